@@ -1,0 +1,29 @@
+"""The failures that are shown as one line rather than a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class RoomwalkError(Exception):
+    """A failure whose message names the cause and the fix."""
+
+
+class InputError(RoomwalkError):
+    """A file, flag or setting cannot be used as given."""
+
+
+def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
+    """The second half of a message about an unknown name."""
+    names = sorted(known)
+    if nearest := difflib.get_close_matches(name, names, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    if not names:
+        return "There are none to choose from."
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return f"Choose from {', '.join(names[:most])}{more}."
+
+
+def first_line(error: BaseException) -> str:
+    """A library's exception, short enough to quote inside one of our messages."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:300].rstrip(". ") if lines else type(error).__name__

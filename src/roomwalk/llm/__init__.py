@@ -1,0 +1,1 @@
+"""One chat interface, with a back end for servers and one for models in this process."""

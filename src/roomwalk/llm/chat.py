@@ -1,0 +1,89 @@
+"""What every back end takes and returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
+from typing import Literal
+
+from roomwalk.errors import RoomwalkError
+
+ACTION = "Action"
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    text: str
+    images: tuple[bytes, ...] = ()
+    """JPEG files, for a model that can see."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    choices: tuple[str, ...] = ()
+    """If given, the reply should end in `Action: X` with X among these. A back end that can
+    enforce that does; the others ignore it, and the prompt must ask for it."""
+    fields: tuple[str, ...] = ("Thought",)
+    """The labelled lines that come before the action, when there are choices."""
+    max_tokens: int | None = None
+    """A cap for this reply, where it should be shorter than the `max_tokens` setting."""
+    seed: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    prefix_tokens: int = 0
+    """The part of `prompt_tokens` that the model had cached from an earlier prompt."""
+    uncounted_calls: int = 0
+    """Calls whose server reported no token counts."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    reasoning: str = ""
+    """What a thinking model wrote before its answer."""
+    usage: Usage = Usage(calls=1, uncounted_calls=1)
+    cut_short: bool = False
+    """The reply stopped at the token limit."""
+    probabilities: Mapping[str, float] = field(default_factory=dict)
+    """For each of the request's choices, from a back end that scores them."""
+
+
+class ChatModel(ABC):
+    """A back end. `complete` may be called from several threads at once."""
+
+    @abstractmethod
+    def complete(self, request: Request) -> Reply: ...
+
+
+class ModelFault(RoomwalkError):
+    """This call failed, though others may succeed. Its episode ends as `error`."""
+
+
+class PromptTooLong(ModelFault):
+    """The prompt does not fit the model's context window."""
+
+
+class ModelUnavailable(RoomwalkError):
+    """No call can succeed until the user changes something, so the run stops."""
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The reasoning and the answer of a reply that may hold a `<think>` block.
+
+    Some chat templates put the opening tag in the prompt, and a reply that was cut short
+    lacks the closing one.
+    """
+    if "</think>" in text:
+        reasoning, _, answer = text.rpartition("</think>")
+        return reasoning.replace("<think>", "").strip(), answer.strip()
+    answer, _, reasoning = text.partition("<think>")
+    return reasoning.strip(), answer.strip()

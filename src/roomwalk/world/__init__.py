@@ -1,0 +1,1 @@
+"""Buildings, episodes, and what an agent observes in them."""

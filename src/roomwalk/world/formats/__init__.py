@@ -1,0 +1,1 @@
+"""Readers for the files that users bring. Each refuses bad input with one line."""

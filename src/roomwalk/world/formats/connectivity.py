@@ -1,0 +1,48 @@
+"""The Matterport3D simulator's `<scan>_connectivity.json`."""
+
+from itertools import compress
+from pathlib import Path
+
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
+
+from roomwalk.errors import InputError
+from roomwalk.world.formats.files import checked, read_json
+from roomwalk.world.geometry import bearing
+from roomwalk.world.graph import Graph, Link
+
+
+class _Viewpoint(BaseModel):
+    image_id: str
+    pose: list[FiniteFloat] = Field(min_length=16, max_length=16)
+    included: bool
+    unobstructed: list[bool]
+
+
+_FILE = TypeAdapter(list[_Viewpoint])
+
+
+def read_connectivity(path: Path) -> Graph:
+    expected = "a list of viewpoints with image_id, pose, included and unobstructed"
+    viewpoints = checked(path, read_json(path), _FILE, expected)
+    positions = {
+        each.image_id: (each.pose[3], each.pose[7], each.pose[11])
+        for each in viewpoints
+        if each.included
+    }
+    links: dict[str, dict[str, Link]] = {}
+    for start in viewpoints:
+        if len(start.unobstructed) != len(viewpoints):
+            raise InputError(
+                f"{path}, {start.image_id}: unobstructed has {len(start.unobstructed)} entries "
+                f"for {len(viewpoints)} viewpoints. Give it one for each."
+            )
+        if not start.included:
+            continue
+        if start.image_id in links:
+            raise InputError(f"{path}: viewpoint {start.image_id} is listed twice. Remove one.")
+        links[start.image_id] = {
+            end.image_id: Link(*bearing(positions[start.image_id], positions[end.image_id]))
+            for end in compress(viewpoints, start.unobstructed)
+            if end.included and end is not start
+        }
+    return Graph(links, positions)
