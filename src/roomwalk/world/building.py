@@ -7,6 +7,7 @@ from itertools import pairwise
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of, wrap
 from roomwalk.world.graph import Graph
 from roomwalk.world.observation import Candidate, Observation, Sector
+from roomwalk.world.panorama import Panorama
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class Scene:
     sectors: tuple[Sector, ...]
     """Sector k is centred on the absolute heading k * 45 degrees."""
     link_captions: Mapping[str, str] = field(default_factory=dict)
+    pictures: Panorama | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Building:
             summary=scene.summary,
             sectors=scene.sectors[front:] + scene.sectors[:front],
             candidates=tuple(sorted(candidates, key=lambda candidate: candidate.heading)),
+            pictures=scene.pictures,
         )
 
     def observe_along(self, path: Sequence[str], heading: float) -> Iterator[Observation]:

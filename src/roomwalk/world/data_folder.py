@@ -1,18 +1,25 @@
-"""A folder in NavGPT's layout. Its buildings are read when they are first needed."""
+"""A folder in NavGPT's layout, or one that `perceive` wrote. Buildings are read when needed."""
 
 import os
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from roomwalk.errors import InputError, suggest
 from roomwalk.storage import fingerprint
-from roomwalk.world.building import Building
+from roomwalk.world.building import Building, Scene
 from roomwalk.world.episode import Episode
 from roomwalk.world.formats.connectivity import read_connectivity
 from roomwalk.world.formats.episodes import read_episodes
+from roomwalk.world.formats.perceived import (
+    BUILDINGS,
+    building_file,
+    read_building,
+)
 from roomwalk.world.formats.scenes import SceneFiles, read_scenes
+from roomwalk.world.formats.skyboxes import find_skybox_folder, read_skyboxes
 from roomwalk.world.graph import Graph
 
 SAMPLE_HOUSE = Path(__file__).parent / "sample_house"
@@ -27,7 +34,7 @@ class DataFolder:
             cause = "has no connectivity/ files" if self.root.is_dir() else "is not a folder"
             raise InputError(
                 f"{self.root}: {cause}. Point --data at the folder that holds connectivity/ and "
-                "annotations/, or use --data sample."
+                "annotations/, at one that roomwalk perceive has finished, or use --data sample."
             )
         self._graphs: dict[str, Graph] = {}
         self._buildings: dict[str, Building] = {}
@@ -40,7 +47,8 @@ class DataFolder:
 
     def scans(self) -> list[str]:
         files = (self.root / "connectivity").glob("*_connectivity.json")
-        return sorted(file.name.removesuffix("_connectivity.json") for file in files)
+        scanned = {file.name.removesuffix("_connectivity.json") for file in files}
+        return sorted(scanned | {file.stem for file in (self.root / BUILDINGS).glob("*.json")})
 
     def splits(self) -> dict[str, Path]:
         files = sorted((self.root / "annotations").glob("*.json"))
@@ -86,7 +94,12 @@ class DataFolder:
     def graph(self, scan: str) -> Graph:
         with self._loading:
             if scan not in self._graphs:
-                self._graphs[scan] = read_connectivity(self._graph_file(scan))
+                file = self._graph_file(scan)
+                self._graphs[scan] = (
+                    read_building(file).graph()
+                    if self._is_perceived(scan)
+                    else read_connectivity(file)
+                )
             return self._graphs[scan]
 
     def building(self, scan: str) -> Building:
@@ -94,8 +107,16 @@ class DataFolder:
             if scan not in self._buildings:
                 graph = self.graph(scan)
                 scenes = read_scenes(SceneFiles.of(self.root, scan), graph.links)
-                self._buildings[scan] = Building(scan, graph, scenes)
+                self._buildings[scan] = Building(scan, graph, self._with_pictures(scan, scenes))
             return self._buildings[scan]
+
+    def has_pictures(self, scan: str) -> bool:
+        """Whether observations in this building carry pictures. All of them do, or none."""
+        return any(scene.pictures for scene in self.building(scan).scenes.values())
+
+    def has_centre_distances(self, scan: str) -> bool:
+        """Whether objects were perceived with depth, so that `centre_distance` means something."""
+        return self._is_perceived(scan) and read_building(self._graph_file(scan)).has_depth
 
     def fingerprint(self, episodes: Iterable[Episode]) -> str:
         """Changes when these episodes, or anything seen in their buildings, changes."""
@@ -112,5 +133,25 @@ class DataFolder:
         ]
         return fingerprint(*lines, *files)
 
+    def _with_pictures(self, scan: str, scenes: dict[str, Scene]) -> dict[str, Scene]:
+        if self._is_perceived(scan):
+            return {
+                name: replace(
+                    scenes[name],
+                    link_captions={end: link.caption for end, link in stored.links.items()},
+                    pictures=stored.panorama(self.root),
+                )
+                for name, stored in read_building(self._graph_file(scan)).viewpoints.items()
+            }
+        if folder := find_skybox_folder(self.root, scan):
+            skyboxes = read_skyboxes(folder, self._graph_file(scan))
+            return {name: replace(scene, pictures=skyboxes[name]) for name, scene in scenes.items()}
+        return scenes
+
+    def _is_perceived(self, scan: str) -> bool:
+        return building_file(self.root, scan).exists()
+
     def _graph_file(self, scan: str) -> Path:
+        if self._is_perceived(scan):
+            return building_file(self.root, scan)
         return self.root / "connectivity" / f"{scan}_connectivity.json"

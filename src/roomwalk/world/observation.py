@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from roomwalk.world.geometry import SECTOR_NAMES
+from roomwalk.world.panorama import Panorama
 
 NEARBY_METRES = 3.0
 
@@ -12,6 +13,10 @@ class SeenObject:
     name: str
     distance: float | None
     """Metres, or None where nobody knows."""
+    centre_distance: float | None = None
+    """Metres by the depth at the centre of its box alone, where it was perceived with depth."""
+    estimated: bool = False
+    """The distance comes from a model or from the camera's height, not from a depth sensor."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +25,7 @@ class Sector:
 
     caption: str
     objects: tuple[SeenObject, ...] = ()
-    """Those within 3 m, nearest first."""
+    """Those within 3 m, nearest first, then those at an unknown distance."""
     view_captions: tuple[str, ...] = ()
     """The captions looking down, level and up that `caption` sums up, where the data has them."""
 
@@ -57,6 +62,8 @@ class Observation:
     front one is the stored sector nearest to `heading`."""
     candidates: tuple[Candidate, ...]
     """Every neighbour, from left to right."""
+    pictures: Panorama | None = None
+    """The panorama taken here, for `roomwalk.perception.looking`. None on text-only data."""
 
     def candidate(self, viewpoint: str) -> Candidate:
         return {candidate.id: candidate for candidate in self.candidates}[viewpoint]

@@ -21,9 +21,18 @@ class _Viewpoint(BaseModel):
 _FILE = TypeAdapter(list[_Viewpoint])
 
 
-def read_connectivity(path: Path) -> Graph:
+def _read_viewpoints(path: Path) -> list[_Viewpoint]:
     expected = "a list of viewpoints with image_id, pose, included and unobstructed"
-    viewpoints = checked(path, read_json(path), _FILE, expected)
+    return checked(path, read_json(path), _FILE, expected)
+
+
+def read_poses(path: Path) -> dict[str, list[float]]:
+    """Each viewpoint's 4 x 4 camera-to-world matrix, row by row."""
+    return {each.image_id: each.pose for each in _read_viewpoints(path) if each.included}
+
+
+def read_connectivity(path: Path) -> Graph:
+    viewpoints = _read_viewpoints(path)
     positions = {
         each.image_id: (each.pose[3], each.pose[7], each.pose[11])
         for each in viewpoints

@@ -32,6 +32,8 @@ class SceneFiles(NamedTuple):
 
 class _Object(BaseModel):
     distance: FiniteFloat | None = None
+    centre_distance: FiniteFloat | None = None
+    estimated: bool = False
 
 
 _ONE_PER_SECTOR = Field(min_length=SECTOR_COUNT, max_length=SECTOR_COUNT)
@@ -87,7 +89,12 @@ def _view_captions(text: str) -> tuple[str, ...]:
 def _nearby(listed: Mapping[str, _Object]) -> tuple[SeenObject, ...]:
     seen = [
         # Repeats are stored as "chair_1", and Matterport marks some labels "/otherroom".
-        SeenObject(_one_line(re.sub(r"/otherroom|_\d+$", "", name)), each.distance)
+        SeenObject(
+            _one_line(re.sub(r"/otherroom|_\d+$", "", name)),
+            each.distance,
+            each.centre_distance,
+            each.estimated,
+        )
         for name, each in listed.items()
         if each.distance is None or each.distance <= NEARBY_METRES
     ]

@@ -1,0 +1,1 @@
+"""From pictures to observations: views, captions, objects, distances and visual answers."""

@@ -1,0 +1,15 @@
+"""The check for the optional libraries that pictures need."""
+
+from importlib.util import find_spec
+
+from roomwalk.errors import InputError
+
+_MODULES = ("PIL", "cv2", "py360convert", "torchvision", "timm", "num2words")
+
+
+def require_vision() -> None:
+    if missing := [name for name in _MODULES if find_spec(name) is None]:
+        raise InputError(
+            f"Pictures need the vision extra (missing: {', '.join(missing)}). "
+            "Install it with: pip install 'roomwalk[vision]'"
+        )

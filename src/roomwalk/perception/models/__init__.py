@@ -1,0 +1,1 @@
+"""The vision models behind perception. Each module imports its libraries at the top."""

@@ -1,0 +1,100 @@
+"""Image files as people save them, read into plain arrays."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from roomwalk.errors import InputError, first_line
+
+Pixels = NDArray[np.uint8]
+
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif")
+MOST_PIXELS = 16384 * 8192
+MOST_BYTES = 500_000_000
+# Pillow also opens formats that are no photos, one of them by running Ghostscript.
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
+
+
+class BadPhoto(InputError):
+    """One picture cannot be used. The others may be fine."""
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """The image with only its header read. A failure inside the block becomes `BadPhoto`."""
+    too_large = BadPhoto(
+        f"{path}: is too large (the limits are {MOST_PIXELS // 10**6} megapixels and "
+        f"{MOST_BYTES // 10**6} MB). Save it at 8192 x 4096 or less."
+    )
+    try:
+        if not path.is_file():
+            raise BadPhoto(f"{path}: is missing. Put the photo there, or correct its name.")
+        if path.stat().st_size > MOST_BYTES:
+            raise too_large
+        Image.init()
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN])
+        with image:
+            if image.width * image.height > MOST_PIXELS:
+                raise too_large
+            yield image
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        with path.open("rb") as file:
+            is_pointer = file.read(19) == b"version https://git"
+        if is_pointer:
+            raise BadPhoto(f"{path}: is a Git LFS pointer. Run git lfs pull.") from None
+        raise BadPhoto(f"{path}: is not a JPEG, PNG, WebP or TIFF. Export it as one.") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise BadPhoto(f"{path}: cannot be read ({first_line(error)}). Copy it again.") from None
+
+
+def read_photo(path: Path, widest: int) -> Pixels:
+    """Upright RGB, reduced so that neither side is over `widest`."""
+    with opened(path) as stored:
+        # A JPEG can be decoded at a fraction of its size, which is several times faster.
+        shrink = max(1, max(stored.size) // widest)
+        stored.draft(None, (max(1, stored.width // shrink), max(1, stored.height // shrink)))
+        image = _as_rgb(ImageOps.exif_transpose(stored))
+        image.thumbnail((widest, widest), Image.Resampling.LANCZOS)
+        return np.asarray(image)
+
+
+def read_depth(path: Path, units_per_metre: float) -> NDArray[np.float32]:
+    """Metres, with NaN where there is no reading."""
+    with opened(path) as image:
+        if not image.mode.startswith(("I", "F")):
+            raise BadPhoto(
+                f"{path}: is an ordinary picture, not a depth image. "
+                "Give a 16-bit PNG or a floating-point TIFF with one channel."
+            )
+        metres = np.asarray(ImageOps.exif_transpose(image), np.float32) / units_per_metre
+    return np.where(np.isfinite(metres) & (metres > 0), metres, np.nan).astype(np.float32)
+
+
+def to_jpeg(pixels: Pixels, quality: int = 92) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    return file.getvalue()
+
+
+def from_jpeg(content: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(content)).convert("RGB")
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        # Pillow would clip 16-bit grey to white rather than scale it.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        # What is stored under transparent pixels is not meant to be seen.
+        black = Image.new("RGBA", image.size, "black")
+        image = Image.alpha_composite(black, image.convert("RGBA"))
+    return image.convert("RGB")

@@ -1,0 +1,1 @@
+"""From the forms in which people describe a building to one `Tour`."""
