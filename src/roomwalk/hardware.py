@@ -29,3 +29,39 @@ def pick_dtype(device: torch.device, name: str = "auto") -> torch.dtype:
         return torch.float16
     # Without these instructions bfloat16 is emulated, several times slower than float32.
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+class _PackedLinear(torch.nn.Module):
+    """A float32 linear layer with its weights laid out for oneDNN. For inference only."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight = layer.weight  # Some models read its dtype or shape.
+        self.bias = layer.bias
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), None)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        outputs: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
+            inputs.contiguous(), self._packed, self.bias, "none", [], ""
+        )
+        return outputs
+
+
+def pack_linear_layers(model: torch.nn.Module) -> None:
+    """Run a model's float32 CPU layers through oneDNN, with the same results.
+
+    Torch sends them to MKL, which on AMD processors is about half as fast for the
+    one-token products of decoding. The price is a second copy of the weights.
+    """
+    if not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return
+    if not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
+        return
+    for parent in list(model.modules()):
+        for name, layer in parent.named_children():
+            if (
+                type(layer) is torch.nn.Linear
+                and layer.weight.dtype == torch.float32
+                and layer.weight.device.type == "cpu"
+            ):
+                setattr(parent, name, _PackedLinear(layer))

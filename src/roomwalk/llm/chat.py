@@ -30,6 +30,9 @@ class Request:
     """A cap for this reply, where it should be shorter than the `max_tokens` setting."""
     seed: int = 0
 
+    def answer_tokens(self, setting: int) -> int:
+        return min(self.max_tokens or setting, setting)
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:

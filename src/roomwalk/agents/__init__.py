@@ -1,0 +1,1 @@
+"""Agents, and the parts that the named ones are presets of."""

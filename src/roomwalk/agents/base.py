@@ -1,0 +1,115 @@
+"""The contract between the runner and an agent."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel
+
+from roomwalk.agents.conversation import Conversation
+from roomwalk.agents.parsing import FINISHED
+from roomwalk.settings import Settings
+from roomwalk.world.observation import Observation
+
+
+class Notes(BaseModel):
+    """Why an agent chose as it did. All of it is optional, and goes into the step's record."""
+
+    thought: str = ""
+    decided_by: str = ""
+    probabilities: dict[str, float] = {}
+    """By viewpoint id, and `finished`."""
+    labels: dict[str, str] = {}
+    """The short name under which the model was shown each viewpoint."""
+    sector_scores: list[float] = []
+    pruned_sectors: list[int] = []
+    exemplars: list[str] = []
+    """The instructions of the exemplars in the prompt."""
+    questions: list[str] = []
+    answers: dict[str, list[str]] = {}
+    """By viewpoint id, one for each question."""
+    memory: str = ""
+    """What this step added to the agent's memory."""
+    attended_words: dict[str, list[str]] = {}
+    """By option: the words of the instruction that its score leaned on most."""
+    warnings: list[str] = []
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Walk `route`, which starts at a neighbour and may be empty; then stop, or go on."""
+
+    route: tuple[str, ...] = ()
+    stop: bool = False
+    notes: Notes = field(default_factory=Notes)
+
+    @classmethod
+    def move(cls, viewpoint: str, thought: str = "") -> Self:
+        return cls((viewpoint,), notes=Notes(thought=thought))
+
+    @classmethod
+    def finish(cls, thought: str = "") -> Self:
+        return cls(stop=True, notes=Notes(thought=thought))
+
+    @classmethod
+    def of(cls, option: str, notes: Notes) -> Self:
+        """`option` is a neighbour's id, or `finished`."""
+        return cls(stop=True, notes=notes) if option == FINISHED else cls((option,), notes=notes)
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """All that an agent is told when its episode starts."""
+
+    instruction: str
+    max_steps: int
+    rng: random.Random
+    llm: Conversation
+
+
+@dataclass(frozen=True)
+class Supplies:
+    """What a run can offer an agent's shared parts, before any episode starts."""
+
+    default_exemplars: Callable[[str, int], Path]
+    """Given an embedder and a size, an exemplar file built from the data's train split."""
+    has_pictures: bool = False
+    has_centre_distances: bool = False
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """An agent with its shared parts loaded, and what the run's record should say of them."""
+
+    start: Callable[[Briefing], "Agent"]
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
+    trained_on_r2r: bool = False
+    uses_pictures: bool = False
+    exemplar_routes: Sequence[tuple[str, ...]] = ()
+
+
+class Agent(ABC):
+    """Subclass this and write `decide`. A new instance is made for each episode."""
+
+    uses_llm: ClassVar[bool] = False
+    """Set this to be given `self.llm`."""
+    settings_type: ClassVar[type[Settings]] = Settings
+    """A subclass of `Settings`, whose values arrive as `self.settings`."""
+
+    def __init__(self, briefing: Briefing, settings: Any) -> None:
+        self.instruction = briefing.instruction
+        self.max_steps = briefing.max_steps
+        self.rng = briefing.rng
+        self.llm = briefing.llm
+        self.settings = settings
+
+    @classmethod
+    def prepare(cls, settings: Any, supplies: Supplies) -> Prepared:
+        """Called once for a run. Override it to load parts that episodes share."""
+        return Prepared(lambda briefing: cls(briefing, settings))
+
+    @abstractmethod
+    def decide(self, observation: Observation) -> Decision: ...

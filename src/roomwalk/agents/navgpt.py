@@ -1,0 +1,160 @@
+"""NavGPT (Zhou et al., 2023), and its retrieval-augmented form."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
+from roomwalk.agents.conversation import Choice
+from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.pruning import Kept, Pruner, PrunerName, PruningSettings
+from roomwalk.agents.shedding import Shedding
+from roomwalk.agents.templates import PromptSettings, Templates
+from roomwalk.agents.wording import gist, history_line
+from roomwalk.errors import InputError
+from roomwalk.retrieval.embedder import MINILM
+from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
+from roomwalk.storage import fingerprint
+from roomwalk.world.observation import Observation
+
+_SUMMARY_TOKENS = 60
+_REMEMBERED_THOUGHT_WORDS = 60
+
+
+class NavGPTSettings(PruningSettings, PromptSettings):
+    history: Literal["template", "llm"] = "template"
+    """Who sums up each past step. The LLM costs a second call for every move."""
+    distances: bool = True
+    """Show distances in the prompt."""
+    exemplars: int = Field(default=0, ge=0)
+    """How many similar successful routes open the prompt."""
+    exemplar_file: Path | None = None
+    """From `roomwalk exemplars`. By default one is built from the data's train split."""
+    exemplar_pool: int = Field(default=20, ge=1)
+    """The size of that default file."""
+    embedder: str | None = None
+    """The model that finds similar instructions. By default the file's own, or MiniLM."""
+
+
+class RetrievalSettings(NavGPTSettings):
+    exemplars: int = Field(default=3, ge=0)
+    """How many similar successful routes open the prompt. 0 turns this half off."""
+    pruner: PrunerName = "retriever"
+    """What ranks the 8 directions. `none` turns this half off."""
+
+
+@dataclass(frozen=True)
+class _Parts:
+    templates: Templates
+    prune: Callable[[Observation], Kept]
+    exemplars: Sequence[Exemplar]
+
+
+class NavGPT(Agent):
+    """Reads 8 sectors, thinks, names a viewpoint, and keeps a summarised history."""
+
+    uses_llm = True
+    settings_type = NavGPTSettings
+    settings: NavGPTSettings
+
+    @classmethod
+    def prepare(cls, settings: NavGPTSettings, supplies: Supplies) -> Prepared:
+        templates, pruner = Templates(settings.prompts), Pruner(settings)
+        fingerprints = dict(pruner.fingerprints)
+        memory = None
+        if settings.exemplars:
+            file = settings.exemplar_file or supplies.default_exemplars(
+                settings.embedder or MINILM, settings.exemplar_pool
+            )
+            memory = _load_memory(file, settings.embedder)
+            # Not the embeddings: their last digits vary with the machine that built the file.
+            texts = [each.model_dump_json(exclude={"embedding"}) for each in memory.exemplars]
+            fingerprints["exemplars"] = fingerprint(memory.embedder, *texts)
+
+        def start(briefing: Briefing) -> NavGPT:
+            similar = memory.nearest(briefing.instruction, settings.exemplars) if memory else []
+            return cls(
+                briefing, settings, _Parts(templates, pruner.start(briefing.instruction), similar)
+            )
+
+        routes = [each.route for each in memory.exemplars] if memory else []
+        return Prepared(start, fingerprints, pruner.is_trained, exemplar_routes=routes)
+
+    def __init__(self, briefing: Briefing, settings: NavGPTSettings, parts: _Parts) -> None:
+        super().__init__(briefing, settings)
+        self._parts = parts
+        self._shedding = Shedding(len(parts.exemplars))
+        self._history: list[TraceStep] = []
+        self._start: Observation | None = None
+        self._last: tuple[Observation, Choice] | None = None
+
+    def decide(self, observation: Observation) -> Decision:
+        self._start = self._start or observation
+        if self._last:
+            self._history.append(self._sum_up(*self._last, arrival=observation))
+        kept = self._parts.prune(observation)
+        choice = self._shedding.fit(lambda: self._choose(observation, kept), len(self._history))
+        self._last = observation, choice
+        notes = Notes(
+            thought=choice.thought,
+            decided_by="llm",
+            probabilities=choice.probabilities,
+            sector_scores=kept.scores,
+            pruned_sectors=kept.pruned,
+            exemplars=[each.instruction for each in self._shown_exemplars],
+            memory=self._history[-1].observation if self._history else "",
+            warnings=self._shedding.warnings,
+        )
+        return Decision.of(choice.option, notes)
+
+    @property
+    def _shown_exemplars(self) -> Sequence[Exemplar]:
+        return self._parts.exemplars[: self._shedding.exemplars]
+
+    def _choose(self, observation: Observation, kept: Kept) -> Choice:
+        messages = self._parts.templates.messages(
+            "navgpt_system",
+            "navgpt_step",
+            instruction=self.instruction,
+            exemplars=self._shown_exemplars,
+            start=self._start,
+            history=self._history[self._shedding.forgotten :],
+            forgotten=self._shedding.forgotten,
+            observation=observation,
+            sectors=kept.sectors,
+            distances=self.settings.distances,
+        )
+        offered = [each.id for each in observation.candidates if each.sector in kept.sectors]
+        return self.llm.choose(messages, [*offered, FINISHED])
+
+    def _sum_up(self, before: Observation, choice: Choice, arrival: Observation) -> TraceStep:
+        move = before.candidate(choice.option)
+        summary = history_line(move, arrival, self.settings.distances)
+        if self.settings.history == "llm":
+            prompt = self._parts.templates.render(
+                "navgpt_summary", before=before, move=move, arrival=arrival
+            )
+            answer = self.llm.ask(prompt, purpose="history", max_tokens=_SUMMARY_TOKENS)
+            summary = " ".join(answer.split()) or summary
+        thought = gist(choice.thought, _REMEMBERED_THOUGHT_WORDS)
+        return TraceStep(thought=thought, action=choice.option, observation=summary)
+
+
+class RetrievalNavGPT(NavGPT):
+    """`navgpt` with similar routes as exemplars, and only the most promising directions."""
+
+    settings_type = RetrievalSettings
+
+
+def _load_memory(file: Path, embedder: str | None) -> ExemplarMemory:
+    memory = ExemplarMemory.read(file)
+    if embedder not in (None, memory.embedder):
+        raise InputError(
+            f"{file}: was embedded by {memory.embedder}, not {embedder}. "
+            "Leave the embedder setting out, or build the file again with it."
+        )
+    memory.check_embedder(file)
+    return memory

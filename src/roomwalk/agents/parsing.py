@@ -1,0 +1,134 @@
+"""Reading a model's choice from its reply. Forgiving about form, but it never guesses."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from roomwalk.llm.chat import split_reasoning
+
+FINISHED = "finished"
+
+_WORDS_FOR_FINISHED = {"finished", "finish", "stop", "done"}
+_ACTION_LABELS = ("action", "action input", "final answer", "final action", "next action", "answer")
+_JSON_ACTION_KEYS = (*_ACTION_LABELS, "choice", "viewpoint", "viewpoint id", "id")
+_TOOL_NAMES = {"action_maker", "move", "navigate"}
+_DECORATION = " \t\r\n\"'`*_~<>[](){}.,;:!\u2018\u2019\u201c\u201d"
+
+_LABEL = re.compile(
+    r"(?:^|(?<=[.!?]\s)|(?=(?-i:Action)))[ \t>#*_`-]*(?:\d+[.)][ *]*)?"
+    r"(thought|observation|progress|plan|arrived|action[ _]input|final answer"
+    r"|(?:final |next )?action|answer)[*_` ]*[:\uff1a](?:\*\*|__)?",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LONG_ID = re.compile(r"\b[0-9a-f]{24,}\b", re.IGNORECASE)
+_DECIDES = re.compile(
+    r"\b(choos|chose|choice|select|pick|go(?:ing)?\b|mov|head|walk|tak|proceed|answer|action)",
+    re.IGNORECASE,
+)
+_HEDGES = re.compile(
+    r"\b(not|no|never|avoid|cannot|or|if|unless|maybe|might|could|from|past|instead)\b"
+    r"|n['\u2019]t\b|\?",
+    re.IGNORECASE,
+)
+
+
+def labelled_parts(reply: str) -> dict[str, str]:
+    """A reply's `Label: text` parts, or its JSON fields, by lower-case label in order of writing.
+
+    Text before any label is under "". Of a repeated label the last counts.
+    """
+    text = split_reasoning(reply)[1]
+    pieces = _LABEL.split(text)
+    if (fields := _json_fields(text)) is not None:
+        return {"": text.partition("{")[0].strip(" `\n").removesuffix("json")} | fields
+    parts = {"": pieces[0].strip()}
+    for written, value in zip(pieces[1::2], pieces[2::2], strict=True):
+        label = written.lower().replace("_", " ")
+        if label == "observation" and parts.keys() & _ACTION_LABELS:
+            break  # The model has gone on to imagine the next steps.
+        parts.pop(label, None)
+        parts[label] = value.strip()
+    return parts
+
+
+def parse_thought(reply: str) -> str:
+    parts = labelled_parts(reply)
+    return " ".join((parts.get("thought") or parts[""]).split())
+
+
+def parse_choice(reply: str, options: Mapping[str, str], cut_short: bool = False) -> str | None:
+    """The option chosen, or None. `options` maps each accepted name to the option it stands for."""
+    parts = labelled_parts(reply)
+    stated = [
+        value
+        for label, value in parts.items()
+        if label in _JSON_ACTION_KEYS and value.strip(_DECORATION).lower() not in _TOOL_NAMES
+    ]
+    if stated:
+        lines = [line for line in stated[-1].splitlines() if line.strip(_DECORATION)]
+        return _read_action(lines[0], options) if lines else None
+    if cut_short:
+        return None
+    sentences = re.split(r"(?<=[.!?])\s+|\n", list(parts.values())[-1])
+    last = next((each for each in reversed(sentences) if each.strip(_DECORATION)), "")
+    return _exactly(last, options) or (
+        _only_named(last, options) if _DECIDES.search(last) else None
+    )
+
+
+def _read_action(value: str, options: Mapping[str, str]) -> str | None:
+    if choice := _exactly(value, options):
+        return choice
+    # "B (the kitchen)", "finished - I am there": the choice, then a remark.
+    opening, *remark = re.split(r"\s[-\u2013\u2014]\s|[(,.:;)]\s?|\sbecause\s", value, maxsplit=1)
+    alternative = remark and re.match(r"\s*(or|then)\b", remark[0])
+    is_list = remark and _exactly(remark[0].partition(",")[0], options)
+    if (choice := _exactly(opening, options)) and not alternative and not is_list:
+        return choice
+    return _only_named(value, options)
+
+
+def _exactly(text: str, options: Mapping[str, str]) -> str | None:
+    if text.strip() in options:
+        return options[text.strip()]
+    bare = re.sub(r"(?i)^(option|viewpoint(?: id)?)[\s:]+", "", text.strip(_DECORATION))
+    bare = bare.strip(_DECORATION).casefold()
+    matches = {each for name, each in options.items() if name.strip(_DECORATION).casefold() == bare}
+    if not matches and bare in _WORDS_FOR_FINISHED:
+        return options.get(FINISHED)
+    return matches.pop() if len(matches) == 1 else None
+
+
+def _only_named(sentence: str, options: Mapping[str, str]) -> str | None:
+    """The option in a sentence that names just one, and does not hedge."""
+    named = set()
+    for name in sorted(options, key=len, reverse=True):  # "hall east" before "hall"
+        # These are also plain words ("a", "once finished"), so they need marking as a name.
+        is_word = len(name) < 3 or name == FINISHED
+        lead = r"(?:option |choose |[\"'`*])" if is_word else r"(?<![\w-])"
+        sentence, count = re.subn(rf"(?i){lead}{re.escape(name)}(?![\w-])", " ", sentence)
+        if count:
+            named.add(options[name])
+    if len(named) != 1 or _HEDGES.search(sentence) or _LONG_ID.search(sentence):
+        return None
+    return named.pop()
+
+
+def _json_fields(text: str) -> dict[str, str] | None:
+    """The fields of the last JSON object in a text that holds an action."""
+    for opening in reversed([match.start() for match in re.finditer(r"\{\s*[\"']", text)][:20]):
+        for candidate in (text[opening:], text[opening:].replace("'", '"')):
+            try:
+                found, end = json.JSONDecoder(strict=False).raw_decode(candidate)
+            except (ValueError, RecursionError):
+                continue
+            fields = {key.lower().replace("_", " "): _as_text(each) for key, each in found.items()}
+            overruled = _LABEL.search(text, opening + end)
+            if fields.keys() & _JSON_ACTION_KEYS and not overruled:
+                return fields
+    return None
+
+
+def _as_text(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value)
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,86 @@
+"""OpenAI-compatible servers: where each listens, and how its requests differ."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from roomwalk.errors import InputError
+
+_OPENAI_URL = "https://api.openai.com/v1"
+
+
+@dataclass(frozen=True)
+class Provider:
+    base_url: str
+    key_variable: str
+    thinking_switches: tuple[str, ...]
+    """The request fields through which this server turns thinking on and off."""
+    extra_fields: Mapping[str, object] = field(default_factory=dict)
+
+
+_TEMPLATE, _EFFORT = "chat_template_kwargs", "reasoning_effort"
+
+PROVIDERS = {
+    "openai": Provider(_OPENAI_URL, "OPENAI_API_KEY", (_TEMPLATE, _EFFORT)),
+    "vllm": Provider("http://localhost:8000/v1", "VLLM_API_KEY", (_TEMPLATE,)),
+    "llamacpp": Provider("http://localhost:8080/v1", "LLAMA_API_KEY", (_TEMPLATE,)),
+    "ollama": Provider("http://localhost:11434/v1", "OLLAMA_API_KEY", (_EFFORT,)),
+    "lmstudio": Provider("http://localhost:1234/v1", "LMSTUDIO_API_KEY", (_EFFORT,)),
+    "openrouter": Provider(
+        "https://openrouter.ai/api/v1",
+        "OPENROUTER_API_KEY",
+        ("reasoning",),
+        # Otherwise small endpoints cut the middle of a long prompt without a word.
+        {"plugins": [{"id": "context-compression", "enabled": False}]},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: Provider
+    url: str = field(repr=False)
+    key: str = field(repr=False)
+
+    @property
+    def is_openai(self) -> bool:
+        return urlsplit(self.url).hostname == urlsplit(_OPENAI_URL).hostname
+
+    def without_secrets(self, text: str) -> str:
+        """Some servers quote the key in their errors."""
+        for secret in filter(None, [self.key, urlsplit(self.url).password]):
+            text = text.replace(secret, "[key]")
+        return text
+
+
+def public_url(url: str) -> str:
+    """A server's address without the user, password or query that may hold a key."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def find_endpoint(provider_name: str, base_url: str | None) -> Endpoint:
+    provider = PROVIDERS[provider_name]
+    if provider_name == "openai":
+        base_url = base_url or os.environ.get("OPENAI_BASE_URL")
+    url = base_url or provider.base_url
+    if not _is_web_address(url):
+        raise InputError("--base-url is not a web address. Write it like http://localhost:8000/v1.")
+    # Each provider reads its own variable, so that OpenAI's key is not sent to the others.
+    key = os.environ.get(provider.key_variable, "").strip()
+    if not key and url == provider.base_url and url.startswith("https:"):
+        raise InputError(
+            f"{url} needs a key. Set {provider.key_variable}, or give your own server's --base-url."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{provider.key_variable} holds characters that no key has. Set it again.")
+    return Endpoint(provider, url, key)
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

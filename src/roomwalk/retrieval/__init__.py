@@ -1,0 +1,1 @@
+"""The retrieval paper's two retrievers, and the embeddings under them. All take plain text."""

@@ -1,0 +1,68 @@
+"""Sentence embeddings. The model loads on first use."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roomwalk.pretrained import loading
+
+Vectors = NDArray[np.float32]
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+QWEN3_EMBEDDING = "Qwen/Qwen3-Embedding-0.6B"
+
+# Qwen3-Embedding is trained with a task line before each query, and none before documents.
+_QWEN3_QUERY_PREFIX = (
+    "Instruct: Given a route instruction for a building, retrieve instructions for similar routes"
+    "\nQuery:"
+)
+
+
+class Embedder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._lock = threading.RLock()
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A unit vector for each text."""
+        with self._lock:
+            vectors = self._model.encode(
+                list(texts), batch_size=32, normalize_embeddings=True, show_progress_bar=False
+            )
+        return np.asarray(vectors, np.float32)
+
+    def embed_query(self, text: str) -> Vectors:
+        prefix = _QWEN3_QUERY_PREFIX if "qwen3-embedding" in self.name.lower() else ""
+        vector: Vectors = self.embed([prefix + text])[0]
+        return vector
+
+    def reads_whole(self, text: str) -> bool:
+        """Whether the model sees all of a text. It silently drops the end of a longer one."""
+        with self._lock:
+            tokens = self._model.tokenizer(text, verbose=False)["input_ids"]
+            return bool(len(tokens) <= self._model.max_seq_length)
+
+    def load(self) -> None:
+        """Load now, so that a missing model is reported before any work starts."""
+        self.reads_whole("")
+
+    @cached_property
+    def _model(self) -> Any:
+        with loading(self.name):
+            from sentence_transformers import SentenceTransformer
+
+            from roomwalk.hardware import pack_linear_layers
+
+            model = SentenceTransformer(self.name, model_kwargs={"dtype": "float32"})
+        pack_linear_layers(model)
+        return model
+
+
+@cache
+def load_embedder(name: str) -> Embedder:
+    """One copy of each model serves every part of the process."""
+    return Embedder(name)

@@ -1,0 +1,100 @@
+"""The exemplar memory: successful routes, found by the likeness of their instructions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
+
+from roomwalk.errors import InputError
+from roomwalk.retrieval.embedder import load_embedder
+from roomwalk.storage import require_version, write_text
+from roomwalk.world.formats.files import checked, read_json
+
+FORMAT_VERSION = 1
+_SUMMARY_CHARACTERS = 1150  # About 320 tokens.
+
+
+class TraceStep(BaseModel):
+    thought: str
+    action: str
+    observation: str = ""
+    direction: str = ""
+    """Where the action led, shown in place of an id that means nothing in another building."""
+
+    def shortened(self, words: int) -> str:
+        action = f"(id of the viewpoint {self.direction})" if self.direction else self.action
+        lines = [f"Thought: {_first(words, self.thought)}", f"Action: {action}"]
+        if self.observation:
+            lines.append(f"Observation: {_first(words, self.observation)}")
+        return "\n".join(lines)
+
+
+class Exemplar(BaseModel):
+    instruction: str
+    scan: str
+    path: list[str]
+    """The reference path, so that an evaluation of that path can be refused."""
+    steps: list[TraceStep] = Field(min_length=1)
+    embedding: list[FiniteFloat] = []
+
+    @property
+    def route(self) -> tuple[str, ...]:
+        return (self.scan, *self.path)
+
+    def summary(self) -> str:
+        """The trace within its budget: first by shorter lines, then without the middle steps."""
+        for words in (30, 20, 14, 11, 8):
+            steps = [step.shortened(words) for step in self.steps]
+            if len(text := "\n".join(steps)) <= _SUMMARY_CHARACTERS:
+                return text
+        while len(text) > _SUMMARY_CHARACTERS and len(steps) > 2:
+            del steps[len(steps) // 2]
+            middle = (len(steps) + 1) // 2
+            text = "\n".join([*steps[:middle], "(more steps)", *steps[middle:]])
+        return text[:_SUMMARY_CHARACTERS]
+
+
+class ExemplarMemory(BaseModel):
+    format_version: int = FORMAT_VERSION
+    embedder: str
+    exemplars: list[Exemplar] = Field(min_length=1)
+
+    @classmethod
+    def embed(cls, exemplars: Sequence[Exemplar], embedder: str) -> "ExemplarMemory":
+        vectors = load_embedder(embedder).embed([each.instruction for each in exemplars])
+        embedded = [
+            each.model_copy(update={"embedding": [round(value, 6) for value in vector.tolist()]})
+            for each, vector in zip(exemplars, vectors, strict=True)
+        ]
+        return cls(embedder=embedder, exemplars=embedded)
+
+    @classmethod
+    def read(cls, path: Path) -> "ExemplarMemory":
+        content = read_json(path)
+        if isinstance(content, dict) and "format_version" in content:
+            require_version(path, content["format_version"], FORMAT_VERSION)
+        return checked(path, content, TypeAdapter(cls), "a file from `roomwalk exemplars`")
+
+    def write(self, path: Path) -> None:
+        write_text(path, self.model_dump_json() + "\n")
+
+    def check_embedder(self, path: Path) -> None:
+        size = len(load_embedder(self.embedder).embed_query("Walk on."))
+        if any(len(each.embedding) != size for each in self.exemplars):
+            raise InputError(
+                f"{path}: its embeddings are not the {size} numbers that {self.embedder} makes. "
+                "Build it again with `roomwalk exemplars`."
+            )
+
+    def nearest(self, instruction: str, count: int) -> list[Exemplar]:
+        """The most similar by cosine (equation 8), best first."""
+        query = load_embedder(self.embedder).embed_query(instruction)
+        stored = np.array([each.embedding for each in self.exemplars])
+        cosines = stored @ query / np.linalg.norm(stored, axis=1).clip(1e-9)
+        return [self.exemplars[index] for index in np.argsort(-cosines, kind="stable")[:count]]
+
+
+def _first(words: int, text: str) -> str:
+    all_words = text.split()
+    return " ".join(all_words[:words]) + ("..." if len(all_words) > words else "")

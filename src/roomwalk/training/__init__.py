@@ -1,0 +1,1 @@
+"""Fits the small learned parts, and builds exemplars."""
