@@ -3,7 +3,7 @@
 from roomwalk.errors import InputError, suggest
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.model_settings import ModelSettings
-from roomwalk.llm.providers import PROVIDERS, find_endpoint
+from roomwalk.llm.providers import PROVIDERS, Endpoint, find_endpoint, public_url
 
 DEMO_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -12,21 +12,34 @@ def load_model(
     name: str, settings: ModelSettings | None = None, base_url: str | None = None
 ) -> ChatModel:
     settings = settings or ModelSettings()
+    model = name.partition("/")[2]
+    if endpoint := _endpoint(name, base_url):
+        from roomwalk.llm.server import ServerModel
+
+        return ServerModel(model, endpoint, settings)
+    from roomwalk.llm.local import LocalModel
+
+    return LocalModel(model, settings)
+
+
+def server_address(name: str, base_url: str | None) -> str | None:
+    """Where a model is served, in a form fit for a record; None if it runs in this process."""
+    endpoint = _endpoint(name, base_url)
+    return public_url(endpoint.url) if endpoint else None
+
+
+def _endpoint(name: str, base_url: str | None) -> Endpoint | None:
     provider, _, model = name.partition("/")
     if not model or provider not in ("hf", *PROVIDERS):
         raise InputError(
-            f"--model {name!r} needs a provider first, as in hf/{name} or openai/{name}. "
+            f"--model {name!r} needs a provider first, as in hf/NAME or openai/NAME. "
             + suggest(provider, ["hf", *PROVIDERS])
         )
-    if provider == "hf":
-        if base_url:
-            raise InputError(
-                f"--base-url has no use with {name}, which runs in this process. "
-                f"For a server, use --model openai/{model}."
-            )
-        from roomwalk.llm.local import LocalModel
-
-        return LocalModel(model, settings)
-    from roomwalk.llm.server import ServerModel
-
-    return ServerModel(model, find_endpoint(provider, base_url), settings)
+    if provider != "hf":
+        return find_endpoint(provider, base_url)
+    if base_url:
+        raise InputError(
+            f"--base-url has no use with {name}, which runs in this process. "
+            f"For a server, use --model openai/{model}."
+        )
+    return None

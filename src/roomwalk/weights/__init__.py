@@ -1,7 +1,7 @@
 """The weights that ship with roomwalk, and the safetensors layout that all its weights share."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,16 +9,24 @@ from safetensors import SafetensorError, safe_open
 
 from roomwalk.errors import InputError, first_line
 from roomwalk.storage import replacing, require_version
+from roomwalk.world.episode import Episode
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 SHIPPED = Path(__file__).parent
 
-R2R_NOTICE = (
-    "Learned from Room-to-Room, which derives from Matterport3D. The Matterport3D Terms of Use "
-    "apply (non-commercial academic use): http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
+_NOTICE = (
+    "The terms of the training data apply to these weights. For Room-to-Room, which derives from "
+    "Matterport3D, those are the Matterport3D Terms of Use (non-commercial academic use): "
+    "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
 )
+
+
+def provenance(episodes: Sequence[Episode]) -> dict[str, Any]:
+    """What a weight file should say about the data that it learned from."""
+    buildings = sorted({episode.scan for episode in episodes})
+    return {"instructions": len(episodes), "buildings": buildings, "notice": _NOTICE}
 
 
 def write_weights(

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from roomwalk.errors import InputError
+
 
 @dataclass(frozen=True, slots=True)
 class Episode:
@@ -48,3 +50,19 @@ def spread_sample(episodes: Sequence[Episode], count: int, seed: int) -> list[Ep
         turn |= {each.instr_id: (rank + offset) / len(order) for rank, each in enumerate(order)}
     chosen = set(sorted(turn, key=turn.__getitem__)[:count])
     return [episode for episode in episodes if episode.instr_id in chosen]
+
+
+def hold_out_buildings(
+    episodes: Sequence[Episode], count: int
+) -> tuple[list[Episode], list[Episode]]:
+    """The episodes to learn from, and those of `count` buildings kept aside. Always the same."""
+    scans = sorted({episode.scan for episode in episodes})
+    if count >= len(scans):
+        raise InputError(
+            f"Cannot hold out {count} of {len(scans)} buildings. Set held_out_buildings lower."
+        )
+    held = set(random.Random(1).sample(scans, count))
+    return (
+        [episode for episode in episodes if episode.scan not in held],
+        [episode for episode in episodes if episode.scan in held],
+    )

@@ -1,0 +1,3 @@
+from roomwalk.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The functions behind the commands. `roomwalk` itself exports the public ones."""

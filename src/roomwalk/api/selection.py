@@ -1,0 +1,63 @@
+"""Which episodes a command is about."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from roomwalk.errors import InputError
+from roomwalk.world.data_folder import DataFolder
+from roomwalk.world.episode import Episode, spread_sample
+
+log = logging.getLogger(__name__)
+
+DEFAULT_SPLIT = "val_unseen"
+
+
+@dataclass(frozen=True)
+class Selection:
+    data: DataFolder
+    episodes: list[Episode]
+    split: str | None = None
+    file: Path | None = None
+    limit: int | None = None
+    sample: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.split or (self.file.stem if self.file else "go")
+
+
+def open_data(location: str | Path | None) -> DataFolder:
+    data = DataFolder(location)
+    is_sample = data.location == "sample"
+    log.info(f"Data: {'the sample house (model-written)' if is_sample else data.location}")
+    return data
+
+
+def select(
+    data: str | Path | None,
+    split: str | None,
+    episodes: str | Path | None,
+    limit: int | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+) -> Selection:
+    if split and episodes:
+        raise InputError("--split and --episodes both name the episodes. Give one of them.")
+    if limit is not None and sample is not None:
+        raise InputError(
+            "--limit takes the first episodes and --sample a spread. Give one of them."
+        )
+    require_positive(limit=limit, sample=sample)
+    folder = open_data(data)
+    file = Path(episodes).expanduser().resolve() if episodes else None
+    split = None if file else split or DEFAULT_SPLIT
+    chosen = folder.episodes(file) if file else folder.split(split or DEFAULT_SPLIT)
+    chosen = spread_sample(chosen, sample, seed) if sample else chosen[:limit]
+    return Selection(folder, chosen, split, file, limit, sample)
+
+
+def require_positive(**flags: int | None) -> None:
+    for name, value in flags.items():
+        if value is not None and value < 1:
+            raise InputError(f"--{name.replace('_', '-')} is {value}. Make it 1 or more.")

@@ -1,0 +1,47 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Data = Annotated[
+    str | None,
+    Option(
+        metavar="DIR", help="The data folder, or 'sample'. [default: $ROOMWALK_DATA, or sample]"
+    ),
+]
+Split = Annotated[str | None, Option(metavar="NAME", help="A split of the data, such as val_seen.")]
+Episodes = Annotated[
+    Path | None, Option(metavar="FILE", help="A file of episodes, in place of a split.")
+]
+Agent = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="retrieval, navgpt, stay, random, reference, or your own as module:Class.",
+    ),
+]
+Model = Annotated[
+    str | None,
+    Option(
+        metavar="PROVIDER/NAME",
+        help="hf/NAME runs in this process; openai/, ollama/, vllm/, llamacpp/, lmstudio/ and "
+        "openrouter/ use a server.",
+    ),
+]
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="The server's address, ending in /v1.")]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+]
+Config = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A YAML file of flags and settings, or a preset's name."),
+]
+Limit = Annotated[int | None, Option(metavar="N", help="Only the first N episodes.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Seeds all that is random. [default: 0]")]
+MaxSteps = Annotated[int | None, Option(metavar="N", help="Decisions per episode. [default: 15]")]
+RunFolder = Annotated[
+    Path | None, Option(metavar="DIR", help="The run folder. [default: one under runs/]")
+]

@@ -1,0 +1,71 @@
+"""Scores and runs as text for the terminal."""
+
+from collections.abc import Callable
+
+import typer
+
+from roomwalk.cli.output import say
+from roomwalk.evaluation.run_folder import Run
+from roomwalk.evaluation.statistics import Scores
+
+_ROWS = {
+    "sr": "SR",
+    "sr_finished": "SR, said finished",
+    "osr": "OSR",
+    "spl": "SPL",
+    "ndtw": "nDTW",
+    "sdtw": "SDTW",
+    "cls": "CLS",
+    "ne": "NE ({unit})",
+    "tl": "TL ({unit})",
+    "steps": "Steps",
+}
+
+
+def print_scores(scores: Scores) -> None:
+    say(f"{'':<18}{'mean':>7}   {'95% interval' if scores.intervals else ''}".rstrip(), dim=True)
+    for name, title in _ROWS.items():
+        if (value := getattr(scores, name)) is not None:
+            interval = scores.intervals.get(name)
+            spread = f"{interval[0]:.1f} to {interval[1]:.1f}" if interval else ""
+            say(f"{title.format(unit=scores.length_unit):<18}{value:>7.2f}   {spread}".rstrip())
+
+
+def run_and_print(start: Callable[[], Run]) -> None:
+    """Exits with status 1 unless every episode ended properly."""
+    try:
+        run = start()
+    except KeyboardInterrupt:
+        say("Stopped. Episodes that ended are kept; the same command goes on.", err=True)
+        raise typer.Exit(1) from None
+    config, summary = run.config, run.metrics
+    if summary.episodes:
+        marks = [
+            "a harness check, not navigation" if config.harness_check else "",
+            "trained on R2R" if config.trained_on_r2r else "",
+            "text-only" if config.text_only and config.model else "",
+        ]
+        title = " with ".join(filter(None, [config.agent, config.model]))
+        if any(marks):
+            title += f" ({'; '.join(filter(None, marks))})"
+        say(
+            f"\n{title}, {config.split or config.episodes_file}: {summary.episodes} scored",
+            bold=True,
+        )
+        print_scores(summary)
+    say("\nEnded: " + ", ".join(f"{count} {end}" for end, count in summary.ends.items() if count))
+    if (usage := summary.usage).calls:
+        uncounted = (
+            f"; {usage.uncounted_calls:,} reported no tokens" if usage.uncounted_calls else ""
+        )
+        say(
+            f"Model: {usage.calls:,} calls, {usage.prompt_tokens:,} prompt tokens "
+            f"({usage.prefix_tokens:,} from a cached prefix), {usage.completion_tokens:,} written"
+            + uncounted
+        )
+    say(f"Saved in {run.folder}")
+    if not summary.is_complete:
+        say(
+            "The run is incomplete: errors are not scored. The same command retries them.", err=True
+        )
+        raise typer.Exit(1)

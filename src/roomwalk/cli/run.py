@@ -1,0 +1,53 @@
+"""`roomwalk run`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from roomwalk.cli import options
+from roomwalk.cli.arguments import merged
+
+
+def run(
+    data: options.Data = None,
+    split: options.Split = None,
+    episodes: options.Episodes = None,
+    agent: options.Agent = None,
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    assignments: options.Set = None,
+    config: options.Config = None,
+    limit: options.Limit = None,
+    sample: Annotated[
+        int | None, Option(metavar="N", help="N episodes, seeded and spread over buildings.")
+    ] = None,
+    seed: options.Seed = None,
+    max_steps: options.MaxSteps = None,
+    concurrency: Annotated[
+        int | None, Option(metavar="N", help="Episodes at once. [default: 4 with a server, else 1]")
+    ] = None,
+    out: options.RunFolder = None,
+    watch: Annotated[bool, Option("--watch", help="Print each step as it happens.")] = False,
+) -> None:
+    """Evaluate an agent, by default on val_unseen. The same command resumes."""
+    from roomwalk.api import running
+    from roomwalk.cli.narration import Narrator
+    from roomwalk.cli.results import run_and_print
+
+    arguments = merged(
+        config,
+        assignments,
+        data=data,
+        split=split,
+        episodes=episodes,
+        agent=agent,
+        model=model,
+        base_url=base_url,
+        limit=limit,
+        sample=sample,
+        seed=seed,
+        max_steps=max_steps,
+        concurrency=concurrency,
+        out=out,
+    )
+    run_and_print(lambda: running.run(**arguments, on_step=Narrator() if watch else None))

@@ -1,0 +1,1 @@
+"""The episode loop, the runner, the run folder, metrics and their intervals."""

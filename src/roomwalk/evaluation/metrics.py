@@ -1,0 +1,76 @@
+"""R2R's metrics, as pure functions of a graph, a reference path and a walk."""
+
+import math
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from roomwalk.world.graph import Graph
+
+SUCCESS_METRES = 3.0
+LENGTHS = ("tl", "steps", "ne")
+RATES = ("sr", "osr", "spl", "ndtw", "sdtw", "cls", "sr_finished")
+
+
+class Metrics(BaseModel):
+    """Lengths are metres, or hops in a building with no scale. Rates are percent."""
+
+    tl: float
+    steps: int
+    """Edges walked, which the retrieval paper's text calls TL."""
+    ne: float
+    sr: float
+    osr: float
+    spl: float
+    ndtw: float
+    sdtw: float
+    cls: float
+    sr_finished: float | None = None
+    """Success that also needs the agent to say `finished`. A prediction file does not tell."""
+
+
+def success_radius(graph: Graph) -> float:
+    """Success is strictly nearer than this. With no scale, under one hop is the goal itself."""
+    return SUCCESS_METRES if graph.has_scale else 1.0
+
+
+def measure(
+    graph: Graph, reference: Sequence[str], path: Sequence[str], finished: bool | None = None
+) -> Metrics:
+    radius = success_radius(graph)
+    apart = graph.distances(path, reference)
+    # One-way links can lead where there is no way back; a mean needs a finite error.
+    apart[apart == math.inf] = graph.length(path) + graph.length(reference)
+    to_goal = apart[:, -1].tolist()
+    success = float(to_goal[-1] < radius)
+    walked = graph.length(path)
+    # SPL (Anderson et al., 2018) by the shortest way, as the official scorer has it.
+    longer = max(walked, to_goal[0])
+    efficiency = to_goal[0] / longer if longer else 1.0
+    # nDTW (Ilharco et al., 2019) and CLS (Jain et al., 2019).
+    ndtw = math.exp(-_warping_cost(apart.tolist()) / (radius * len(reference)))
+    coverage = sum(math.exp(-nearest / radius) for nearest in apart.min(axis=0)) / len(reference)
+    expected = coverage * graph.length(reference)
+    length_score = expected / (expected + abs(expected - walked)) if expected else 0.0
+    return Metrics(
+        tl=walked,
+        steps=len(path) - 1,
+        ne=to_goal[-1],
+        sr=100 * success,
+        osr=100.0 * (min(to_goal) < radius),
+        spl=100 * success * efficiency,
+        ndtw=100 * ndtw,
+        sdtw=100 * success * ndtw,
+        cls=100 * coverage * length_score,
+        sr_finished=None if finished is None else 100 * success * finished,
+    )
+
+
+def _warping_cost(apart: list[list[float]]) -> float:
+    above = [0.0] + [math.inf] * len(apart[0])
+    for distances in apart:
+        row = [math.inf]
+        for column, distance in enumerate(distances):
+            row.append(distance + min(above[column], above[column + 1], row[-1]))
+        above = row
+    return above[-1]

@@ -1,0 +1,114 @@
+"""What a run folder stores. docs/formats.md describes it for readers in other tools."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from roomwalk.agents.base import Notes
+from roomwalk.agents.conversation import Call
+from roomwalk.evaluation.metrics import Metrics
+from roomwalk.evaluation.statistics import Scores
+from roomwalk.llm.chat import Usage
+from roomwalk.world.episode import Episode
+
+FORMAT_VERSION = 1
+
+End = Literal["finished", "max_steps", "invalid_reply", "error"]
+
+
+class Option(BaseModel):
+    id: str
+    heading: float
+    elevation: float
+    distance: float | None
+    sector: int
+
+
+class Step(Notes):
+    """One decision, with the agent's notes on it."""
+
+    viewpoint: str
+    heading: float
+    options: list[Option]
+    """Every neighbour, pruned or not."""
+    choice: str | None
+    """The viewpoint walked to, or `finished`; None if the step came to no decision."""
+    route: list[str] = []
+    """The viewpoints walked through: more than one when going back."""
+    prompt: str = ""
+    """That of the call that made the choice, with `reply` and `reasoning`."""
+    reply: str = ""
+    reasoning: str = ""
+    other_calls: list[Call] = []
+
+
+class Outcome(BaseModel):
+    """How an episode went. Small enough to keep one in memory for each."""
+
+    instr_id: str
+    path: list[str]
+    end: End
+    error: str | None = None
+    metrics: Metrics | None = None
+    """None for an `error`, and where the goal is withheld."""
+    usage: Usage = Usage()
+    seconds: float = 0.0
+
+
+class EpisodeRecord(Outcome):
+    """A line of episodes.jsonl."""
+
+    scan: str
+    instruction: str
+    heading: float
+    reference: list[str]
+    steps: list[Step] = []
+
+    def episode(self) -> Episode:
+        return Episode(
+            self.instr_id, self.scan, self.instruction, self.heading, tuple(self.reference)
+        )
+
+    def outcome(self) -> Outcome:
+        return Outcome(**{name: getattr(self, name) for name in Outcome.model_fields})
+
+
+class RunConfig(BaseModel):
+    """config.json."""
+
+    format_version: int = FORMAT_VERSION
+    data: str
+    split: str | None
+    episodes_file: str | None
+    episodes: int
+    limit: int | None
+    sample: int | None
+    agent: str
+    model: str | None
+    base_url: str | None
+    seed: int
+    max_steps: int
+    settings: dict[str, Any]
+    trained_on_r2r: bool
+    text_only: bool
+    """The agent saw stored text and no pictures."""
+    harness_check: bool
+    """The agent was given the reference path, so the scores say nothing about navigation."""
+    fingerprints: dict[str, str]
+    versions: dict[str, str]
+
+
+class RunSummary(Scores):
+    """metrics.json. Episodes that ended in `error` are counted in `ends`, and not scored."""
+
+    format_version: int = FORMAT_VERSION
+    ends: dict[End, int]
+    usage: Usage
+    cost: float | None = None
+    """US dollars, or None if the price is unknown."""
+    seconds: float
+    """Summed over episodes, so more than the time on the clock when they ran side by side."""
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.absent and not self.ends.get("error")

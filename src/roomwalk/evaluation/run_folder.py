@@ -1,0 +1,72 @@
+"""Reading a run folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from roomwalk.errors import InputError
+from roomwalk.evaluation.records import FORMAT_VERSION, EpisodeRecord, RunConfig, RunSummary
+from roomwalk.storage import require_version
+from roomwalk.world.formats.files import checked, read_json
+
+CONFIG = "config.json"
+EPISODES = "episodes.jsonl"
+METRICS = "metrics.json"
+SUBMISSION = "submission.json"
+
+Stored = TypeVar("Stored", bound=BaseModel)
+
+
+class Run:
+    """A run on disk, finished or not."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        if not (self.folder / CONFIG).is_file():
+            raise InputError(f"{folder}: has no {CONFIG}. Give the --out folder of a run.")
+        self.config = self._read(CONFIG, RunConfig)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    @property
+    def metrics(self) -> RunSummary:
+        if not (self.folder / METRICS).exists():
+            raise InputError(
+                f"{self.folder}: has no {METRICS}, so its run is under way or was killed. "
+                "Run its command again to finish it."
+            )
+        return self._read(METRICS, RunSummary)
+
+    def episodes(self) -> Iterator[EpisodeRecord]:
+        """In the order in which they ended, read one at a time."""
+        return (record for _, record in stored_lines(self.folder / EPISODES, EpisodeRecord))
+
+    def _read(self, name: str, shape: type[Stored]) -> Stored:
+        path = self.folder / name
+        content = read_json(path)
+        if isinstance(content, dict) and "format_version" in content:
+            require_version(path, content["format_version"], FORMAT_VERSION)
+        return checked(path, content, TypeAdapter(shape), "a file that `roomwalk run` wrote")
+
+
+def stored_lines(path: Path, shape: type[Stored]) -> Iterator[tuple[bytes, Stored]]:
+    """Each whole line with its record. A crash can leave a broken last line, which is skipped."""
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            try:
+                record = shape.model_validate_json(line)
+            except ValidationError:
+                if lines.read(1):
+                    raise InputError(
+                        f"{path}, line {number}: is not an episode's record. "
+                        "Delete that line, and the run's command will play the episode again."
+                    ) from None
+                return
+            yield line, record

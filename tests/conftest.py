@@ -1,0 +1,102 @@
+import functools
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from roomwalk.cli import main
+from roomwalk.world.data_folder import DataFolder
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def _folder_from(variable, holding):
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to a folder of {holding}")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def r2r():
+    return _folder_from("ROOMWALK_TEST_R2R", "R2R in NavGPT's layout")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return _folder_from("ROOMWALK_TEST_SAMPLES", "files that other tools wrote")
+
+
+@pytest.fixture(scope="session")
+def images():
+    return _folder_from("ROOMWALK_TEST_IMAGES", "real tours and an RGB-D frame")
+
+
+@pytest.fixture(scope="session")
+def house():
+    return DataFolder("sample")
+
+
+@pytest.fixture(scope="session")
+def downloaded():
+    """Fetches a hub model and gives back its name, or skips the test."""
+
+    @functools.cache
+    def failure(name):
+        from huggingface_hub import snapshot_download
+
+        try:
+            wanted = ["*.json", "*.txt", "*.jinja", "model.safetensors"]
+            snapshot_download(name, allow_patterns=wanted, ignore_patterns=["onnx/*", "openvino/*"])
+        except Exception as error:
+            return type(error).__name__
+        return None
+
+    def fetch(name):
+        if reason := failure(name):
+            pytest.skip(f"{name} will not download ({reason})")
+        return name
+
+    return fetch
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    """No test reads the user's data, cache or keys, or reaches the user's server."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROOMWALK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        for variable in ("ROOMWALK_DATA", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+            patch.delenv(variable, raising=False)
+        yield
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def error(self):
+        """The one line that a refusal prints."""
+        (line,) = [each for each in self.err.splitlines() if each.startswith("Error: ")]
+        return line
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the real command in this process, in an empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    log = logging.getLogger("roomwalk")
+    monkeypatch.setattr(log, "handlers", [])
+    monkeypatch.setattr(log, "propagate", True)
+
+    def invoke(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(each) for each in arguments])
+        return Result(ended.value.code, *capsys.readouterr())
+
+    return invoke

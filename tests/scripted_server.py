@@ -1,0 +1,109 @@
+"""An OpenAI-compatible server on loopback whose replies are scripted. It never navigates."""
+
+import json
+import re
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Raw:
+    """A response other than a plain completion. Status 0 drops the connection."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+def text_of(request):
+    contents = [message["content"] for message in request["messages"]]
+    return "\n".join(each if isinstance(each, str) else each[0]["text"] for each in contents)
+
+
+def completion(content, finish_reason="stop", usage=None, **message):
+    choice = {"message": {"content": content, **message}, "finish_reason": finish_reason}
+    return Raw(200, {"choices": [choice], "usage": usage})
+
+
+def in_turn(*replies):
+    """A script that gives these replies in order, and then the last one for ever."""
+    waiting = list(replies)
+    return lambda _: waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+
+def reference_walker(episodes):
+    """A script that reads the instruction and position from a prompt, and knows the way."""
+    paths = defaultdict(list)
+    for episode in episodes:
+        paths[episode.instruction].append(episode.path)
+
+    def script(request):
+        prompt = text_of(request)
+        instruction = re.search(r"^Instruction: (.*)$", prompt, re.MULTILINE)
+        here = re.search(r"^You are now at viewpoint (.+?):", prompt, re.MULTILINE)
+        if not instruction or not here:
+            return "Is there a door?"
+        path = next(each for each in paths[instruction[1]] if here[1] in each)
+        ahead = [*path[path.index(here[1]) + 1 :], "finished"]
+        return f"Thought: I follow the instruction.\nAction: {ahead[0]}"
+
+    return script
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """`script` maps a request's body to a reply's text, or to a `Raw`. Use it in a `with`."""
+
+    request_queue_size = 256
+
+    def __init__(self, script, delay=0.0, keep_requests=True):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script, self.delay, self.keep_requests = script, delay, keep_requests
+        self.requests, self.keys = [], set()
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.flags = ["--model", "openai/scripted", "--base-url", self.url]
+        self.arguments = {"model": "openai/scripted", "base_url": self.url}
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """Clients that are killed on purpose leave broken pipes."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.server.keep_requests:
+            self.server.requests.append(request)
+        self.server.keys.add(self.headers.get("Authorization"))
+        reply = self.server.script(request)
+        time.sleep(self.server.delay)
+        if isinstance(reply, str):
+            counts = len(text_of(request)) // 4, len(reply) // 4
+            reply = completion(
+                reply, usage={"prompt_tokens": counts[0], "completion_tokens": counts[1]}
+            )
+        if reply.status == 0:
+            self.close_connection = True
+            return
+        body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+        self.send_response(reply.status)
+        headers = {"Content-Type": "application/json", "Content-Length": len(body)}
+        for name, value in (headers | reply.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
