@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from roomwalk.llm.backends import load_model
 from roomwalk.perception.extra import require_vision
+from roomwalk.perception.models.served import ServedModel, is_served
 
 DEFAULT_ANSWERER = "hf/Salesforce/blip-vqa-base"
 
@@ -16,6 +18,12 @@ class Answerer(Protocol):
 def load_answerer(name: str, base_url: str | None = None, device: str = "auto") -> Answerer:
     """`hf/NAME` runs in this process; `openai/NAME` is a vision model behind a server."""
     require_vision()
+    if is_served(name):
+        return ServedModel(load_model(name, base_url=base_url))
     from roomwalk.perception.models.blip_vqa import BlipVqa
+    from roomwalk.perception.models.local import model_type
+    from roomwalk.perception.models.vision_language import VisionLanguageModel
 
-    return BlipVqa(name.removeprefix("hf/"), device)
+    if model_type(name) == "blip":
+        return BlipVqa(name, device)
+    return VisionLanguageModel(name, device)

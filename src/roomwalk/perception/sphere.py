@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from roomwalk.perception.camera import Camera, angles_of, turned
 from roomwalk.perception.photos import BadPhoto, Pixels, read_depth, read_photo
+from roomwalk.perception.tours.tour import DepthImage
 from roomwalk.world.panorama import Coverage, Panorama, Rotation
 
 _Value = TypeVar("_Value", np.uint8, np.float32)
@@ -29,15 +30,13 @@ def read_sphere(panorama: Panorama) -> Pixels:
     return _filled_out(path, read_photo(path, _WIDEST), panorama.coverage, 0)
 
 
-def read_range_sphere(
-    path: Path, panorama: Panorama, units_per_metre: float, along_axis: bool = False
-) -> NDArray[np.float32]:
+def read_range_sphere(image: DepthImage, panorama: Panorama) -> NDArray[np.float32]:
     """Metres from the camera, from a depth image laid out like the panorama."""
-    depth = read_depth(path, units_per_metre)
+    depth = read_depth(image.path, image.units_per_metre)
     if panorama.layout == "equirectangular":
-        return _filled_out(path, depth, panorama.coverage, math.nan)
-    faces = _split_strip(path, depth)
-    if along_axis:
+        return _filled_out(image.path, depth, panorama.coverage, math.nan)
+    faces = _split_strip(image.path, depth)
+    if image.along_axis:
         camera = Camera(0, 0, len(depth), len(depth), field_of_view=90)
         faces = [camera.ranges(face).astype(np.float32) for face in faces]
     return _unfolded(faces, "nearest")
@@ -59,10 +58,18 @@ def cut_view(sphere: NDArray[_Value], rotation: Rotation, camera: Camera) -> NDA
         yaw,
         pitch,
         (camera.height, camera.width),
-        in_rot_deg=math.degrees(math.atan2(right[2], right[0])),
+        in_rot_deg=math.degrees(math.atan2(-right[2], right[0])),
         mode="bilinear" if sphere.dtype == np.uint8 else "nearest",
     )
     return view
+
+
+def require_whole_sphere(path: Path, height: int, width: int) -> None:
+    if abs(width / height / 2 - 1) > _SHAPE_TOLERANCE:
+        raise BadPhoto(
+            f"{path}: is not a 360° panorama, which is twice as wide as it is high (this is "
+            f"{width / height:.2f} times). Export it from the camera's app as equirectangular."
+        )
 
 
 def _read_faces(files: Sequence[Path | None]) -> list[Pixels]:
@@ -97,11 +104,7 @@ def _filled_out(
 ) -> NDArray[_Value]:
     height, width = photo.shape[:2]
     if coverage is None:
-        if abs(width / height / 2 - 1) > _SHAPE_TOLERANCE:
-            raise BadPhoto(
-                f"{path}: is not a 360° panorama, which is twice as wide as it is high (this is "
-                f"{width / height:.2f} times). Export it from the camera's app as equirectangular."
-            )
+        require_whole_sphere(path, height, width)
         coverage = Coverage()
     rows = max(2, round(min(_WIDEST, width * 360 / coverage.width) / 2))
     per_degree = rows / 180

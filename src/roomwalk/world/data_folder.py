@@ -82,7 +82,8 @@ class DataFolder:
         for viewpoint in path:
             if viewpoint not in links:
                 raise InputError(
-                    f"{where}: {scan} has no viewpoint {viewpoint!r}. {suggest(viewpoint, links, 3)}"
+                    f"{where}: {scan} has no viewpoint {viewpoint!r}. "
+                    + suggest(viewpoint, links, 3)
                 )
         for start, end in pairwise(path):
             if end not in links[start]:

@@ -1,1 +1,1 @@
-"""The vision models behind perception. Each module imports its libraries at the top."""
+"""The vision models. All but `served` import heavy libraries, so import them when needed."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from transformers import BlipForQuestionAnswering
 
-from roomwalk.perception.models.local import LocalModel
+from roomwalk.perception.models.local import LocalModel, remember_last_call
 from roomwalk.perception.photos import from_jpeg
 
 _QUESTION_TOKENS = 64
@@ -17,6 +17,10 @@ class BlipVqa:
     def __init__(self, name: str, device: str) -> None:
         self._local = LocalModel(BlipForQuestionAnswering, name, device)
         self._lock = threading.Lock()
+        # Most of a question's cost is projecting the picture, which is the same for all of them.
+        for layer in self._local.model.text_encoder.encoder.layer:
+            remember_last_call(layer.crossattention.self.key)
+            remember_last_call(layer.crossattention.self.value)
 
     def answer(self, image: bytes, questions: Sequence[str]) -> list[str]:
         if not questions:

@@ -1,12 +1,18 @@
-"""What all vision models in this process share: loading, and moving inputs to the device."""
+"""What all vision models in this process share: loading, inputs, and not repeating work."""
 
 from typing import Any
 
 import torch
-from transformers import AutoProcessor
+from transformers import AutoConfig, AutoProcessor
 
 from roomwalk.hardware import pack_linear_layers, pick_device, pick_dtype
 from roomwalk.pretrained import loading
+
+
+def model_type(name: str) -> str:
+    name = name.removeprefix("hf/")
+    with loading(name):
+        return str(AutoConfig.from_pretrained(name).model_type)
 
 
 class LocalModel:
@@ -22,3 +28,19 @@ class LocalModel:
 
     def inputs(self, **given: object) -> dict[str, torch.Tensor]:
         return dict(self.processor(**given, return_tensors="pt").to(self.device, self.dtype))
+
+
+def remember_last_call(module: Any) -> None:
+    """Skip a module's work when it is given the same tensors twice running. Not thread-safe."""
+    forward = module.forward
+    last_tensors: list[torch.Tensor] = []
+    last_output = None
+
+    def remembering(*args: object, **kwargs: object) -> object:
+        nonlocal last_tensors, last_output
+        tensors = [each for each in (*args, *kwargs.values()) if isinstance(each, torch.Tensor)]
+        if len(tensors) != len(last_tensors) or not all(map(torch.equal, tensors, last_tensors)):
+            last_tensors, last_output = tensors, forward(*args, **kwargs)
+        return last_output
+
+    module.forward = remembering

@@ -1,0 +1,59 @@
+"""A Matterport3D scan: its skybox pictures, with the simulator's connectivity file."""
+
+import os
+from pathlib import Path
+
+from roomwalk.errors import InputError
+from roomwalk.perception.tours.tour import DepthImage, Spot, Tour, Way, check_size
+from roomwalk.world.formats.connectivity import read_connectivity
+from roomwalk.world.formats.skyboxes import SKYBOX_FOLDER, find_skybox_folder, read_skyboxes
+
+CONNECTIVITY_SUFFIX = "_connectivity.json"
+
+_DEPTH_UNITS_PER_METRE = 4000
+_FOLDERS_UP = 4
+
+
+def read_scan_folder(folder: Path) -> Tour:
+    name = folder.name + CONNECTIVITY_SUFFIX
+    homes = [folder, *folder.parents[:_FOLDERS_UP]]
+    if data := os.environ.get("ROOMWALK_DATA"):
+        homes.append(Path(data).expanduser())
+    for home in homes:
+        for file in (home / name, home / "connectivity" / name):
+            if file.is_file():
+                return _read_scan(file, folder / SKYBOX_FOLDER)
+    raise InputError(
+        f"{folder}: is a Matterport scan, but its graph {name} was not found. "
+        "Copy that file into the folder, or set ROOMWALK_DATA to the R2R data."
+    )
+
+
+def read_scan_of(connectivity: Path) -> Tour:
+    scan = connectivity.name.removesuffix(CONNECTIVITY_SUFFIX)
+    for home in connectivity.parents[:2]:
+        if skyboxes := find_skybox_folder(home, scan):
+            return _read_scan(connectivity, skyboxes)
+    raise InputError(
+        f"{connectivity}: the pictures, {scan}/{SKYBOX_FOLDER}, were not found. "
+        "Set ROOMWALK_MATTERPORT to the folder of scans."
+    )
+
+
+def _read_scan(connectivity: Path, folder: Path) -> Tour:
+    graph = read_connectivity(connectivity)
+    check_size(connectivity, len(graph.links))
+    if not graph.positions:
+        raise InputError(f"{connectivity}: includes no viewpoint. Download it again.")
+    spots = {}
+    for name, panorama in read_skyboxes(folder, connectivity).items():
+        depth = folder / f"{name}_skybox_depth_small.png"
+        spots[name] = Spot(
+            panorama,
+            dict.fromkeys(graph.links[name], Way()),
+            north=0.0,
+            north_from="pose",
+            position=graph.positions[name],
+            depth=DepthImage(depth, _DEPTH_UNITS_PER_METRE) if depth.exists() else None,
+        )
+    return Tour(connectivity, connectivity.name.removesuffix(CONNECTIVITY_SUFFIX), spots)

@@ -1,0 +1,170 @@
+"""roomwalk's own tour file: a few lines of YAML for each photo."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
+
+from roomwalk.errors import InputError, suggest
+from roomwalk.perception.camera import angles_of, turned
+from roomwalk.perception.tours.fields import Entry, Name, Number, tidy_name
+from roomwalk.perception.tours.finding import PhotoFinder
+from roomwalk.perception.tours.gpano import GPano, read_gpano
+from roomwalk.perception.tours.tour import (
+    DepthImage,
+    Spot,
+    Tour,
+    Way,
+    as_rotation,
+    check_size,
+    file_safe,
+    starting_at,
+)
+from roomwalk.storage import require_version
+from roomwalk.world.formats.files import checked, read_text
+from roomwalk.world.panorama import Panorama
+
+VERSION = 1
+
+_EXPECTED = "viewpoints, each with a photo and its links or its position"
+_Height = Annotated[Number, Field(gt=0, le=20)]
+_Metres = Annotated[Number, Field(ge=-1e7, le=1e7)]
+
+
+class _Strict(Entry):
+    model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="after")
+    def _knows_every_key(self) -> Self:
+        for key in self.model_extra or ():
+            hint = suggest(key, type(self).model_fields).rstrip("?.")
+            raise ValueError(f"has an unknown key {key!r} ({hint[0].lower()}{hint[1:]})")
+        return self
+
+
+class _Link(_Strict):
+    yaw: Number | None = None
+    pitch: Annotated[Number, Field(ge=-90, le=90)] = 0.0
+
+
+class _Viewpoint(_Strict):
+    photo: str | None = None
+    skybox: list[str] | None = None
+    links: dict[Name, _Link] = Field(default_factory=dict)
+    position: Annotated[list[_Metres], Field(min_length=2, max_length=3)] | None = None
+    heading: Number | None = None
+    depth: str | None = None
+    camera_height: _Height | None = None
+
+    @field_validator("skybox", mode="before")
+    @classmethod
+    def _strip_or_faces(cls, given: object) -> object:
+        if isinstance(given, list) and len(given) not in (1, 6):
+            raise ValueError("needs one strip or six faces")
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("links", mode="before")
+    @classmethod
+    def _short_forms(cls, given: object) -> object:
+        names = [given] if isinstance(given, str) else given
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            return {name: {} for name in names}
+        if isinstance(given, dict):
+            return {end: {"yaw": at} if isinstance(at, str) else at for end, at in given.items()}
+        return given
+
+    @model_validator(mode="after")
+    def _has_one_picture(self) -> Self:
+        if bool(self.photo) == bool(self.skybox):
+            raise ValueError("needs either a photo or a skybox")
+        return self
+
+
+class TourFile(_Strict):
+    version: str = str(VERSION)
+    name: str | None = None
+    folder: str = "."
+    start: Name | None = None
+    camera_height: _Height | None = None
+    depth_units_per_metre: Annotated[Number, Field(ge=1e-6)] = 1000.0
+    depth_along: Literal["ray", "axis"] = "ray"
+    viewpoints: dict[Name, _Viewpoint] = Field(min_length=1)
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Keeps every value as text, so rooms called `no` or `010` keep their names."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if (name := tidy_name(key.value) if isinstance(key.value, str) else "") in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {name!r}")
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        # Aliases would let a small file stand for a huge tour.
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+            raise yaml.YAMLError(f"line {self.line + 1} uses an alias; write the value out")
+        return super().compose_node(parent, index)
+
+
+def read_tour_file(file: Path) -> TourFile:
+    try:
+        content = yaml.load(read_text(file), _TextLoader)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise InputError(f"{file}: cannot be read as a tour ({reason}). Mend that line.") from None
+    if isinstance(content, dict):
+        require_version(file, content.get("version", VERSION), VERSION)
+    return checked(file, content, TypeAdapter(TourFile), _EXPECTED)
+
+
+def read_short_yaml(file: Path) -> Tour:
+    stored = read_tour_file(file)
+    check_size(file, len(stored.viewpoints))
+    finder = PhotoFinder(file.parent)
+    spots = {name: _spot(name, stored, finder) for name in stored.viewpoints}
+    if stored.depth_along == "axis" and any(
+        v.depth and v.photo for v in stored.viewpoints.values()
+    ):
+        raise InputError(
+            f"{file}: depth_along: axis fits only a skybox, since an equirectangular image has "
+            "no axis. Use depth_along: ray."
+        )
+    spots = starting_at(stored.start, spots, file)
+    return Tour(file, file_safe(stored.name or file.stem), spots, tuple(finder.notes()))
+
+
+def _spot(name: str, tour: TourFile, finder: PhotoFinder) -> Spot:
+    def find(reference: str) -> Path:
+        return finder.find(str(Path(tour.folder, reference)))
+
+    given = tour.viewpoints[name]
+    files = tuple(map(find, given.skybox or [given.photo or ""]))
+    gpano = GPano() if given.skybox else read_gpano(files[0])
+    levelling = turned(0, gpano.pitch, gpano.roll)
+
+    def way(link: _Link) -> Way:
+        if link.yaw is None:
+            return Way()
+        # The link was read off the photo as it is, before levelling.
+        return Way(*angles_of(levelling @ turned(link.yaw, link.pitch)[:, 1]))
+
+    depth = None
+    if given.depth:
+        depth = DepthImage(
+            find(given.depth), tour.depth_units_per_metre, tour.depth_along == "axis"
+        )
+    x, y, z, *_ = *(given.position or (0.0, 0.0)), 0.0
+    layout: Literal["skybox", "equirectangular"] = "skybox" if given.skybox else "equirectangular"
+    return Spot(
+        Panorama(files, layout, as_rotation(levelling), gpano.coverage),
+        {end: way(link) for end, link in given.links.items() if end != name},
+        north=gpano.heading if given.heading is None else given.heading,
+        north_from="gpano" if given.heading is None else "tour",
+        position=(x, y, z) if given.position else None,
+        depth=depth,
+        camera_height=given.camera_height or tour.camera_height,
+    )
