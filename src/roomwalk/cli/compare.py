@@ -1,0 +1,4 @@
+"""`roomwalk compare`"""
+
+
+def compare() -> None: ...

@@ -1,0 +1,4 @@
+"""`roomwalk report`"""
+
+
+def report() -> None: ...

@@ -1,0 +1,4 @@
+"""`roomwalk sweep`"""
+
+
+def sweep() -> None: ...

@@ -1,0 +1,1 @@
+"""The HTML page, tables and charts, made from run folders."""

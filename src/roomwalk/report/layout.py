@@ -1,0 +1,114 @@
+"""Where a building's viewpoints go on a flat map, and on which floor."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roomwalk.world.geometry import displaced
+from roomwalk.world.graph import Graph
+
+_LOWEST_STOREY_METRES = 2.0
+_LEVEL_METRES = 0.4
+_FEWEST_ON_A_FLOOR = 3
+_ROUNDS = 100
+_ELBOW_ROOM = 0.7
+
+
+class Spot(NamedTuple):
+    x: float
+    y: float
+    floor: int
+    north: float = 0.0
+    """Where this viewpoint's heading 0 points on the map, as photos may disagree about it."""
+
+
+def lay_out(graph: Graph) -> dict[str, Spot]:
+    """Metres, or with no scale a sketch in which a link is about 1 long."""
+    if graph.positions is None:
+        return _sketch(graph)
+    positions = [graph.positions[name] for name in graph.links]
+    floors = floors_of([z for _, _, z in positions])
+    return {
+        name: Spot(x, y, floor)
+        for name, (x, y, _), floor in zip(graph.links, positions, floors, strict=True)
+    }
+
+
+def floors_of(heights: Sequence[float]) -> list[int]:
+    """A floor is a height that many viewpoints share. Those on stairs join the nearest."""
+    ordered = np.sort(heights)
+    shared_by = np.searchsorted(ordered, ordered + _LEVEL_METRES, "right") - np.searchsorted(
+        ordered, ordered - _LEVEL_METRES
+    )
+    levels: list[float] = []
+    for index in np.argsort(-shared_by, kind="stable"):
+        is_apart = all(abs(ordered[index] - each) >= _LOWEST_STOREY_METRES for each in levels)
+        if is_apart and (not levels or shared_by[index] >= _FEWEST_ON_A_FLOOR):
+            levels.append(ordered[index])
+    return [int(np.abs(np.sort(levels) - height).argmin()) for height in heights]
+
+
+def _sketch(graph: Graph) -> dict[str, Spot]:
+    spots = _dead_reckoning(graph)
+    index = {name: number for number, name in enumerate(spots)}
+    edges = [(start, end) for start in graph.links for end in graph.links[start]]
+    if not edges:
+        return spots
+    wanted = [
+        displaced((0, 0, 0), graph.links[start][end].heading + spots[start].north, 0, 1)[:2]
+        for start, end in edges
+    ]
+    points = _relaxed(
+        np.array([spot[:2] for spot in spots.values()], np.float64),
+        np.array([(index[start], index[end]) for start, end in edges]),
+        np.array(wanted),
+    )
+    return {
+        name: spot._replace(x=x, y=y)
+        for (name, spot), (x, y) in zip(spots.items(), points.tolist(), strict=True)
+    }
+
+
+def _dead_reckoning(graph: Graph) -> dict[str, Spot]:
+    """Walk out from a viewpoint, a pace for each link. Unconnected parts stand side by side."""
+    spots: dict[str, Spot] = {}
+    for origin in graph.links:
+        if origin in spots:
+            continue
+        spots[origin] = Spot(max((each.x + 2 for each in spots.values()), default=0.0), 0.0, 0)
+        waiting = deque([origin])
+        while waiting:
+            here = spots[start := waiting.popleft()]
+            for end, link in graph.links[start].items():
+                if end not in spots:
+                    heading = link.heading + here.north
+                    x, y, _ = displaced((here.x, here.y, 0), heading, 0, 1)
+                    spots[end] = Spot(x, y, 0, (heading - graph.heading_after(start, end)) % 360)
+                    waiting.append(end)
+    return spots
+
+
+def _relaxed(
+    points: NDArray[np.float64], edges: NDArray[np.int64], wanted: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Share out the error of closed loops, and part viewpoints that landed on each other."""
+    from scipy.spatial import KDTree
+
+    links_at = np.maximum(1, np.bincount(edges.ravel(), minlength=len(points)))[:, None]
+    points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)
+    for _ in range(_ROUNDS):
+        error = points[edges[:, 1]] - points[edges[:, 0]] - wanted
+        pull = np.zeros_like(points)
+        np.add.at(pull, edges[:, 0], error)
+        np.add.at(pull, edges[:, 1], -error)
+        points += 0.3 * pull / links_at
+        close = KDTree(points).query_pairs(_ELBOW_ROOM, output_type="ndarray")
+        gap = points[close[:, 1]] - points[close[:, 0]]
+        length = np.linalg.norm(gap, axis=1, keepdims=True) + 1e-9
+        push = gap / length * (_ELBOW_ROOM - length) / 2
+        np.add.at(points, close[:, 0], -push)
+        np.add.at(points, close[:, 1], push)
+    return points
