@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from roomwalk.agents.base import Agent, Decision
+    from roomwalk.api.comparing import compare
+    from roomwalk.api.reporting import write_report
     from roomwalk.api.running import go, run
     from roomwalk.api.scoring import score
+    from roomwalk.api.sweeping import sweep
     from roomwalk.errors import InputError, RoomwalkError
     from roomwalk.evaluation.run_folder import Run
     from roomwalk.llm.chat import ChatModel, Message, Reply, Request, Usage
@@ -29,15 +32,21 @@ __all__ = [
     "Run",
     "Settings",
     "Usage",
+    "compare",
     "go",
     "run",
     "score",
+    "sweep",
+    "write_report",
 ]
 
 _HOMES = {
     "agents.base": ("Agent", "Decision"),
+    "api.comparing": ("compare",),
+    "api.reporting": ("write_report",),
     "api.running": ("go", "run"),
     "api.scoring": ("score",),
+    "api.sweeping": ("sweep",),
     "errors": ("InputError", "RoomwalkError"),
     "evaluation.run_folder": ("Run",),
     "llm.chat": ("ChatModel", "Message", "Reply", "Request", "Usage"),

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from roomwalk.errors import InputError
+from roomwalk.evaluation.episode_results import EpisodeResult
+from roomwalk.evaluation.frames import to_dataframe
 from roomwalk.evaluation.records import FORMAT_VERSION, EpisodeRecord, RunConfig, RunSummary
 from roomwalk.storage import require_version
 from roomwalk.world.formats.files import checked, read_json
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 CONFIG = "config.json"
 EPISODES = "episodes.jsonl"
@@ -43,6 +48,10 @@ class Run:
     def episodes(self) -> Iterator[EpisodeRecord]:
         """In the order in which they ended, read one at a time."""
         return (record for _, record in stored_lines(self.folder / EPISODES, EpisodeRecord))
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each episode, with its metrics, its kind of failure and its cost."""
+        return to_dataframe(EpisodeResult.of(record).flat() for record in self.episodes())
 
     def _read(self, name: str, shape: type[Stored]) -> Stored:
         path = self.folder / name

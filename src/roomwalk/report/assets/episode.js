@@ -1,0 +1,111 @@
+// One episode: the instruction, the map, and stepping through the walk.
+
+/** Returns the view's elements, its keys, and what to do once it is on screen. */
+function episodeView(episode, query) {
+  const { row, steps, plan } = episode;
+  const instruction = el("p.instruction");
+  const strip = el("nav.steps", { "aria-label": "Steps" });
+  const mapTools = el("div.tools");
+  const drawing = el("div");
+  const panel = el("div.card.step", { "aria-live": "polite" });
+  const view = { floor: 0, whole: false };
+  let index = 0;
+
+  function drawMap(changes) {
+    Object.assign(view, changes);
+    keepingFocus(mapTools, () => replace(mapTools, floorButtons(episode, view, drawMap)));
+    replace(drawing, floorMap(episode, index, view, goToStep));
+  }
+
+  function goToStep(wanted) {
+    index = Math.max(0, Math.min(steps.length - 1, wanted));
+    const step = steps[index];
+    remember({ ...query, step: index && index + 1 });
+    replace(instruction, highlighted(row.instruction, step.attended_words[chosenId(step)] ?? []));
+    keepingFocus(strip, () => replace(strip, stepButtons(steps, index, goToStep)));
+    replace(panel, stepPanel(episode, index));
+    drawMap({ floor: plan.places[step.viewpoint].floor });
+    const photoWindow = panel.querySelector(".window");
+    if (photoWindow) photoWindow.scrollLeft = (photoWindow.scrollWidth - photoWindow.clientWidth) / 2;
+  }
+
+  const listed = matchingRows(query);
+  const position = listed.indexOf(row);
+  const [previous, next] = [-1, 1].map((offset) => {
+    const other = position >= 0 && listed[position + offset];
+    return other && address({ ...query, episode: other.id, step: "" });
+  });
+  const follow = (href) => href && location.assign(href);
+
+  return {
+    content: [
+      episodeHeading(row, previous, next),
+      instruction,
+      el("div.stepper", {}, strip, el("p.note.keys", {}, el("kbd", {}, "←"), el("kbd", {}, "→"), " steps ", el("kbd", {}, "K"), el("kbd", {}, "J"), " episodes")),
+      el("div.stage", {}, el("div.card.plan", {}, mapTools, drawing, mapLegend(episode)), panel),
+    ],
+    keys: {
+      ArrowLeft: () => goToStep(index - 1),
+      ArrowRight: () => goToStep(index + 1),
+      Home: () => goToStep(0),
+      End: () => goToStep(steps.length - 1),
+      k: () => follow(previous),
+      j: () => follow(next),
+      Escape: () => follow(listAddress(query)),
+    },
+    start: () => goToStep((Number.parseInt(query.step) || 1) - 1),
+  };
+}
+
+const listAddress = (query) => address({ ...query, view: "episodes", episode: "", step: "" });
+
+/** Redrawing a row of buttons must not throw a keyboard user out of it. */
+function keepingFocus(parent, redraw) {
+  const buttons = () => [...parent.querySelectorAll("button")];
+  const focused = buttons().indexOf(document.activeElement);
+  redraw();
+  buttons()[focused]?.focus();
+}
+
+function episodeHeading(row, previous, next) {
+  const turn = (href, text) => href && el("a.button", { href }, text);
+  return el(
+    "div.episode-heading",
+    {},
+    el("h2", {}, `Episode ${row.id}`),
+    resultBadge(row),
+    el(
+      "dl.facts",
+      {},
+      fact("Building", row.building),
+      row.ne != null && [
+        fact("NE", `${decimal(row.ne)} ${report.unit}`),
+        fact("TL", `${decimal(row.tl)} ${report.unit}`),
+        fact("SPL", decimal(row.spl)),
+        fact("nDTW", decimal(row.ndtw)),
+      ],
+      row.tokens > 0 && fact("Tokens", count(row.tokens)),
+    ),
+    el("div.turns", {}, turn(previous, "‹ Previous"), turn(next, "Next ›")),
+  );
+}
+
+function stepButtons(steps, index, goToStep) {
+  const arrow = (text, label, target) =>
+    el("button", { "aria-label": label, "aria-disabled": !steps[target], click: () => goToStep(target) }, text);
+  const numbered = (step, number) =>
+    el(
+      "button",
+      { "aria-current": number === index && "step", click: () => goToStep(number) },
+      step.isArrival ? "End" : number + 1,
+    );
+  return [arrow("←", "Previous step", index - 1), steps.map(numbered), arrow("→", "Next step", index + 1)];
+}
+
+/** The instruction, with the words marked that the choice leaned on. */
+function highlighted(instruction, words) {
+  const wanted = new Set(words.map((word) => word.toLowerCase()));
+  return instruction
+    .split(/([\p{L}\p{N}]+)/u)
+    .map((piece) => (wanted.has(piece.toLowerCase()) ? el("mark", {}, piece) : piece));
+}

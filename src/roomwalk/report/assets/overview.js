@@ -1,0 +1,139 @@
+// The first screen: scores, failures, breakdowns, cost and settings.
+
+const METRIC_MEANINGS = {
+  sr: "Ended in the goal zone",
+  spl: "Success, weighted by path length",
+  osr: "Was in the goal zone at some point",
+  ne: "Distance left to the goal",
+};
+
+const listLink = (filters, text) => el("a", { href: address({ view: "episodes", ...filters }) }, text);
+const span = (interval) => `${decimal(interval[0])} to ${decimal(interval[1])}`;
+
+function overviewView() {
+  const others = report.metrics.filter(({ name }) => !METRIC_MEANINGS[name]);
+  return [
+    notices(),
+    report.scored > 0 && [
+      el("div.tiles", {}, Object.keys(METRIC_MEANINGS).map(metricTile)),
+      el("div.columns", {}, failuresCard(), otherMetricsCard(others)),
+      el(
+        "div.columns",
+        {},
+        breakdownCard("By building", "Building", report.buildings, "building"),
+        breakdownCard("By path length", "Reference moves", report.lengths, "length"),
+      ),
+    ],
+    el("div.columns", {}, !report.cover.is_predictions && costCard(), settingsCard()),
+  ];
+}
+
+function notices() {
+  const { cover, rows, ends, scored } = report;
+  const notice = (...content) => el("p.notice", {}, content);
+  return [
+    cover.marks.includes("harness check") &&
+      notice("This agent was given the reference path. Its scores check the harness, and say nothing about navigation."),
+    rows.length < cover.expected &&
+      notice(`Only ${count(rows.length)} of ${plural(cover.expected, "episode")} are here.`),
+    ends.error > 0 &&
+      notice(listLink({ show: "error" }, plural(ends.error, "episode")), " ended in an error. Errors are not scored; the run's command retries them."),
+    !scored && rows.length > (ends.error ?? 0) &&
+      notice("These episodes have no goal, so there are no scores. ", listLink({}, "See the walks.")),
+  ];
+}
+
+function metricTile(name) {
+  const { title, mean, interval } = report.metrics.find((metric) => metric.name === name);
+  const isRate = name !== "ne";
+  return el(
+    "section.card.tile",
+    { "data-metric": name },
+    el("h2", {}, title),
+    el("p.figure", {}, decimal(mean, isRate ? 1 : 2), isRate && el("small", {}, "%")),
+    el("p.note", {}, interval ? `95% interval ${span(interval)}` : "One path gives no interval"),
+    el("p.meaning", {}, METRIC_MEANINGS[name]),
+  );
+}
+
+function failuresCard() {
+  const total = report.failures.reduce((sum, kind) => sum + kind.count, 0);
+  if (!total) return card("Why it failed", el("p.empty", {}, "No scored episode failed."));
+  const kinds = report.failures.toSorted((a, b) => b.count - a.count);
+  const absent = kinds.filter((kind) => !kind.count).map((kind) => kind.title.toLowerCase());
+  return card(
+    ["Why it failed", el("span.aside", {}, listLink({ show: "failed" }, plural(total, "failure")))],
+    table(
+      ["Kind", "Episodes.number", "Share.number", ".chart"],
+      kinds.filter((kind) => kind.count).map((kind) => [
+        [listLink({ show: kind.name }, kind.title), el("p.note", {}, kind.meaning)],
+        count(kind.count),
+        `${decimal((100 * kind.count) / total, 0)}%`,
+        bar((100 * kind.count) / total, null, "bad"),
+      ]),
+    ),
+    absent.length > 0 && el("p.note.foot", {}, `None of: ${absent.join(", ")}.`),
+  );
+}
+
+function otherMetricsCard(metrics) {
+  return card(
+    ["More metrics", el("span.aside", {}, `${plural(report.scored, "episode")} scored`)],
+    table(
+      ["Metric", "Mean.number", "95% interval.number"],
+      metrics.map(({ title, mean, interval }) => [title, decimal(mean, 2), interval ? span(interval) : "–"]),
+    ),
+    el("p.note.foot", {}, "Intervals treat the instructions of one path as one sample."),
+  );
+}
+
+function breakdownCard(title, heading, groups, filter) {
+  return card(
+    title,
+    table(
+      [heading, "Episodes.number", "SR.number", ".chart", "SPL.number", `NE (${report.unit}).number.wide`],
+      groups.map(({ key, episodes, sr, interval, spl, ne }) => [
+        listLink({ [filter]: key }, String(key)),
+        count(episodes),
+        el("span", { title: interval && `95% interval ${span(interval)}` }, decimal(sr)),
+        bar(sr, interval),
+        decimal(spl),
+        decimal(ne, 2),
+      ]),
+    ),
+  );
+}
+
+function costCard() {
+  const { usage, seconds, ends, rows, cover } = report;
+  const line = (name, total, format = count) => [name, format(total), decimal(total / (rows.length || 1))];
+  const price = cover.cost == null ? "The model's price is not known." : `It cost $${cover.cost.toFixed(2)}.`;
+  const endings = Object.entries(ends).map(([end, number]) => `${count(number)} ${end}`);
+  return card(
+    "Cost",
+    table(
+      ["", "In all.number", "Per episode.number"],
+      [
+        line("Model calls", usage.calls),
+        line("Prompt tokens", usage.prompt_tokens),
+        line("of which cached", usage.prefix_tokens),
+        line("Tokens written", usage.completion_tokens),
+        line("Seconds", seconds, decimal),
+      ],
+    ),
+    el(
+      "p.note.foot",
+      {},
+      price,
+      usage.uncounted_calls > 0 && ` ${plural(usage.uncounted_calls, "call")} reported no tokens.`,
+      endings.length > 0 && ` Ended: ${endings.join(", ")}.`,
+    ),
+  );
+}
+
+function settingsCard() {
+  const settings = Object.entries(report.cover.settings);
+  const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  return settings.length > 0 &&
+    card("Settings", el("dl.settings", {}, settings.map(([name, value]) => fact(name, shown(value)))));
+}

@@ -1,0 +1,110 @@
+"""A sweep's results, with a paper's figures beside them."""
+
+from pydantic import BaseModel
+
+from roomwalk.evaluation.paired import Difference
+from roomwalk.evaluation.statistics import Scores
+from roomwalk.report.chart import Bars
+from roomwalk.report.comparison import difference_fields
+from roomwalk.report.naming import metric_titles
+from roomwalk.report.tables import Column, Table
+from roomwalk.report.tabulated import Format, Tabulated, figure, marked, signed_interval
+
+PAPER_METRICS = ("tl", "ne", "sr", "osr", "spl")
+
+
+class SweepRow(BaseModel):
+    name: str
+    split: str
+    marks: list[str] = []
+    model: str | None = None
+    folder: str | None = None
+    scores: Scores | None = None
+    problem: str | None = None
+    """Why the row was not run, or is incomplete."""
+    tokens_per_episode: float | None = None
+    seconds_per_episode: float | None = None
+    baseline: str | None = None
+    """The first row that was scored on this split."""
+    sr_difference: Difference | None = None
+    """From the baseline, on their common episodes."""
+    paper: dict[str, float] = {}
+
+
+class SweepTable(Tabulated):
+    title: str
+    notes: list[str]
+    rows: list[SweepRow]
+
+    @property
+    def is_complete(self) -> bool:
+        return not any(row.problem for row in self.rows)
+
+    def _tables(self, format: Format) -> list[Table]:
+        splits = list(dict.fromkeys(row.split for row in self.rows))
+        return [
+            self._table(split, has_notes=format == "latex" or split == splits[-1])
+            for split in splits
+        ]
+
+    def _table(self, split: str, has_notes: bool) -> Table:
+        rows = [row for row in self.rows if row.split == split]
+        unit = next((row.scores.length_unit for row in rows if row.scores), "m")
+        titles = [metric_titles(unit)[name] for name in PAPER_METRICS]
+        lines = []
+        for row in rows:
+            lines.append(_own_line(row))
+            if row.paper:
+                theirs = [
+                    f"{row.paper[name]:g}" if name in row.paper else "" for name in PAPER_METRICS
+                ]
+                lines.append(["... the paper's figures", "", *theirs, "", ""])
+        notes = [f"{row.name}: {row.problem}" for row in rows if row.problem]
+        if baseline := next((row.baseline for row in rows if row.baseline), None):
+            notes.append(f"SR change: from {baseline}, paired by episode, with its 95% interval.")
+        columns = [
+            Column("Row", is_number=False),
+            *map(Column, ["Episodes", *titles, "Tokens"]),
+            Column("SR change", is_number=False),
+        ]
+        return Table(f"{self.title}: {split}", columns, lines, notes + self.notes * has_notes)
+
+    def _records(self) -> list[dict[str, object]]:
+        records: list[dict[str, object]] = []
+        for row in self.rows:
+            place: dict[str, object] = {"row": row.name, "split": row.split}
+            scores = row.scores or Scores(episodes=0)
+            low, high = scores.intervals.get("sr", (None, None))
+            records.append(
+                place
+                | {"source": "ours", "marks": "; ".join(row.marks), "model": row.model}
+                | scores.model_dump(exclude={"intervals", "absent"})
+                | {"sr_low": low, "sr_high": high}
+                | difference_fields(row.sr_difference, "sr_")
+                | row.model_dump(
+                    include={"tokens_per_episode", "seconds_per_episode", "problem", "folder"}
+                )
+            )
+            if row.paper:
+                records.append(place | {"source": "paper"} | row.paper)
+        return records
+
+    def _bars(self) -> tuple[str, list[Bars]]:
+        return self.title, [
+            Bars(marked(f"{row.name}, {row.split}", row.marks), row.scores, row.paper)
+            for row in self.rows
+        ]
+
+
+def _own_line(row: SweepRow) -> list[str]:
+    change = ""
+    if difference := row.sr_difference:
+        details = [signed_interval(difference), "within noise" * difference.within_noise]
+        change = marked(f"{difference.mean:+.1f}", list(filter(None, details)))
+    return [
+        marked(row.name, row.marks),
+        f"{row.scores.episodes:,}" if row.scores else "not run",
+        *(figure(getattr(row.scores, name, None)) for name in PAPER_METRICS),
+        f"{row.tokens_per_episode:,.0f}" if row.tokens_per_episode else "",
+        change,
+    ]
