@@ -21,7 +21,9 @@ class Notes(BaseModel):
     thought: str = ""
     decided_by: str = ""
     probabilities: dict[str, float] = {}
-    """By viewpoint id, and `finished`."""
+    """By viewpoint id, `finished`, and `finished at ID` for a place passed earlier."""
+    advice: dict[str, float] = {}
+    """What the model that `guided` asked thought of each option, adding up to 1."""
     labels: dict[str, str] = {}
     """The short name under which the model was shown each viewpoint."""
     sector_scores: list[float] = []
@@ -86,7 +88,8 @@ class Prepared:
 
     start: Callable[[Briefing], "Agent"]
     fingerprints: Mapping[str, str] = field(default_factory=dict)
-    trained_on_r2r: bool = False
+    weights: Mapping[str, Path] = field(default_factory=dict)
+    """The files of its trained parts, by role."""
     uses_pictures: bool = False
     exemplar_routes: Sequence[tuple[str, ...]] = ()
 

@@ -63,7 +63,7 @@ class NavGPT(Agent):
     @classmethod
     def prepare(cls, settings: NavGPTSettings, supplies: Supplies) -> Prepared:
         templates, pruner = Templates(settings.prompts), Pruner(settings)
-        fingerprints = dict(pruner.fingerprints)
+        fingerprints = {}
         memory = None
         if settings.exemplars:
             file = settings.exemplar_file or supplies.default_exemplars(
@@ -81,7 +81,7 @@ class NavGPT(Agent):
             )
 
         routes = [each.route for each in memory.exemplars] if memory else []
-        return Prepared(start, fingerprints, pruner.is_trained, exemplar_routes=routes)
+        return Prepared(start, fingerprints, pruner.weights, exemplar_routes=routes)
 
     def __init__(self, briefing: Briefing, settings: NavGPTSettings, parts: _Parts) -> None:
         super().__init__(briefing, settings)

@@ -9,7 +9,6 @@ from pydantic import Field, field_validator
 
 from roomwalk.agents.wording import direction_text, history_line
 from roomwalk.settings import Settings
-from roomwalk.storage import fingerprint
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
 
@@ -18,12 +17,12 @@ if TYPE_CHECKING:
 
 _SECTORS = range(SECTOR_COUNT)
 
-PrunerName = Literal["none", "retriever", "frontal"]
+PrunerName = Literal["none", "retriever", "scout", "frontal"]
 
 
 class PruningSettings(Settings):
     pruner: PrunerName = "none"
-    """What ranks the 8 directions: the paper's candidate retriever, or the most frontal first."""
+    """What ranks the 8 directions: the paper's retriever, the scout, or the most frontal first."""
     top_directions: int = Field(default=5, ge=1, le=SECTOR_COUNT)
     """How many directions the pruner keeps."""
     pruner_weights: Path | None = None
@@ -90,19 +89,23 @@ class Pruner:
     def __init__(self, settings: PruningSettings) -> None:
         self._count = settings.top_directions
         self._new_scorer: Callable[[str], DirectionScorer] | None = None
-        self.fingerprints: dict[str, str] = {}
-        self.is_trained = False
+        self.weights: dict[str, Path] = {}
         if settings.pruner == "frontal":
             self._new_scorer = lambda _: FrontalScorer()
         elif settings.pruner == "retriever":
             from roomwalk.retrieval.candidates import SHIPPED_HEAD, CandidateRetriever
 
-            weights = settings.pruner_weights or SHIPPED_HEAD
-            retriever = CandidateRetriever.load(weights)
+            self.weights["pruner"] = settings.pruner_weights or SHIPPED_HEAD
+            retriever = CandidateRetriever.load(self.weights["pruner"])
             retriever.embedder.load()
             self._new_scorer = lambda instruction: RetrieverScorer(retriever, instruction)
-            self.fingerprints["pruner"] = fingerprint(weights)
-            self.is_trained = True
+        elif settings.pruner == "scout":
+            from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+            from roomwalk.scout.walker import Walker
+
+            self.weights["pruner"] = settings.pruner_weights or SHIPPED_SCOUT
+            scout = ScoutModel.load(self.weights["pruner"])
+            self._new_scorer = lambda instruction: Walker(scout, instruction)
 
     def start(self, instruction: str) -> Callable[[Observation], Kept]:
         if self._new_scorer is None:

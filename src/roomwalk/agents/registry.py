@@ -15,6 +15,10 @@ AGENTS = {
     "random": "roomwalk.agents.baselines:RandomWalk",
     "navgpt": "roomwalk.agents.navgpt:NavGPT",
     "retrieval": "roomwalk.agents.navgpt:RetrievalNavGPT",
+    "tina": "roomwalk.agents.tina:Tina",
+    "planner": "roomwalk.agents.planner:Planner",
+    "scout": "roomwalk.agents.scout:Scout",
+    "guided": "roomwalk.agents.guided:Guided",
 }
 
 

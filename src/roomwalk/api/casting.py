@@ -95,7 +95,9 @@ def assemble(cast: Cast, chosen: Selection, seed: int, max_steps: int) -> tuple[
         chosen.data.building(scan)
     prepared = _prepare(cast.agent, cast.settings, chosen) if cast.agent else None
     fingerprints = {"data": chosen.data.fingerprint(chosen.episodes)}
-    fingerprints |= prepared.fingerprints if prepared else {}
+    if prepared:
+        fingerprints |= prepared.fingerprints
+        fingerprints |= {role: fingerprint(file) for role, file in prepared.weights.items()}
     settings = cast.settings.model_dump(mode="json")
     if cast.agent and cast.agent_name not in AGENTS:
         fingerprints |= _source_fingerprint(cast.agent)
@@ -118,7 +120,7 @@ def assemble(cast: Cast, chosen: Selection, seed: int, max_steps: int) -> tuple[
         seed=seed,
         max_steps=max_steps,
         settings=settings,
-        trained_on_r2r=bool(prepared and prepared.trained_on_r2r),
+        trained_on_r2r=bool(prepared and prepared.weights),
         text_only=not (prepared and prepared.uses_pictures),
         harness_check=prepared is None,
         fingerprints=fingerprints,

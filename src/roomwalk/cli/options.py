@@ -19,7 +19,7 @@ Agent = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="retrieval, navgpt, stay, random, reference, or your own as module:Class.",
+        help="scout, guided, planner, tina, retrieval, navgpt, stay, random, reference, or your own as module:Class.",
     ),
 ]
 Model = Annotated[

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _LOCK = ".lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
 # These change how a run goes, and not what it finds. The fingerprints stand in for the paths.
-_FREE_SETTINGS = {"timeout", "retries", "exemplar_file", "pruner_weights", "prompts"}
+_FREE_SETTINGS = {"timeout", "retries", "exemplar_file", "pruner_weights", "weights", "prompts"}
 
 
 class RunWriter:

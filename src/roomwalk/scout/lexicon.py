@@ -1,0 +1,88 @@
+"""Text as numbers: frozen MiniLM vectors of single words, which ship with the weights.
+
+So the scout downloads nothing, and reads a new building in a second.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+PADDING, UNKNOWN = 0, 1
+MARKERS = ("<padding>", "<unknown>")
+CAPTION_SIZE = 64
+WORD_SIZE = 128
+
+_MOST_WORDS = 256
+_SYNONYM_COSINE = 0.55
+_CACHED_CAPTIONS = 200_000
+
+
+def split_words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+|[.,]", text.lower())
+
+
+@dataclass(frozen=True)
+class Caption:
+    mentions: NDArray[np.uint8]
+    """For each instruction word, how strongly it or a near synonym appears, out of 255."""
+    gist: Floats
+
+
+class Lexicon:
+    def __init__(self, words: Sequence[str], arrays: dict[str, Floats]) -> None:
+        """`words` are those of instructions, and then those that only captions use.
+
+        `arrays` holds `vectors` (MiniLM's, for each word), `rarity` (for each word),
+        `instruction_vectors` (shortened, for each instruction word), and the `centre` and
+        `projection` that shorten a caption's vector.
+        """
+        self.words, self.arrays = list(words), arrays
+        self.instruction_words = len(arrays["instruction_vectors"])
+        self._index = {word: index for index, word in enumerate(words)}
+        vectors = arrays["vectors"]
+        cosines = vectors @ vectors[: self.instruction_words].T
+        likeness = ((cosines - _SYNONYM_COSINE) / (1 - _SYNONYM_COSINE)).clip(0, 1)
+        likeness[:, : len(MARKERS)] = 0
+        self._likeness = (likeness * 255).round().astype(np.uint8)
+        self._weighted = (vectors - vectors.mean(0)) * arrays["rarity"][:, None]
+        self.read_caption = lru_cache(_CACHED_CAPTIONS)(self._read_caption)
+
+    def read_instruction(self, text: str) -> list[int]:
+        indices = (self._index.get(word, UNKNOWN) for word in split_words(text)[:_MOST_WORDS])
+        return [each if each < self.instruction_words else UNKNOWN for each in indices] or [UNKNOWN]
+
+    def can_read(self, instruction: str) -> bool:
+        """English route instructions are almost all known words; other languages are mostly not."""
+        words = [word for word in split_words(instruction) if word.isalpha()]
+        return sum(word in self._index for word in words) > 0.6 * len(words)
+
+    def full_vector(self, texts: Sequence[str]) -> Floats:
+        """The unit mean of the texts' words, with rare words counting more."""
+        return self._mean(*self._bag(texts))
+
+    def _read_caption(self, *texts: str) -> Caption:
+        """`texts` describe one view. A word that several of them use is the more certain."""
+        rows, strengths = self._bag(texts)
+        mentions = (self._likeness[rows] * strengths[:, None]).max(0, initial=0)
+        gist = (self._mean(rows, strengths) - self.arrays["centre"]) @ self.arrays["projection"]
+        return Caption(mentions.astype(np.uint8), gist)
+
+    def _bag(self, texts: Sequence[str]) -> tuple[list[int], Floats]:
+        counts = Counter(word for text in texts for word in dict.fromkeys(split_words(text)))
+        known = [word for word in counts if word in self._index]
+        shares = np.array([counts[word] / len(texts) for word in known], np.float32)
+        # A lone sentence cannot tell a sure word from a passing one.
+        strengths = 0.35 + 0.65 * shares if len(texts) > 1 else 0.7 * shares
+        return [self._index[word] for word in known], strengths
+
+    def _mean(self, rows: list[int], strengths: Floats) -> Floats:
+        total = strengths @ self._weighted[rows]
+        unit: Floats = total / max(float(np.linalg.norm(total)), 1e-6)
+        return unit

@@ -1,0 +1,26 @@
+"""The scout's training settings. The defaults made the shipped weights."""
+
+from pydantic import Field
+
+from roomwalk.scout.network import Shape
+
+
+class ScoutRecipe(Shape):
+    epochs: int = Field(default=20, ge=1)
+    batch_size: int = Field(default=64, ge=1)
+    learning_rate: float = Field(default=3e-3, gt=0)
+    weight_decay: float = Field(default=0.05, ge=0)
+    exploring: float = Field(default=0.4, ge=0, le=1)
+    """The share of episodes in which it mostly samples its moves, to learn from its mistakes."""
+    splicing: float = Field(default=0.0, ge=0, le=1)
+    """The share of instructions that get the ending of another for the same path."""
+    progress_loss: float = Field(default=0.0, ge=0)
+    """How hard attention is pulled toward the point of the instruction that the walk has reached."""
+    muon: float = 0.0
+    held_out_buildings: int = Field(default=0, ge=0)
+    """Leave this many buildings out of training, and measure on them after each epoch."""
+    seed: int = 0
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(**self.model_dump(include=set(Shape.model_fields)))

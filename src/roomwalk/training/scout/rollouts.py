@@ -1,0 +1,56 @@
+"""Walking many episodes at once, as the agent would or as a teacher directs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from roomwalk.scout.acts import Act
+from roomwalk.scout.model import ScoutModel
+from roomwalk.scout.policy import choose, probabilities
+from roomwalk.scout.search import Search
+from roomwalk.scout.tree import OpenOption, Tree
+from roomwalk.training.scout.variations import Lesson
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One walker, about to decide."""
+
+    index: int
+    tree: Tree
+    here: str
+    options: list[OpenOption]
+    is_last: bool
+
+
+def roll_out(
+    model: ScoutModel, lessons: Sequence[Lesson], max_steps: int, decide: Callable[[Turn], Act]
+) -> tuple[Search, list[list[str]]]:
+    """The search, for its scores, and each path that was walked."""
+    search = Search(model, [each.episode.instruction for each in lessons])
+    paths = [[each.episode.start] for each in lessons]
+    arrivals = {
+        index: each.building.observe(each.episode.start, each.episode.heading)
+        for index, each in enumerate(lessons)
+    }
+    for step in range(max_steps):
+        search.arrive(arrivals)
+        walking, arrivals = list(arrivals), {}
+        for index in walking:
+            tree, path, building = search.trees[index], paths[index], lessons[index].building
+            act = decide(
+                Turn(index, tree, path[-1], tree.open_options(path[-1]), step == max_steps - 1)
+            )
+            path += tree.map.routes_from(path[-1]).to(act.viewpoint)
+            if not act.stop:
+                arrivals[index] = building.observe(
+                    path[-1], building.graph.heading_after(*path[-2:])
+                )
+        if not arrivals:
+            break
+    return search, paths
+
+
+def as_the_agent(model: ScoutModel) -> Callable[[Turn], Act]:
+    return lambda turn: choose(
+        turn.tree, turn.here, probabilities(model, turn.options), turn.is_last
+    )
