@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -70,11 +70,13 @@ def perceive(
     building.check_depth(tour, chosen)
     pictures, left_out = building.store_pictures(tour, folder, progress)
     _warn_of(left_out)
-    tour = replace(tour, spots={name: tour.spots[name] for name in pictures})
+    tour = tour.without(left_out)
     for note in building.notes_on(tour, chosen):
         log.info(note)
     models = ModelKit(chosen, base_url)
     building.perceive_tour(tour, pictures, folder, chosen, models, writer, progress)
+    if not left_out:
+        folder.remove_other_pictures(tour.name, pictures.values())
     has_scale = any(spot.position for spot in tour.spots.values())
     return Perceived(folder.root, tour.name, tuple(tour.spots), left_out, has_scale)
 

@@ -1,6 +1,7 @@
 """How far away an object is, in metres. None is the answer whenever nothing tells."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +31,16 @@ def centre_range(ranges: NDArray[np.floating], box: Box) -> float | None:
     return reading if math.isfinite(reading) and reading > 0 else None
 
 
-def floor_distance(sighting: Sighting, camera_height: float) -> float | None:
-    """Along the floor, to where the bottom of the box meets it."""
+def floor_distance(sighting: Sighting, camera_height: float, others: Iterable[Box]) -> float | None:
+    """Along the floor, to where the bottom of the box meets it. `others` are in the same view."""
     if sighting.detection.name not in _ON_THE_FLOOR or not sighting.shows_foot:
         return None
     box = sighting.detection.box
-    _, elevation = angles_of(sighting.camera.rays((box.left + box.right) / 2, box.bottom))
+    x, y = (box.left + box.right) / 2, box.bottom
+    # A chair behind a table ends where the table top begins, well above the floor.
+    if any(other.left < x < other.right and other.top < y < other.bottom for other in others):
+        return None
+    _, elevation = angles_of(sighting.camera.rays(x, y))
     if -elevation < _LEAST_DIP_DEGREES:
         return None
     return camera_height / math.tan(math.radians(-elevation))

@@ -49,9 +49,7 @@ def locate_objects(
             distance = mean_range(ranges_in(best.camera), mask)
             centre_distance = centre_range(ranges_in(best.camera), best.detection.box)
         else:
-            # A foot hidden behind other things looks higher, and so farther, than it is.
-            on_floor = (floor_distance(each, ruler.camera_height) for each in group)
-            distance, centre_distance = min(filter(None, on_floor), default=None), None
+            distance, centre_distance = _along_floor(group, detections, ruler.camera_height), None
         heading, elevation = _direction(best, mask, group)
         objects.append(
             FoundObject(
@@ -65,6 +63,17 @@ def locate_objects(
             )
         )
     return objects
+
+
+def _along_floor(
+    group: Sequence[Sighting], detections: Mapping[Camera, Sequence[Detection]], height: float
+) -> float | None:
+    """The least of the views' answers, since a partly hidden foot looks farther than it is."""
+    answers = (
+        floor_distance(each, height, [other.box for other in detections[each.camera]])
+        for each in group
+    )
+    return min(filter(None, answers), default=None)
 
 
 def _direction(best: Sighting, mask: Mask, group: Sequence[Sighting]) -> tuple[float, float]:

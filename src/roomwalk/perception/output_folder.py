@@ -1,7 +1,7 @@
 """The data folder that `perceive` writes: NavGPT's text files, the graph, and the pictures."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from roomwalk.errors import InputError
@@ -76,8 +76,10 @@ class OutputFolder:
         )
         # Last, because this is the file that makes it a building.
         write_json(building_file(self.root, scan), building.model_dump(mode="json"))
-        in_use = {self.root / viewpoint.picture for viewpoint in building.viewpoints.values()}
-        for picture in set(self._pictures(scan).glob(f"{'[0-9a-f]' * 16}.jpg")) - in_use:
+
+    def remove_other_pictures(self, scan: str, in_use: Iterable[Path]) -> None:
+        """A photo that was taken out of the tour should not be passed on with the folder."""
+        for picture in set(self._pictures(scan).glob(f"{'[0-9a-f]' * 16}.jpg")) - set(in_use):
             picture.unlink()
 
     def _pictures(self, scan: str) -> Path:

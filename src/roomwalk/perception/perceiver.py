@@ -22,7 +22,7 @@ from roomwalk.world.graph import Link
 from roomwalk.world.panorama import Panorama
 
 ASSUMED_CAMERA_HEIGHT = 1.5
-STAGES = ("objects", "doors and stairs", "captions", "ways out", "summary")
+STAGES = ("objects", "captions", "doors and stairs", "ways out", "summary")
 
 
 class Perceiver:
@@ -51,16 +51,15 @@ class Perceiver:
         """`write` answers a prompt, or gives nothing where there is no language model."""
         objects = self._objects()
         on_stage_done()
-        level = [camera for camera in self._cameras if camera.elevation == 0]
-        confirmed = [self._asked_landmarks(camera) for camera in level]
-        on_stage_done()
         captions = self._captions(self._cameras)
         rows = len(VIEW_ELEVATIONS)
         views = [ThreeViews(*captions[at : at + rows]) for at in range(0, len(captions), rows)]
-        objects += [
+        on_stage_done()
+        level = [camera for camera in self._cameras if camera.elevation == 0]
+        passages = [
             FoundObject(name, camera.heading)
-            for camera, three, answered in zip(level, views, confirmed, strict=True)
-            for name in landmarks.landmarks_in(f"{three.level}. {three.down}", answered)
+            for camera, three in zip(level, views, strict=True)
+            for name in self._landmarks(camera, three)
         ]
         on_stage_done()
         ways_out = [
@@ -72,9 +71,10 @@ class Perceiver:
         sectors = [
             write(describing.merge_prompt(three)) or describing.join_views(three) for three in views
         ]
-        summary = write(describing.summary_prompt(sectors)) or describing.join_sectors(views)
+        summary = write(describing.summary_prompt(sectors))
+        summary = summary or describing.join_sectors(views, [each.name for each in objects])
         on_stage_done()
-        return Findings(summary, sectors, views, objects, link_captions)
+        return Findings(summary, sectors, views, objects + passages, link_captions)
 
     @cached_property
     def _sphere(self) -> Pixels:
@@ -106,7 +106,10 @@ class Perceiver:
             ),
         )
 
-    def _asked_landmarks(self, camera: Camera) -> list[str]:
+    def _landmarks(self, camera: Camera, captions: ThreeViews) -> list[str]:
+        if not self._settings.answerer:
+            return landmarks.landmarks_in(f"{captions.level}. {captions.down}")
+
         def ask() -> list[str]:
             answerer = self._models.answerer
             return landmarks.ask_for_landmarks(answerer, self._view(camera)) if answerer else []

@@ -64,7 +64,7 @@ def read_photo(path: Path, widest: int) -> Pixels:
         stored.draft(None, (max(1, stored.width // shrink), max(1, stored.height // shrink)))
         image = _as_rgb(ImageOps.exif_transpose(stored))
         image.thumbnail((widest, widest), Image.Resampling.LANCZOS)
-        return np.asarray(image)
+        return np.array(image)
 
 
 def read_depth(path: Path, units_per_metre: float) -> NDArray[np.float32]:

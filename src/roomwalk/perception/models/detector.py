@@ -9,6 +9,12 @@ from roomwalk.perception.models.local import LocalModel
 from roomwalk.perception.photos import Pixels
 from roomwalk.perception.sightings import Box, Detection
 
+# "N/A" fills the gaps in COCO's numbering. In a building the rest are nearly always mistakes.
+_IGNORED = frozenset(
+    {"N/A", "airplane", "boat", "train", "kite"}
+    | {"bear", "bird", "cat", "cow", "dog", "elephant", "giraffe", "horse", "sheep", "zebra"}
+)
+
 
 class Detector:
     def __init__(self, name: str, device: str, min_score: float) -> None:
@@ -32,7 +38,7 @@ class Detector:
                 for label, score, corners in zip(
                     *(result[key].tolist() for key in ("labels", "scores", "boxes")), strict=True
                 )
-                if names[label] != "N/A"  # DETR's name for the gaps in COCO's numbering.
+                if names[label] not in _IGNORED
             ]
             for view, result in zip(views, results, strict=True)
         ]

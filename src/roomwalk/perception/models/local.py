@@ -5,8 +5,11 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoProcessor
 
+from roomwalk.errors import InputError
 from roomwalk.hardware import pack_linear_layers, pick_device, pick_dtype
 from roomwalk.pretrained import loading
+
+_MOST_MISSING = 0.1
 
 
 def model_type(name: str) -> str:
@@ -21,8 +24,16 @@ class LocalModel:
         self.device = pick_device(device)
         self.dtype = pick_dtype(self.device, dtype)
         with loading(name):
-            self.model = model_class.from_pretrained(name, dtype=self.dtype)
+            self.model, report = model_class.from_pretrained(
+                name, dtype=self.dtype, output_loading_info=True
+            )
             self.processor = AutoProcessor.from_pretrained(name)
+        # transformers fills in what a checkpoint lacks with random numbers, and goes on.
+        if len(report["missing_keys"]) > _MOST_MISSING * len(self.model.state_dict()):
+            raise InputError(
+                f"The model {name!r} lacks the weights of a {type(self.model).__name__}. "
+                "Choose one that was trained for this job."
+            )
         self.model.to(self.device).eval()
         pack_linear_layers(self.model)
 

@@ -24,12 +24,10 @@ def laid_out(tour: Tour) -> Tour:
 
 
 def links_from(name: str, spots: Mapping[str, Spot]) -> dict[str, Link]:
-    """The links of a laid-out spot, to those in `spots`."""
+    """The links of a laid-out spot."""
     spot = spots[name]
     links = {}
     for end, way in spot.ways.items():
-        if end not in spots:
-            continue
         if spot.position and (there := spots[end].position):
             links[end] = Link(*bearing(spot.position, there))
         else:
@@ -39,7 +37,7 @@ def links_from(name: str, spots: Mapping[str, Spot]) -> dict[str, Link]:
 
 def connection_notes(spots: Mapping[str, Spot]) -> Iterator[str]:
     start = next(iter(spots))
-    onward = {name: [end for end in spot.ways if end in spots] for name, spot in spots.items()}
+    onward = {name: list(spot.ways) for name, spot in spots.items()}
     backward: dict[str, list[str]] = {name: [] for name in spots}
     for name, ends in onward.items():
         for end in ends:

@@ -1,7 +1,8 @@
 """A building as its owner describes it: photos, and where each one leads."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,16 @@ class Tour:
                         f"{self.file}, {name}: links to {end[:60]!r}, which is not in the tour. "
                         f"{suggest(end[:LONGEST_NAME], self.spots)}"
                     )
+
+    def without(self, names: Container[str]) -> "Tour":
+        spots = {
+            name: replace(
+                spot, ways={end: way for end, way in spot.ways.items() if end not in names}
+            )
+            for name, spot in self.spots.items()
+            if name not in names
+        }
+        return replace(self, spots=spots)
 
 
 def check_size(file: Path, viewpoints: int) -> None:
