@@ -26,11 +26,11 @@ FAILURES: dict[Failure, Wording] = {
     "invalid_reply": Wording("Invalid reply", "The model named no option, even when corrected."),
     "passed_goal": Wording("Passed the goal", "It was in the goal zone, and walked on."),
     "right_way_pruned": Wording(
-        "Right way pruned", "Where it got furthest on the reference path, the way on was pruned."
+        "Right way pruned", "The next move of the reference path was not offered."
     ),
     "looped": Wording("Looped", "It walked an edge twice in the same direction."),
     "wrong_first_move": Wording(
-        "Wrong first move", "It left the reference path at the start, and got no further on it."
+        "Wrong first move", "It got no further on the reference path than the start."
     ),
     "stopped_early": Wording("Stopped early", "It stopped on the reference path, too soon."),
     "out_of_steps": Wording("Out of steps", "It was on the reference path at the step limit."),

@@ -123,7 +123,11 @@ def _cover(run: Run) -> Cover:
         source=f"{episodes or 'One instruction'} in {data_name(config.data)}",
         expected=config.episodes,
         marks=marks_of(config),
-        settings={name: value for name, value in settings.items() if value is not None},
+        settings={
+            name: value
+            for name, value in settings.items()
+            if value is not None and not name.endswith("_url")
+        },
         cost=run.metrics.cost if (run.folder / METRICS).exists() else None,
     )
 

@@ -1,6 +1,7 @@
 // The top-down map of one floor, with the reference path, the walk and the goal zone.
 
 const CORRIDOR_METRES = 1.9;
+const NAMES_FIT_AT_SCALE = 80;
 
 const pairs = (path) => path.slice(1).map((end, index) => [path[index], end]);
 
@@ -13,7 +14,7 @@ function projection(plan, names, width, height) {
     return [(low + high) / 2, high - low + 2 * margin];
   };
   const [[x, across], [y, down]] = [extent("x"), extent("y")];
-  const scale = Math.min(width / across, height / down, plan.has_scale ? 60 : 130);
+  const scale = Math.min(width / across, height / down, plan.has_scale ? 60 : 170);
   const at = (name) => [
     width / 2 + (plan.places[name].x - x) * scale,
     height / 2 - (plan.places[name].y - y) * scale,
@@ -29,7 +30,9 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
   const isHere = (name) => places[name].floor === floor;
   const onFloor = Object.keys(places).filter(isHere);
   const route = [...path, ...reference];
-  const framed = whole || !route.some(isHere) ? [...onFloor, ...route] : route;
+  const offered = steps.flatMap((each) => each.options.map(({ id }) => id));
+  const nearRoute = plan.has_scale ? route : [...route, ...offered];
+  const framed = whole || !route.some(isHere) ? [...onFloor, ...route] : nearRoute;
   const { at, scale } = projection(plan, framed, width, height);
 
   const trace = (edges) => edges.map(([start, end]) => `M${at(start)}L${at(end)}`).join("");
@@ -44,6 +47,12 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
       svg("title", {}, name),
       shapes,
     );
+
+  // On the side that the route does not use.
+  const caption = (text, name, neighbour = name) => svg("text", { y: at(neighbour)[1] > at(name)[1] ? -16 : 25 }, text);
+  // With no floor plan to go by, names are what a reader knows the places by.
+  const isNamed = !plan.has_scale && scale >= NAMES_FIT_AT_SCALE;
+  const nameOf = (name) => isNamed && svg("text", { y: name === path[0] || name === goal ? 39 : 25 }, shortName(name));
 
   const step = steps[index];
   const walked = steps.slice(0, index).reduce((moves, earlier) => moves + earlier.route.length, 0);
@@ -60,7 +69,7 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
     plan.has_scale && svg("path.ground", { d: trace(edges), "stroke-width": CORRIDOR_METRES * scale }),
     goal !== null && plan.has_scale && marker("zone", goal, {}, svg("circle", { r: plan.goal_radius * scale })),
     svg("path.edges", { d: trace(edges) }),
-    onFloor.map((name) => marker("place", name, {}, svg("circle", { r: 3 }))),
+    onFloor.map((name) => marker("place", name, {}, svg("circle", { r: 3 }), nameOf(name))),
     lines("reference", pairs(reference)),
     lines("walk.later", pairs(path.slice(walked))),
     lines("walk", pairs(path.slice(0, walked + 1))),
@@ -69,8 +78,8 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
     [...new Set(steps.map((each) => each.viewpoint))].map((name) =>
       marker("stood", name, { click: () => goToStep(stepAt(name)) }, svg("circle", { r: 4.5 })),
     ),
-    marker("start", path[0], { click: () => goToStep(0) }, svg("rect", { x: -6, y: -6, width: 12, height: 12 }), svg("text", { y: 25 }, "Start")),
-    goal !== null && marker("goal", goal, {}, svg("path", { d: "M0-9 9 0 0 9-9 0z" }), svg("text", { y: -15 }, "Goal")),
+    marker("start", path[0], { click: () => goToStep(0) }, svg("rect", { x: -6, y: -6, width: 12, height: 12 }), caption("Start", path[0], path[1] ?? reference[1])),
+    goal !== null && marker("goal", goal, {}, svg("path", { d: "M0-9 9 0 0 9-9 0z" }), caption("Goal", goal, reference.at(-2))),
     choicesOf(step)
       .filter(({ place, stops, isChosen }) => Object.hasOwn(places, place) && (isChosen || !stops))
       .map((choice) => marker("offer", choice.place, {}, svgTag(choice))),
@@ -107,6 +116,7 @@ function mapLegend({ plan, goal }) {
     "p.legend.note",
     {},
     key(stroke("walk"), "Walked"),
+    key(stroke("walk.now"), "This step"),
     key(stroke("walk.later"), "Still to walk"),
     goal !== null && [
       key(stroke("reference"), "Reference"),

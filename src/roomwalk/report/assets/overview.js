@@ -11,20 +11,21 @@ const listLink = (filters, text) => el("a", { href: address({ view: "episodes", 
 const span = (interval) => `${decimal(interval[0])} to ${decimal(interval[1])}`;
 
 function overviewView() {
+  const cost = !report.cover.is_predictions && costCard();
+  if (!report.scored) return [notices(), el("div.columns", {}, cost, settingsCard())];
   const others = report.metrics.filter(({ name }) => !METRIC_MEANINGS[name]);
+  const byBuilding = breakdownCard("By building", "Building", report.buildings, "building");
+  const byLength = breakdownCard("By path length", "Reference moves", report.lengths, "length");
   return [
     notices(),
-    report.scored > 0 && [
-      el("div.tiles", {}, Object.keys(METRIC_MEANINGS).map(metricTile)),
-      el("div.columns", {}, failuresCard(), otherMetricsCard(others)),
-      el(
-        "div.columns",
-        {},
-        breakdownCard("By building", "Building", report.buildings, "building"),
-        breakdownCard("By path length", "Reference moves", report.lengths, "length"),
-      ),
-    ],
-    el("div.columns", {}, !report.cover.is_predictions && costCard(), settingsCard()),
+    el("div.tiles", {}, Object.keys(METRIC_MEANINGS).map(metricTile)),
+    el(
+      "div.columns",
+      {},
+      el("div.stack", {}, failuresCard(), byBuilding),
+      el("div.stack", {}, otherMetricsCard(others), byLength, cost),
+    ),
+    settingsCard(),
   ];
 }
 
@@ -101,12 +102,19 @@ function breakdownCard(title, heading, groups, filter) {
         decimal(ne, 2),
       ]),
     ),
+    el("p.note.foot", {}, "Bars are SR, and whiskers its 95% interval."),
   );
 }
 
 function costCard() {
   const { usage, seconds, ends, rows, cover } = report;
-  const line = (name, total, format = count) => [name, format(total), decimal(total / (rows.length || 1))];
+  const amount = (number) => (number >= 100 || Number.isInteger(number) ? count(number) : decimal(number, 2));
+  const line = (name, total) => [name, amount(total), amount(total / (rows.length || 1))];
+  const tokens = [
+    line("Prompt tokens", usage.prompt_tokens),
+    line("of which cached", usage.prefix_tokens),
+    line("Tokens written", usage.completion_tokens),
+  ];
   const price = cover.cost == null ? "The model's price is not known." : `It cost $${cover.cost.toFixed(2)}.`;
   const endings = Object.entries(ends).map(([end, number]) => `${count(number)} ${end}`);
   return card(
@@ -115,10 +123,8 @@ function costCard() {
       ["", "In all.number", "Per episode.number"],
       [
         line("Model calls", usage.calls),
-        line("Prompt tokens", usage.prompt_tokens),
-        line("of which cached", usage.prefix_tokens),
-        line("Tokens written", usage.completion_tokens),
-        line("Seconds", seconds, decimal),
+        ...(usage.calls ? tokens : []),
+        line("Seconds", seconds),
       ],
     ),
     el(

@@ -92,7 +92,7 @@ function photo(plan, step) {
 function compassFigure(step) {
   const scores = step.sector_scores.length ? "Numbers are the pruner's scores. " : "";
   const pruned = step.pruned_sectors.length ? "Hatched sectors were pruned." : "";
-  return el("figure", {}, compass(step), el("figcaption.note", {}, scores + pruned || "Facing up."));
+  return el("figure", {}, compass(step), el("figcaption.note", {}, scores + pruned || "The front is at the top."));
 }
 
 function choiceTable({ reference, goal }, step) {
@@ -125,7 +125,7 @@ function choiceTable({ reference, goal }, step) {
 
 function bearing({ heading, elevation, distance }) {
   const degrees = Math.round(Math.abs(heading));
-  const turn = degrees ? `${degrees}° ${heading > 0 ? "right" : "left"}` : "dead ahead";
+  const turn = { 0: "dead ahead", 180: "right behind" }[degrees] ?? `${degrees}° ${heading > 0 ? "right" : "left"}`;
   if (distance == null) return turn;
   const slope = Math.abs(elevation) < 10 ? "" : elevation > 0 ? ", up" : ", down";
   return `${turn}${slope}, ${decimal(distance)} m`;
@@ -172,10 +172,10 @@ function calls(episode, step) {
     );
   const other = (call, number) => {
     const purpose = call.purpose === "action" ? "an earlier try" : call.purpose;
-    return fold(`Other call ${number + 1}`, purpose, exchange(call));
+    return el("div.call", {}, el("strong", {}, `${number + 1}. ${purpose}`), exchange(call));
   };
   return [
     step.prompt && fold("Exact prompt and reply", plural(episode.text(step.prompt).length, "character"), exchange(step)),
-    step.other_calls.map(other),
+    step.other_calls.length > 0 && fold("Other calls to the model", String(step.other_calls.length), step.other_calls.map(other)),
   ];
 }

@@ -1,0 +1,99 @@
+import csv
+import io
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+import roomwalk
+from tests.builders import write_json
+from tests.report.walks import run_walks
+
+PATHS = ["abcf", "bcf", "decf", "ecf", "abde"]
+
+
+@pytest.fixture
+def runs(flat, tmp_path):
+    """Of the four that both scored, `new` gains two and loses one."""
+    return (
+        run_walks(flat, tmp_path / "old", ["bcf", "a", "e", "cf", "bde"], PATHS),
+        run_walks(flat, tmp_path / "new", ["bcfc", "cf", "ecf", "cf", "?"], PATHS),
+    )
+
+
+def test_runs_are_paired_on_the_episodes_that_both_scored(cli, runs):
+    found = json.loads(cli("compare", "old", "new", "--json").out)
+    old, new = found["runs"]
+    assert (found["format_version"], found["episodes"], old["left_out"]) == (1, 4, 1)
+    assert (old["scores"]["sr"], new["scores"]["sr"]) == (50, 75)
+    assert new["differences"]["ne"]["mean"] == (3 - 7 - 5 + 0) / 4
+    assert new["differences"]["sr"]["within_noise"]
+    flips = {
+        way: [(each["instr_id"], each["failure"]) for each in new[way]]
+        for way in ("gained", "lost")
+    }
+    assert flips == {
+        "gained": [("1_0", "wrong_first_move"), ("2_0", "stopped_early")],
+        "lost": [("0_0", "passed_goal")],
+    }
+
+
+def test_every_format_holds_the_difference(cli, runs):
+    def printed(style):
+        return cli("compare", "old", "new", "--format", style).out
+
+    assert "gained 2 and lost 1" in printed("text") and "within noise" in printed("text")
+    assert "| SR | +25.00 |" in printed("markdown")
+    assert "SR & +25.00 &" in printed("latex")
+    rows = {(row["run"], row["metric"]): row for row in csv.DictReader(io.StringIO(printed("csv")))}
+    assert float(rows["new", "sr"]["difference"]) == 25
+    assert roomwalk.compare(*runs).to_dataframe().query("metric == 'sr'")["mean"].tolist() == [
+        50,
+        75,
+    ]
+    assert "And 1 more" in cli("compare", "old", "new", "--flips", 1).out
+
+
+def test_a_clear_difference_is_called_one_and_the_harness_check_is_marked(cli):
+    for agent in ("stay", "reference"):
+        roomwalk.run(agent=agent, out=f"{agent}/run")
+    lines = cli("compare", "stay/run", "reference/run").out.splitlines()
+    assert lines[4].startswith("reference/run (harness check)")
+    verdicts = {line.split()[0]: line.split()[-1] for line in lines if line}
+    assert [verdicts[name] for name in ("SR", "NE", "TL")] == ["better", "better", "longer"]
+
+
+def test_the_chart_shows_names_as_they_are(runs, tmp_path):
+    import matplotlib
+
+    name = r"$\frac$ <b>"
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        file = roomwalk.compare(*runs, names=["old", name]).chart(tmp_path / "bars.svg")
+    assert {name, "50.0", "75.0"} <= set(ElementTree.parse(file).getroot().itertext())
+
+
+def test_another_tools_predictions_can_be_compared(flat, tmp_path):
+    theirs = write_json(tmp_path / "theirs.json", [{"instr_id": "1_0", "trajectory": list("abd")}])
+    ours = roomwalk.run(data=flat, agent="reference", out=tmp_path / "ours")
+    differences = roomwalk.compare(theirs, ours, data=flat).runs[1].differences
+    assert (differences["ne"].mean, differences["ne"].p) == (-7, 1)
+    assert "sr_finished" not in differences
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["old"], "two runs or more"),
+        (["old", "new", "--name", "a"], "2 runs and 1 names"),
+        (["old", "new", "--chart", "bars.gif"], ".png"),
+        (["old", "house"], "no scored episode in common"),
+        (["old", "other"], "one path in old and another in other"),
+        (["old", "walk"], "walk: has no scored episode"),
+    ],
+)
+def test_runs_that_cannot_be_compared_are_refused(arguments, cause, cli, runs, flat, tmp_path):
+    roomwalk.run(agent="stay", limit=1, out="house")
+    roomwalk.go("Stay.", agent="stay", out="walk")
+    run_walks(flat, tmp_path / "other", ["b"], ["abd"])
+    refused = cli("compare", *arguments)
+    assert (refused.status, refused.out) == (2, "") and cause in refused.error

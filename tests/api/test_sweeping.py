@@ -1,0 +1,162 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import roomwalk
+from roomwalk.api.sweep_files import shipped_sweeps
+from roomwalk.world.data_folder import SAMPLE_HOUSE
+from tests.builders import MINILM
+from tests.scripted_server import Raw, ScriptedServer, reference_walker
+
+MIXED = """
+base: {agent: navgpt, limit: 2}
+rows:
+  - {name: Floor, agent: stay}
+  - {name: Blind, distances: false, paper: {val_unseen: {sr: 12.5}}}
+  - {name: Full}
+"""
+
+
+@pytest.fixture
+def server(house):
+    with ScriptedServer(reference_walker(house.split("val_unseen"))) as running:
+        yield running
+
+
+@pytest.fixture
+def sweep(cli):
+    def invoke(content, *flags):
+        Path("mine.yaml").write_text(content)
+        return cli("sweep", "mine.yaml", *flags)
+
+    return invoke
+
+
+def configs(folder="runs/mine"):
+    """By row name."""
+    rows = json.loads(Path(folder, "sweep.json").read_text())["rows"]
+    return {
+        row["name"]: roomwalk.Run(Path(folder, row["folder"])).config
+        for row in rows
+        if row["folder"]
+    }
+
+
+SHIPPED = {
+    "retrieval-main": ("agent", ["navgpt", "retrieval"], [18.22, 23.41, 15.77, 19.88]),
+    "retrieval-ablations": (
+        "pruner",
+        ["none", "none", "retriever", "retriever"],
+        [18.22, 20.14, 20.31, 23.41, 15.77, 17.04, 21.65, 19.88],
+    ),
+    "retrieval-thinking": ("thinking", [False, True], [23.41, 26.4, 19.88, 24]),
+    "retrieval-backbones": ("exemplars", [3, 3, 3], [23.41, 13.18, 22.78, 19.88, 10.38, 22.43]),
+    "tina-main": ("agent", ["navgpt", "tina"], [34, 37]),
+    "tina-ablations": ("questioning", [True, False, True], [31, 29, 25, 29]),
+}
+
+
+@pytest.mark.parametrize("name", shipped_sweeps())
+def test_every_shipped_sweep_runs(name, cli, server, downloaded, tmp_path):
+    data = shutil.copytree(SAMPLE_HOUSE, tmp_path / "house")
+    shutil.copy(data / "annotations/R2R_val_unseen.json", data / "annotations/R2R_val_seen.json")
+    small = ["--set", f"embedder={downloaded(MINILM)}"] if name.startswith("retrieval") else []
+    result = cli("sweep", name, "--data", data, "--sample", 1, "--json", *small, *server.flags)
+    rows = json.loads(result.out)["rows"]
+    varied, values, papers_sr = SHIPPED[name]
+    assert [row["paper"]["sr"] for row in rows] == papers_sr
+    if name == "tina-ablations":
+        assert "needs pictures and depth" in rows.pop()["problem"]
+    assert result.status == (name == "tina-ablations")
+    assert [(row["problem"], row["scores"]["episodes"]) for row in rows] == [(None, 1)] * len(rows)
+    used = configs(f"runs/{name}").values()
+    assert [(each.settings | {"agent": each.agent})[varied] for each in used] == values
+    assert {each.max_steps for each in used} == {10}
+    assert [("trained on R2R" in row["marks"]) for row in rows[: len(values)]] == [
+        each.settings["pruner"] == "retriever" for each in used
+    ]
+
+
+def test_the_help_names_every_shipped_sweep(cli):
+    text = "".join(cli("sweep", "--help").out.split())
+    assert [name for name in shipped_sweeps() if name not in text] == []
+
+
+def test_a_grid_runs_every_combination_on_one_sample(sweep):
+    grid = "base: {agent: random}\ngrid: {moves: [0, 1], split: [train, val_unseen]}"
+    rows = json.loads(sweep(grid, "--sample", 5, "--json").out)["rows"]
+    assert [(row["name"], row["split"], row["scores"]["steps"]) for row in rows] == [
+        ("moves=0", "train", 0),
+        ("moves=0", "val_unseen", 0),
+        ("moves=1", "train", 1),
+        ("moves=1", "val_unseen", 1),
+    ]
+    ids = [
+        {each.instr_id for each in roomwalk.Run(f"runs/mine/{row['folder']}").episodes()}
+        for row in rows
+    ]
+    assert ids[0] == ids[2] and ids[1] == ids[3] and len(ids[0]) == 5
+    narrowed = json.loads(sweep(grid, "--split", "train", "--limit", 1, "--json").out)["rows"]
+    assert [(row["name"], row["split"]) for row in narrowed] == [
+        ("moves=0", "train"),
+        ("moves=1", "train"),
+    ]
+
+
+def test_the_papers_figures_are_marked_as_theirs(sweep, server):
+    lines = sweep(MIXED, *server.flags, "--chart", "bars.png").out.splitlines()
+    assert lines[4].startswith("Blind") and "+100.0 (within noise)" in lines[4]
+    assert lines[5].split() == ["...", "the", "paper's", "figures", "12.5"]
+    stored = csv.DictReader(Path("runs/mine/sweep.csv").read_text().splitlines())
+    assert [(row["source"], row["sr"]) for row in stored if row["row"] == "Blind"] == [
+        ("ours", "100.0"),
+        ("paper", "12.5"),
+    ]
+    assert Path("bars.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_command_line_reaches_the_agents_that_have_a_setting(sweep, server):
+    table = sweep(MIXED, *server.flags, "--set", "distances=true", "--set", "max_tokens=77").out
+    assert [each.settings.get("max_tokens") for each in configs().values()] == [None, 77, 77]
+    assert "Blind (run with distances=true" in table and "Full (run with" not in table
+
+
+def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
+    walker = server.script
+    server.script = lambda _: Raw(401, {"error": {"message": "no"}})
+    stopped = sweep(MIXED, *server.flags, "--concurrency", 1)
+    assert (stopped.status, stopped.out.count("not run"), len(server.requests)) == (1, 2, 1)
+    server.script = walker
+    assert sweep(MIXED, *server.flags, "--row", "Blind").status == 0
+    server.requests.clear()
+    finished = sweep(MIXED, *server.flags)
+    assert (finished.status, len(server.requests)) == (0, 2 * 5)  # Full alone: 4 moves and a stop.
+    assert sweep(MIXED, *server.flags).out == finished.out and len(server.requests) == 10
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("rows: [{agent: stay}, {agent: random, movs: 2}]", [], "Did you mean 'moves'"),
+        ("rows: [{agent: stay}, {agent: random, moves: -2}]", [], "moves=-2"),
+        ("rows: [{agent: stay}, {agent: navgpt}]", [], "needs a model"),
+        ("rows: [{agent: random}]", ["--set", "mves=1"], "Did you mean 'moves'"),
+        ("rows: [{name: Floor, agent: stay}]", ["--row", "Flor"], "Did you mean 'Floor'"),
+        ("rows: [{name: A, agent: stay}, {name: A, agent: random}]", [], "Rename one"),
+        ("rows: [{name: A}]", [], "names no agent"),
+        ("rows: [{agent: stay, out: here}]", [], "--out"),
+        ("rows: [{agent: stay, paper: {train: {rs: 1}}}]", [], "paper"),
+        ("rows: [{agent: stay}]", ["--split", "tarin"], "Did you mean 'train'"),
+        ("grid: {agent: []}", [], "grid"),
+        ("base: {agent: stay}", [], "nothing to sweep"),
+        ("format_version: 2", [], "upgrade"),
+        ("", [], "mine.yaml"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_runs(content, flags, cause, sweep):
+    refused = sweep(content, *flags)
+    assert refused.status == 2 and cause in refused.error
+    assert not Path("runs").exists()

@@ -1,0 +1,220 @@
+"""The report, in a real browser."""
+
+import json
+import re
+
+import pytest
+from PIL import Image
+
+import roomwalk
+from roomwalk import Agent, Decision
+from roomwalk.agents.base import Notes
+from tests.builders import FakeModel, write_json
+from tests.report.walks import run_walks
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+MARKUP = "</script><img src=x onerror=console.log(1)><b>$title</b> &amp; <!--"
+
+
+@pytest.fixture
+def report(flat, tmp_path):
+    scripts = ["bcf", "bde to the attic", "bcfc", "b?", "bdecf"]
+    return roomwalk.write_report(run_walks(flat, tmp_path / "run", scripts))
+
+
+def listed(page):
+    return page.locator(".list tbody a")
+
+
+def test_filtering_to_failures_and_stepping_through_one(visit, report):
+    page = visit(report)
+    expect(page.locator("[data-metric=sr] .figure")).to_have_text("50.0%")
+    expect(page.locator(".notice")).to_contain_text("1 episode ended in an error")
+    page.get_by_role("link", name="Episodes", exact=True).click()
+    page.get_by_label("Result").select_option("failed")
+    expect(listed(page)).to_have_text(["1_0", "2_0"])
+    listed(page).first.click()
+    steps = [
+        ("Go to b", "a, 7.0"),
+        ("Go to d", "b, 5.0"),
+        ("Go to e", "d, 7.0"),
+        ("Stop here", "e, 5.0"),
+    ]
+    for number, (decision, place) in enumerate(steps, 1):
+        expect(page.locator(".decision h2")).to_have_text(decision)
+        expect(page.locator(".decision p")).to_have_text(f"At {place} m from the goal")
+        expect(page.locator("[aria-current=step]")).to_have_text(str(number))
+        page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowLeft")
+    page.reload()
+    expect(page.locator(".decision h2")).to_have_text("Go to e")
+    page.keyboard.press("j")
+    expect(page.locator(".episode-heading")).to_contain_text("Episode 2_0✕ Passed the goal")
+    page.keyboard.press("Escape")
+    expect(listed(page)).to_have_text(["1_0", "2_0"])
+
+
+def test_searching_and_sorting(visit, report):
+    page = visit(report, "#view=episodes")
+    page.get_by_role("button", name="NE (m)").click()
+    expect(listed(page)).to_have_text(["0_0", "4_0", "2_0", "1_0", "3_0"])
+    page.get_by_role("button", name="NE (m)").click()
+    expect(listed(page)).to_have_text(["1_0", "2_0", "0_0", "4_0", "3_0"])
+    page.get_by_label("Search").fill("ATTIC the")
+    expect(listed(page)).to_have_text(["1_0"])
+
+
+def test_the_map_is_the_building_seen_from_above(visit, report):
+    page = visit(report, "#episode=0_0")
+
+    def box(selector):
+        return page.locator(f".map {selector}").evaluate("each => each.getBoundingClientRect()")
+
+    start, goal, zone = box(".start rect"), box(".goal path"), box(".zone circle")
+    across, up = (
+        (goal[low] + goal[high] - start[low] - start[high]) / 2
+        for low, high in (("left", "right"), ("top", "bottom"))
+    )
+    metre = zone["width"] / 6
+    assert (across / metre, -up / metre) == pytest.approx((5, 2), abs=0.05)
+    expect(page.locator(".map .counts title")).to_have_text(["f"])  # c is exactly 3 m away.
+
+
+def test_an_error_shows_where_it_happened(visit, report):
+    page = visit(report, "#episode=3_0&step=99")
+    expect(page.locator(".decision h2")).to_have_text("An error ended the walk here")
+    expect(page.locator(".step .notice")).to_contain_text("ValueError: a slip")
+
+
+@pytest.mark.parametrize("fragment", ["", "#view=episodes", "#episode=1_0&step=2"])
+def test_a_phone_needs_no_sideways_scrolling(fragment, visit, report):
+    page = visit(report, fragment, viewport={"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_dark_follows_the_system_until_it_is_switched(visit, report):
+    page = visit(report, color_scheme="dark")
+
+    def brightness():
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(re.search(r"\d+", colour)[0])
+
+    assert brightness() < 50
+    page.get_by_label("Switch between light and dark").click()
+    assert brightness() > 200
+
+
+def test_prompts_are_exact_and_markup_stays_text(visit, flat, tmp_path):
+    captions = {name: [f"{MARKUP} {name}{k}" for k in range(8)] for name in "abcdef"}
+    write_json(flat / "observations_list_summarized/flat.json", captions)
+    replies = [f"Thought: {MARKUP}\r\n\n 台所 \nAction: {each}" for each in ("b", "c", "finished")]
+    run = run_walks(flat, tmp_path / "run", [MARKUP], agent="navgpt", model=FakeModel(*replies))
+    page = visit(roomwalk.write_report(run))
+    assert page.locator("p.instruction").text_content() == MARKUP
+    for step, reply in zip(next(run.episodes()).steps, replies, strict=True):
+        assert page.locator("pre.prompt").text_content() == step.prompt
+        assert page.locator("pre.reply").text_content() == reply
+        assert page.locator("body img, body b").count() == 0
+        page.keyboard.press("ArrowRight")
+    # At c it faces east, so its front is stored sector 2.
+    assert page.locator("details td").nth(1).text_content() == f"{MARKUP} c2"
+
+
+class Talkative(Agent):
+    def decide(self, observation):
+        if observation.viewpoint != "d":
+            return Decision.move({"a": "b", "b": "d"}[observation.viewpoint])
+        notes = Notes(
+            thought="Too far.",
+            decided_by="scout",
+            probabilities={"e": 0.25, "finished at a": 0.7, "c": 0.05, "b": float("nan")},
+            advice={"e": 1.0},
+            labels={"e": "Q"},
+            sector_scores=[0, 0, 0.125, 0, 0.875, 0, 0, 0],
+            pruned_sectors=[2],
+            exemplars=["Climb the ladder."],
+            questions=["Any stairs?"],
+            answers={"e": ["two flights"]},
+            memory="Saw a ladder.",
+            attended_words={"finished at a": ["porch"]},
+            warnings=["History was cut."],
+        )
+        return Decision(("b", "a"), stop=True, notes=notes)
+
+
+def test_a_step_shows_all_of_its_notes(visit, flat, tmp_path):
+    run = run_walks(flat, tmp_path / "run", ["Wait on the Porch."], agent=Talkative)
+    page = visit(roomwalk.write_report(run), "#episode=0_0&step=3")
+    shown = {
+        ".decision h2": "Go back through b to a, and stop",
+        ".decision .badge": "Decided by the scout",
+        ".thought": "Too far.",
+        ".options li.chosen": "Stop at achosenseen earlierLeaned on: porch70%",
+        ".options li:has(.pruned)": "Qepruned90° right, 2.0 mThe model gave it 100%25%",
+        ".sector.pruned": "R0.13",
+        ".questions": "Any stairs?Qtwo flights",
+        ".memory": "Saw a ladder.",
+        "details ol": "Climb the ladder.",
+        ".step .notice": "History was cut.",
+        "mark": "Porch",
+    }
+    for selector, text in shown.items():
+        expect(page.locator(selector)).to_contain_text(text)
+    page.keyboard.press("End")
+    expect(page.locator(".decision")).to_contain_text("The walk ends hereAt a")
+
+
+def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):
+    tour, names = tmp_path / "tour", ("constructor", "__proto__")
+    viewpoints = {
+        here: {
+            "picture": "photo.jpg",
+            "rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
+            "north_from": "links",
+            "position": None,
+            "links": {there: {"heading": 90, "elevation": 0, "distance": None, "caption": ""}},
+        }
+        for here, there in (names, names[::-1])
+    }
+    building = {"version": 1, "has_depth": False, "made_with": {}, "viewpoints": viewpoints}
+    write_json(tour / "buildings/t.json", building)
+    write_json(tour / "observations_list_summarized/t.json", dict.fromkeys(names, ["wall"] * 8))
+    write_json(tour / "observations_summarized/t_summarized.json", dict.fromkeys(names, "room"))
+    Image.new("RGB", (200, 100), "teal").save(tour / "photo.jpg")
+    run = roomwalk.go("Next door.", data=tour, agent="random", out=tmp_path / "run")
+    roomwalk.write_report(run)
+    tour.rename(tmp_path / "moved")
+    page = visit(roomwalk.write_report(run))
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".legend")).to_contain_text("Not to scale")
+    expect(page.get_by_alt_text("The view from __proto__")).to_have_js_property(
+        "naturalWidth", 1440
+    )
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator(".notice")).to_contain_text("no goal")
+
+
+def test_episodes_are_found_across_many_packs(visit, flat, tmp_path, monkeypatch):
+    monkeypatch.setattr("roomwalk.report.packing._PACK_CHARACTERS", 1000)
+    scripts = ["b", "bd", "bde", "bc", "bcf", "bce", "."]
+    file = roomwalk.write_report(run_walks(flat, tmp_path / "run", scripts))
+    assert 2 < file.read_text().count('id="pack-') < len(scripts)
+    page = visit(file, "#episode=0_0")
+    for number, script in enumerate(scripts):
+        expect(page.locator(".episode-heading h2")).to_have_text(f"Episode {number}_0")
+        page.keyboard.press("End")
+        expect(page.locator(".decision p")).to_contain_text(f"At {('a' + script.strip('.'))[-1]},")
+        page.keyboard.press("j")
+
+
+def test_navgpts_own_predictions(visit, r2r, samples, tmp_path):
+    file = samples / "navgpt_predictions.json"
+    page = visit(roomwalk.write_report(file, data=r2r, out=tmp_path / "theirs.html"))
+    expect(page.locator(".figure")).to_have_text(["50.0%", "36.1%", "60.0%", "4.32"])
+    page.get_by_role("link", name="5 failures").click()
+    assert listed(page).first.text_content() in {
+        each["instr_id"] for each in json.loads(file.read_text())
+    }
+    listed(page).first.click()
+    expect(page.locator(".options li.chosen")).to_have_count(1)

@@ -1,0 +1,44 @@
+"""Runs on the flat of builders.py in which each instruction spells out the walk to take."""
+
+import roomwalk
+from roomwalk import Agent, Decision
+from roomwalk.agents.base import Notes
+from roomwalk.agents.conversation import InvalidReply
+from tests.builders import write_json
+
+
+class Obedient(Agent):
+    """A letter is a move. `!` is an invalid reply, `?` a bug, and `-` prunes the way to c."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.script, *self.remarks = self.instruction.split()
+        self.moves = iter(self.script.replace("-", ""))
+
+    def decide(self, observation):
+        move = next(self.moves, ".")
+        if move == "!":
+            raise InvalidReply
+        if move == "?":
+            raise ValueError("a slip")
+        ways_to_c = [way.sector for way in observation.candidates if way.id == "c"]
+        notes = Notes(pruned_sectors=ways_to_c if "-" in self.script else [])
+        return Decision.of("finished" if move == "." else move, notes)
+
+
+def run_walks(flat, out, scripts, paths=None, **arguments):
+    """Episode N_0 follows script N. The reference path is a-b-c-f unless `paths` says otherwise."""
+    records = [
+        {
+            "scan": "flat",
+            "path_id": number,
+            "path": list(path),
+            "heading": 0,
+            "instructions": [text],
+        }
+        for number, (text, path) in enumerate(
+            zip(scripts, paths or ["abcf"] * len(scripts), strict=True)
+        )
+    ]
+    file = write_json(out.with_suffix(".json"), records)
+    return roomwalk.run(data=flat, episodes=file, out=out, **{"agent": Obedient, **arguments})

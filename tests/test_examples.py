@@ -1,0 +1,60 @@
+"""Each example runs as a user would run it."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+import roomwalk
+from tests.scripted_server import ScriptedServer, reference_walker, text_of
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def output_of(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *arguments])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return output_of
+
+
+def test_own_agent(example, cli):
+    assert "word matcher minus random" in example("own_agent.py")
+    agent = f"{EXAMPLES / 'own_agent.py'}:WordMatcher"
+    assert cli("run", "--agent", agent, "--set", "moves=1", "--out", "short").status == 0
+    assert roomwalk.Run("short").metrics.steps == 1
+
+
+def test_own_prompt(example, house):
+    with ScriptedServer(reference_walker(house.split("val_unseen"))) as server:
+        printed = example("own_prompt.py", "openai/scripted", server.url)
+    assert "courier prompt minus built-in prompt" in printed
+    with_ours = sum("careful courier" in text_of(request) for request in server.requests)
+    assert 2 * with_ours == len(server.requests) > 0
+
+
+def test_own_backend(example):
+    page = Path(re.search("Report: (.*)", example("own_backend.py"))[1])
+    ends = roomwalk.Run(page.parent).metrics.ends
+    assert page.is_file() and ends["finished"] + ends["max_steps"] == 24
+
+
+def test_gym_loop(example):
+    assert re.fullmatch(r"\d+ of 20 episodes ended in the goal zone\n", example("gym_loop.py"))
+
+
+def test_no_example_goes_untested():
+    assert [
+        file.name for file in EXAMPLES.glob("*.py") if f"test_{file.stem}" not in globals()
+    ] == []
+
+
+def test_every_public_name_loads():
+    assert [getattr(roomwalk, name).__name__ for name in roomwalk.__all__] == roomwalk.__all__
