@@ -1,4 +1,5 @@
 import functools
+import itertools
 import logging
 import os
 from dataclasses import dataclass
@@ -7,8 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import roomwalk
 from roomwalk.cli import main
 from roomwalk.world.data_folder import DataFolder
+from tests.builders import write_flat
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -73,6 +76,13 @@ def _own_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def _own_replies(tmp_path_factory, monkeypatch):
+    """Ports are reused, so one test's server must not answer for another's from the cache."""
+    folder = functools.cache(lambda name: tmp_path_factory.mktemp(name))
+    monkeypatch.setattr("roomwalk.llm.reply_cache.cache_folder", folder)
+
+
 @dataclass
 class Result:
     status: int
@@ -100,3 +110,20 @@ def cli(capsys, tmp_path, monkeypatch):
         return Result(ended.value.code, *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture
+def flat(tmp_path):
+    """A data folder of six viewpoints, drawn in builders.py."""
+    return write_flat(tmp_path / "flat")
+
+
+@pytest.fixture
+def play(tmp_path):
+    """Runs an agent in a new folder, and gives back its first episode's record."""
+    folders = (tmp_path / f"run{number}" for number in itertools.count())
+
+    def first_episode(**arguments):
+        return next(roomwalk.run(limit=1, out=next(folders), **arguments).episodes())
+
+    return first_episode

@@ -41,7 +41,7 @@ class Conversation:
         self._seeds = random.Random(seed)
         self._templates = templates
         self._calls: list[Call] = []
-        self.usage = Usage()
+        self.usage = self.cached_usage = Usage()
 
     def ask(
         self,
@@ -92,6 +92,8 @@ class Conversation:
             raise InputError("This agent asks a model. Give its class `uses_llm = True`.")
         reply = self._model.complete(request)
         self.usage += reply.usage
+        if reply.from_cache:
+            self.cached_usage += reply.usage
         prompt = "\n\n".join(f"[{each.role}]\n{each.text}" for each in request.messages)
         self._calls.append(
             Call(purpose=purpose, prompt=prompt, reply=reply.text, reasoning=reply.reasoning)

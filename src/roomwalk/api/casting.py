@@ -18,12 +18,12 @@ from roomwalk.evaluation.records import RunConfig
 from roomwalk.llm.backends import DEMO_MODEL, load_model, server_address
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.prices import Prices
 from roomwalk.settings import Settings
 from roomwalk.storage import fingerprint
 
 log = logging.getLogger(__name__)
 
-_DEFAULT_AGENT = "retrieval"
 _VERSIONED_PACKAGES = ("roomwalk", "openai", "torch", "transformers", "sentence-transformers")
 
 
@@ -49,6 +49,18 @@ class Cast:
     def server(self) -> str | None:
         return server_address(self.model, self.base_url) if isinstance(self.model, str) else None
 
+    @property
+    def prices(self) -> Prices:
+        runs_here = isinstance(self.model, str) and not self.server
+        if runs_here and self.model_settings.price_in is None:
+            return Prices(price_in=0, price_out=0)
+        return self.model_settings
+
+    def load_model(self) -> ChatModel | None:
+        if isinstance(self.model, str):
+            return load_model(self.model, self.model_settings, self.base_url)
+        return self.model
+
 
 def cast(
     agent: str | type[Agent] | None,
@@ -56,7 +68,7 @@ def cast(
     base_url: str | None,
     values: Mapping[str, object],
 ) -> Cast:
-    agent = agent or _DEFAULT_AGENT
+    agent = agent or ("guided" if model else "scout")
     name = agent if isinstance(agent, str) else _import_path(agent)
     agent_type = (
         None if agent == REFERENCE else find_agent(agent) if isinstance(agent, str) else agent
@@ -88,7 +100,7 @@ def cast(
 
 
 def assemble(cast: Cast, chosen: Selection, seed: int, max_steps: int) -> tuple[Player, RunConfig]:
-    """Load everything. The cheapest checks come first, and the language model last."""
+    """Check the data and load the agent's parts. The player has no language model yet."""
     server = cast.server
     templates = Templates(getattr(cast.settings, "prompts", None))
     for scan in sorted({episode.scan for episode in chosen.episodes}):
@@ -101,12 +113,9 @@ def assemble(cast: Cast, chosen: Selection, seed: int, max_steps: int) -> tuple[
     settings = cast.settings.model_dump(mode="json")
     if cast.agent and cast.agent_name not in AGENTS:
         fingerprints |= _source_fingerprint(cast.agent)
-    model = cast.model
-    if model:
+    if cast.model:
         fingerprints["prompts"] = templates.fingerprint
         settings |= cast.model_settings.model_dump(mode="json")
-    if isinstance(model, str):
-        model = load_model(model, cast.model_settings, cast.base_url)
     config = RunConfig(
         data=chosen.data.location,
         split=chosen.split,
@@ -128,7 +137,7 @@ def assemble(cast: Cast, chosen: Selection, seed: int, max_steps: int) -> tuple[
         | {package: version(package) for package in _VERSIONED_PACKAGES},
     )
     start = prepared.start if prepared else None
-    return Player(chosen.data, start, model, templates, seed, max_steps), config
+    return Player(chosen.data, start, None, templates, seed, max_steps), config
 
 
 def _prepare(agent: type[Agent], settings: Settings, chosen: Selection) -> Prepared:

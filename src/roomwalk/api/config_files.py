@@ -29,6 +29,8 @@ class _Config(BaseModel):
     seed: int | None = None
     max_steps: int | None = None
     concurrency: int | None = None
+    budget: float | None = None
+    engine: str | None = None
     out: str | None = None
     settings: dict[str, Any] = {}
 

@@ -1,10 +1,13 @@
 """Which episodes a command is about."""
 
 import logging
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from roomwalk.errors import InputError
+from roomwalk.errors import InputError, suggest
 from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode, spread_sample
 
@@ -22,9 +25,18 @@ class Selection:
     limit: int | None = None
     sample: int | None = None
 
+    def __reduce__(self) -> tuple[Callable[..., "Selection"], tuple[object, ...]]:
+        """A Ray worker opens the data folder for itself."""
+        rest = (self.episodes, self.split, self.file, self.limit, self.sample)
+        return _reopen, (self.data.location, *rest)
+
     @property
     def name(self) -> str:
         return self.split or (self.file.stem if self.file else "go")
+
+
+def _reopen(location: str, *rest: Any) -> Selection:
+    return Selection(DataFolder(location), *rest)
 
 
 def open_data(location: str | Path | None) -> DataFolder:
@@ -61,3 +73,26 @@ def require_positive(**flags: int | None) -> None:
     for name, value in flags.items():
         if value is not None and value < 1:
             raise InputError(f"--{name.replace('_', '-')} is {value}. Make it 1 or more.")
+
+
+def select_instruction(
+    data: str | Path | None, instruction: str, start: str | None, heading: float
+) -> Selection:
+    """One episode with no goal."""
+    instruction = " ".join(instruction.encode(errors="replace").decode().split())
+    if not instruction:
+        raise InputError('The instruction is empty. Give one, such as "Go to the kitchen".')
+    if not math.isfinite(heading):
+        raise InputError(f"--heading is {heading}. Give degrees, from 0 to 360.")
+    folder = open_data(data)
+    scans = folder.scans()
+    if start is None and len(scans) > 1:
+        raise InputError(
+            f"{folder.root}: has {len(scans)} buildings. Name a viewpoint with --from."
+        )
+    start = start or next(iter(folder.graph(scans[0]).links))
+    scan = next((each for each in scans if start in folder.graph(each).links), None)
+    if scan is None:
+        known = [viewpoint for each in scans for viewpoint in folder.graph(each).links]
+        raise InputError(f"{folder.root}: has no viewpoint {start!r}. {suggest(start, known)}")
+    return Selection(folder, [Episode("go_0", scan, instruction, heading % 360, (start,))])

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from roomwalk.cli import exemplars, go, run, score, train
+from roomwalk.cli import compare, exemplars, go, perceive, report, run, score, sweep, train
 from roomwalk.cli.output import log_to_stderr, say
 from roomwalk.errors import InputError, RoomwalkError
 
@@ -23,6 +23,10 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(go.go)
 app.command()(score.score)
+app.command()(perceive.perceive)
+app.command()(report.report)
+app.command()(compare.compare)
+app.command()(sweep.sweep)
 app.command()(exemplars.exemplars)
 app.add_typer(train.app, name="train")
 

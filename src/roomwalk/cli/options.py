@@ -42,6 +42,10 @@ Config = Annotated[
 Limit = Annotated[int | None, Option(metavar="N", help="Only the first N episodes.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds all that is random. [default: 0]")]
 MaxSteps = Annotated[int | None, Option(metavar="N", help="Decisions per episode. [default: 15]")]
+Engine = Annotated[
+    str | None,
+    Option(metavar="NAME", help="local, or ray for the cluster at $RAY_ADDRESS. [default: local]"),
+]
 RunFolder = Annotated[
     Path | None, Option(metavar="DIR", help="The run folder. [default: one under runs/]")
 ]

@@ -5,8 +5,12 @@ from collections.abc import Callable
 import typer
 
 from roomwalk.cli.output import say
+from roomwalk.evaluation.estimate import Estimate
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.evaluation.statistics import Scores
+from roomwalk.llm.chat import Usage
+from roomwalk.llm.prices import dollars
+from roomwalk.report.page import REPORT
 
 _ROWS = {
     "sr": "SR",
@@ -54,18 +58,32 @@ def run_and_print(start: Callable[[], Run]) -> None:
         )
         print_scores(summary)
     say("\nEnded: " + ", ".join(f"{count} {end}" for end, count in summary.ends.items() if count))
-    if (usage := summary.usage).calls:
-        uncounted = (
-            f"; {usage.uncounted_calls:,} reported no tokens" if usage.uncounted_calls else ""
-        )
-        say(
-            f"Model: {usage.calls:,} calls, {usage.prompt_tokens:,} prompt tokens "
-            f"({usage.prefix_tokens:,} from a cached prefix), {usage.completion_tokens:,} written"
-            + uncounted
-        )
-    say(f"Saved in {run.folder}")
+    if summary.paid_usage.calls:
+        say(f"Model: {_describe(summary.paid_usage)}; cost {dollars(summary.cost)}")
+    if summary.cached_usage.calls:
+        say(f"From the reply cache: {_describe(summary.cached_usage)}")
+    say(f"Saved in {run.folder}. To see why, open {run.folder / REPORT}")
     if not summary.is_complete:
         say(
             "The run is incomplete: errors are not scored. The same command retries them.", err=True
         )
         raise typer.Exit(1)
+
+
+def print_estimate(estimate: Estimate) -> None:
+    say(f"Estimate for {estimate.episodes:,} episodes. Nothing was sent or written.", bold=True)
+    say(
+        f"If each walks as far as its route: {_describe(estimate.direct)}; cost {dollars(estimate.direct_cost)}"
+    )
+    say(f"If none ever stops: {_describe(estimate.longest)}; cost {dollars(estimate.longest_cost)}")
+    if estimate.longest_cost is None:
+        say("For a cost, add --set price_in=N --set price_out=N (dollars for a million tokens).")
+
+
+def _describe(usage: Usage) -> str:
+    prefix = f" ({usage.prefix_tokens:,} in a reused prefix)" if usage.prefix_tokens else ""
+    uncounted = f" ({usage.uncounted_calls:,} reported no tokens)" if usage.uncounted_calls else ""
+    return (
+        f"{usage.calls:,} calls{uncounted}, {usage.prompt_tokens:,} prompt tokens{prefix}, "
+        f"{usage.completion_tokens:,} written"
+    )

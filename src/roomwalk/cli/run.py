@@ -26,13 +26,20 @@ def run(
     concurrency: Annotated[
         int | None, Option(metavar="N", help="Episodes at once. [default: 4 with a server, else 1]")
     ] = None,
+    budget: Annotated[
+        float | None, Option(metavar="DOLLARS", help="Stop when the run has cost this much in all.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate calls, tokens and cost, and spend nothing.")
+    ] = False,
+    engine: options.Engine = None,
     out: options.RunFolder = None,
     watch: Annotated[bool, Option("--watch", help="Print each step as it happens.")] = False,
 ) -> None:
     """Evaluate an agent, by default on val_unseen. The same command resumes."""
     from roomwalk.api import running
     from roomwalk.cli.narration import Narrator
-    from roomwalk.cli.results import run_and_print
+    from roomwalk.cli.results import print_estimate, run_and_print
 
     arguments = merged(
         config,
@@ -48,6 +55,13 @@ def run(
         seed=seed,
         max_steps=max_steps,
         concurrency=concurrency,
+        budget=budget,
+        engine=engine,
         out=out,
     )
+    if dry_run:
+        for name in ("concurrency", "budget", "engine", "out"):
+            arguments.pop(name, None)
+        print_estimate(running.estimate(**arguments))
+        return
     run_and_print(lambda: running.run(**arguments, on_step=Narrator() if watch else None))

@@ -75,6 +75,7 @@ class Player:
             if is_scored
             else None,
             usage=llm.usage,
+            cached_usage=llm.cached_usage,
             seconds=round(time.perf_counter() - started, 3),
             scan=episode.scan,
             instruction=episode.instruction,

@@ -52,6 +52,8 @@ class Outcome(BaseModel):
     metrics: Metrics | None = None
     """None for an `error`, and where the goal is withheld."""
     usage: Usage = Usage()
+    cached_usage: Usage = Usage()
+    """The part of `usage` that the reply cache answered."""
     seconds: float = 0.0
 
 
@@ -104,8 +106,13 @@ class RunSummary(Scores):
     format_version: int = FORMAT_VERSION
     ends: dict[End, int]
     usage: Usage
+    """Of the episodes recorded."""
+    cached_usage: Usage
+    """The part of `usage` that the reply cache answered."""
+    paid_usage: Usage
+    """All that reached the model over every try, also for episodes that did not end."""
     cost: float | None = None
-    """US dollars, or None if the price is unknown."""
+    """Of `paid_usage`, in US dollars; None if the price is unknown."""
     seconds: float
     """Summed over episodes, so more than the time on the clock when they ran side by side."""
 

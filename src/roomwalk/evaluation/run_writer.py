@@ -14,6 +14,7 @@ from roomwalk.agents.base import Notes
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig, Step
 from roomwalk.evaluation.run_folder import CONFIG, EPISODES, METRICS, SUBMISSION, Run, stored_lines
+from roomwalk.llm.model_settings import OPERATIONAL
 from roomwalk.storage import replacing, write_json
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 _LOCK = ".lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
 # These change how a run goes, and not what it finds. The fingerprints stand in for the paths.
-_FREE_SETTINGS = {"timeout", "retries", "exemplar_file", "pruner_weights", "weights", "prompts"}
+_FREE_SETTINGS = {*OPERATIONAL, "exemplar_file", "pruner_weights", "weights", "prompts"}
 
 
 class RunWriter:
@@ -77,7 +78,9 @@ def refuse_foreign_folder(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"{folder}: is a file. Give --out a new or empty folder.")
     names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
-    if names and CONFIG not in names:
+    if CONFIG in names:
+        Run(folder)  # Refuses another program's file of that name.
+    elif names:
         raise InputError(
             f"{folder}: holds files that are no run. Give --out a new or empty folder."
         )

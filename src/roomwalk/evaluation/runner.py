@@ -2,11 +2,17 @@
 
 import queue
 import threading
+import time
 from collections.abc import Generator, Sequence
 
+from roomwalk.agents.parsing import FINISHED
+from roomwalk.evaluation.ledger import BudgetSpent
 from roomwalk.evaluation.player import OnStep, Player
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.world.episode import Episode
+
+_PATIENCE = 1.0
+"""Seconds that calls under way get to come back, and be cached, when a run stops."""
 
 
 class _Abandoned(BaseException):
@@ -29,7 +35,7 @@ def play_all(
     stopped = threading.Event()
 
     def after_step(episode: Episode, step: Step) -> None:
-        if stopped.is_set():
+        if stopped.is_set() and step.choice not in (None, FINISHED):
             raise _Abandoned
         if on_step:
             on_step(episode, step)
@@ -43,16 +49,28 @@ def play_all(
         except BaseException as failure:
             ended.put(failure)
 
+    def stop(patience: float | None) -> None:
+        if stopped.is_set():
+            return
+        stopped.set()
+        room.release(concurrency)
+        deadline = time.monotonic() + (patience or 0)
+        for worker in workers:
+            worker.join(patience and max(0, deadline - time.monotonic()))
+
     # Daemons, which a thread pool's are not, so that Ctrl-C need not wait for a slow server.
-    for _ in range(min(concurrency, len(episodes))):
-        threading.Thread(target=work, daemon=True).start()
+    workers = [threading.Thread(target=work, daemon=True) for _ in episodes[:concurrency]]
+    for worker in workers:
+        worker.start()
     try:
         for _ in episodes:
             result = ended.get()
             if isinstance(result, BaseException):
+                stop(patience=None if isinstance(result, BudgetSpent) else _PATIENCE)
+                leftovers = (ended.get() for _ in range(ended.qsize()))
+                yield from (each for each in leftovers if isinstance(each, EpisodeRecord))
                 raise result
             yield result
             room.release()
     finally:
-        stopped.set()
-        room.release(concurrency)
+        stop(patience=_PATIENCE)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
+from roomwalk.evaluation.ledger import Ledger
 from roomwalk.evaluation.metrics import Metrics
 from roomwalk.evaluation.records import End, Outcome, RunSummary
 from roomwalk.evaluation.run_folder import METRICS, SUBMISSION
@@ -29,7 +30,7 @@ def write_summary(
     data: DataFolder,
     episodes: Sequence[Episode],
     outcomes: Mapping[str, Outcome],
-    cost: float | None,
+    ledger: Ledger,
 ) -> None:
     # In the episodes' own order, so that the files do not depend on which ended first.
     ended = [(each, outcomes[each.instr_id]) for each in episodes if each.instr_id in outcomes]
@@ -45,7 +46,9 @@ def write_summary(
         **vars(score_episodes(data, scored, absent=len(episodes) - len(ended))),
         ends={end: counts[end] for end in get_args(End)},
         usage=sum((outcome.usage for _, outcome in ended), Usage()),
-        cost=cost,
+        cached_usage=sum((outcome.cached_usage for _, outcome in ended), Usage()),
+        paid_usage=ledger.paid,
+        cost=ledger.cost,
         seconds=round(sum(outcome.seconds for _, outcome in ended), 3),
     )
     write_json(folder / METRICS, summary.model_dump(mode="json"))

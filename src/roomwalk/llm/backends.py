@@ -2,8 +2,9 @@
 
 from roomwalk.errors import InputError, suggest
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.model_settings import OPERATIONAL, ModelSettings
 from roomwalk.llm.providers import PROVIDERS, Endpoint, find_endpoint, public_url
+from roomwalk.llm.reply_cache import CachedModel
 
 DEMO_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -13,13 +14,18 @@ def load_model(
 ) -> ChatModel:
     settings = settings or ModelSettings()
     model = name.partition("/")[2]
+    back_end: ChatModel
     if endpoint := _endpoint(name, base_url):
         from roomwalk.llm.server import ServerModel
 
-        return ServerModel(model, endpoint, settings)
-    from roomwalk.llm.local import LocalModel
+        back_end, source = ServerModel(model, endpoint, settings), public_url(endpoint.url)
+    else:
+        from roomwalk.llm.local import LocalModel
 
-    return LocalModel(model, settings)
+        back_end = LocalModel(model, settings)
+        source = back_end.revision
+    shaping = settings.model_dump_json(exclude=set(OPERATIONAL))
+    return CachedModel(back_end, f"{name} {source} {shaping}") if settings.cache else back_end
 
 
 def server_address(name: str, base_url: str | None) -> str | None:

@@ -1,8 +1,9 @@
 """What every back end takes and returns."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from roomwalk.errors import RoomwalkError
@@ -44,8 +45,15 @@ class Usage:
     uncounted_calls: int = 0
     """Calls whose server reported no token counts."""
 
+    def counts(self) -> tuple[int, ...]:
+        tokens = (self.prompt_tokens, self.completion_tokens, self.prefix_tokens)
+        return (self.calls, *tokens, self.uncounted_calls)
+
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Usage(*map(operator.add, self.counts(), other.counts()))
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(*map(operator.sub, self.counts(), other.counts()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +61,12 @@ class Reply:
     text: str
     reasoning: str = ""
     """What a thinking model wrote before its answer."""
-    usage: Usage = Usage(calls=1, uncounted_calls=1)
+    usage: Usage = field(default=Usage(calls=1, uncounted_calls=1))
     cut_short: bool = False
     """The reply stopped at the token limit."""
     probabilities: Mapping[str, float] = field(default_factory=dict)
     """For each of the request's choices, from a back end that scores them."""
+    from_cache: bool = False
 
 
 class ChatModel(ABC):

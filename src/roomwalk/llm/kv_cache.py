@@ -1,53 +1,22 @@
-"""Next-token logits for any token sequence, reading again only what is new."""
+"""What a local model has already read, kept so that it reads only what is new."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import torch
 from torch import Tensor
-from transformers.cache_utils import DynamicCache, DynamicLayer
 
 _SPARE_TOKENS = 512
-_MOST_TAPES = 4
-
-
-class _RoomyLayer(DynamicLayer):  # type: ignore[misc]
-    """Appends in place. The stock layer copies all that it holds for every new token."""
-
-    _room: Tensor | None = None
-
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
-        if not self.is_initialized:
-            self.lazy_initialization(keys, values)
-        if keys.shape != values.shape:
-            return super().update(keys, values)  # type: ignore[no-any-return]
-        held = self.get_seq_length()
-        end = held + keys.shape[-2]
-        if self._room is None or end > self._room.shape[-2]:
-            room = keys.new_empty(2, *keys.shape[:2], end + _SPARE_TOKENS, keys.shape[-1])
-            if self._room is not None:
-                room[..., :held, :] = self._room[..., :held, :]
-            self._room = room
-        self._room[0, ..., held:end, :] = keys
-        self._room[1, ..., held:end, :] = values
-        self.keys, self.values = self._room[..., :end, :]
-        return self.keys, self.values
+_SPARE_TAPES = 4
 
 
 class Tape:
-    """A KV cache and the tokens that it stands for."""
+    """The keys and values of a sequence of tokens. It can be rewound to any prefix."""
 
-    def __init__(self, model: Any) -> None:
-        self._model = model
-        self._clear()
-
-    def _clear(self) -> None:
+    def __init__(self) -> None:
         self.tokens: list[int] = []
-        self._cache = DynamicCache(config=self._model.config)
-        # Sliding-window and recurrent layers cannot go back, so those models read again.
-        self._can_rewind = all(type(layer) is DynamicLayer for layer in self._cache.layers)
-        if self._can_rewind:
-            self._cache.layers = [_RoomyLayer() for _ in self._cache.layers]
+        self.own_cache: Any = None
+        """Used instead by models whose layers we do not know. It cannot be rewound."""
+        self._layers: dict[int, Tensor] = {}
 
     def reusable(self, tokens: Sequence[int]) -> int:
         """How many leading tokens need not be read. The last always is, for its logits."""
@@ -56,41 +25,54 @@ class Tape:
             if held != wanted:
                 break
             shared += 1
-        return shared if self._can_rewind or shared == len(self.tokens) else 0
+        return shared if self.own_cache is None or shared == len(self.tokens) else 0
 
-    def logits_after(self, tokens: Sequence[int]) -> Tensor:
-        kept = self.reusable(tokens)
-        if kept == 0:
-            self._clear()
-        elif kept < len(self.tokens):
-            self._cache.crop(kept - len(self.tokens))
-        self.tokens = []  # If the model fails halfway, the cache must not be trusted.
-        unread = torch.tensor([tokens[kept:]], device=self._model.device)
-        output = self._model(unread, past_key_values=self._cache, use_cache=True, logits_to_keep=1)
-        self.tokens = list(tokens)
-        logits: Tensor = output.logits[0, -1].float().cpu()
-        return logits
+    def write(self, layer: int, start: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        """Store (heads, tokens, size) from position `start`, and give back all up to their end.
+
+        In place: the caches of transformers copy all that they hold for every new token.
+        """
+        heads, count, size = keys.shape
+        room, end = self._layers.get(layer), start + count
+        if room is None or end > room.shape[2]:
+            larger = keys.new_empty(2, heads, end + _SPARE_TOKENS, size)
+            if room is not None:
+                larger[:, :, :start] = room[:, :, :start]
+            room = self._layers[layer] = larger
+        room[0, :, start:end], room[1, :, start:end] = keys, values
+        return room[0, :, :end], room[1, :, :end]
 
     def copy_of_start(self, length: int) -> "Tape":
-        copy = Tape(self._model)
-        if length and self._can_rewind:
-            for source, target in zip(self._cache.layers, copy._cache.layers, strict=True):
-                target.update(source.keys[..., :length, :], source.values[..., :length, :])
+        copy = Tape()
+        if length and self.own_cache is None:
             copy.tokens = self.tokens[:length]
+            for layer, room in self._layers.items():
+                copy.write(layer, 0, room[0, :, :length], room[1, :, :length])
         return copy
 
 
 class TapeShelf:
-    """The last few tapes, so that a summariser's prompt does not evict the navigator's."""
+    """The last few tapes, so that one episode's or summariser's prompt does not evict another's."""
 
-    def __init__(self, model: Any) -> None:
-        self._tapes = [Tape(model)]
+    def __init__(self) -> None:
+        self._idle: list[Tape] = []
+        self.lent: list[Tape] = []
+        self._most_lent = 0
 
-    def tape_for(self, prompt: Sequence[int]) -> Tape:
-        tape = max(reversed(self._tapes), key=lambda each: each.reusable(prompt))
+    def lend(self, prompt: Sequence[int]) -> Tape:
+        tapes = [*reversed(self._idle), *self.lent, Tape()]
+        tape = max(tapes, key=lambda each: each.reusable(prompt))
         shared = tape.reusable(prompt)
-        if shared < len(tape.tokens) / 2:
+        # Where little is shared, the tape is another prompt's, which will want it again.
+        if tape in self._idle and shared >= len(tape.tokens) / 2:
+            self._idle.remove(tape)
+        else:
             tape = tape.copy_of_start(shared)
-        self._tapes = [each for each in self._tapes if each is not tape][1 - _MOST_TAPES :]
-        self._tapes.append(tape)
+        self.lent.append(tape)
+        self._most_lent = max(self._most_lent, len(self.lent))
         return tape
+
+    def take_back(self, tape: Tape) -> None:
+        self.lent.remove(tape)
+        self._idle.append(tape)
+        del self._idle[: -(2 * self._most_lent + _SPARE_TAPES)]

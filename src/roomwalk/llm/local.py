@@ -1,15 +1,18 @@
 """The `hf/` back end: a transformers model in this process."""
 
 import re
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, TopPLogitsWarper
+from transformers.utils import cached_file
 
 from roomwalk.errors import InputError
 from roomwalk.hardware import pack_linear_layers, pick_device, pick_dtype
+from roomwalk.llm.batching import Batcher
 from roomwalk.llm.chat import (
     ACTION,
     ChatModel,
@@ -19,7 +22,7 @@ from roomwalk.llm.chat import (
     Request,
     Usage,
 )
-from roomwalk.llm.kv_cache import Tape, TapeShelf
+from roomwalk.llm.forward_pass import ForwardPass
 from roomwalk.llm.local_prompt import has_thinking_mode, render_prompt
 from roomwalk.llm.model_settings import ModelSettings
 from roomwalk.llm.option_scoring import option_probabilities
@@ -34,7 +37,7 @@ _TOKENS_FOR_LABELS = 48
 class _Draft:
     """The prompt and the reply so far."""
 
-    tape: Tape
+    logits_after: Callable[[Sequence[int]], torch.Tensor]
     tokens: list[int]
     generator: torch.Generator
     cut_short: bool = False
@@ -62,8 +65,9 @@ class LocalModel(ChatModel):
         ends = model.generation_config.eos_token_id
         ends = [self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
         self._end_tokens = sorted({token for token in ends if token is not None})
-        self._shelf = TapeShelf(model)
-        self._lock = threading.Lock()
+        self._batcher = Batcher(ForwardPass(model))
+        self.revision = f"{_weights_stamp(name)} {model.dtype}"
+        """Changes when the weights behind the name do."""
 
     def complete(self, request: Request) -> Reply:
         if any(message.images for message in request.messages):
@@ -71,20 +75,19 @@ class LocalModel(ChatModel):
                 f"hf/{self._name} is run as a text model and cannot be shown pictures. "
                 "Serve a vision model and use --model openai/NAME."
             )
-        with self._lock, torch.inference_mode():
-            prompt = self._encode(
-                render_prompt(self._tokenizer, request.messages, self._settings.thinking)
+        settings = self._settings
+        prompt = self._encode(render_prompt(self._tokenizer, request.messages, settings.thinking))
+        answer_tokens = request.answer_tokens(settings.max_tokens)
+        room = self._window - len(prompt) - answer_tokens - _TOKENS_FOR_LABELS
+        if room < 0:
+            raise PromptTooLong(
+                f"A prompt of {len(prompt)} tokens leaves no room for a reply in the "
+                f"{self._window} of hf/{self._name}. Use a model with a longer context."
             )
-            answer_tokens = request.answer_tokens(self._settings.max_tokens)
-            room = self._window - len(prompt) - answer_tokens - _TOKENS_FOR_LABELS
-            if room < 0:
-                raise PromptTooLong(
-                    f"A prompt of {len(prompt)} tokens leaves no room for a reply in the "
-                    f"{self._window} of hf/{self._name}. Use a model with a longer context."
-                )
-            tape = self._shelf.tape_for(prompt)
+        with torch.inference_mode(), self._batcher.tape_for(prompt) as tape:
             reused = tape.reusable(prompt)
-            draft = _Draft(tape, list(prompt), torch.Generator().manual_seed(request.seed))
+            generator = torch.Generator().manual_seed(request.seed)
+            draft = _Draft(partial(self._batcher.logits_after, tape), list(prompt), generator)
             reasoning = ""
             if self._settings.thinking:
                 limit = min(room, self._settings.thinking_tokens)
@@ -110,7 +113,7 @@ class LocalModel(ChatModel):
             draft.tokens += self._encode("\n")
         draft.tokens += self._encode(f"{ACTION}:")
         probabilities = option_probabilities(
-            draft.tape.logits_after,
+            draft.logits_after,
             draft.tokens,
             {choice: self._encode_after(f"{ACTION}:", f" {choice}") for choice in request.choices},
             [*self._end_tokens, self._encode("\n")[-1]],
@@ -124,7 +127,7 @@ class LocalModel(ChatModel):
         start, text = len(draft.tokens), ""
         draft.cut_short = False
         for _ in range(limit):
-            token = self._sample(draft.tape.logits_after(draft.tokens), draft.generator)
+            token = self._sample(draft.logits_after(draft.tokens), draft.generator)
             if token in self._end_tokens:
                 break
             draft.tokens.append(token)
@@ -149,3 +152,11 @@ class LocalModel(ChatModel):
     def _encode_after(self, lead: str, text: str) -> Sequence[int]:
         """SentencePiece spells a word differently at the start of a text."""
         return self._encode(lead + text)[len(self._encode(lead)) :]
+
+
+def _weights_stamp(name: str) -> str:
+    """A hub model's commit, or when the files of a local folder last changed."""
+    folder = Path(cached_file(name, "config.json", local_files_only=True)).parent
+    if not Path(name).is_dir():
+        return folder.name
+    return f"{folder.resolve()} {max(file.stat().st_mtime_ns for file in folder.iterdir())}"

@@ -4,10 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from roomwalk.settings import Settings
+from roomwalk.llm.prices import Prices
+
+OPERATIONAL = frozenset({"timeout", "retries", "cache", *Prices.model_fields})
+"""The settings that shape no reply."""
 
 
-class ModelSettings(Settings):
+class ModelSettings(Prices):
     thinking: bool = False
     """Let a reasoning model think before it answers."""
     temperature: float | None = Field(default=None, ge=0, le=2)
@@ -20,6 +23,8 @@ class ModelSettings(Settings):
     """The longest reasoning, on top of `max_tokens`."""
     constrain: bool = True
     """Have the back end keep the action among the valid options, where it can."""
+    cache: bool = True
+    """Answer a request that was made before from the reply cache."""
     context_tokens: int | None = Field(default=None, ge=64)
     """hf/ only: a context window smaller than the model's own."""
     device: str = "auto"

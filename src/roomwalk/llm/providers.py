@@ -47,6 +47,13 @@ class Endpoint:
     def is_openai(self) -> bool:
         return urlsplit(self.url).hostname == urlsplit(_OPENAI_URL).hostname
 
+    def require_key(self) -> None:
+        if not self.key and self.url == self.provider.base_url and self.url.startswith("https:"):
+            raise InputError(
+                f"{self.url} needs a key. Set {self.provider.key_variable}, "
+                "or give your own server's --base-url."
+            )
+
     def without_secrets(self, text: str) -> str:
         """Some servers quote the key in their errors."""
         for secret in filter(None, [self.key, urlsplit(self.url).password]):
@@ -69,10 +76,6 @@ def find_endpoint(provider_name: str, base_url: str | None) -> Endpoint:
         raise InputError("--base-url is not a web address. Write it like http://localhost:8000/v1.")
     # Each provider reads its own variable, so that OpenAI's key is not sent to the others.
     key = os.environ.get(provider.key_variable, "").strip()
-    if not key and url == provider.base_url and url.startswith("https:"):
-        raise InputError(
-            f"{url} needs a key. Set {provider.key_variable}, or give your own server's --base-url."
-        )
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{provider.key_variable} holds characters that no key has. Set it again.")
     return Endpoint(provider, url, key)

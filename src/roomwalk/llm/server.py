@@ -3,8 +3,8 @@
 import logging
 import random
 import re
-import time
 from dataclasses import replace
+from time import sleep
 from typing import Any
 
 import openai
@@ -36,6 +36,7 @@ _SMALLEST_CUT_PROMPT = 1024
 
 class ServerModel(ChatModel):
     def __init__(self, name: str, endpoint: Endpoint, settings: ModelSettings) -> None:
+        endpoint.require_key()
         self._name, self._endpoint, self._settings = name, endpoint, settings
         self._client = openai.OpenAI(
             base_url=endpoint.url,
@@ -80,7 +81,7 @@ class ServerModel(ChatModel):
                 if fault.kind is Kind.OVERLOADED:
                     self._throttle.overloaded()
                 backoff = min(30.0, 0.5 * 2**failures) * random.uniform(0.75, 1)
-                time.sleep(backoff if fault.retry_after is None else fault.retry_after)
+                sleep(backoff if fault.retry_after is None else fault.retry_after)
                 failures += 1
 
     def _send(self, body: dict[str, Any]) -> Reply:

@@ -1,0 +1,64 @@
+"""What a run would cost, found by building its real prompts for a model that is never called."""
+
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from roomwalk.agents.parsing import FINISHED
+from roomwalk.evaluation.player import Player
+from roomwalk.llm.chat import ChatModel, Reply, Request, Usage
+from roomwalk.world.episode import Episode, spread_sample
+
+_REHEARSED_EPISODES = 30
+_USUAL_MOVES = 5
+_FILLER = (
+    "The first part of the route is done, and the doorway ahead matches what the instruction "
+    "describes next, so that is the way to go. Is there a door ahead? What room is this?"
+)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    episodes: int
+    direct: Usage
+    """If every episode stops after as many moves as its reference path has."""
+    longest: Usage
+    """If none ever stops, and a thinking model uses all of its `thinking_tokens`."""
+    direct_cost: float | None
+    longest_cost: float | None
+
+
+def rough_tokens(text: str) -> int:
+    """Within about a tenth of common tokenizers on our prompts, whose ids are dear."""
+    pieces = re.findall(r"[0-9a-f]{32}|[A-Za-z]{1,9}|\d{1,2}|\S|\n", text)
+    return sum(24 if len(piece) == 32 else 1 for piece in pieces)
+
+
+class _Understudy(ChatModel):
+    def __init__(self, moves: float, thinking_tokens: int) -> None:
+        self._moves_left, self._thinking_tokens = moves, thinking_tokens
+
+    def complete(self, request: Request) -> Reply:
+        text = _FILLER
+        if request.choices:
+            ways = [each for each in request.choices if each != FINISHED]
+            stops = (self._moves_left <= 0 and FINISHED in request.choices) or not ways
+            self._moves_left -= 1
+            choice = FINISHED if stops else random.Random(request.seed).choice(ways)
+            text = f"Thought: {text}\n" * bool(request.fields) + f"Action: {choice}"
+        read = sum(rough_tokens(message.text) + 5 for message in request.messages)
+        return Reply(text, usage=Usage(1, read, rough_tokens(text) + self._thinking_tokens))
+
+
+def rehearse(
+    player: Player, episodes: Sequence[Episode], *, stopping: bool, thinking_tokens: int = 0
+) -> Usage:
+    """The usage of a sample, scaled to all the episodes."""
+    sample = spread_sample(episodes, _REHEARSED_EPISODES, seed=0)
+    total = Usage()
+    for episode in sample:
+        moves = len(episode.path) - 1 if episode.has_goal else _USUAL_MOVES
+        model = _Understudy(moves if stopping else float("inf"), thinking_tokens)
+        total += replace(player, model=model).play(episode).usage
+    return Usage(*(round(count * len(episodes) / len(sample)) for count in total.counts()))

@@ -1,0 +1,130 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from roomwalk.agents.parsing import parse_choice, parse_thought
+
+HALL, BATH, ELSEWHERE = "3a" * 16, "f0" * 16, "77" * 16
+IDS = {HALL: HALL, BATH: BATH, "finished": "finished"}
+LABELS = {
+    "A": "hall",
+    "B": "hall east",
+    "hall": "hall",
+    "hall east": "hall east",
+    "finished": "finished",
+}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Thought: on.\nAction: ID",
+        "Action: 'ID'",
+        'action: "ID".',
+        "**Action:** `ID`",
+        "**Action**: **ID**",
+        "### Action:\nID",
+        "2. Action: <ID>",
+        "Action:\n```\nID\n```",
+        "Thought: go on Action: ID",
+        "Action: \u201cID\u201d",
+        "Action: viewpoint ID (the hall)",
+        "Action: move to ID",
+        "Action: ID, not OTHER",
+        "Action: action_maker\nAction Input: 'ID'",
+        "Final Answer: ID",
+        "ID",
+        "<think>Action: OTHER</think>\nAction: ID",
+        "Action: OTHER looks wrong</think>Action: ID",
+        '{"thought": "not OTHER", "action": "ID"}',
+        '{"thought": "Hm. Action: OTHER", "action": "ID"}',
+        '```json\n{"Action": "action_maker", "action_input": "ID"}\n```',
+        "{'action': 'ID'}",
+        "Thought: OTHER is a bathroom, and I have not finished.\nAction: ID",
+        "OTHER is a bathroom and ID is the hall. I choose ID.",
+        "Action: OTHER\nWait, that is wrong.\nAction: ID",
+        "Action: ID\nObservation: a hall.\nThought: done.\nFinal Answer: Finished!",
+    ],
+)
+@pytest.mark.parametrize("spelling", [HALL, HALL.upper()])
+def test_what_models_really_write(reply, spelling):
+    assert parse_choice(reply.replace("ID", spelling).replace("OTHER", BATH), IDS) == HALL
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Action: Finished.",
+        "Final Answer: Finished!",
+        "FINISHED",
+        "Action: stop",
+        "Action: finished - I am there",
+    ],
+)
+def test_ways_to_stop(reply):
+    assert parse_choice(reply, IDS) == "finished"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Action:",
+        f"Action: {ELSEWHERE}",
+        f"Action: {HALL[:-1]}",
+        f"Action: {HALL} or {BATH}",
+        f"Action: {HALL}, {BATH}",
+        f"Action: not {HALL}",
+        f"Thought: {HALL} looks right.\nAction: {ELSEWHERE}",
+        f"Action: {HALL}\nAction: {ELSEWHERE}",
+        f"I should not go to {HALL}.",
+        f"{BATH} is a bathroom. {HALL} is a hall.",
+        f"Should I go to {HALL}?",
+        "I have not finished.",
+        "I will move on until I am finished.",
+        f"<think>Action: {HALL}",
+    ],
+)
+def test_it_never_guesses(reply):
+    assert parse_choice(reply, IDS) is None
+
+
+def test_a_reply_cut_in_mid_thought_is_no_choice():
+    assert parse_choice(f"I will go to {HALL}", IDS, cut_short=True) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Action: b", "hall east"),
+        ("Action: (A)", "hall"),
+        ("Action: B) 90° right", "hall east"),
+        ("Action: Option B", "hall east"),
+        ("Action: go to hall east", "hall east"),
+        ("Action: take a left", None),
+        ("Action: C", None),
+    ],
+)
+def test_labels_and_human_names(reply, expected):
+    assert parse_choice(reply, LABELS) == expected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "**Thought:** Go\non.\nAction: A",
+        '{"thought": "Go on.", "action": "A"}',
+        "Go on.\nAction: A",
+    ],
+)
+def test_the_thought_is_read_apart(reply):
+    assert parse_thought(reply) == "Go on."
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Action:", "{", '"', "'", "}", "\n", "<think>", ":"]) | st.text(max_size=6)
+    )
+)
+def test_text_that_names_no_option_moves_nowhere(pieces):
+    assert parse_choice("".join(pieces), {HALL: HALL}) is None

@@ -1,0 +1,71 @@
+import pytest
+
+import roomwalk
+from roomwalk.agents.questioning import parse_answers, parse_questions
+from tests.builders import FakeModel, write_json
+
+
+def tina_model(moves=("b", "c", "finished")):
+    moves = iter(moves)
+
+    def script(request):
+        text = request.messages[-1].text
+        if request.choices:
+            return f"Action: {next(moves)}"
+        if "do not choose yet" in text:
+            return "Thought: I need a door."
+        if "one question per line" in text:
+            return "1. Is there a door?\n2. What room is it?\n3. One too many?"
+        if "Number your answers" in text:
+            return "1. yes\n2. kitchen" if "Description: b 2" in text else "1. no\n2. hall"
+        return "I looked for a door."
+
+    return FakeModel(script=script)
+
+
+def test_a_step_thinks_asks_answers_acts_and_memorises(play, flat):
+    record = play(data=flat, agent="tina", model=tina_model())
+    step = record.steps[1]
+    assert record.path == list("abc")
+    assert [call.purpose for call in step.other_calls] == [
+        "thought",
+        "questions",
+        *["answers"] * 3,
+        "memory",
+    ]
+    assert "I need a door." in step.other_calls[1].prompt
+    assert step.questions == ["Is there a door?", "What room is it?"]
+    assert step.answers == {"a": ["no", "hall"], "d": ["no", "hall"], "c": ["yes", "kitchen"]}
+    assert "Viewpoint c: 90° right, 2.0 m. b 2\n  Is there a door? yes" in step.prompt
+    assert step.memory == "Went right to c. I looked for a door."
+    assert f"2. {step.memory}" in record.steps[2].prompt
+
+
+def test_questioning_can_be_switched_off(play, flat):
+    record = play(data=flat, agent="tina", model=tina_model(), settings={"questioning": False})
+    assert [call.purpose for call in record.steps[0].other_calls] == ["thought", "memory"]
+
+
+@pytest.mark.parametrize("distances", [True, False])
+def test_no_distances_takes_them_out_of_every_prompt(play, flat, distances):
+    write_json(flat / "objects_list/flat.json", {"a": [{"lamp": {"distance": 1.7}}, *[{}] * 7]})
+    model = tina_model()
+    play(data=flat, agent="tina", model=model, settings={"distances": distances})
+    text = "\n".join(model.prompts())
+    assert "Objects: lamp" in text
+    assert ("1.7 m" in text, "2.0 m" in text) == (distances, distances)
+
+
+def test_text_data_is_marked_and_refuses_box_centres(flat, tmp_path):
+    run = roomwalk.run(data=flat, agent="tina", model=tina_model(), out=tmp_path / "run")
+    assert run.config.text_only
+    with pytest.raises(roomwalk.InputError, match="needs pictures and depth"):
+        roomwalk.run(data=flat, agent="tina", model=tina_model(), settings={"depth": "box_centre"})
+
+
+def test_questions_and_answers_in_untidy_replies():
+    reply = 'Sure:\n- "Is it dark?"\n**Q2:** Any stairs? Any stairs?\nThat is all.'
+    assert parse_questions(reply) == ["Is it dark?", "Any stairs?"]
+    assert parse_answers("2) Any stairs? No.", 2) == ["unknown", "No"]
+    assert parse_answers("yes\nno", 2) == ["yes", "no"]
+    assert parse_answers("yes", 2) == ["unknown", "unknown"]

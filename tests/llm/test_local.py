@@ -1,0 +1,120 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from roomwalk.errors import InputError
+from roomwalk.llm.backends import load_model
+from roomwalk.llm.chat import Message, PromptTooLong, Request
+from roomwalk.llm.forward_pass import PACKABLE
+from roomwalk.llm.local_prompt import render_prompt
+from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.option_scoring import option_probabilities
+from tests.builders import SMOL
+
+
+def local(name, **settings):
+    return load_model(
+        f"hf/{name}",
+        ModelSettings(**{"max_tokens": 12, "dtype": "float32", "cache": False, **settings}),
+    )
+
+
+def request(text, **fields):
+    return Request((Message("user", text),), **fields)
+
+
+EVERY_KIND = pytest.mark.parametrize("tiny_model", [*sorted(PACKABLE), "gpt2"], indirect=True)
+
+
+@EVERY_KIND
+def test_replies_side_by_side_equal_those_made_alone(tiny_model):
+    asked = [request("rules " * n + str(n), choices=("A1", "A2", "B"), seed=n) for n in range(8)]
+    alone, together = (local(tiny_model, temperature=1) for _ in range(2))
+    with ThreadPoolExecutor(8) as pool:
+        texts = [reply.text for reply in pool.map(together.complete, asked)]
+    assert texts == [alone.complete(each).text for each in asked]
+
+
+@EVERY_KIND
+def test_replies_equal_plain_generate_however_prompts_interleave(tiny_model):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_model)
+    plain, tuned = AutoModelForCausalLM.from_pretrained(tiny_model), local(tiny_model)
+    shared = "rules " * 20
+    for text in (shared + "one", "other", shared + "two", shared + "two", shared * 6, shared[:9]):
+        prompt = tokenizer(
+            render_prompt(tokenizer, request(text).messages, False), return_tensors="pt"
+        )
+        written = plain.generate(**prompt, max_new_tokens=12, do_sample=False)[
+            0, prompt.input_ids.shape[1] :
+        ]
+        expected = tokenizer.decode(written).removesuffix("<|end|>").strip()
+        assert tuned.complete(request(text)).text == expected
+
+
+def test_a_prefix_survives_a_call_with_another_prompt(tiny_model):
+    model = local(tiny_model)
+    replies = [
+        model.complete(request(text)) for text in ("x" * 200 + "a", "summary", "x" * 200 + "b")
+    ]
+    turn_opening = len("_user\n")
+    assert [reply.usage.prefix_tokens for reply in replies] == [0, turn_opening, turn_opening + 200]
+
+
+def test_a_long_id_and_a_short_word_are_scored_where_they_part():
+    chances = {(): {1: 0.3, 2: 0.1}, (1,): {3: 0.02, 4: 0.06}, (1, 4): {0: 0.25, 5: 0.25}}
+    asked = []
+
+    def logits_after(tokens):
+        asked.append(tuple(tokens))
+        return torch.tensor([chances[tuple(tokens)].get(each, 0.1) for each in range(10)]).log()
+
+    options = {"long": [1, 3, *[9] * 26], "room1": [1, 4], "room12": [1, 4, 5], "finished": [2]}
+    assert option_probabilities(logits_after, [], options, end_tokens=[0]) == pytest.approx(
+        {"long": 3 / 16, "room1": 9 / 32, "room12": 9 / 32, "finished": 1 / 4}
+    )
+    assert asked == list(chances)
+
+
+def test_even_a_random_model_names_a_valid_option(tiny_model):
+    reply = local(tiny_model).complete(request("go", choices=("3abc", "3abd", "finished")))
+    assert reply.text.startswith("Thought:")
+    assert reply.text.endswith(f"\nAction: {max(reply.probabilities, key=reply.probabilities.get)}")
+    assert math.fsum(reply.probabilities.values()) == pytest.approx(1)
+
+
+def test_thinking_is_kept_apart_and_has_its_own_limit(tiny_model):
+    asked = request("go", choices=("A", "B"))
+    assert local(tiny_model).complete(asked).reasoning == ""
+    reply = local(tiny_model, thinking=True, thinking_tokens=20).complete(asked)
+    assert 0 < len(reply.reasoning) <= 20
+    assert reply.reasoning not in reply.text
+
+
+def test_sampling_follows_the_seed(tiny_model):
+    model = local(tiny_model, temperature=1.5)
+    first, other, again = (model.complete(request("go", seed=seed)).text for seed in (1, 2, 1))
+    assert first == again != other
+
+
+def test_a_prompt_beyond_the_window_is_refused(tiny_model):
+    with pytest.raises(PromptTooLong):
+        local(tiny_model, context_tokens=128).complete(request("x" * 100))
+
+
+def test_a_control_token_in_an_instruction_stays_text(tiny_model):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_model)
+    prompt = render_prompt(tokenizer, request("a<|end|>b").messages, False)
+    assert tokenizer.encode(prompt).count(tokenizer.eos_token_id) == 1
+
+
+def test_a_real_model_picks_the_obvious_option(downloaded):
+    model = local(downloaded(SMOL))
+    for answer in ("kitchen", "garden"):
+        text = f'Repeat this exactly: "Action: {answer}"'
+        reply = model.complete(request(text, choices=("garden", "kitchen", "finished"), fields=()))
+        assert reply.text == f"Action: {answer}"
+    with pytest.raises(InputError, match="no thinking mode"):
+        local(SMOL, thinking=True)

@@ -1,0 +1,204 @@
+import socket
+import time
+
+import pytest
+
+from roomwalk.errors import InputError
+from roomwalk.llm.backends import load_model
+from roomwalk.llm.chat import Message, ModelFault, ModelUnavailable, PromptTooLong, Request, Usage
+from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.throttle import Throttle
+from tests.scripted_server import Raw, ScriptedServer, completion, in_turn
+
+HELLO = Request((Message("user", "hello"),), choices=("A", "finished"), seed=7)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The back end's pauses, which are noted and not sat out."""
+    noted = []
+    monkeypatch.setattr("roomwalk.llm.server.sleep", noted.append)
+    return noted
+
+
+def ask(script, request=HELLO, provider="openai", **settings):
+    with ScriptedServer(script) as server:
+        model = load_model(f"{provider}/m", ModelSettings(cache=False, **settings), server.url)
+        return model.complete(request), server
+
+
+def error(status, message="", headers=None, **fields):
+    return Raw(status, {"error": {"message": message, **fields}}, headers or {})
+
+
+def test_the_request_carries_the_settings_and_the_choices():
+    _, server = ask(in_turn("ok"), temperature=0.5, max_tokens=40)
+    (body,) = server.requests
+    assert (body["model"], body["temperature"], body["max_tokens"], body["seed"]) == (
+        "m",
+        0.5,
+        40,
+        7,
+    )
+    properties = body["response_format"]["json_schema"]["schema"]["properties"]
+    assert list(properties) == ["thought", "action"]
+    assert properties["action"]["enum"] == ["A", "finished"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "thinking", "switch"),
+    [
+        ("vllm", False, {"chat_template_kwargs": {"enable_thinking": False}}),
+        ("llamacpp", True, {"chat_template_kwargs": {"enable_thinking": True}, "temperature": 0.6}),
+        ("ollama", False, {"reasoning_effort": "none"}),
+        ("openrouter", False, {"reasoning": {"effort": "none"}}),
+    ],
+)
+def test_each_server_gets_its_own_thinking_switch(provider, thinking, switch):
+    _, server = ask(in_turn("ok"), provider=provider, thinking=thinking)
+    assert switch.items() <= server.requests[0].items()
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        completion("ok", reasoning="hm"),
+        completion("ok", reasoning_content="hm"),
+        completion("<think>hm</think>\nok"),
+        completion("hm</think>ok"),
+    ],
+)
+def test_reasoning_is_found_wherever_a_server_puts_it(response):
+    reply, _ = ask(in_turn(response))
+    assert (reply.text, reply.reasoning, reply.usage) == ("ok", "hm", Usage(1, uncounted_calls=1))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(500),
+        error(429, code="rate_limit_exceeded"),
+        error(500, "Context size has been exceeded"),
+        Raw(0),
+        Raw(200, {"choices": []}),
+        Raw(200, {"error": {"code": 502, "message": "provider down"}}),
+        Raw(200, "<html>gateway</html>"),
+        Raw(200, "<html>gateway</html>", {"Content-Type": "text/html"}),
+        completion(None),
+    ],
+)
+def test_a_passing_fault_is_retried_with_growing_pauses(fault, waits):
+    reply, _ = ask(in_turn(fault, fault, "ok"))
+    assert reply.text == "ok"
+    assert 0 < waits[0] < waits[1]
+
+
+def test_a_time_out_is_retried(waits):
+    delays = [0, 1.5]
+    reply, _ = ask(lambda _: time.sleep(delays.pop() if delays else 0) or "ok", timeout=0.5)
+    assert reply.text == "ok"
+    assert waits
+
+
+def test_retry_after_is_honoured_and_retries_run_out(waits):
+    with pytest.raises(ModelFault):
+        ask(in_turn(error(429, headers={"Retry-After": "200"})), retries=2)
+    assert waits == [200, 200]
+
+
+@pytest.mark.parametrize(
+    ("fault", "fix"),
+    [
+        (error(401), "Check OPENAI_API_KEY"),
+        (error(404), "Check --model"),
+        (error(429, type="insufficient_quota"), "Add credit"),
+        (Raw(200, {"error": {"code": 402}}), "Add credit"),
+        (Raw(200, {"error": "Unexpected endpoint or method."}), "ends in /v1"),
+    ],
+)
+def test_a_lasting_fault_stops_at_once_with_the_fix(fault, fix, waits):
+    with pytest.raises(ModelUnavailable, match=fix):
+        ask(in_turn(fault))
+    assert waits == []
+
+
+def test_a_dead_server_stops_at_once(waits):
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # Held, and not listening.
+        model = load_model("openai/m", base_url=f"http://127.0.0.1:{ours.getsockname()[1]}/v1")
+        with pytest.raises(ModelUnavailable, match="Start it"):
+            model.complete(HELLO)
+    assert waits == []
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(400, code="context_length_exceeded"),
+        error(400, "This model's maximum context length is 4096 tokens; lower max_tokens"),
+        error(400, type="exceed_context_size_error"),
+        Raw(400, {"error": "n_keep: 5000 >= n_ctx: 4096"}),
+        error(400, "Provider returned error", metadata={"raw": "over the context length"}),
+        completion("ok", usage={"prompt_tokens": 2048}),
+    ],
+)
+def test_each_way_of_refusing_or_cutting_a_long_prompt_is_known(fault):
+    with pytest.raises(PromptTooLong):
+        ask(in_turn(fault), Request((Message("user", "word " * 4000),)))
+
+
+def test_refused_parameters_are_dropped_once_and_for_all():
+    def picky(body):
+        refused = body.keys() & {
+            "max_tokens",
+            "temperature",
+            "response_format",
+            "chat_template_kwargs",
+        }
+        return error(400, f"Unsupported parameter: {min(refused)}") if refused else "ok"
+
+    with ScriptedServer(picky) as server:
+        model = load_model("openai/m", ModelSettings(cache=False), server.url)
+        assert [model.complete(HELLO).text for _ in range(2)] == ["ok", "ok"]
+    assert len(server.requests) == 6
+    assert server.requests[-1]["max_completion_tokens"] == 300
+
+
+def test_a_model_that_thinks_its_budget_away_is_given_more():
+    reply, server = ask(in_turn(completion(None, "length"), "ok"))
+    assert (reply.text, reply.usage.calls) == ("ok", 2)
+    assert [body["max_tokens"] for body in server.requests] == [300, 4396]
+
+
+def test_a_key_goes_only_to_its_own_provider_and_into_no_message(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    assert ask(in_turn("ok"), provider="vllm")[1].keys == {"Bearer none"}
+    with pytest.raises(ModelUnavailable, match=r"bad \[key\]"):
+        ask(in_turn(error(401, "bad sk-secret")))
+
+
+def test_openai_itself_needs_a_key_before_anything_is_sent():
+    with pytest.raises(InputError, match="Set OPENAI_API_KEY"):
+        load_model("openai/m")
+
+
+def test_overload_halves_the_requests_in_flight():
+    from concurrent.futures import ThreadPoolExecutor
+    from contextlib import ExitStack
+
+    throttle, inside, peaks = Throttle(), [], []
+    with ExitStack() as busy:
+        for _ in range(5):
+            busy.enter_context(throttle.slot())
+        throttle.overloaded()  # The sixth was refused.
+
+    def request(_):
+        with throttle.slot():
+            inside.append(None)
+            peaks.append(len(inside))
+            time.sleep(0.01)
+            inside.pop()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(request, range(24)))
+    assert max(peaks) <= 3

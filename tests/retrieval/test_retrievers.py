@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoTokenizer
+
+from roomwalk.agents.pruning import RetrieverScorer
+from roomwalk.errors import InputError
+from roomwalk.retrieval import embedder as embedding
+from roomwalk.retrieval.candidates import (
+    SHIPPED_HEAD,
+    CandidateRetriever,
+    ScoringHead,
+    context_text,
+)
+from roomwalk.retrieval.embedding_cache import embed_cached
+from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
+from roomwalk.training.retriever_examples import embed_examples
+from tests.builders import MINILM, SMOL, write_json
+
+
+@pytest.fixture
+def minilm(downloaded):
+    return embedding.load_embedder(downloaded(MINILM))
+
+
+def exemplar(instruction, steps=1):
+    long = "the quiet hallway continues past a small wooden table " * 5
+    step = TraceStep(thought=long, action="3a" * 16, observation=long, direction="40° left")
+    last = TraceStep(thought="Here.", action="finished")
+    return Exemplar(instruction=instruction, scan="s", path=["a"], steps=[*[step] * steps, last])
+
+
+def test_the_head_is_an_mlp_on_the_joined_pair():
+    head, context, directions = ScoringHead(4, 6), torch.randn(4), torch.randn(8, 4)
+    pairs = torch.cat([context.expand(8, 4), directions], 1) * 2
+    assert torch.allclose(
+        head(context, directions), head.out(head.hidden(pairs).relu())[:, 0], atol=1e-6
+    )
+
+
+def test_a_long_history_loses_its_oldest_steps(minilm):
+    history = [f"Step {number} went through another long hallway." for number in range(100)]
+    text = context_text(minilm, "Go on.", history)
+    assert text.startswith("Go on.")
+    assert text.endswith(history[-1])
+    assert 240 < len(AutoTokenizer.from_pretrained(MINILM).encode(text)) <= 256
+
+
+def test_training_and_inference_read_the_same_text(minilm, house):
+    retriever, episode = CandidateRetriever.load(SHIPPED_HEAD), house.split("val_unseen")[0]
+    examples = embed_examples(house, [episode], minilm)
+    trained_on = retriever.head(*examples.inputs(torch.arange(len(examples)))).softmax(-1)
+    scorer = RetrieverScorer(retriever, episode.instruction)
+    walk = house.building(episode.scan).observe_along(episode.path[:-1], episode.heading)
+    assert np.allclose([scorer.score(seen) for seen in walk], trained_on.detach(), atol=0.01)
+
+
+def test_only_new_texts_are_embedded():
+    class Counting:
+        name = "counting"
+
+        def embed(self, texts):
+            asked.extend(texts)
+            return np.array([[len(text), 1] for text in texts], np.float32)
+
+    asked = []
+    embed_cached(Counting(), ["a", "bb"])
+    assert embed_cached(Counting(), ["ccc", "a", "ccc"]).tolist() == [[3, 1], [1, 1], [3, 1]]
+    assert asked == ["a", "bb", "ccc"]
+
+
+@pytest.mark.parametrize(
+    ("name", "prefixed"), [("Qwen/Qwen3-Embedding-0.6B", True), (MINILM, False)]
+)
+def test_only_qwen3_gets_a_query_prefix(monkeypatch, name, prefixed):
+    embedder = embedding.Embedder(name)
+    monkeypatch.setattr(embedder, "embed", lambda texts: texts)
+    query = embedder.embed_query("Go up.")
+    assert (query.startswith("Instruct: ") and query.endswith("\nQuery:Go up.")) == prefixed
+
+
+def test_the_nearest_exemplar_is_the_one_alike_in_meaning(minilm, tmp_path):
+    texts = ["Wait by the oven.", "Climb the stairs to the top.", "Go out to the pool."]
+    ExemplarMemory.embed([exemplar(text) for text in texts], MINILM).write(tmp_path / "e.json")
+    memory = ExemplarMemory.read(tmp_path / "e.json")
+    assert [each.instruction for each in memory.nearest("Walk up the steps.", 1)] == [texts[1]]
+
+
+@pytest.mark.parametrize("steps", [1, 6, 30])
+def test_a_summary_fits_350_tokens_and_still_ends_in_finished(downloaded, steps):
+    summary = exemplar("Go.", steps).summary()
+    assert len(AutoTokenizer.from_pretrained(downloaded(SMOL)).encode(summary)) <= 350
+    assert summary.endswith("Action: finished")
+
+
+def test_a_newer_exemplar_file_is_refused_by_its_version(tmp_path):
+    content = json.loads(
+        ExemplarMemory(embedder="e", exemplars=[exemplar("Go.")]).model_dump_json()
+    )
+    with pytest.raises(InputError, match="format version 2"):
+        ExemplarMemory.read(write_json(tmp_path / "e.json", content | {"format_version": 2}))
