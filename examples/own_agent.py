@@ -4,8 +4,14 @@ python examples/own_agent.py
 roomwalk run --agent examples/own_agent.py:WordMatcher --set moves=5
 """
 
+import re
+
 import roomwalk
 from roomwalk import Agent, Decision, Observation, Settings
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}", text.lower()))
 
 
 class WordMatcherSettings(Settings):
@@ -18,9 +24,8 @@ class WordMatcher(Agent):
 
     def decide(self, observation: Observation) -> Decision:
         self.visited += (observation.viewpoint,)
-        words = {word for word in self.instruction.lower().split() if len(word) > 3}
         shared = {
-            way.id: words & set(observation.sectors[way.sector].caption.lower().split())
+            way.id: words(self.instruction) & words(observation.sectors[way.sector].caption)
             for way in observation.candidates
             if way.id not in self.visited
         }

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import roomwalk
+from roomwalk.api.sweep_files import Sweep
 from tests.scripted_server import ScriptedServer, reference_walker, text_of
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -58,3 +59,19 @@ def test_no_example_goes_untested():
 
 def test_every_public_name_loads():
     assert [getattr(roomwalk, name).__name__ for name in roomwalk.__all__] == roomwalk.__all__
+
+
+def fenced(page, language):
+    text = (EXAMPLES.parent / "docs" / page).read_text(encoding="utf-8")
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+def test_the_python_in_the_docs_runs(example, tmp_path):
+    (tmp_path / "docs.py").write_text(fenced("own-agent.md", "python"))
+    assert "8 common episodes" in example(str(tmp_path / "docs.py"))
+
+
+def test_the_sweep_file_in_the_docs_is_valid(tmp_path):
+    (file := tmp_path / "docs.yaml").write_text(fenced("reports.md", "yaml"))
+    jobs = Sweep.read(file, {"model": "vllm/unused", "settings": {}}, only=()).jobs
+    assert (len(jobs), jobs[-1].name) == (4, "Frontal, top_directions=5")

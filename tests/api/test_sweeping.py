@@ -12,7 +12,7 @@ from tests.builders import MINILM
 from tests.scripted_server import Raw, ScriptedServer, reference_walker
 
 MIXED = """
-base: {agent: navgpt, limit: 2}
+base: {agent: navgpt, limit: 2, cache: false}
 rows:
   - {name: Floor, agent: stay}
   - {name: Blind, distances: false, paper: {val_unseen: {sr: 12.5}}}
@@ -70,6 +70,7 @@ def test_every_shipped_sweep_runs(name, cli, server, downloaded, tmp_path):
     assert [row["paper"]["sr"] for row in rows] == papers_sr
     if name == "tina-ablations":
         assert "needs pictures and depth" in rows.pop()["problem"]
+        assert "| w/o seg | not run |" in Path(f"runs/{name}/sweep.md").read_text()
     assert result.status == (name == "tina-ablations")
     assert [(row["problem"], row["scores"]["episodes"]) for row in rows] == [(None, 1)] * len(rows)
     used = configs(f"runs/{name}").values()
@@ -109,8 +110,9 @@ def test_a_grid_runs_every_combination_on_one_sample(sweep):
 def test_the_papers_figures_are_marked_as_theirs(sweep, server):
     lines = sweep(MIXED, *server.flags, "--chart", "bars.png").out.splitlines()
     assert lines[4].startswith("Blind") and "+100.0 (within noise)" in lines[4]
-    assert lines[5].split() == ["...", "the", "paper's", "figures", "12.5"]
-    stored = csv.DictReader(Path("runs/mine/sweep.csv").read_text().splitlines())
+    assert lines[5].split() == ["...", "the", "paper's", "figures", "12.50"]
+    stored = list(csv.DictReader(Path("runs/mine/sweep.csv").read_text().splitlines()))
+    assert not any("{" in cell for row in stored for cell in row.values())
     assert [(row["source"], row["sr"]) for row in stored if row["row"] == "Blind"] == [
         ("ours", "100.0"),
         ("paper", "12.5"),
@@ -128,7 +130,7 @@ def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
     walker = server.script
     server.script = lambda _: Raw(401, {"error": {"message": "no"}})
     stopped = sweep(MIXED, *server.flags, "--concurrency", 1)
-    assert (stopped.status, stopped.out.count("not run"), len(server.requests)) == (1, 2, 1)
+    assert (stopped.status, stopped.out.count("stopped"), len(server.requests)) == (1, 2, 1)
     server.script = walker
     assert sweep(MIXED, *server.flags, "--row", "Blind").status == 0
     server.requests.clear()
@@ -143,6 +145,7 @@ def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
         ("rows: [{agent: stay}, {agent: random, movs: 2}]", [], "Did you mean 'moves'"),
         ("rows: [{agent: stay}, {agent: random, moves: -2}]", [], "moves=-2"),
         ("rows: [{agent: stay}, {agent: navgpt}]", [], "needs a model"),
+        ("base: {movs: 1}\nrows: [{agent: random}]", [], "Did you mean 'moves'"),
         ("rows: [{agent: random}]", ["--set", "mves=1"], "Did you mean 'moves'"),
         ("rows: [{name: Floor, agent: stay}]", ["--row", "Flor"], "Did you mean 'Floor'"),
         ("rows: [{name: A, agent: stay}, {name: A, agent: random}]", [], "Rename one"),

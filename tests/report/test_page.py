@@ -128,7 +128,7 @@ class Talkative(Agent):
         notes = Notes(
             thought="Too far.",
             decided_by="scout",
-            probabilities={"e": 0.25, "finished at a": 0.7, "c": 0.05, "b": float("nan")},
+            probabilities={"e": 0.25, "finished at a": 0.7, "c": 0.05},
             advice={"e": 1.0},
             labels={"e": "Q"},
             sector_scores=[0, 0, 0.125, 0, 0.875, 0, 0, 0],

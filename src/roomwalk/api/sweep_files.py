@@ -1,6 +1,7 @@
 """Sweep files: from rows, a grid and the command line to the arguments of each run."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -86,16 +87,17 @@ class Sweep:
         )
         if not stored.model_fields_set & {"rows", "grid"}:
             raise InputError(f"{file}: has nothing to sweep. Give it `rows`, a `grid`, or both.")
+        base = parse_config(file, stored.base)
         jobs = [
-            _job(file, stored, row, point, overrides)
+            _job(file, base, row, point, overrides)
             for point in _points(file, stored.grid, overrides)
             for row in _chosen_rows(file, stored.rows, only)
         ]
-        used = {key for job in jobs for key in job.arguments["settings"]}
-        for key in overrides["settings"].keys() - used:
-            known = {name for job in jobs for name in _settings_of(job.arguments["agent"])}
-            raise InputError(f"{file}: no row's agent has a setting {key!r}. {suggest(key, known)}")
-        return cls(file.stem, stored.title or file.stem, stored.notes, _distinct(file, jobs))
+        agents = {each.arguments["agent"] for each in jobs}
+        # Under --row, a setting of `base` may be meant for a row that was left out.
+        _require_used(file, {**({} if only else base["settings"]), **overrides["settings"]}, agents)
+        _require_distinct(file, jobs)
+        return cls(file.stem, stored.title or file.stem, stored.notes, jobs)
 
 
 def shipped_sweeps() -> dict[str, Path]:
@@ -133,7 +135,7 @@ def _points(
 
 
 def _job(
-    file: Path, stored: _File, row: _Row, point: dict[str, Any], overrides: Mapping[str, Any]
+    file: Path, base: dict[str, Any], row: _Row, point: dict[str, Any], overrides: Mapping[str, Any]
 ) -> Job:
     written = row.model_extra or {}
     own = merge(parse_config(file, written), parse_config(file, point))
@@ -141,7 +143,7 @@ def _job(
     parts = [f"{key}={value}" for key, value in named_by.items() if key not in _UNNAMED]
     name = ", ".join(filter(None, [row.name, *parts])) or "base"
     try:
-        arguments = _with_overrides(merge(parse_config(file, stored.base), own), overrides)
+        arguments = _combined(base, own, overrides)
     except InputError as problem:
         raise InputError(f"{file}, row {name!r}: {problem}") from None
     final = _flat(arguments)
@@ -156,15 +158,21 @@ def _job(
     return replace(job, paper={str(metric): each for metric, each in figures.items()})
 
 
-def _with_overrides(stored: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """A setting from the command line reaches only the agents that have it."""
-    if "agent" not in stored:
+def _combined(
+    base: dict[str, Any], own: dict[str, Any], overrides: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A setting meant for all rows reaches only the agents that have it."""
+    arguments = merge(merge(base, own), overrides)
+    if "agent" not in arguments:
         raise InputError("names no agent. Add one, such as `agent: navgpt`, to it or to `base`.")
-    if "out" in stored:
+    if "out" in arguments:
         raise InputError("sets `out`, but a sweep names its own run folders. Use --out instead.")
-    known = _settings_of(stored["agent"])
-    fitting = {key: each for key, each in overrides["settings"].items() if key in known}
-    arguments = merge(stored, {**overrides, "settings": fitting})
+    known = _settings_of(arguments["agent"])
+    arguments["settings"] = {
+        key: each
+        for key, each in arguments["settings"].items()
+        if key in {*known, *own["settings"]}
+    }
     if not ModelSettings.model_fields.keys() <= known:
         arguments = {
             key: each for key, each in arguments.items() if key not in ("model", "base_url")
@@ -178,6 +186,13 @@ def _with_overrides(stored: dict[str, Any], overrides: Mapping[str, Any]) -> dic
         arguments["agent"], arguments.get("model"), arguments.get("base_url"), arguments["settings"]
     )
     return arguments
+
+
+def _require_used(file: Path, settings: Iterable[str], agents: set[str]) -> None:
+    known = {name for agent in agents for name in _settings_of(agent)}
+    for key in settings:
+        if key not in known:
+            raise InputError(f"{file}: no row's agent has a setting {key!r}. {suggest(key, known)}")
 
 
 def _settings_of(agent_name: str) -> set[str]:
@@ -195,9 +210,7 @@ def _flat(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {**flags, **arguments["settings"]}
 
 
-def _distinct(file: Path, jobs: list[Job]) -> list[Job]:
-    kept: dict[tuple[str, str], Job] = {}
-    for job in jobs:
-        if kept.setdefault((job.name, job.split), job) is not job:
-            raise InputError(f"{file}: two rows on {job.split} are named {job.name!r}. Rename one.")
-    return jobs
+def _require_distinct(file: Path, jobs: list[Job]) -> None:
+    for (name, split), count in Counter((job.name, job.split) for job in jobs).items():
+        if count > 1:
+            raise InputError(f"{file}: {count} rows on {split} are named {name!r}. Rename one.")

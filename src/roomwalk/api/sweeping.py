@@ -12,6 +12,7 @@ from roomwalk.api.sweep_files import Job, Sweep
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ModelUnavailable
+from roomwalk.llm.model_settings import OPERATIONAL
 from roomwalk.report.comparison import Comparison, Contender
 from roomwalk.report.naming import data_name, marks_of
 from roomwalk.report.sweep_table import SweepRow, SweepTable
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _TABLE_FILES: dict[str, Format] = {"md": "markdown", "csv": "csv", "tex": "latex", "json": "json"}
 # These may change between two tries at one row.
-_FREE = {"base_url", "vqa_base_url", "concurrency", "timeout", "retries"}
+_FREE = {"base_url", "vqa_base_url", "concurrency", "budget", "engine", *OPERATIONAL}
 
 
 def sweep(
@@ -41,11 +42,14 @@ def sweep(
     seed: int | None = None,
     max_steps: int | None = None,
     concurrency: int | None = None,
+    budget: float | None = None,
+    engine: str | None = None,
     out: str | Path | None = None,
 ) -> SweepTable:
     """Run a sweep file, or a shipped sweep by name. Called again, it goes on where it stopped.
 
-    What is given here wins over the file. A row that cannot be run is marked, with the reason.
+    What is given here wins over the file, and `budget` is for each row. A row that cannot be run
+    is marked, with the reason.
     """
     flags = {
         "data": data,
@@ -58,17 +62,20 @@ def sweep(
         "seed": seed,
         "max_steps": max_steps,
         "concurrency": concurrency,
+        "budget": budget,
+        "engine": engine,
     }
     overrides = {name: value for name, value in flags.items() if value is not None}
     plan = Sweep.read(file, {**overrides, "settings": dict(settings or {})}, rows)
     folder = Path(out) if out else Path("runs") / plan.name
     _refuse_foreign_folder(folder)
-    outcomes = _run_all(plan.jobs, folder)
+    outcomes = _run_all(plan.jobs, [folder / _folder_name(job) for job in plan.jobs])
     if not any(isinstance(each, Run) for each in outcomes) and isinstance(outcomes[0], Exception):
         raise outcomes[0]
     table = SweepTable(
         title=plan.title,
-        notes=[_conditions([each for each in outcomes if isinstance(each, Run)]), *plan.notes],
+        conditions=_conditions([each for each in outcomes if isinstance(each, Run)]),
+        notes=plan.notes,
         rows=_table_rows(plan.jobs, outcomes),
     )
     for suffix, format in _TABLE_FILES.items():
@@ -86,16 +93,14 @@ def _refuse_foreign_folder(folder: Path) -> None:
         raise InputError(f"{folder}: its sweep.{tables[0]} would be replaced. Use another --out.")
 
 
-def _run_all(jobs: Sequence[Job], folder: Path) -> list[Run | RoomwalkError]:
+def _run_all(jobs: Sequence[Job], folders: Sequence[Path]) -> list[Run | RoomwalkError]:
     outcomes: list[Run | RoomwalkError] = []
     unavailable: dict[tuple[str | None, ...], ModelUnavailable] = {}
-    for number, job in enumerate(jobs, 1):
+    for number, (job, folder) in enumerate(zip(jobs, folders, strict=True), 1):
         log.info(f"Row {number} of {len(jobs)}: {job.name}, {job.split}")
         model = job.arguments.get("model"), job.arguments.get("base_url")
         try:
-            outcomes.append(
-                unavailable.get(model) or run(**job.arguments, out=folder / _folder_name(job))
-            )
+            outcomes.append(unavailable.get(model) or run(**job.arguments, out=folder))
         except RoomwalkError as problem:
             log.warning(f"{job.name}: {problem}")
             outcomes.append(problem)
@@ -125,7 +130,7 @@ def _table_rows(jobs: Sequence[Job], outcomes: Sequence[Run | RoomwalkError]) ->
                 ours = contender(outcome, job.name)
                 _pair(row, baselines.setdefault(job.split, ours), ours)
         else:
-            row.problem = str(outcome)
+            row.problem, row.was_refused = str(outcome), isinstance(outcome, InputError)
         rows.append(row)
     return rows
 
@@ -137,10 +142,10 @@ def _fill_in(row: SweepRow, finished: Run) -> None:
     row.tokens_per_episode = (
         summary.usage.prompt_tokens + summary.usage.completion_tokens
     ) / played
-    row.seconds_per_episode = summary.seconds / played
+    row.seconds_per_episode, row.cost = summary.seconds / played, summary.cost
     if not summary.is_complete:
-        errors = summary.ends.get("error", 0)
-        row.problem = f"{errors} of {played} ended in an error. The same command retries them."
+        missing = summary.ends.get("error", 0) + summary.absent
+        row.problem = f"{missing} of {played} episodes have no result. The same command retries."
 
 
 def _pair(row: SweepRow, baseline: Contender, ours: Contender) -> None:
@@ -156,4 +161,4 @@ def _pair(row: SweepRow, baseline: Contender, ours: Contender) -> None:
 def _conditions(runs: Sequence[Run]) -> str:
     data = ", ".join(dict.fromkeys(data_name(each.config.data) for each in runs))
     models = ", ".join(dict.fromkeys(each.config.model for each in runs if each.config.model))
-    return f"Measured on {data}" + (f", with {models}. Tokens are per episode." if models else ".")
+    return f"Measured on {data}" + (f", with {models}." if models else ".")

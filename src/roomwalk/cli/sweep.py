@@ -35,6 +35,10 @@ def sweep(
     seed: options.Seed = None,
     max_steps: Annotated[int | None, Option(metavar="N", help="Decisions per episode.")] = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Episodes at once.")] = None,
+    budget: Annotated[
+        float | None, Option(metavar="DOLLARS", help="Stop a row when it has cost this much.")
+    ] = None,
+    engine: options.Engine = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Holds a run for each row. [default: runs/NAME]")
     ] = None,
@@ -46,7 +50,13 @@ def sweep(
     from roomwalk.api import sweeping
 
     flags = {"data": data, "split": split, "episodes": episodes, "limit": limit, "sample": sample}
-    pace = {"seed": seed, "max_steps": max_steps, "concurrency": concurrency}
+    pace = {
+        "seed": seed,
+        "max_steps": max_steps,
+        "concurrency": concurrency,
+        "budget": budget,
+        "engine": engine,
+    }
     arguments = merged(None, assignments, model=model, base_url=base_url, **flags, **pace)
     try:
         table = sweeping.sweep(file, rows=rows or (), out=out, **arguments)

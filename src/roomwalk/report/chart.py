@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from roomwalk.errors import InputError
 from roomwalk.evaluation.statistics import Scores
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _PANELS = {"sr": "SR (%)", "osr": "OSR (%)", "spl": "SPL (%)"}
 _SUFFIXES = (".png", ".svg", ".pdf")
 _BLUE, _GREY, _INK = "#4a78e0", "#7b8494", "#171c26"
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "text.parse_math": False,  # A `$` in a name is a dollar.
     "text.usetex": False,
     "font.size": 9,

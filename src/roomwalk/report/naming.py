@@ -36,7 +36,8 @@ def marks_of(config: RunConfig) -> list[str]:
 
 
 def run_title(config: RunConfig) -> str:
-    return " with ".join(filter(None, [config.agent, config.model]))
+    """A user's own agent goes by its class alone."""
+    return " with ".join(filter(None, [config.agent.rpartition(":")[2], config.model]))
 
 
 def data_name(location: str) -> str:

@@ -32,6 +32,7 @@ def overview(results: Sequence[EpisodeResult], length_unit: str) -> dict[str, ob
         "lengths": _breakdown(results, _reference_moves),
         "ends": Counter(each.outcome.end for each in results),
         "usage": asdict(sum((each.outcome.usage for each in results), Usage())),
+        "cached_calls": sum(each.outcome.cached_usage.calls for each in results),
         "seconds": sum(each.outcome.seconds for each in results),
     }
 

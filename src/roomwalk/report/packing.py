@@ -6,9 +6,10 @@ episodes of one building and each distinct line once, and a text is a list of li
 
 import base64
 import gzip
-import json
 from dataclasses import dataclass, field
 from typing import Any, TextIO
+
+from pydantic_core import to_json
 
 from roomwalk.evaluation.records import EpisodeRecord
 
@@ -24,7 +25,7 @@ def write_block(page: TextIO, name: str, content: str) -> None:
 
 
 def compact_json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+    return to_json(value, inf_nan_mode="null").decode()
 
 
 @dataclass
@@ -36,8 +37,7 @@ class _Pack:
 
     def add(self, record: EpisodeRecord) -> None:
         wanted = {"path", "reference", "heading", "error", "steps"}
-        # Through JSON, which turns a NaN among an agent's scores into null.
-        episode = json.loads(record.model_dump_json(include=wanted, exclude_defaults=True))
+        episode = record.model_dump(include=wanted, exclude_defaults=True)
         for step in episode.get("steps", ()):
             for call in (step, *step.get("other_calls", ())):
                 self._number_lines(call)

@@ -116,7 +116,7 @@ def _frame(title: str) -> tuple[str, str]:
 def _cover(run: Run) -> Cover:
     config = run.config
     episodes = config.split or (config.episodes_file and Path(config.episodes_file).name)
-    flags = config.model_dump(include={"agent", "model", "seed", "max_steps", "limit", "sample"})
+    flags = config.model_dump(include={"seed", "max_steps", "limit", "sample"})
     settings = flags | config.settings | {"roomwalk": config.versions.get("roomwalk")}
     return Cover(
         title=run_title(config),

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from roomwalk.evaluation.metrics import LENGTHS, RATES
 from roomwalk.evaluation.paired import Difference
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.report.chart import Bars
@@ -22,8 +23,11 @@ class SweepRow(BaseModel):
     scores: Scores | None = None
     problem: str | None = None
     """Why the row was not run, or is incomplete."""
+    was_refused: bool = False
+    """It could not start, as opposed to being stopped on the way."""
     tokens_per_episode: float | None = None
     seconds_per_episode: float | None = None
+    cost: float | None = None
     baseline: str | None = None
     """The first row that was scored on this split."""
     sr_difference: Difference | None = None
@@ -33,6 +37,8 @@ class SweepRow(BaseModel):
 
 class SweepTable(Tabulated):
     title: str
+    conditions: str
+    """The data and the models."""
     notes: list[str]
     rows: list[SweepRow]
 
@@ -55,19 +61,22 @@ class SweepTable(Tabulated):
         for row in rows:
             lines.append(_own_line(row))
             if row.paper:
-                theirs = [
-                    f"{row.paper[name]:g}" if name in row.paper else "" for name in PAPER_METRICS
-                ]
+                theirs = [figure(row.paper.get(name)).removesuffix(".00") for name in PAPER_METRICS]
                 lines.append(["... the paper's figures", "", *theirs, "", ""])
         notes = [f"{row.name}: {row.problem}" for row in rows if row.problem]
         if baseline := next((row.baseline for row in rows if row.baseline), None):
             notes.append(f"SR change: from {baseline}, paired by episode, with its 95% interval.")
         columns = [
             Column("Row", is_number=False),
-            *map(Column, ["Episodes", *titles, "Tokens"]),
+            *map(Column, ["Episodes", *titles, "Tokens/ep."]),
             Column("SR change", is_number=False),
         ]
-        return Table(f"{self.title}: {split}", columns, lines, notes + self.notes * has_notes)
+        return Table(
+            f"{self.title}: {split}",
+            columns,
+            lines,
+            notes + [self.conditions, *self.notes] * has_notes,
+        )
 
     def _records(self) -> list[dict[str, object]]:
         records: list[dict[str, object]] = []
@@ -78,11 +87,17 @@ class SweepTable(Tabulated):
             records.append(
                 place
                 | {"source": "ours", "marks": "; ".join(row.marks), "model": row.model}
-                | scores.model_dump(exclude={"intervals", "absent"})
+                | scores.model_dump(include={"episodes", *RATES, *LENGTHS, "length_unit"})
                 | {"sr_low": low, "sr_high": high}
                 | difference_fields(row.sr_difference, "sr_")
                 | row.model_dump(
-                    include={"tokens_per_episode", "seconds_per_episode", "problem", "folder"}
+                    include={
+                        "tokens_per_episode",
+                        "seconds_per_episode",
+                        "cost",
+                        "problem",
+                        "folder",
+                    }
                 )
             )
             if row.paper:
@@ -90,7 +105,7 @@ class SweepTable(Tabulated):
         return records
 
     def _bars(self) -> tuple[str, list[Bars]]:
-        return self.title, [
+        return f"{self.title}. {self.conditions}", [
             Bars(marked(f"{row.name}, {row.split}", row.marks), row.scores, row.paper)
             for row in self.rows
         ]
@@ -103,7 +118,7 @@ def _own_line(row: SweepRow) -> list[str]:
         change = marked(f"{difference.mean:+.1f}", list(filter(None, details)))
     return [
         marked(row.name, row.marks),
-        f"{row.scores.episodes:,}" if row.scores else "not run",
+        f"{row.scores.episodes:,}" if row.scores else "not run" if row.was_refused else "stopped",
         *(figure(getattr(row.scores, name, None)) for name in PAPER_METRICS),
         f"{row.tokens_per_episode:,.0f}" if row.tokens_per_episode else "",
         change,

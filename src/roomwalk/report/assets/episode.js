@@ -68,7 +68,8 @@ function keepingFocus(parent, redraw) {
 }
 
 function episodeHeading(row, previous, next) {
-  const turn = (href, text) => href && el("a.button", { href }, text);
+  const word = (text) => el("span.wide", {}, text);
+  const turn = (href, text, which) => href && el("a.button", { href, "aria-label": `${which} episode` }, text);
   return el(
     "div.episode-heading",
     {},
@@ -86,7 +87,7 @@ function episodeHeading(row, previous, next) {
       ],
       row.tokens > 0 && fact("Tokens", count(row.tokens)),
     ),
-    el("div.turns", {}, turn(previous, "‹ Previous"), turn(next, "Next ›")),
+    el("div.turns", {}, turn(previous, ["‹", word(" Previous")], "Previous"), turn(next, [word("Next "), "›"], "Next")),
   );
 }
 

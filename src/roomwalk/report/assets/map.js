@@ -1,6 +1,6 @@
 // The top-down map of one floor, with the reference path, the walk and the goal zone.
 
-const CORRIDOR_METRES = 1.9;
+const CORRIDOR_METRES = 2.3;
 const NAMES_FIT_AT_SCALE = 80;
 
 const pairs = (path) => path.slice(1).map((end, index) => [path[index], end]);
@@ -49,10 +49,11 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
     );
 
   // On the side that the route does not use.
-  const caption = (text, name, neighbour = name) => svg("text", { y: at(neighbour)[1] > at(name)[1] ? -16 : 25 }, text);
+  const caption = (text, name, neighbour = name) =>
+    svg("text", { y: at(neighbour)[1] > at(name)[1] ? -18 : 27 }, text, !isHere(name) && `, floor ${places[name].floor + 1}`);
   // With no floor plan to go by, names are what a reader knows the places by.
   const isNamed = !plan.has_scale && scale >= NAMES_FIT_AT_SCALE;
-  const nameOf = (name) => isNamed && svg("text", { y: name === path[0] || name === goal ? 39 : 25 }, shortName(name));
+  const nameOf = (name) => isNamed && svg("text", { y: name === path[0] || name === goal ? 41 : 25 }, shortName(name));
 
   const step = steps[index];
   const walked = steps.slice(0, index).reduce((moves, earlier) => moves + earlier.route.length, 0);
@@ -74,7 +75,7 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
     lines("walk.later", pairs(path.slice(walked))),
     lines("walk", pairs(path.slice(0, walked + 1))),
     lines("walk.now", pairs([step.viewpoint, ...step.route])),
-    Object.keys(places).filter(inZone).map((name) => marker("counts", name, {}, svg("circle", { r: 8 }))),
+    Object.keys(places).filter(inZone).map((name) => marker("counts", name, {}, svg("circle", { r: name === goal ? 13 : 8 }))),
     [...new Set(steps.map((each) => each.viewpoint))].map((name) =>
       marker("stood", name, { click: () => goToStep(stepAt(name)) }, svg("circle", { r: 4.5 })),
     ),

@@ -111,11 +111,12 @@ function costCard() {
   const amount = (number) => (number >= 100 || Number.isInteger(number) ? count(number) : decimal(number, 2));
   const line = (name, total) => [name, amount(total), amount(total / (rows.length || 1))];
   const tokens = [
+    line("… answered by the reply cache", report.cached_calls),
     line("Prompt tokens", usage.prompt_tokens),
-    line("of which cached", usage.prefix_tokens),
+    line("… in a reused prefix", usage.prefix_tokens),
     line("Tokens written", usage.completion_tokens),
   ];
-  const price = cover.cost == null ? "The model's price is not known." : `It cost $${cover.cost.toFixed(2)}.`;
+  const price = cover.cost == null ? "The model's price is not known." : `It cost $${cover.cost.toFixed(cover.cost > 0 && cover.cost < 0.1 ? 4 : 2)}.`;
   const endings = Object.entries(ends).map(([end, number]) => `${count(number)} ${end}`);
   return card(
     "Cost",

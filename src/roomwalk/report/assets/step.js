@@ -125,7 +125,7 @@ function choiceTable({ reference, goal }, step) {
 
 function bearing({ heading, elevation, distance }) {
   const degrees = Math.round(Math.abs(heading));
-  const turn = { 0: "dead ahead", 180: "right behind" }[degrees] ?? `${degrees}° ${heading > 0 ? "right" : "left"}`;
+  const turn = { 0: "dead ahead", 180: "straight back" }[degrees] ?? `${degrees}° ${heading > 0 ? "right" : "left"}`;
   if (distance == null) return turn;
   const slope = Math.abs(elevation) < 10 ? "" : elevation > 0 ? ", up" : ", down";
   return `${turn}${slope}, ${decimal(distance)} m`;
