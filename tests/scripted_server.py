@@ -4,6 +4,7 @@ import json
 import re
 import threading
 import time
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -51,6 +52,12 @@ def reference_walker(episodes):
         return f"Thought: I follow the instruction.\nAction: {ahead[0]}"
 
     return script
+
+
+def wanderer(request):
+    """A script that picks among the offered options by a hash of the prompt."""
+    options = request["response_format"]["json_schema"]["schema"]["properties"]["action"]["enum"]
+    return f"Action: {options[zlib.crc32(text_of(request).encode()) % len(options)]}"
 
 
 class ScriptedServer(ThreadingHTTPServer):

@@ -1,17 +1,28 @@
-"""Training the candidate retriever, and building exemplar files."""
+"""Training the learned parts, and building exemplar files."""
 
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import yaml
+
+from roomwalk.api.running import run
 from roomwalk.api.selection import Selection, open_data, require_positive, select
 from roomwalk.errors import InputError
 from roomwalk.evaluation.run_folder import Run
+from roomwalk.llm.chat import ChatModel
 from roomwalk.retrieval.embedder import MINILM
+from roomwalk.storage import write_text
 from roomwalk.training import exemplars
 from roomwalk.training.retriever_recipe import RetrieverRecipe
 from roomwalk.weights import provenance
+from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import hold_out_buildings
+
+if TYPE_CHECKING:
+    from roomwalk.training.llm_weight import Trust
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +52,93 @@ def train_retriever(
     return out
 
 
+def train_scout(
+    out: str | Path,
+    *,
+    data: str | Path | None = None,
+    split: str | None = None,
+    episodes: str | Path | None = None,
+    limit: int | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Path:
+    """Train a scout, and write it to `out` with its learning curve. Called again, it resumes."""
+    from roomwalk.training.scout.assessment import fit_temperature
+    from roomwalk.training.scout.curve import plot_curve
+    from roomwalk.training.scout.recipe import ScoutRecipe
+    from roomwalk.training.scout.trainer import Trainer
+
+    recipe = ScoutRecipe.parse(settings or {})
+    out = _new_file(out)
+    chosen = _training_episodes(data, split, episodes, limit)
+    train, held_out = hold_out_buildings(chosen.episodes, recipe.held_out_buildings)
+    trainer = Trainer(chosen.data, train, recipe)
+    history = trainer.fit(held_out)
+    has_val_seen = "val_seen" in chosen.data.splits() and chosen.split != "val_seen"
+    if unlearned := held_out or (chosen.data.split("val_seen") if has_val_seen else []):
+        trainer.model.temperature = fit_temperature(trainer.model, chosen.data, unlearned)
+        log.info(f"The temperature that calibrates it is {trainer.model.temperature}.")
+    else:
+        log.warning(
+            "With no held-out buildings and no val_seen, its probabilities are uncalibrated."
+        )
+    epochs = [each.model_dump(exclude_none=True) for each in history]
+    trainer.model.save(out, {"recipe": recipe.model_dump(), "epochs": epochs, **provenance(train)})
+    plot_curve(history, out.with_suffix(".curve.png"))
+    trainer.checkpoint.path.unlink()
+    return out
+
+
+def fit_guided(
+    out: str | Path,
+    *,
+    model: str | ChatModel,
+    base_url: str | None = None,
+    data: str | Path | None = None,
+    split: str | None = None,
+    episodes: str | Path | None = None,
+    sample: int = 200,
+    concurrency: int | None = None,
+    budget: float | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> "Trust":
+    """Fit `llm_weight` for a model, and write a config file for `guided` with it.
+
+    The scout walks alone while the model is asked. That run is kept beside `out`, and resumes.
+    """
+    from roomwalk.training.llm_weight import fit_trust
+
+    if split and re.search("unseen|test", split) and DataFolder(data).location != "sample":
+        raise InputError(f"Nothing may be fitted on {split}. Use --split val_seen.")
+    out = _new_file(out)
+    listening = run(
+        data=data,
+        split=split or (None if episodes else _held_out_split(DataFolder(data))),
+        episodes=episodes,
+        agent="guided",
+        model=model,
+        base_url=base_url,
+        settings={**(settings or {}), "llm_weight": 0},
+        sample=sample,
+        concurrency=concurrency,
+        budget=budget,
+        out=out.with_suffix(".run"),
+    )
+    trust = fit_trust(listening.episodes())
+    config = {
+        "agent": "guided",
+        "model": listening.config.model,
+        "base_url": listening.config.base_url,
+    }
+    fitted = {**(settings or {}), "llm_weight": trust.weight}
+    write_text(out, yaml.safe_dump({**config, "settings": fitted}, sort_keys=False))
+    return trust
+
+
+def _held_out_split(data: DataFolder) -> str:
+    """Paths that the scout has not learned. It has learned nothing of the sample house."""
+    return "train" if data.location == "sample" else "val_seen"
+
+
 def build_exemplars(
     out: str | Path,
     *,
@@ -59,9 +157,9 @@ def build_exemplars(
     if from_run and (split or episodes):
         raise InputError("--from-run and --split both say where to look. Give one of them.")
     if from_run:
-        run = Run(from_run)
-        folder = open_data(data or run.config.data)
-        memory = exemplars.from_successes(folder, run.episodes(), embedder, count, seed)
+        source = Run(from_run)
+        folder = open_data(data or source.config.data)
+        memory = exemplars.from_successes(folder, source.episodes(), embedder, count, seed)
     else:
         chosen = _training_episodes(data, split, episodes, None)
         memory = exemplars.from_reference_paths(chosen.data, chosen.episodes, embedder, count, seed)

@@ -49,3 +49,12 @@ Engine = Annotated[
 RunFolder = Annotated[
     Path | None, Option(metavar="DIR", help="The run folder. [default: one under runs/]")
 ]
+Sample = Annotated[
+    int | None, Option(metavar="N", help="N episodes, seeded and spread over buildings.")
+]
+Concurrency = Annotated[
+    int | None, Option(metavar="N", help="Episodes at once. [default: 4 with a server, else 1]")
+]
+Budget = Annotated[
+    float | None, Option(metavar="DOLLARS", help="Stop when the run has cost this much in all.")
+]

@@ -18,17 +18,11 @@ def run(
     assignments: options.Set = None,
     config: options.Config = None,
     limit: options.Limit = None,
-    sample: Annotated[
-        int | None, Option(metavar="N", help="N episodes, seeded and spread over buildings.")
-    ] = None,
+    sample: options.Sample = None,
     seed: options.Seed = None,
     max_steps: options.MaxSteps = None,
-    concurrency: Annotated[
-        int | None, Option(metavar="N", help="Episodes at once. [default: 4 with a server, else 1]")
-    ] = None,
-    budget: Annotated[
-        float | None, Option(metavar="DOLLARS", help="Stop when the run has cost this much in all.")
-    ] = None,
+    concurrency: options.Concurrency = None,
+    budget: options.Budget = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate calls, tokens and cost, and spend nothing.")
     ] = False,

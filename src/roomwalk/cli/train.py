@@ -29,3 +29,61 @@ def retriever(
     arguments = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
     written = train_retriever(out, **arguments)
     say(f"Wrote {written}. Use it with --set pruner_weights={written}")
+
+
+@app.command()
+def scout(
+    out: _Out = Path("scout.safetensors"),
+    data: options.Data = None,
+    split: options.Split = None,
+    episodes: options.Episodes = None,
+    limit: options.Limit = None,
+    assignments: options.Set = None,
+) -> None:
+    """Train the scout on the train split. The same command resumes."""
+    from roomwalk.api.training import train_scout
+
+    arguments = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
+    written = train_scout(out, **arguments)
+    say(
+        f"Wrote {written} and {written.with_suffix('.curve.png')}. Use it with --set weights={written}"
+    )
+
+
+@app.command()
+def guided(
+    model: Annotated[str, typer.Option(metavar="PROVIDER/NAME", help="The model to weigh.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The config to write.")] = Path(
+        "guided.yaml"
+    ),
+    base_url: options.BaseUrl = None,
+    data: options.Data = None,
+    split: options.Split = None,
+    episodes: options.Episodes = None,
+    sample: options.Sample = None,
+    concurrency: options.Concurrency = None,
+    budget: options.Budget = None,
+    assignments: options.Set = None,
+) -> None:
+    """Fit how far `guided` trusts a model, by default on 200 episodes of val_seen."""
+    from roomwalk.api.training import fit_guided
+
+    arguments = merged(
+        None,
+        assignments,
+        base_url=base_url,
+        data=data,
+        split=split,
+        episodes=episodes,
+        sample=sample,
+        concurrency=concurrency,
+        budget=budget,
+    )
+    trust = fit_guided(out, model=model, **arguments)
+    say(
+        f"At {trust.asked} hard steps the model was right {trust.llm_right:.0f}% of the time, and "
+        f"the scout {trust.scout_right:.0f}%. llm_weight: {trust.weight}"
+    )
+    if trust.weight < 0.2:
+        say("This model adds next to nothing: --agent scout does as well for free.")
+    say(f"Wrote {out}. Use it with --config {out}")

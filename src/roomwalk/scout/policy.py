@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 
 from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.tree import OpenOption, Tree
 
-P = dict(near=0.0, walk=0.0, extra=0.0, stop=1.0, pool=0)
+# Both were chosen on held-out buildings.
+_HASTE = 0.6
+"""A stop counts for this much of its probability: one more look is cheap, and can be undone."""
+_WORTH_OF_A_METRE = 0.02
+"""The chance of success that a metre's walk back must buy."""
+_NEAR_METRES = 3.0
 
 
 def probabilities(model: ScoutModel, options: Sequence[OpenOption]) -> dict[Act, float]:
     """Options that lead to the same viewpoint from different places are added up."""
-    cost = float(model.network.detour_cost.detach().mean()) + P["extra"]
+    cost = fmean(model.network.detour_cost.tolist())
     scores = [(each.option.score - cost * each.detour) / model.temperature for each in options]
     best = max(scores)
     weights = [math.exp(score - best) for score in scores]
@@ -25,28 +31,19 @@ def probabilities(model: ScoutModel, options: Sequence[OpenOption]) -> dict[Act,
 
 
 def choose(tree: Tree, here: str, chances: dict[Act, float], must_stop: bool) -> Act:
-    stops = [act for act in chances if act.stop]
-    best = max(
-        stops if must_stop else chances, key=lambda a: chances[a] * (P["stop"] if a.stop else 1)
-    )
-    if not P["pool"] or (not best.stop and P["pool"] == 1):
+    """The likeliest move or, once a stop is likelier, the stop that is likeliest to succeed."""
+    best = max(chances, key=lambda act: chances[act] * (_HASTE if act.stop else 1))
+    if not (best.stop or must_stop):
         return best
     walks = tree.map.routes_from(here).lengths
+    # With no scale, only the goal itself counts.
+    radius = _NEAR_METRES if tree.map.has_scale else 1e-9
 
     def worth(stop: Act) -> float:
-        near = tree.map.routes_from(stop.viewpoint).lengths
-        return (
-            sum(
-                p * (1 if a.stop else P["near"])
-                for a, p in chances.items()
-                if near.get(a.viewpoint, 9) < 3
-            )
-            - P["walk"] * walks[stop.viewpoint]
-            + 0.01 * chances[stop]
+        apart = tree.map.routes_from(stop.viewpoint).lengths
+        near = sum(
+            each for act, each in chances.items() if apart.get(act.viewpoint, radius) < radius
         )
+        return near - _WORTH_OF_A_METRE * walks[stop.viewpoint]
 
-    stop = max(stops, key=worth)
-    if P["pool"] == 2 and not must_stop and len(stops) < len(chances):
-        move = max((a for a in chances if not a.stop), key=chances.get)
-        return stop if worth(stop) * P["stop"] > chances[move] else move
-    return stop
+    return max((act for act in chances if act.stop), key=worth)

@@ -1,6 +1,6 @@
 """Saving a model with its optimiser, as safetensors, so that training can go on after a crash."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from torch import nn
 from torch.optim import Optimizer
 
+from roomwalk.storage import cache_folder
 from roomwalk.weights import read_weights, write_weights
 
 FORMAT_VERSION = 1
@@ -17,13 +18,23 @@ _KIND = "training checkpoint"
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
-    model: nn.Module
-    optimiser: Optimizer
+    models: Sequence[nn.Module]
+    optimisers: Sequence[Optimizer]
+
+    @classmethod
+    def named(
+        cls, key: str, models: Sequence[nn.Module], optimisers: Sequence[Optimizer]
+    ) -> "Checkpoint":
+        """`key` must change with the data and the recipe."""
+        return cls(cache_folder("checkpoints") / f"{key}.safetensors", models, optimisers)
 
     def save(self, progress: Mapping[str, Any]) -> None:
-        tensors = {f"model/{name}": each for name, each in self.model.state_dict().items()}
-        for index, state in self.optimiser.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": each for name, each in state.items()}
+        tensors = {}
+        for number, model in enumerate(self.models):
+            tensors |= {f"model/{number}/{name}": each for name, each in model.state_dict().items()}
+        for number, optimiser in enumerate(self.optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"{number}/{index}/{name}": each for name, each in state.items()}
         write_weights(self.path, _KIND, FORMAT_VERSION, tensors, {"progress": progress})
 
     def restore(self) -> dict[str, Any] | None:
@@ -31,11 +42,14 @@ class Checkpoint:
         if not self.path.exists():
             return None
         tensors, about = read_weights(self.path, _KIND, FORMAT_VERSION)
-        groups: dict[str, dict[str, Any]] = {}
+        owners: dict[str, dict[int, dict[str, Any]]] = {}
         for key, tensor in tensors.items():
-            group, _, name = key.partition("/")
-            groups.setdefault(group, {})[name] = tensor
-        self.model.load_state_dict(groups.pop("model"))
-        state = {int(index): each for index, each in groups.items()}
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+            owner, index, name = key.split("/")
+            owners.setdefault(owner, {}).setdefault(int(index), {})[name] = tensor
+        for number, model in enumerate(self.models):
+            model.load_state_dict(owners["model"][number])
+        for number, optimiser in enumerate(self.optimisers):
+            optimiser.load_state_dict(
+                optimiser.state_dict() | {"state": owners.get(str(number), {})}
+            )
         return dict(about["progress"])

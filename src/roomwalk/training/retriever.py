@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 from roomwalk.progress import Progress
 from roomwalk.retrieval.candidates import CandidateRetriever, ScoringHead
 from roomwalk.retrieval.embedder import load_embedder
-from roomwalk.storage import cache_folder, fingerprint
+from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.retriever_examples import Examples, embed_examples
 from roomwalk.training.retriever_recipe import RetrieverRecipe
@@ -28,7 +28,7 @@ def fit_retriever(
     head = ScoringHead(examples.vectors.shape[1], recipe.width)
     optimiser = torch.optim.AdamW(head.parameters(), recipe.learning_rate)
     key = fingerprint(data.fingerprint(episodes), recipe.model_dump_json())
-    checkpoint = Checkpoint(cache_folder("checkpoints") / f"{key}.safetensors", head, optimiser)
+    checkpoint = Checkpoint.named(key, [head], [optimiser])
     done = (checkpoint.restore() or {"epochs": 0})["epochs"]
     with Progress("Training", recipe.epochs, done) as progress:
         for epoch in range(done, recipe.epochs):

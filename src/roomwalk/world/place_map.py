@@ -34,9 +34,11 @@ class PlaceMap:
     def __init__(self) -> None:
         self._edges: dict[str, dict[str, float]] = {}
         self._routes: dict[str, Routes] = {}
+        self.has_scale = True
 
     def add(self, observation: Observation) -> None:
         self._routes = {}
+        self.has_scale &= all(each.distance is not None for each in observation.candidates)
         self._edges[observation.viewpoint] = {
             each.id: edge_length(each) for each in observation.candidates
         }

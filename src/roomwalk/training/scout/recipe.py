@@ -6,17 +6,16 @@ from roomwalk.scout.network import Shape
 
 
 class ScoutRecipe(Shape):
-    epochs: int = Field(default=20, ge=1)
+    epochs: int = Field(default=9, ge=1)
     batch_size: int = Field(default=64, ge=1)
     learning_rate: float = Field(default=3e-3, gt=0)
+    matrix_learning_rate: float = Field(default=6e-3, gt=0)
+    """Muon's, for the weight matrices. AdamW trains the rest."""
     weight_decay: float = Field(default=0.05, ge=0)
     exploring: float = Field(default=0.4, ge=0, le=1)
     """The share of episodes in which it mostly samples its moves, to learn from its mistakes."""
-    splicing: float = Field(default=0.0, ge=0, le=1)
-    """The share of instructions that get the ending of another for the same path."""
-    progress_loss: float = Field(default=0.0, ge=0)
+    progress_loss: float = Field(default=1.0, ge=0)
     """How hard attention is pulled toward the point of the instruction that the walk has reached."""
-    muon: float = 0.0
     held_out_buildings: int = Field(default=0, ge=0)
     """Leave this many buildings out of training, and measure on them after each epoch."""
     seed: int = 0

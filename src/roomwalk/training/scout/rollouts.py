@@ -9,6 +9,7 @@ from roomwalk.scout.policy import choose, probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import OpenOption, Tree
 from roomwalk.training.scout.variations import Lesson
+from roomwalk.world.episode import Episode
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Turn:
     """One walker, about to decide."""
 
     index: int
+    episode: Episode
     tree: Tree
     here: str
     options: list[OpenOption]
@@ -38,7 +40,14 @@ def roll_out(
         for index in walking:
             tree, path, building = search.trees[index], paths[index], lessons[index].building
             act = decide(
-                Turn(index, tree, path[-1], tree.open_options(path[-1]), step == max_steps - 1)
+                Turn(
+                    index,
+                    lessons[index].episode,
+                    tree,
+                    path[-1],
+                    tree.open_options(path[-1]),
+                    step == max_steps - 1,
+                )
             )
             path += tree.map.routes_from(path[-1]).to(act.viewpoint)
             if not act.stop:

@@ -42,7 +42,7 @@ class Teacher:
         self._progress: dict[Option, float] = {}
 
     def decide(self, turn: Turn) -> Act:
-        reference = self._lessons[turn.index].episode.path
+        reference = turn.episode.path
         right = right_act(turn.tree.places, reference)
         is_right = [(each.option.viewpoint, each.option.is_stop) == right for each in turn.options]
         if not any(is_right):  # It lies behind a one-way link.

@@ -1,8 +1,7 @@
-"""More lessons from the same episodes: mirrored, spliced, and with fewer captions."""
+"""More lessons from the same episodes: mirrored, and with fewer captions."""
 
 import random
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -23,11 +22,7 @@ class Lesson:
 
 
 class Variations:
-    def __init__(self, data: DataFolder, episodes: Sequence[Episode], splicing: float) -> None:
-        self._splicing = splicing
-        self._wordings: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for episode in episodes:
-            self._wordings[episode.route].append(episode.instruction)
+    def __init__(self, data: DataFolder, episodes: Sequence[Episode]) -> None:
         self._buildings: dict[tuple[str, bool, bool], Building] = {}
         for scan in {episode.scan for episode in episodes}:
             whole = data.building(scan)
@@ -37,9 +32,6 @@ class Variations:
 
     def draw(self, episode: Episode, rng: random.Random) -> Lesson:
         instruction, heading = episode.instruction, episode.heading
-        if rng.random() < self._splicing:
-            others = [each for each in self._wordings[episode.route] if each != instruction]
-            instruction = splice(instruction, rng.choice(others or [instruction]), rng)
         is_mirrored = rng.random() < 0.5
         if is_mirrored:
             instruction, heading = mirrored_words(instruction), -heading
@@ -62,25 +54,6 @@ def mirrored(building: Building) -> Building:
         for viewpoint, scene in building.scenes.items()
     }
     return Building(building.name, Graph(links), scenes)
-
-
-def splice(first: str, second: str, rng: random.Random) -> str:
-    """The opening of one and the ending of the other, cut about equally far through each."""
-    cuts = [
-        (here, there)
-        for here in _clause_starts(first)
-        for there in _clause_starts(second)
-        if abs(here / len(first) - there / len(second)) < 0.12
-    ]
-    if not cuts:
-        return first
-    here, there = rng.choice(cuts)
-    return first[:here] + second[there:]
-
-
-def _clause_starts(instruction: str) -> list[int]:
-    joints = r"[.,] (?:and |then )*|(?: and| then)+ (?=stop|wait|turn|walk|go|take|enter|exit)"
-    return [joint.end() for joint in re.finditer(joints, instruction, re.IGNORECASE)]
 
 
 def _sentences_only(building: Building) -> Building:

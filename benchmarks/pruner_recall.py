@@ -1,0 +1,53 @@
+"""How often each pruner keeps the direction of the reference path's next viewpoint.
+
+python -m benchmarks.pruner_recall [SPLIT]
+"""
+
+import sys
+from itertools import pairwise
+
+from roomwalk.agents.pruning import FrontalScorer
+from roomwalk.retrieval.candidates import SHIPPED_HEAD, CandidateRetriever
+from roomwalk.scout.acts import Act
+from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+from roomwalk.scout.walker import Walker
+from roomwalk.training.recall import retriever_recall, scorer_recall
+from roomwalk.world.data_folder import DataFolder
+
+
+def among_three_viewpoints(data, episodes, scout):
+    """Stricter than three directions, since a direction may hold several viewpoints."""
+    hits = []
+    for episode in episodes:
+        walker = Walker(scout, episode.instruction)
+        for here, there in pairwise(
+            data.building(episode.scan).observe_along(episode.path, episode.heading)
+        ):
+            chances = walker.weigh(here)
+            ranking = sorted(
+                (-chances.get(Act(each.id, False), 0), each.id) for each in here.candidates
+            )
+            hits.append(there.viewpoint in [name for _, name in ranking[:3]])
+    return 100 * sum(hits) / len(hits)
+
+
+def main(split="val_unseen"):
+    data = DataFolder()
+    episodes, scout = data.split(split), ScoutModel.load(SHIPPED_SCOUT)
+    recalls = {
+        "frontal": scorer_recall(data, episodes, lambda _: FrontalScorer()),
+        "retriever": retriever_recall(data, episodes, CandidateRetriever.load(SHIPPED_HEAD)),
+        "scout": scorer_recall(data, episodes, lambda instruction: Walker(scout, instruction)),
+    }
+    print(f"{split}: {recalls['frontal'].steps} steps of {len(episodes)} episodes")
+    for name, recall in recalls.items():
+        cells = [
+            f"top {kept}: {percent:.1f} ({recall.intervals[kept][0]:.1f} to {recall.intervals[kept][1]:.1f})"
+            for kept, percent in recall.percent.items()
+        ]
+        print(f"{name:<10}", *cells, sep="  ")
+    print(f"scout, top 3 viewpoints: {among_three_viewpoints(data, episodes, scout):.1f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,121 @@
+"""The scout's training loop."""
+
+import copy
+import logging
+import math
+import random
+import time
+from collections.abc import Sequence
+
+import torch
+from pydantic import BaseModel
+
+from roomwalk.progress import Progress
+from roomwalk.scout.model import ScoutModel
+from roomwalk.storage import fingerprint
+from roomwalk.training.checkpoints import Checkpoint
+from roomwalk.training.muon import Muon
+from roomwalk.training.scout.assessment import assess
+from roomwalk.training.scout.recipe import ScoutRecipe
+from roomwalk.training.scout.rollouts import roll_out
+from roomwalk.training.scout.teacher import Teacher
+from roomwalk.training.scout.variations import Lesson, Variations
+from roomwalk.training.scout.vocabulary import build_lexicon
+from roomwalk.world.data_folder import DataFolder
+from roomwalk.world.episode import Episode
+
+log = logging.getLogger(__name__)
+
+_SPARE_STEPS = 4  # Beyond the longest reference path of a batch, for detours.
+_SMALLEST_MATRIX = 32
+
+
+class Epoch(BaseModel):
+    loss: float
+    """Cross-entropy for each episode and member."""
+    seconds: float
+    sr: float | None = None
+    """On the held-out buildings, as is `spl`."""
+    spl: float | None = None
+
+
+class Trainer:
+    def __init__(self, data: DataFolder, episodes: Sequence[Episode], recipe: ScoutRecipe) -> None:
+        self._data, self._episodes, self._recipe = data, episodes, recipe
+        buildings = [data.building(scan) for scan in sorted({each.scan for each in episodes})]
+        lexicon = build_lexicon([each.instruction for each in episodes], buildings)
+        self._variations = Variations(data, episodes)
+        torch.manual_seed(recipe.seed)
+        self._learner = ScoutModel.untrained(lexicon, recipe.shape)
+        self.model = ScoutModel(lexicon, copy.deepcopy(self._learner.network).eval())
+        """A running average of the learner's weights, which is steadier."""
+        matrices, others = [], []
+        for name, each in self._learner.network.named_parameters():
+            is_matrix = "weight" in name and min(each.shape[-2:]) >= _SMALLEST_MATRIX
+            (matrices if is_matrix else others).append(each)
+        self._optimisers = [
+            Muon(matrices, recipe.matrix_learning_rate, recipe.weight_decay),
+            torch.optim.AdamW(
+                others, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+            ),
+        ]
+        self._batches_per_epoch = math.ceil(len(episodes) / recipe.batch_size)
+        key = fingerprint(data.fingerprint(episodes), recipe.model_dump_json())
+        networks = [self._learner.network, self.model.network]
+        self.checkpoint = Checkpoint.named(key, networks, self._optimisers)
+
+    def fit(self, held_out: Sequence[Episode]) -> list[Epoch]:
+        """Train, going on from the last whole epoch if there is a checkpoint."""
+        history = [Epoch(**each) for each in (self.checkpoint.restore() or {}).get("epochs", [])]
+        epochs, batches = self._recipe.epochs, self._batches_per_epoch
+        with Progress("Training", epochs * batches, len(history) * batches) as progress:
+            for number in range(len(history), epochs):
+                epoch = self._train_epoch(number, progress)
+                if held_out:
+                    epoch.sr, epoch.spl = assess(self.model, self._data, held_out)
+                history.append(epoch)
+                self.checkpoint.save({"epochs": [each.model_dump() for each in history]})
+                scores = f", held-out SR {epoch.sr:.1f}, SPL {epoch.spl:.1f}" if held_out else ""
+                log.info(f"Epoch {number + 1} of {epochs}: loss {epoch.loss:.2f}{scores}")
+        return history
+
+    def _train_epoch(self, number: int, progress: Progress) -> Epoch:
+        started = time.monotonic()
+        # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
+        rng = random.Random(f"{self._recipe.seed}/{number}")
+        torch.manual_seed(rng.getrandbits(63))
+        total = 0.0
+        for index, lessons in enumerate(self._batches(rng)):
+            # In the first epoch its own moves are noise, and teach nothing.
+            teacher = Teacher(self._learner, lessons, self._recipe.exploring * (number > 0), rng)
+            total += self._learn(lessons, teacher, number * self._batches_per_epoch + index + 1)
+            progress.advance()
+        return Epoch(loss=total / self._batches_per_epoch, seconds=time.monotonic() - started)
+
+    def _batches(self, rng: random.Random) -> list[list[Lesson]]:
+        """Instructions of like length go together, which saves padding."""
+        lessons = [self._variations.draw(episode, rng) for episode in self._episodes]
+        lessons.sort(key=lambda each: len(each.episode.instruction.split()) + 6 * rng.random())
+        size = self._recipe.batch_size
+        batches = [lessons[start : start + size] for start in range(0, len(lessons), size)]
+        return rng.sample(batches, len(batches))
+
+    def _learn(self, lessons: Sequence[Lesson], teacher: Teacher, step: int) -> float:
+        recipe, network = self._recipe, self._learner.network
+        max_steps = max(len(each.episode.path) for each in lessons) + _SPARE_STEPS
+        search, _ = roll_out(self._learner, lessons, max_steps, teacher.decide)
+        choices, progress = teacher.losses(search)
+        network.zero_grad()
+        (choices + recipe.progress_loss * progress).backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5 * recipe.members**0.5)
+        done = step / (recipe.epochs * self._batches_per_epoch + 1)
+        pace = min(done / 0.05, 1, (1 - done) / 0.7)  # Warm up, hold, and cool down to nothing.
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * pace
+            optimiser.step()
+        with torch.no_grad():
+            for mean, now in zip(
+                self.model.network.parameters(), network.parameters(), strict=True
+            ):
+                mean.lerp_(now, max(0.02, 2 / (step + 1)))
+        return choices.item() / recipe.members
