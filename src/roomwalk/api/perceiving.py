@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from roomwalk.errors import InputError, suggest
 from roomwalk.llm.backends import load_model, server_address
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.model_settings import OPERATIONAL, ModelSettings
 from roomwalk.perception.extra import require_vision
 from roomwalk.perception.models.served import is_served
 from roomwalk.perception.settings import PerceptionSettings
@@ -73,7 +73,7 @@ def perceive(
     tour = tour.without(left_out)
     for note in building.notes_on(tour, chosen):
         log.info(note)
-    models = ModelKit(chosen, base_url)
+    models = ModelKit(chosen, model_settings, base_url)
     building.perceive_tour(tour, pictures, folder, chosen, models, writer, progress)
     if not left_out:
         folder.remove_other_pictures(tour.name, pictures.values())
@@ -87,7 +87,8 @@ def _split_settings(values: Mapping[str, object]) -> tuple[PerceptionSettings, M
         raise InputError(f"perceive has no setting {key!r}. {suggest(key, own | of_model, 30)}")
     return (
         PerceptionSettings.parse({key: values[key] for key in values if key in own}),
-        ModelSettings.parse({key: values[key] for key in values if key in of_model}),
+        # The output folder keeps every reply already, and is the one place to delete them from.
+        ModelSettings.parse({"cache": False} | {k: values[k] for k in values if k in of_model}),
     )
 
 
@@ -102,7 +103,7 @@ def _writer(
         return Writer(f"{type(model).__module__}:{type(model).__qualname__}", "", lambda: model)
     url = base_url if is_served(model) else None
     server_address(model, url)  # A bad name is refused now, not after the first photo's work.
-    affecting_replies = settings.model_dump_json(exclude={"device", "timeout", "retries"})
+    affecting_replies = settings.model_dump_json(exclude=set(OPERATIONAL))
     return Writer(model, affecting_replies, cache(lambda: load_model(model, settings, url)))
 
 

@@ -54,7 +54,8 @@ def join_sectors(sectors: Sequence[ThreeViews], object_names: Sequence[str]) -> 
     """The captions that other views and the detector bear out best. Inventions stand alone."""
     captions = [caption for views in sectors for caption in (views.level, views.down)]
     mentions = Counter(word for text in (*captions, *object_names) for word in _words(text))
-    said, chosen = set(_JOINING_WORDS | _EMPTY_WORDS), []
+    said = set(_JOINING_WORDS | _EMPTY_WORDS)
+    chosen: list[str] = []
 
     def support(caption: str) -> float:
         # The root lets several things each seen twice outweigh one that is seen everywhere.

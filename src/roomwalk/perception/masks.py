@@ -43,7 +43,7 @@ def _match_by_iou(boxes: Sequence[Box], masks: Sequence[Mask]) -> dict[int, Mask
     ious = np.array([box.iou(outline) for box in boxes for outline in outlines])
     ious = np.where(ious >= _LEAST_IOU, ious, 0).reshape(len(boxes), len(masks))
     pairs = zip(*linear_sum_assignment(ious, maximize=True), strict=True)
-    return {int(box): masks[mask] for box, mask in pairs if ious[box, mask]}
+    return {int(box): masks[int(mask)] for box, mask in pairs if ious[box, mask]}
 
 
 def _box_of(mask: Mask) -> Box:

@@ -72,7 +72,7 @@ class Graph:
         if start not in self._distances_from:
             from scipy.sparse.csgraph import dijkstra
 
-            self._distances_from[start] = dijkstra(self._matrix, indices=self._index[start])
+            self._distances_from[start] = dijkstra(self._matrix, indices=[self._index[start]])[0]
         return self._distances_from[start]
 
     @cached_property

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from roomwalk.llm.backends import load_model
+from roomwalk.llm.model_settings import ModelSettings
 from roomwalk.perception.answering import Answerer, load_answerer
 from roomwalk.perception.models.served import ServedModel, is_served
 from roomwalk.perception.settings import GRABCUT, PerceptionSettings
@@ -16,15 +17,20 @@ if TYPE_CHECKING:
 
 
 class ModelKit:
-    def __init__(self, settings: PerceptionSettings, base_url: str | None = None) -> None:
-        self._settings = settings
+    def __init__(
+        self,
+        settings: PerceptionSettings,
+        asking: ModelSettings | None = None,
+        base_url: str | None = None,
+    ) -> None:
+        self._settings, self._asking = settings, asking
         self._url = settings.vision_url or base_url
 
     @cached_property
     def captioner(self) -> "ServedModel | VisionLanguageModel":
         settings = self._settings
         if is_served(settings.captioner):
-            return ServedModel(load_model(settings.captioner, base_url=self._url))
+            return self._served(settings.captioner)
         from roomwalk.perception.models.vision_language import VisionLanguageModel
 
         return VisionLanguageModel(settings.captioner, settings.device, settings.caption_size)
@@ -32,7 +38,9 @@ class ModelKit:
     @cached_property
     def answerer(self) -> Answerer | None:
         name = self._settings.answerer
-        return load_answerer(name, self._url, self._settings.device) if name else None
+        if name and is_served(name):
+            return self._served(name)
+        return load_answerer(name, device=self._settings.device) if name else None
 
     @cached_property
     def detector(self) -> "Detector | None":
@@ -57,3 +65,6 @@ class ModelKit:
         from roomwalk.perception.models.depth import DepthModel
 
         return DepthModel(self._settings.depth_model, self._settings.device)
+
+    def _served(self, name: str) -> ServedModel:
+        return ServedModel(load_model(name, self._asking, self._url))

@@ -103,9 +103,9 @@ class _TextLoader(yaml.BaseLoader):
             seen.add(name)
         return super().construct_mapping(node, deep)
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         # Aliases would let a small file stand for a huge tour.
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+        if self.check_event(yaml.AliasEvent):
             raise yaml.YAMLError(f"line {self.line + 1} uses an alias; write the value out")
         return super().compose_node(parent, index)
 
@@ -157,7 +157,7 @@ def _spot(name: str, tour: TourFile, finder: PhotoFinder) -> Spot:
         depth = DepthImage(
             find(given.depth), tour.depth_units_per_metre, tour.depth_along == "axis"
         )
-    x, y, z, *_ = *(given.position or (0.0, 0.0)), 0.0
+    x, y, z, *_ = [*(given.position or [0.0, 0.0]), 0.0]
     layout: Literal["skybox", "equirectangular"] = "skybox" if given.skybox else "equirectangular"
     return Spot(
         Panorama(files, layout, as_rotation(levelling), gpano.coverage),
