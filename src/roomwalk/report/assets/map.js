@@ -48,12 +48,13 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
       shapes,
     );
 
-  // On the side that the route does not use.
-  const caption = (text, name, neighbour = name) =>
-    svg("text", { y: at(neighbour)[1] > at(name)[1] ? -18 : 27 }, text, !isHere(name) && `, floor ${places[name].floor + 1}`);
   // With no floor plan to go by, names are what a reader knows the places by.
   const isNamed = !plan.has_scale && scale >= NAMES_FIT_AT_SCALE;
-  const nameOf = (name) => isNamed && svg("text", { y: name === path[0] || name === goal ? 41 : 25 }, shortName(name));
+  // On the side that neither the route nor a name uses.
+  const caption = (text, name, neighbour = name) => {
+    const y = isNamed || at(neighbour)[1] > at(name)[1] ? -18 : 27;
+    return svg("text", { y }, text, !isHere(name) && `, floor ${places[name].floor + 1}`);
+  };
 
   const step = steps[index];
   const walked = steps.slice(0, index).reduce((moves, earlier) => moves + earlier.route.length, 0);
@@ -70,7 +71,7 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
     plan.has_scale && svg("path.ground", { d: trace(edges), "stroke-width": CORRIDOR_METRES * scale }),
     goal !== null && plan.has_scale && marker("zone", goal, {}, svg("circle", { r: plan.goal_radius * scale })),
     svg("path.edges", { d: trace(edges) }),
-    onFloor.map((name) => marker("place", name, {}, svg("circle", { r: 3 }), nameOf(name))),
+    onFloor.map((name) => marker("place", name, {}, svg("circle", { r: 3 }))),
     lines("reference", pairs(reference)),
     lines("walk.later", pairs(path.slice(walked))),
     lines("walk", pairs(path.slice(0, walked + 1))),
@@ -79,6 +80,7 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
     [...new Set(steps.map((each) => each.viewpoint))].map((name) =>
       marker("stood", name, { click: () => goToStep(stepAt(name)) }, svg("circle", { r: 4.5 })),
     ),
+    isNamed && onFloor.map((name) => marker("place", name, {}, svg("text", { y: 27 }, shortName(name)))),
     marker("start", path[0], { click: () => goToStep(0) }, svg("rect", { x: -6, y: -6, width: 12, height: 12 }), caption("Start", path[0], path[1] ?? reference[1])),
     goal !== null && marker("goal", goal, {}, svg("path", { d: "M0-9 9 0 0 9-9 0z" }), caption("Goal", goal, reference.at(-2))),
     choicesOf(step)

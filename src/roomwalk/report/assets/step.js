@@ -38,7 +38,7 @@ function stepPanel(episode, index) {
   ];
 }
 
-function decision({ row, toGoal }, step) {
+function decision({ row, plan, toGoal }, step) {
   const destination = shortName(step.route.at(-1) ?? "");
   const through = step.route.slice(0, -1).map(shortName).join(", ");
   const move = through ? `Go back through ${through} to ${destination}` : `Go to ${destination}`;
@@ -54,7 +54,7 @@ function decision({ row, toGoal }, step) {
       "p.note",
       {},
       `At ${step.viewpoint}`,
-      left != null && `, ${decimal(left, report.unit === "m" ? 1 : 0)} ${report.unit} from the goal`,
+      left != null && `, ${plan.has_scale ? `${decimal(left)} m` : plural(left, "hop")} from the goal`,
     ),
   );
 }
@@ -115,7 +115,7 @@ function choiceTable({ reference, goal }, step) {
         isPruned && el("span.badge.warn", {}, "pruned"),
         place && el("p.note", {}, option ? bearing(option) : "seen earlier", label?.length > 2 && `, shown as ${label}`),
         step.advice[id] > 0 && el("p.note", {}, `The model gave it ${decimal(100 * step.advice[id], 0)}%`),
-        words?.length > 0 && el("p.note", {}, `Leaned on: ${words.join(", ")}`),
+        words?.length > 0 && el("p.note", {}, `Leaned on: ${[...new Set(words)].join(", ")}`),
       ),
       probability != null && el("span.chance", {}, `${decimal(100 * probability, 0)}%`, bar(100 * probability)),
     );
