@@ -3,10 +3,11 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from roomwalk.errors import InputError
+from roomwalk.world.benchmarks import R2R, Benchmark
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,7 @@ class Episode:
     """Degrees."""
     path: tuple[str, ...]
     """The reference path, or the start alone where the goal is withheld."""
+    benchmark: Benchmark = field(default=R2R, compare=False, repr=False)
 
     @property
     def start(self) -> str:

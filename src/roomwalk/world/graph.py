@@ -1,18 +1,23 @@
 """The viewpoints of a building and the ways between them."""
 
+import math
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import heappop, heappush
 from itertools import pairwise
 from typing import TYPE_CHECKING
-
-import numpy as np
-from numpy.typing import NDArray
 
 from roomwalk.world.geometry import Position
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    import numpy as np
+    from numpy.typing import NDArray
+
+_MOST_DISTANCES_KEPT = 500_000
+_Search = tuple[dict[str, float], list[tuple[float, str]]]
+"""The distances that are settled, and the heap of those to come."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +45,9 @@ class Graph:
         """For each viewpoint, its neighbours. A link may be one-way."""
         self.positions = positions
         """Measured positions in metres, or None in a building with no scale."""
-        self._index = {viewpoint: index for index, viewpoint in enumerate(links)}
-        self._distances_from: dict[str, NDArray[np.float64]] = {}
+        self._searches: dict[str, _Search] = {}
+        self._settled_count = 0
+        self._searching = threading.Lock()
 
     @property
     def has_scale(self) -> bool:
@@ -61,26 +67,40 @@ class Graph:
 
     def distance(self, start: str, end: str) -> float:
         """The length of the shortest walk; infinite if there is none."""
-        return float(self._row(start)[self._index[end]])
+        return self.distances_from(start, [end])[0]
 
-    def distances(self, starts: Sequence[str], ends: Sequence[str]) -> NDArray[np.float64]:
-        columns = [self._index[end] for end in ends]
-        return np.array([self._row(start)[columns] for start in starts])
+    def distances(self, starts: Sequence[str], ends: Sequence[str]) -> "NDArray[np.float64]":
+        import numpy as np
 
-    def _row(self, start: str) -> NDArray[np.float64]:
-        # One row at a time: all pairs would take memory quadratic in the building's size.
-        if start not in self._distances_from:
-            from scipy.sparse.csgraph import dijkstra
+        return np.array([self.distances_from(start, ends) for start in starts])
 
-            self._distances_from[start] = dijkstra(self._matrix, indices=[self._index[start]])[0]
-        return self._distances_from[start]
+    def distances_from(self, start: str, ends: Sequence[str]) -> list[float]:
+        with self._searching:
+            if self._settled_count > _MOST_DISTANCES_KEPT:
+                self._searches.clear()
+                self._settled_count = 0
+            settled, frontier = self._searches.setdefault(start, ({}, [(0.0, start)]))
+            before = len(settled)
+            # Dijkstra's search, paused once it has the answer, so that the cost follows how far
+            # apart the viewpoints are and not how large the building is.
+            for end in ends:
+                while end not in settled and frontier:
+                    distance, here = heappop(frontier)
+                    if here not in settled:
+                        settled[here] = distance
+                        for there, length in self._lengths[here]:
+                            if there not in settled:
+                                heappush(frontier, (distance + length, there))
+            self._settled_count += len(settled) - before
+            return [settled.get(end, math.inf) for end in ends]
 
     @cached_property
-    def _matrix(self) -> "csr_array[np.float64]":
-        from scipy.sparse import csr_array
+    def _lengths(self) -> dict[str, list[tuple[str, float]]]:
+        return {
+            start: [(end, link.length) for end, link in row.items()]
+            for start, row in self.links.items()
+        }
 
-        rows = self.links.values()
-        lengths = np.array([link.length for row in rows for link in row.values()], np.float64)
-        columns = np.array([self._index[end] for row in rows for end in row], np.int32)
-        row_starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-        return csr_array((lengths, columns, row_starts), shape=(len(rows), len(rows)))
+    def __reduce__(self) -> tuple[type["Graph"], tuple[object, ...]]:
+        """A copy starts with no searches, and a lock of its own."""
+        return Graph, (self.links, self.positions)

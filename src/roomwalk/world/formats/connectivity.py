@@ -2,18 +2,23 @@
 
 from itertools import compress
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from roomwalk.errors import InputError
+from roomwalk.world.formats.fields import Name
 from roomwalk.world.formats.files import checked, read_json
 from roomwalk.world.geometry import bearing
 from roomwalk.world.graph import Graph, Link
+from roomwalk.world.limits import MOST_METRES, MOST_VIEWPOINTS
+
+_Bounded = Annotated[float, Field(allow_inf_nan=False, ge=-MOST_METRES, le=MOST_METRES)]
 
 
 class _Viewpoint(BaseModel):
-    image_id: str
-    pose: list[FiniteFloat] = Field(min_length=16, max_length=16)
+    image_id: Name
+    pose: list[_Bounded] = Field(min_length=16, max_length=16)
     included: bool
     unobstructed: list[bool]
 
@@ -23,7 +28,16 @@ _FILE = TypeAdapter(list[_Viewpoint])
 
 def _read_viewpoints(path: Path) -> list[_Viewpoint]:
     expected = "a list of viewpoints with image_id, pose, included and unobstructed"
-    return checked(path, read_json(path), _FILE, expected)
+    content = read_json(path)
+    if isinstance(content, list) and len(content) > MOST_VIEWPOINTS:
+        raise InputError(
+            f"{path}: has {len(content)} viewpoints, and the limit is {MOST_VIEWPOINTS}. "
+            "Split it into several buildings."
+        )
+    viewpoints = checked(path, content, _FILE, expected)
+    if not any(each.included for each in viewpoints):
+        raise InputError(f"{path}: has no viewpoint that is included. Download it again.")
+    return viewpoints
 
 
 def read_poses(path: Path) -> dict[str, list[float]]:

@@ -1,56 +1,158 @@
-"""R2R annotation files: one record for each path, or one for each instruction."""
+"""Episodes of R2R and its kin: one record for each path, or one for each instruction."""
 
 import math
-from collections.abc import Iterator
+import reprlib
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    model_validator,
+)
 
 from roomwalk.errors import InputError
+from roomwalk.world import benchmarks
+from roomwalk.world.benchmarks import Benchmark
 from roomwalk.world.episode import Episode
-from roomwalk.world.formats.files import checked, read_json
+from roomwalk.world.formats.cells import list_literal, listed_viewpoints
+from roomwalk.world.formats.fields import Id, Name, Number, key_of, stands_for_nothing, tidy
+from roomwalk.world.formats.files import checked
+from roomwalk.world.formats.records import Record, read_records
+from roomwalk.world.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 
-_Text = Annotated[str, Field(min_length=1)]
+_EXPECTED = "scan, path, heading, and path_id with instructions or instr_id with instruction"
+_HEADER = (["scan"], ["path"])
+_FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
+
+
+def to_instruction(value: object) -> str:
+    if not isinstance(value, str | None):
+        raise ValueError(f"is {reprlib.repr(value)}, not text")
+    text = tidy(value or "")
+    if not text or stands_for_nothing(text):
+        raise ValueError(f"is empty ({text})" if text else "is empty")
+    if len(text) > MOST_INSTRUCTION_CHARACTERS:
+        raise ValueError(
+            f"has {len(text):,} characters, and the limit is {MOST_INSTRUCTION_CHARACTERS:,}"
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("has an escape that is half a character") from None
+    return text
+
+
+_Instruction = Annotated[str, PlainValidator(to_instruction)]
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+    """Other fields are dropped here, so Fine-Grained R2R's alignment can reach no agent."""
 
-    scan: _Text
-    path: list[_Text] = Field(min_length=1)
-    heading: FiniteFloat = 0.0
-    path_id: _Text | None = None
-    instructions: list[_Text] = []
-    instr_id: _Text | None = None
-    instruction: _Text | None = None
+    model_config = ConfigDict(alias_generator=key_of, loc_by_alias=False)
+
+    scan: Name
+    path: Annotated[
+        list[Name],
+        Field(min_length=1, max_length=MOST_REFERENCE_VIEWPOINTS),
+        BeforeValidator(listed_viewpoints),
+    ]
+    heading: Number = 0.0
+    heading_degrees: Number | None = None
+    path_id: Id | None = None
+    id: Id | None = None
+    instr_id: Id | None = None
+    instruction_id: Id | None = None
+    instruction: _Instruction | None = None
+    instructions: list[_Instruction] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_or_several(cls, record: Record) -> Record:
+        """A table's `instructions` cell holds a list, or else one instruction."""
+        cell = record.get("instructions")
+        if not isinstance(cell, str):
+            return record
+        if (listed := list_literal(cell)) is not None:
+            return record | {"instructions": listed}
+        if cell.lstrip().startswith(('["', "['")):
+            raise ValueError("instructions opens a list that is cut short or wrongly quoted")
+        return {"instruction": cell} | record | {"instructions": []}
 
     @model_validator(mode="after")
-    def _has_instructions(self) -> Self:
-        if not (self.instr_id and self.instruction) and not (self.path_id and self.instructions):
-            raise ValueError("needs path_id and instructions, or instr_id and instruction")
+    def _is_whole(self) -> Self:
+        if not (self.instruction or self.instructions):
+            raise ValueError("the instruction is empty or missing")
+        has_own_id = self.instruction and (self.instr_id or self.instruction_id)
+        if not (has_own_id or self.id or self.path_id):
+            raise ValueError("the id is missing")
         return self
 
-    def episodes(self) -> Iterator[Episode]:
-        texts = {f"{self.path_id}_{index}": text for index, text in enumerate(self.instructions)}
-        if self.instr_id and self.instruction:
-            texts = {self.instr_id: self.instruction}
-        for instr_id, text in texts.items():
-            heading = math.degrees(self.heading % math.tau)
-            yield Episode(instr_id, self.scan, " ".join(text.split()), heading, tuple(self.path))
+    def benchmark(self, given: Record, file: Path) -> Benchmark:
+        if self.instruction_id and "language" in given:
+            return benchmarks.RXR
+        # REVERIE's test records have no objId, and are the only ones with an id and no goal.
+        if "objid" in given or (self.id and self.instructions and len(self.path) == 1):
+            return benchmarks.REVERIE
+        if "firstpathid" in given:
+            return benchmarks.R4R
+        if "newinstructions" in given:
+            return benchmarks.FINE_GRAINED_R2R
+        return benchmarks.MAPGPT if "mapgpt" in file.name.lower() else benchmarks.R2R
+
+    def degrees(self, where: str, benchmark: Benchmark) -> float:
+        if self.heading_degrees is not None:
+            return self.heading_degrees % 360
+        if abs(self.heading) > _FULL_TURN and benchmark is not benchmarks.RXR:
+            raise InputError(
+                f"{where}: heading is {self.heading:g}, which is over a full turn in radians. "
+                "If it is in degrees, name it heading_degrees."
+            )
+        return math.degrees(self.heading % math.tau)
+
+    def by_id(self, benchmark: Benchmark, earlier_rows: int) -> dict[str, str]:
+        if self.instruction and (own := self.instr_id or self.instruction_id):
+            return {own: self.instruction}
+        if self.instruction and not self.instructions:
+            return {self.id or f"{self.path_id}_{earlier_rows}": self.instruction}
+        # REVERIE's path_id is R2R's, and several of its records share one.
+        stem = (benchmark is benchmarks.REVERIE and self.id) or self.path_id or self.id
+        return {f"{stem}_{index}": text for index, text in enumerate(self.instructions)}
 
 
-_FILE = TypeAdapter(Annotated[list[_Record], Field(min_length=1)])
+_RECORD = TypeAdapter(_Record)
 
 
 def read_episodes(path: Path) -> list[Episode]:
-    expected = "a list of records with scan, path_id, path, heading and instructions"
     episodes: dict[str, Episode] = {}
-    for number, record in enumerate(checked(path, read_json(path), _FILE, expected), 1):
-        for episode in record.episodes():
-            if episodes.setdefault(episode.instr_id, episode) is not episode:
+    places: dict[str, str] = {}
+    rows: dict[tuple[str | None, ...], dict[str | None, int]] = {}
+    for place, given in read_records(path, _HEADER, _EXPECTED):
+        where = f"{path}, {place}"
+        _refuse_walks(where, given)
+        record = checked(where, given, _RECORD, _EXPECTED)
+        benchmark = record.benchmark(given, path)
+        heading, route = record.degrees(where, benchmark), tuple(record.path)
+        # Rows with one path_id and one path are that path's instructions, in order.
+        of_path = rows.setdefault((record.path_id, record.scan, *route), {})
+        number = of_path.setdefault(record.instruction, len(of_path))
+        for instr_id, text in record.by_id(benchmark, number).items():
+            if instr_id in episodes:
                 raise InputError(
-                    f"{path}, record {number}: the id {episode.instr_id} is used twice. "
+                    f"{where}: the id {instr_id} is used twice, first in {places[instr_id]}. "
                     "Give each episode its own."
                 )
+            episodes[instr_id] = Episode(instr_id, record.scan, text, heading, route, benchmark)
+            places[instr_id] = place
     return list(episodes.values())
+
+
+def _refuse_walks(where: str, given: Record) -> None:
+    if "demonstrationid" in given:
+        raise InputError(f"{where}: is an RxR follower's walk, with no text. Use a guide file.")
+    if "trajectory" in given and "scan" not in given:
+        raise InputError(f"{where}: is a prediction, not an episode. Give it to roomwalk score.")
