@@ -71,6 +71,7 @@ def _own_environment(tmp_path_factory):
     """No test reads the user's data, cache or keys, or reaches the user's server."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROOMWALK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ROOMWALK_HOME", str(tmp_path_factory.mktemp("home")))
         for variable in ("ROOMWALK_DATA", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
             patch.delenv(variable, raising=False)
         yield

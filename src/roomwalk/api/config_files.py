@@ -1,5 +1,6 @@
 """Config files: the flags and settings of a command, kept in YAML or JSON."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from roomwalk.errors import InputError
+from roomwalk.world.formats.fields import tidy
 from roomwalk.world.formats.files import checked, read_yaml
 
 PRESETS = Path(__file__).parent / "presets"
 _ALTERNATIVES = ({"split", "episodes"}, {"limit", "sample"})
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 class _Config(BaseModel):
@@ -46,13 +50,43 @@ def read_config(file: Path) -> dict[str, Any]:
 
 def parse_config(file: Path, content: object) -> dict[str, Any]:
     if isinstance(content, dict):
-        content = {
-            str(key).strip().lower().replace("-", "_"): each for key, each in content.items()
-        }
+        content = _tidied(file, content)
+        inner = content.pop("settings", None) or {}
+        content["settings"] = _tidied(file, inner) if isinstance(inner, dict) else inner
     config = checked(file, content, TypeAdapter(_Config), "lines such as `agent: navgpt`")
     flags = {name: getattr(config, name) for name in _Config.model_fields}
     flags["settings"] = config.settings | (config.model_extra or {})
-    return {name: value for name, value in flags.items() if value is not None}
+    for name in ("agent", "engine"):
+        if flags[name] and ":" not in flags[name]:  # A class's name keeps its capitals.
+            flags[name] = flags[name].lower()
+    return {name: value for name, value in flags.items() if value not in (None, "")}
+
+
+def setting_key(written: object) -> str:
+    """`Max Steps`, `max-steps` and `--max-steps` are all `max_steps`."""
+    return re.sub("[ -]", "_", tidy(str(written)).lower().lstrip("-"))
+
+
+def setting_value(value: object, where: str) -> object:
+    """Text loses stray spaces, and a decimal comma becomes a point."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if _THOUSANDS_OR_DECIMAL.fullmatch(text):
+        raise InputError(
+            f"{where}: {text} could mean {text.replace(',', '')} or {text.replace(',', '.')}. "
+            "Write one of those."
+        )
+    return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
+
+
+def _tidied(file: Path, given: Mapping[object, object]) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for written, value in given.items():
+        if (key := setting_key(written)) in values:
+            raise InputError(f"{file}: has {key!r} twice, spelled in two ways. Keep one.")
+        values[key] = setting_value(value, f"{file}, {key}")
+    return values
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

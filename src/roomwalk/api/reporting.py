@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from roomwalk.api.scoring import score
-from roomwalk.api.selection import DEFAULT_SPLIT
+from roomwalk.api.scoring import Walks
 from roomwalk.errors import InputError
 from roomwalk.evaluation.predicted import predicted_record
 from roomwalk.evaluation.records import EpisodeRecord
@@ -17,7 +16,6 @@ from roomwalk.report.atlas import DEFAULT_PHOTOS, Atlas
 from roomwalk.report.naming import data_name
 from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
-from roomwalk.world.formats.predictions import read_predictions
 
 
 def write_report(
@@ -73,12 +71,8 @@ class Predictions:
     def read(
         cls, file: Path, data: str | Path | None, split: str | None, episodes: str | Path | None
     ) -> Self:
-        scores = score(file, data=data, split=split, episodes=episodes)
-        folder, paths = DataFolder(data), read_predictions(file)
-        name = Path(episodes).stem if episodes else split or DEFAULT_SPLIT
-        known = folder.episodes(Path(episodes).expanduser()) if episodes else folder.split(name)
-        walks = [(each, paths[each.instr_id]) for each in known if each.instr_id in paths]
-        return cls(file, folder, name, scores, walks)
+        walks = Walks.read(file, data, split, episodes)
+        return cls(file, walks.chosen.data, walks.chosen.name, walks.scores(), walks.pairs)
 
     def episodes(self) -> Iterator[EpisodeRecord]:
         for episode, path in self.walks:

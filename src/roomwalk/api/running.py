@@ -1,5 +1,6 @@
 """Running an agent on a set of episodes, or on one instruction."""
 
+import logging
 import math
 from collections.abc import Mapping
 from datetime import datetime
@@ -8,15 +9,19 @@ from pathlib import Path
 from roomwalk.agents.base import Agent
 from roomwalk.api.casting import Cast, assemble, cast
 from roomwalk.api.execution import Pace, execute
-from roomwalk.api.selection import require_positive, select, select_instruction
+from roomwalk.api.selection import Selection, require_positive, select, select_instruction
 from roomwalk.cluster import uses_ray
 from roomwalk.errors import InputError
 from roomwalk.evaluation.estimate import Estimate, rehearse
 from roomwalk.evaluation.player import OnStep
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ChatModel
+from roomwalk.world.benchmarks import R2R
 
-DEFAULT_MAX_STEPS = 15
+log = logging.getLogger(__name__)
+
+DEFAULT_MAX_STEPS = R2R.max_steps
+_BLIND_AGENTS = ("stay", "random", "reference")
 _SERVER_CONCURRENCY = 4
 
 
@@ -46,10 +51,12 @@ def run(
     on_ray = uses_ray(engine)
     if on_ray and on_step:
         raise InputError("--watch cannot follow episodes on a cluster. Drop it, or --engine ray.")
-    chosen = select(data, split, episodes, limit, sample, seed)
+    chosen = select(data, split, episodes, limit, sample, seed, _needs_text(roles))
+    max_steps = max_steps or chosen.max_steps
+    _advise(chosen, max_steps)
     concurrency = concurrency or (_SERVER_CONCURRENCY if roles.server and not on_step else 1)
     pace = Pace(concurrency, budget, on_ray, on_step)
-    return execute(roles, chosen, seed, max_steps or DEFAULT_MAX_STEPS, pace, out)
+    return execute(roles, chosen, seed, max_steps, pace, out)
 
 
 def estimate(
@@ -69,8 +76,9 @@ def estimate(
     """The calls, tokens and cost of that `run`, without loading or calling its language model."""
     require_positive(max_steps=max_steps)
     roles = cast(agent, model, base_url, settings or {})
-    chosen = select(data, split, episodes, limit, sample, seed)
-    player, _ = assemble(roles, chosen, seed, max_steps or DEFAULT_MAX_STEPS)
+    chosen = select(data, split, episodes, limit, sample, seed, _needs_text(roles))
+    max_steps = max_steps or chosen.max_steps
+    player, _ = assemble(roles, chosen, seed, max_steps)
     thinking_tokens = roles.model_settings.thinking_tokens * roles.model_settings.thinking
     direct = rehearse(player, chosen.episodes, stopping=True)
     longest = rehearse(player, chosen.episodes, stopping=False, thinking_tokens=thinking_tokens)
@@ -102,6 +110,30 @@ def go(
     chosen = select_instruction(data, instruction, start, heading)
     out = out or Path("runs") / f"go-{datetime.now():%Y%m%d-%H%M%S-%f}"
     return execute(roles, chosen, seed, max_steps or DEFAULT_MAX_STEPS, Pace(on_step=on_step), out)
+
+
+def _needs_text(roles: Cast) -> bool:
+    return roles.agent_name not in _BLIND_AGENTS
+
+
+def _advise(chosen: Selection, max_steps: int) -> None:
+    """Said before anything is loaded or paid for."""
+    episodes = chosen.episodes
+    for benchmark in dict.fromkeys(episode.benchmark for episode in episodes):
+        if benchmark.advice:
+            log.info(benchmark.advice)
+        if benchmark.caveat:
+            log.warning(benchmark.caveat)
+    if aimless := sum(not episode.has_goal for episode in episodes):
+        log.info(
+            f"{aimless} of the {len(episodes)} episodes have no goal. They are walked for "
+            "submission.json, and not scored."
+        )
+    if longer := sum(len(episode.path) > max_steps for episode in episodes):
+        log.warning(
+            f"The reference paths of {longer} episodes take more than {max_steps} steps, counting "
+            "the stop. Raise --max-steps to let an agent follow them."
+        )
 
 
 def _check_budget(budget: float | None, roles: Cast) -> None:

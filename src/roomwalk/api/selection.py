@@ -10,6 +10,8 @@ from typing import Any
 from roomwalk.errors import InputError, suggest
 from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode, spread_sample
+from roomwalk.world.formats.fields import folded
+from roomwalk.world.limits import MOST_INSTRUCTION_CHARACTERS
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,11 @@ class Selection:
     def name(self) -> str:
         return self.split or (self.file.stem if self.file else "go")
 
+    @property
+    def max_steps(self) -> int:
+        """The limit that fits the benchmark. It is one for all, so it tells nothing of a path."""
+        return max(episode.benchmark.max_steps for episode in self.episodes)
+
 
 def _reopen(location: str, *rest: Any) -> Selection:
     return Selection(DataFolder(location), *rest)
@@ -53,6 +60,7 @@ def select(
     limit: int | None = None,
     sample: int | None = None,
     seed: int = 0,
+    needs_text: bool = True,
 ) -> Selection:
     if split and episodes:
         raise InputError("--split and --episodes both name the episodes. Give one of them.")
@@ -63,8 +71,11 @@ def select(
     require_positive(limit=limit, sample=sample)
     folder = open_data(data)
     file = Path(episodes).expanduser().resolve() if episodes else None
-    split = None if file else split or DEFAULT_SPLIT
-    chosen = folder.episodes(file) if file else folder.split(split or DEFAULT_SPLIT)
+    if file:
+        split, chosen = None, folder.episodes(file, needs_text)
+    else:
+        split = folder.split_name(split or DEFAULT_SPLIT)
+        chosen = folder.split(split, needs_text)
     chosen = spread_sample(chosen, sample, seed) if sample else chosen[:limit]
     return Selection(folder, chosen, split, file, limit, sample)
 
@@ -82,6 +93,11 @@ def select_instruction(
     instruction = " ".join(instruction.encode(errors="replace").decode().split())
     if not instruction:
         raise InputError('The instruction is empty. Give one, such as "Go to the kitchen".')
+    if len(instruction) > MOST_INSTRUCTION_CHARACTERS:
+        raise InputError(
+            f"The instruction has {len(instruction):,} characters, and the limit is "
+            f"{MOST_INSTRUCTION_CHARACTERS:,}. Shorten it."
+        )
     if not math.isfinite(heading):
         raise InputError(f"--heading is {heading}. Give degrees, from 0 to 360.")
     folder = open_data(data)
@@ -93,6 +109,10 @@ def select_instruction(
     start = start or next(iter(folder.graph(scans[0]).links))
     scan = next((each for each in scans if start in folder.graph(each).links), None)
     if scan is None:
-        known = [viewpoint for each in scans for viewpoint in folder.graph(each).links]
-        raise InputError(f"{folder.root}: has no viewpoint {start!r}. {suggest(start, known)}")
+        homes = {name: each for each in scans for name in folder.graph(each).links}
+        alike = [name for name in homes if folded(name) == folded(start)]
+        if len(alike) != 1:
+            raise InputError(f"{folder.root}: has no viewpoint {start!r}. {suggest(start, homes)}")
+        start, scan = alike[0], homes[alike[0]]
+    folder.require_text(scan)
     return Selection(folder, [Episode("go_0", scan, instruction, heading % 360, (start,))])

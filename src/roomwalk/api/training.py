@@ -107,7 +107,7 @@ def fit_guided(
     """
     from roomwalk.training.llm_weight import fit_trust
 
-    if split and re.search("unseen|test", split) and DataFolder(data).location != "sample":
+    if split and re.search("(?i)unseen|test", split) and DataFolder(data).location != "sample":
         raise InputError(f"Nothing may be fitted on {split}. Use --split val_seen.")
     out = _new_file(out)
     listening = run(

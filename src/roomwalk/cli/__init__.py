@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from roomwalk.cli import compare, exemplars, go, perceive, report, run, score, sweep, train
+from roomwalk.cli import compare, data, exemplars, go, perceive, report, run, score, sweep, train
 from roomwalk.cli.output import log_to_stderr, say
 from roomwalk.errors import InputError, RoomwalkError
 
@@ -28,6 +28,7 @@ app.command()(report.report)
 app.command()(compare.compare)
 app.command()(sweep.sweep)
 app.command()(exemplars.exemplars)
+app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
 
 

@@ -19,8 +19,10 @@ def merged(config: Path | None, assignments: Sequence[str] | None, **flags: Any)
     )
 
 
-def _assignment(text: str) -> tuple[str, str | None]:
+def _assignment(text: str) -> tuple[str, object]:
+    from roomwalk.api.config_files import setting_key, setting_value
+
     key, equals, value = text.partition("=")
     if not equals:
         raise InputError(f"--set {text} has no value. Write it as --set {text}=VALUE.")
-    return key.strip().lower().replace("-", "_"), None if value in ("", "null") else value.strip()
+    return setting_key(key), None if value in ("", "null") else setting_value(value, f"--set {key}")

@@ -10,7 +10,7 @@ from roomwalk.cli.output import say
 
 
 def score(
-    file: Annotated[Path, Argument(help="Predictions, in the leaderboard's or NavGPT's format.")],
+    file: Annotated[Path, Argument(help="Predictions, in a leaderboard's or NavGPT's format.")],
     data: options.Data = None,
     split: options.Split = None,
     episodes: options.Episodes = None,
@@ -18,11 +18,12 @@ def score(
 ) -> None:
     """Score a file of predictions, by default on val_unseen."""
     from roomwalk.api import scoring
-    from roomwalk.cli.results import print_scores
 
     scores = scoring.score(file, data=data, split=split, episodes=episodes)
     if as_json:
         say(scores.model_dump_json(exclude_none=True))
     else:
+        from roomwalk.cli.results import print_scores
+
         say(f"{file.name}: {scores.episodes} scored, {scores.absent} absent", bold=True)
         print_scores(scores)

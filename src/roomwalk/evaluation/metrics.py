@@ -38,19 +38,25 @@ def measure(
     graph: Graph, reference: Sequence[str], path: Sequence[str], finished: bool | None = None
 ) -> Metrics:
     radius = success_radius(graph)
-    apart = graph.distances(path, reference)
+    walked, intended = graph.length(path), graph.length(reference)
     # One-way links can lead where there is no way back; a mean needs a finite error.
-    apart[apart == math.inf] = graph.length(path) + graph.length(reference)
-    to_goal = apart[:, -1].tolist()
+    apart = [
+        [
+            walked + intended if each == math.inf else each
+            for each in graph.distances_from(at, reference)
+        ]
+        for at in path
+    ]
+    to_goal = [distances[-1] for distances in apart]
     success = float(to_goal[-1] < radius)
-    walked = graph.length(path)
     # SPL (Anderson et al., 2018) by the shortest way, as the official scorer has it.
     longer = max(walked, to_goal[0])
     efficiency = to_goal[0] / longer if longer else 1.0
     # nDTW (Ilharco et al., 2019) and CLS (Jain et al., 2019).
-    ndtw = math.exp(-_warping_cost(apart.tolist()) / (radius * len(reference)))
-    coverage = sum(math.exp(-nearest / radius) for nearest in apart.min(axis=0)) / len(reference)
-    expected = coverage * graph.length(reference)
+    ndtw = math.exp(-_warping_cost(apart) / (radius * len(reference)))
+    nearest = map(min, zip(*apart, strict=True))
+    coverage = sum(math.exp(-each / radius) for each in nearest) / len(reference)
+    expected = coverage * intended
     length_score = expected / (expected + abs(expected - walked)) if expected else 0.0
     return Metrics(
         tl=walked,

@@ -31,6 +31,8 @@ class Scores(BaseModel):
     """Episodes that were asked for and have no result."""
     length_unit: str = "m"
     """Or "hops", in a building with no scale."""
+    caveat: str | None = None
+    """How these scores differ from the benchmark's official ones, where they do."""
 
 
 def average(metrics: Sequence[Metrics], routes: Sequence[Hashable]) -> Scores:
@@ -59,6 +61,10 @@ def clustered_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tu
 
 
 def t_quantile(clusters: int) -> float:
+    if clusters > 100:
+        # Its series in 1 / degrees of freedom is then right to 1e-7, and SciPy is slow to import.
+        inverse = 1 / (clusters - 1)
+        return 1.959963985 + inverse * (2.372271230 + inverse * (2.822498616 + inverse * 2.555849))
     from scipy.special import stdtrit
 
     return float(stdtrit(clusters - 1, 0.975))

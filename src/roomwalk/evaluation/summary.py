@@ -1,28 +1,23 @@
 """A run's metrics.json and submission.json, made from its outcomes."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
+from roomwalk.evaluation.episode_scores import score_episodes
 from roomwalk.evaluation.ledger import Ledger
-from roomwalk.evaluation.metrics import Metrics
 from roomwalk.evaluation.records import End, Outcome, RunSummary
 from roomwalk.evaluation.run_folder import METRICS, SUBMISSION
-from roomwalk.evaluation.statistics import Scores, average
 from roomwalk.llm.chat import Usage
-from roomwalk.storage import write_json
+from roomwalk.storage import write_json, write_text
+from roomwalk.world.benchmarks import RXR
 from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
-from roomwalk.world.formats.predictions import submission_entry
+from roomwalk.world.formats.predictions import rxr_entry, submission_entry
 
-
-def score_episodes(
-    data: DataFolder, scored: Sequence[tuple[Episode, Metrics]], absent: int
-) -> Scores:
-    scores = average([metrics for _, metrics in scored], [each.route for each, _ in scored])
-    has_scale = all(data.graph(scan).has_scale for scan in {each.scan for each, _ in scored})
-    return scores.model_copy(update={"absent": absent, "length_unit": "m" if has_scale else "hops"})
+_RXR_SUBMISSION = "submission.jsonl"
 
 
 def write_summary(
@@ -34,12 +29,12 @@ def write_summary(
 ) -> None:
     # In the episodes' own order, so that the files do not depend on which ended first.
     ended = [(each, outcomes[each.instr_id]) for each in episodes if each.instr_id in outcomes]
-    submission = [
-        submission_entry(episode, outcome.path, data.graph(episode.scan))
-        for episode, outcome in ended
-        if outcome.end != "error"
-    ]
+    walks = [(episode, outcome.path) for episode, outcome in ended if outcome.end != "error"]
+    submission = [submission_entry(each, path, data.graph(each.scan)) for each, path in walks]
     write_json(folder / SUBMISSION, submission, indent=None)
+    if any(episode.benchmark == RXR for episode in episodes):
+        lines = (json.dumps(rxr_entry(*walk)) + "\n" for walk in walks)
+        write_text(folder / _RXR_SUBMISSION, "".join(lines))
     scored = [(episode, outcome.metrics) for episode, outcome in ended if outcome.metrics]
     counts = Counter(outcome.end for _, outcome in ended)
     summary = RunSummary(

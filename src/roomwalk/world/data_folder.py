@@ -1,41 +1,65 @@
 """A folder in NavGPT's layout, or one that `perceive` wrote. Buildings are read when needed."""
 
+import logging
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
-from roomwalk.errors import InputError, suggest
+from roomwalk.errors import InputError, first_line, suggest
 from roomwalk.storage import fingerprint
 from roomwalk.world.building import Building, Scene
 from roomwalk.world.episode import Episode
 from roomwalk.world.formats.connectivity import read_connectivity
 from roomwalk.world.formats.episodes import read_episodes
-from roomwalk.world.formats.perceived import (
-    BUILDINGS,
-    building_file,
-    read_building,
-)
-from roomwalk.world.formats.scenes import SceneFiles, read_scenes
+from roomwalk.world.formats.fields import folded
+from roomwalk.world.formats.perceived import building_file, read_building
+from roomwalk.world.formats.scenes import BLANK_SCENE, SceneFiles, read_scenes
 from roomwalk.world.formats.skyboxes import find_skybox_folder, read_skyboxes
 from roomwalk.world.graph import Graph
+from roomwalk.world.layout import find_root, find_scans, find_splits, installed_folder
+
+log = logging.getLogger(__name__)
 
 SAMPLE_HOUSE = Path(__file__).parent / "sample_house"
 
 
+def default_location() -> str:
+    """$ROOMWALK_DATA, then what `data fetch` installed, then the sample house."""
+    if named := os.environ.get("ROOMWALK_DATA"):
+        return named
+    return str(installed_folder()) if find_scans(installed_folder()) else "sample"
+
+
 class DataFolder:
     def __init__(self, location: str | Path | None = None) -> None:
-        """Open a folder, or "sample". The default is $ROOMWALK_DATA, then the sample house."""
-        location = location or os.environ.get("ROOMWALK_DATA") or "sample"
-        self.root = SAMPLE_HOUSE if location == "sample" else Path(location).expanduser().resolve()
-        if not self.scans():
-            cause = "has no connectivity/ files" if self.root.is_dir() else "is not a folder"
+        """Open a folder, or "sample", or else the `default_location`."""
+        location = location or default_location()
+        try:
+            given = SAMPLE_HOUSE if location == "sample" else Path(location).expanduser().resolve()
+            root = find_root(given)
+        except (OSError, ValueError, RuntimeError) as error:
             raise InputError(
-                f"{self.root}: {cause}. Point --data at the folder that holds connectivity/ and "
-                "annotations/, at one that roomwalk perceive has finished, or use --data sample."
+                f"{location!s:.200}: cannot be opened ({first_line(error):.80}). Check --data."
+            ) from None
+        if root is None and given.is_file():
+            raise InputError(
+                f"{given}: is a file, and --data needs a folder. Install an archive with "
+                "`roomwalk data fetch --archive`, and give episodes with --episodes."
             )
+        if root is None:
+            cause = "has no connectivity/ files" if given.is_dir() else "is not a folder"
+            raise InputError(
+                f"{given}: {cause}. Point --data at a folder with R2R's graphs or at one that "
+                "roomwalk perceive has finished, run `roomwalk data fetch`, or use --data sample."
+            )
+        self.root = root
+        self._scans = {scan: scan for scan in find_scans(root)}
+        self._folded_scans = _by_folded_name(self._scans)
+        self._folded_viewpoints: dict[str, dict[str, str]] = {}
         self._graphs: dict[str, Graph] = {}
         self._buildings: dict[str, Building] = {}
         self._loading = threading.RLock()
@@ -46,51 +70,110 @@ class DataFolder:
         return "sample" if self.root == SAMPLE_HOUSE else str(self.root)
 
     def scans(self) -> list[str]:
-        files = (self.root / "connectivity").glob("*_connectivity.json")
-        scanned = {file.name.removesuffix("_connectivity.json") for file in files}
-        return sorted(scanned | {file.stem for file in (self.root / BUILDINGS).glob("*.json")})
+        return list(self._scans)
+
+    def find_scan(self, name: str) -> str | None:
+        """A building's name as this folder spells it."""
+        return self._scans.get(name) or self._folded_scans.get(folded(name))
 
     def splits(self) -> dict[str, Path]:
-        files = sorted((self.root / "annotations").glob("*.json"))
-        return {file.stem.removeprefix("R2R_"): file for file in files}
+        return find_splits(self.root)
 
-    def split(self, name: str) -> list[Episode]:
+    def split_name(self, name: str) -> str:
+        """As this folder spells it. The file's own name is taken too."""
         splits = self.splits()
-        if name not in splits:
-            raise InputError(
-                f"{self.root / 'annotations'}: has no split {name!r}. {suggest(name, splits)}"
+        by_folded = _by_folded_name(splits)
+        short = folded(name).removeprefix("r2r_").removesuffix(".json")
+        if found := (name if name in splits else by_folded.get(folded(name), by_folded.get(short))):
+            return found
+        raise InputError(
+            f"{self.root / 'annotations'}: has no split {name!r}. {suggest(name, splits)}"
+        )
+
+    def split(self, name: str, needs_text: bool = True) -> list[Episode]:
+        """The episodes in those of its buildings that are here, with a warning if some are not."""
+        file = self.splits()[self.split_name(name)]
+        episodes = read_episodes(file)
+        usable = {scan for scan in self._scans if not needs_text or self.has_text(scan)}
+        here = self.located(file, episodes, usable)
+        if len(here) < len(episodes):
+            lacking = next(each for each in episodes if self.find_scan(each.scan) not in usable)
+            if not here:
+                self._require(lacking.scan, needs_text, f"{file}, episode {lacking.instr_id}")
+            log.warning(
+                f"{len(episodes) - len(here)} of the {len(episodes)} episodes of {name} are left "
+                f"out, as {lacking.scan} or another building lacks its "
+                f"{'graph or text' if needs_text else 'graph'}. The scores will not be the whole "
+                "split's. `roomwalk data check` says what is missing."
             )
-        return self.episodes(splits[name])
+        return here
 
-    def episodes(self, path: Path) -> list[Episode]:
-        """The episodes of a file, each checked against its building's graph."""
+    def episodes(self, path: Path, needs_text: bool = True) -> list[Episode]:
+        """All the episodes of a file, each checked against its building's graph."""
         episodes = read_episodes(path)
-        scans = set(self.scans())
-        for episode in episodes:
-            where = f"{path}, episode {episode.instr_id}"
-            if episode.scan not in scans:
-                raise InputError(
-                    f"{where}: building {episode.scan!r} is not in {self.root}. "
-                    "Point --data at the folder that has it."
-                )
-            self.check_path(episode.scan, episode.path, where)
-        return episodes
+        for first in {each.scan: each for each in reversed(episodes)}.values():
+            self._require(first.scan, needs_text, f"{path}, episode {first.instr_id}")
+        return self.located(path, episodes, self._scans)
 
-    def check_path(self, scan: str, path: Sequence[str], where: str) -> None:
-        """Refuse a path that cannot be walked. `where` names its file and record."""
+    def located(
+        self, file: Path, episodes: Iterable[Episode], among: Collection[str]
+    ) -> list[Episode]:
+        """Those in the buildings `among`, checked, and with names as the graphs spell them."""
+        here = []
+        for episode in episodes:
+            if (scan := self.find_scan(episode.scan)) and scan in among:
+                path = self.check_path(scan, episode.path, f"{file}, episode {episode.instr_id}")
+                is_exact = (scan, *path) == episode.route
+                here.append(episode if is_exact else replace(episode, scan=scan, path=path))
+        return here
+
+    def check_path(self, scan: str, path: Sequence[str], where: str) -> tuple[str, ...]:
+        """The path as the graph spells it, if it can be walked. `where` names file and record."""
         links = self.graph(scan).links
-        for viewpoint in path:
-            if viewpoint not in links:
-                raise InputError(
-                    f"{where}: {scan} has no viewpoint {viewpoint!r}. "
-                    + suggest(viewpoint, links, 3)
-                )
-        for start, end in pairwise(path):
+        # A repeat is a turn on the spot.
+        walked = tuple(
+            name for name, _ in groupby(self.viewpoint(scan, each, where) for each in path)
+        )
+        for start, end in pairwise(walked):
             if end not in links[start]:
                 raise InputError(
                     f"{where}: the path jumps from {start} to {end}, which are not neighbours. "
                     "List every viewpoint on the way."
                 )
+        return walked
+
+    def viewpoint(self, scan: str, name: str, where: str) -> str:
+        """As the graph spells it."""
+        links = self.graph(scan).links
+        if name in links:
+            return name
+        if scan not in self._folded_viewpoints:
+            self._folded_viewpoints[scan] = _by_folded_name(links)
+        if found := self._folded_viewpoints[scan].get(folded(name)):
+            return found
+        raise InputError(f"{where}: {scan} has no viewpoint {name!r}. {suggest(name, links, 3)}")
+
+    def has_text(self, scan: str) -> bool:
+        """Without it, as in DUET's folders, a building can be walked but every scene is blank."""
+        files = SceneFiles.of(self.root, scan)
+        return files.captions.exists() or files.summaries.exists()
+
+    def require_text(self, scan: str) -> None:
+        if not self.has_text(scan):
+            raise InputError(
+                f"{SceneFiles.of(self.root, scan).captions}: is missing, so building {scan} has no "
+                "text observations. Get them with `roomwalk data fetch`. Without them only score "
+                "and the agents stay, random and reference work."
+            )
+
+    def _require(self, name: str, needs_text: bool, where: str) -> None:
+        if not (scan := self.find_scan(name)):
+            raise InputError(
+                f"{where}: building {name!r} is not in {self.root}. "
+                f"{suggest(name, self._scans, 3)} Or point --data at the folder that has it."
+            )
+        if needs_text:
+            self.require_text(scan)
 
     def graph(self, scan: str) -> Graph:
         with self._loading:
@@ -107,7 +190,11 @@ class DataFolder:
         with self._loading:
             if scan not in self._buildings:
                 graph = self.graph(scan)
-                scenes = read_scenes(SceneFiles.of(self.root, scan), graph.links)
+                scenes = (
+                    read_scenes(SceneFiles.of(self.root, scan), graph.links)
+                    if self.has_text(scan)
+                    else dict.fromkeys(graph.links, BLANK_SCENE)
+                )
                 self._buildings[scan] = Building(scan, graph, self._with_pictures(scan, scenes))
             return self._buildings[scan]
 
@@ -156,3 +243,9 @@ class DataFolder:
         if self._is_perceived(scan):
             return building_file(self.root, scan)
         return self.root / "connectivity" / f"{scan}_connectivity.json"
+
+
+def _by_folded_name(names: Collection[str]) -> dict[str, str]:
+    """Names that differ only in letter case are left out, since those must be given exactly."""
+    counts = Counter(map(folded, names))
+    return {folded(name): name for name in names if counts[folded(name)] == 1}

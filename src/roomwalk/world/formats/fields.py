@@ -27,7 +27,7 @@ def folded(name: str) -> str:
 
 def key_of(title: object) -> str:
     """`Path ID`, `path-id` and `pathId` are all `pathid`."""
-    return re.sub(r"[\s_./-]", "", folded(str(title)))
+    return re.sub(r"[\s_./()-]", "", folded(str(title)))
 
 
 def is_blank(value: object) -> bool:

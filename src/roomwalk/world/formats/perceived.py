@@ -12,6 +12,7 @@ from roomwalk.storage import require_version
 from roomwalk.world.formats.files import checked, read_json
 from roomwalk.world.geometry import Position
 from roomwalk.world.graph import Graph, Link
+from roomwalk.world.limits import MOST_METRES, MOST_VIEWPOINTS
 from roomwalk.world.panorama import Panorama, Rotation
 
 BUILDINGS = "buildings"
@@ -27,7 +28,7 @@ class _Stored(BaseModel):
 class StoredLink(_Stored):
     heading: float
     elevation: float
-    distance: Annotated[float, Field(ge=0)] | None
+    distance: Annotated[float, Field(ge=0, le=10 * MOST_METRES)] | None
     caption: str
 
 
@@ -57,7 +58,7 @@ class StoredBuilding(_Stored):
     has_depth: bool
     """Every viewpoint had a depth image or a depth model."""
     made_with: dict[str, object]
-    viewpoints: dict[str, StoredViewpoint] = Field(min_length=1)
+    viewpoints: dict[str, StoredViewpoint] = Field(min_length=1, max_length=MOST_VIEWPOINTS)
     """The tour's start comes first."""
 
     @model_validator(mode="after")

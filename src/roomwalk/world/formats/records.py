@@ -22,7 +22,7 @@ _key_of = lru_cache(maxsize=1024)(key_of)
 def read_records(
     path: Path, needed: Collection[Collection[str]], expected: str
 ) -> Iterator[tuple[str, Record]]:
-    """Each record with its place, such as "line 3". Keys are those of `key_of`; blanks are left out.
+    """Each record with its place, such as "line 3". Keys are by `key_of`; blanks are left out.
 
     A table's header is the first line with a key from each group of `needed`.
     """

@@ -13,6 +13,8 @@ from roomwalk.world.formats.files import checked, read_json
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import NEARBY_METRES, Sector, SeenObject
 
+BLANK_SCENE = Scene("", (Sector(""),) * SECTOR_COUNT)
+
 
 class SceneFiles(NamedTuple):
     captions: Path

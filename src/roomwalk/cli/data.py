@@ -1,0 +1,101 @@
+"""`roomwalk data`"""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from roomwalk.cli import options
+from roomwalk.cli.output import say
+
+if TYPE_CHECKING:
+    from roomwalk.api.checking import Checked
+
+app = typer.Typer(no_args_is_help=True, help="Download R2R, or check a data folder.")
+
+
+@app.command()
+def fetch(
+    accept_terms: Annotated[
+        bool, typer.Option("--accept-terms", "--yes", "-y", help="Accept Matterport3D's terms.")
+    ] = False,
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="Download from here, not the public hosts.")
+    ] = None,
+    archive: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Install from a zip or tar file. May be repeated."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="[default: where later commands look by themselves]"),
+    ] = None,
+) -> None:
+    """Install R2R's instructions, graphs and text observations. The same command resumes."""
+    from roomwalk.api.fetching import fetch_data
+    from roomwalk.world.data_folder import default_location
+
+    def accepts(terms: str) -> bool:
+        say(f"{terms}\n", err=True)
+        if accept_terms:
+            return True
+        say("Do you accept these terms? [y/N]", err=True)
+        return bool(sys.stdin) and sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    try:
+        folder = fetch_data(accepts=accepts, out=out, mirror=mirror, archives=archive or ())
+    except KeyboardInterrupt:
+        say("Stopped, with nothing installed. The same command goes on.", err=True)
+        raise typer.Exit(1) from None
+    say(f"R2R is in {folder}")
+    if Path(default_location()).expanduser().resolve() == folder:
+        say("Commands will use it with no flag. Try: roomwalk run --limit 10")
+    else:
+        say("To use it, pass that folder as --data, or set ROOMWALK_DATA to it.")
+
+
+@app.command()
+def check(
+    folder: Annotated[str | None, typer.Argument(metavar="[DIR]", help="As --data.")] = None,
+    data: options.Data = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Say what a data folder holds and supports. Exits with 2 if something is damaged."""
+    from roomwalk.api.checking import check_data
+
+    checked = check_data(folder or data)
+    if as_json:
+        say(json.dumps(checked.contents.model_dump(mode="json") | {"agents": checked.agents}))
+    else:
+        _print(checked)
+    if checked.contents.problems:
+        raise typer.Exit(2)
+
+
+def _print(checked: "Checked") -> None:
+    found = checked.contents
+    say(str(found.root), bold=True)
+    say(
+        f"Buildings: {found.buildings}, with {found.viewpoints:,} viewpoints. With text: "
+        f"{found.with_text}. With objects: {found.with_objects}. With pictures: "
+        f"{found.with_pictures}."
+    )
+    if found.splits:
+        width = max(len("Split"), *(len(each.name) for each in found.splits))
+        row = f"{{:<{width}}}  {{:<16}}  {{:>9}}  {{:>8}}  {{:>10}}  {{:>9}}  {{}}".format
+        titles = ("Split", "Benchmark", "Buildings", "Episodes", "With graph", "With text", "Goals")
+        say("\n" + row(*titles), dim=True)
+        for each in found.splits:
+            counts = (each.buildings, each.episodes, each.with_graph, each.with_text)
+            goals = "yes" if each.has_goals else "withheld"
+            say(row(each.name, each.benchmark, *(f"{count:,}" for count in counts), goals))
+    agents = [f"{names}: {support}" for names, support in checked.agents.items()]
+    for title, lines in (("Agents", agents), ("Missing", found.gaps), ("Damaged", found.problems)):
+        if lines:
+            say(f"\n{title}", bold=True)
+            for line in lines:
+                say(f"  {line}")
+    if not found.problems:
+        say("\nNothing is damaged.")

@@ -1,0 +1,1 @@
+"""Getting R2R: where it lives, downloading it, and unpacking it."""

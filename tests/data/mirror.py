@@ -1,0 +1,84 @@
+"""A loopback web server with the files that `data fetch` asks for, and faults to order."""
+
+import hashlib
+import io
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def files_of(folder):
+    return {
+        file.relative_to(folder).as_posix(): file.read_bytes()
+        for file in sorted(folder.rglob("*"))
+        if file.is_file()
+    }
+
+
+def zipped(files, prefix="", compression=zipfile.ZIP_DEFLATED):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(prefix + name), content, compression)
+    return packed.getvalue()
+
+
+class Mirror:
+    def __init__(self, files):
+        self.files = files
+        self.faults = {}
+        """By file, what its next requests meet: a status, or "drop" after 100 bytes."""
+        self.honours_ranges = True
+        self.tells_length = True
+        self.requests = []
+        """Each file asked for, with the first byte sent."""
+        mirror = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+
+            def do_GET(self):
+                self.close_connection = True
+                mirror._answer(self)
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def starts_of(self, name):
+        return [start for asked, start in self.requests if asked == name]
+
+    def _answer(self, handler):
+        name = handler.path.lstrip("/")
+        fault = self.faults[name].pop(0) if self.faults.get(name) else None
+        if name not in self.files or isinstance(fault, int):
+            handler.send_error(fault or 404)
+            return
+        content = self.files[name]
+        tag = f'"{hashlib.sha256(content).hexdigest()}"'
+        start = 0
+        if self.honours_ranges and handler.headers.get("If-Range", tag) == tag:
+            start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
+        self.requests.append((name, start))
+        handler.send_response(206 if start else 200)
+        handler.send_header("ETag", tag)
+        if start:
+            handler.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+        body = content[start:]
+        if self.tells_length:
+            handler.send_header("Content-Length", str(len(body)))
+        else:
+            handler.send_header("Transfer-Encoding", "chunked")
+            body = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+        handler.end_headers()
+        handler.wfile.write(body[:100] if fault == "drop" else body)
