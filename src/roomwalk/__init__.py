@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from roomwalk.agents.base import Agent, Decision
     from roomwalk.api.comparing import compare
+    from roomwalk.api.perceiving import perceive
     from roomwalk.api.reporting import write_report
-    from roomwalk.api.running import go, run
+    from roomwalk.api.running import estimate, go, run
     from roomwalk.api.scoring import score
     from roomwalk.api.sweeping import sweep
     from roomwalk.errors import InputError, RoomwalkError
@@ -33,7 +34,9 @@ __all__ = [
     "Settings",
     "Usage",
     "compare",
+    "estimate",
     "go",
+    "perceive",
     "run",
     "score",
     "sweep",
@@ -43,8 +46,9 @@ __all__ = [
 _HOMES = {
     "agents.base": ("Agent", "Decision"),
     "api.comparing": ("compare",),
+    "api.perceiving": ("perceive",),
     "api.reporting": ("write_report",),
-    "api.running": ("go", "run"),
+    "api.running": ("estimate", "go", "run"),
     "api.scoring": ("score",),
     "api.sweeping": ("sweep",),
     "errors": ("InputError", "RoomwalkError"),

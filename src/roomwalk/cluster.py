@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
-from roomwalk.errors import InputError, RoomwalkError, first_line, suggest
+from roomwalk.errors import InputError, RoomwalkError, first_line, how_to_add, suggest
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -119,7 +119,5 @@ def _import_ray() -> Any:
     try:
         import ray
     except ImportError:
-        raise InputError(
-            '--engine ray needs Ray. In roomwalk\'s folder, run: pip install ".[ray]"'
-        ) from None
+        raise InputError(f"--engine ray needs the ray extra. {how_to_add('ray')}") from None
     return ray

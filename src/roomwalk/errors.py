@@ -23,6 +23,11 @@ def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     return f"Choose from {', '.join(names[:most])}{more}."
 
 
+def how_to_add(extra: str) -> str:
+    """By path: on the package index, the name roomwalk is not ours."""
+    return f'In your clone of roomwalk, run: pip install ".[{extra}]"'
+
+
 def first_line(error: BaseException) -> str:
     """A library's exception, short enough to quote inside one of our messages."""
     lines = str(error).strip().splitlines()

@@ -69,3 +69,11 @@ def test_questions_and_answers_in_untidy_replies():
     assert parse_answers("2) Any stairs? No.", 2) == ["unknown", "No"]
     assert parse_answers("yes\nno", 2) == ["yes", "no"]
     assert parse_answers("yes", 2) == ["unknown", "unknown"]
+
+
+def test_a_key_in_the_vqa_address_stays_out_of_the_run_folder(flat, tmp_path):
+    settings = {"vqa_base_url": "http://me:hunter2@127.0.0.1/v1?key=hunter2"}
+    run = roomwalk.run(
+        data=flat, agent="tina", model=tina_model(), settings=settings, out=tmp_path / "run"
+    )
+    assert run.config.settings["vqa_base_url"] == "http://127.0.0.1/v1"

@@ -184,3 +184,13 @@ def test_scoring_and_a_served_navgpt_never_import_torch(tmp_path):
     with ScriptedServer(lambda _: "Action: finished") as server:
         printed = subprocess.check_output([sys.executable, "-c", program, server.url], cwd=tmp_path)
     assert printed.split() == [b"1", b"False"]
+
+
+def test_notes_that_json_cannot_hold_are_an_error_and_not_a_lost_episode(play, flat):
+    class Unsure(roomwalk.Agent):
+        def decide(self, observation):
+            decision = roomwalk.Decision.finish()
+            decision.notes.probabilities["b"] = float("nan")
+            return decision
+
+    assert play(data=flat, agent=Unsure).end == "error"

@@ -136,7 +136,7 @@ def test_the_papers_preset_yields_to_a_given_setting():
 
 def test_a_missing_extra_says_what_to_install(perceive, flat, monkeypatch):
     monkeypatch.setattr(extra, "find_spec", lambda name: None if name == "cv2" else name)
-    assert "pip install 'roomwalk[vision]'" in perceive(flat).error
+    assert 'pip install ".[vision]"' in perceive(flat).error
 
 
 def test_the_light_modules_import_no_vision_library():

@@ -210,3 +210,9 @@ def test_the_fitted_weight_lands_in_a_config_that_runs(cli):
     weight = roomwalk.Run("run").config.settings["llm_weight"]
     assert f"llm_weight: {weight}" in result.out
     assert weight < 1  # This model picks at random.
+
+
+@pytest.mark.parametrize(("split", "warns"), [("train", True), ("val_seen", False)])
+def test_it_warns_of_episodes_that_it_learned_from(cli, r2r, split, warns):
+    result = cli("run", "--data", r2r, "--split", split, "--limit", 2)
+    assert ("trained on the paths of 2 of these 2" in result.err) == warns

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from roomwalk.agents.conversation import Conversation
 from roomwalk.agents.parsing import FINISHED
@@ -17,6 +17,9 @@ from roomwalk.world.observation import Observation
 
 class Notes(BaseModel):
     """Why an agent chose as it did. All of it is optional, and goes into the step's record."""
+
+    # JSON has no NaN, so a record with one could be written and never read.
+    model_config = ConfigDict(allow_inf_nan=False)
 
     thought: str = ""
     decided_by: str = ""

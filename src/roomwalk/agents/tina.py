@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
 from roomwalk.agents.conversation import Choice
@@ -16,6 +16,7 @@ from roomwalk.agents.templates import PromptSettings, Templates
 from roomwalk.agents.wording import gist, turn_phrase
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
+from roomwalk.llm.providers import public_url
 from roomwalk.perception.answering import DEFAULT_ANSWERER, load_answerer
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 
@@ -36,6 +37,10 @@ class TinaSettings(PruningSettings, PromptSettings):
     """Answers from the pictures: hf/NAME, or a vision model on a server."""
     vqa_base_url: str | None = None
     """That server's address."""
+
+    @field_serializer("vqa_base_url")
+    def _without_key(self, url: str | None) -> str | None:
+        return url and public_url(url)
 
 
 @dataclass(frozen=True)

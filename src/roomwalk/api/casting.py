@@ -21,6 +21,7 @@ from roomwalk.llm.model_settings import ModelSettings
 from roomwalk.llm.prices import Prices
 from roomwalk.settings import Settings
 from roomwalk.storage import fingerprint
+from roomwalk.weights import count_learned
 
 log = logging.getLogger(__name__)
 
@@ -162,6 +163,12 @@ def _prepare(agent: type[Agent], settings: Settings, chosen: Selection) -> Prepa
                 f"{getattr(settings, 'exemplar_file', 'The exemplars')}: holds the path of episode "
                 f"{evaluated[route].instr_id}, which is being evaluated. "
                 "Build exemplars from other paths, such as the train split's."
+            )
+    for role, file in prepared.weights.items():
+        if learned := count_learned(file, chosen.episodes):
+            log.warning(
+                f"The {role} was trained on the paths of {learned} of these "
+                f"{len(chosen.episodes)} episodes, so the scores will flatter it."
             )
     return prepared
 

@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from roomwalk.cluster import uses_ray
 from roomwalk.errors import InputError, suggest
 from roomwalk.llm.backends import load_model, server_address
 from roomwalk.llm.chat import ChatModel
@@ -42,6 +43,7 @@ def perceive(
     model: str | ChatModel | None = None,
     base_url: str | None = None,
     settings: Mapping[str, object] | None = None,
+    engine: str = "local",
     progress: bool = True,
 ) -> Perceived:
     """Turn a tour or a Matterport scan into a data folder, as `roomwalk perceive` does.
@@ -50,11 +52,11 @@ def perceive(
     """
     require_vision()
     from roomwalk.perception import building
-    from roomwalk.perception.models.kit import ModelKit
     from roomwalk.perception.output_folder import OutputFolder
     from roomwalk.perception.starter import write_starter
     from roomwalk.perception.tours.reading import read_tour
 
+    on_ray = uses_ray(engine)
     chosen, model_settings = _split_settings(settings or {})
     writer = _writer(model, model_settings, base_url)
     _check_servers(chosen, model, base_url)
@@ -73,8 +75,8 @@ def perceive(
     tour = tour.without(left_out)
     for note in building.notes_on(tour, chosen):
         log.info(note)
-    models = ModelKit(chosen, model_settings, base_url)
-    building.perceive_tour(tour, pictures, folder, chosen, models, writer, progress)
+    survey = building.Survey(tour, pictures, folder, chosen, model_settings, base_url, writer)
+    building.perceive_tour(survey, on_ray, progress)
     if not left_out:
         folder.remove_other_pictures(tour.name, pictures.values())
     has_scale = any(spot.position for spot in tour.spots.values())
@@ -104,7 +106,7 @@ def _writer(
     url = base_url if is_served(model) else None
     server_address(model, url)  # A bad name is refused now, not after the first photo's work.
     affecting_replies = settings.model_dump_json(exclude=set(OPERATIONAL))
-    return Writer(model, affecting_replies, cache(lambda: load_model(model, settings, url)))
+    return Writer(model, affecting_replies, partial(load_model, model, settings, url))
 
 
 def _check_servers(settings: PerceptionSettings, model: object, base_url: str | None) -> None:

@@ -27,11 +27,12 @@ def perceive(
     base_url: options.BaseUrl = None,
     assignments: options.Set = None,
     config: options.Config = None,
+    engine: options.Engine = None,
 ) -> None:
     """Turn 360° photos into a building that agents can walk."""
     from roomwalk.api import perceiving
 
-    arguments = merged(config, assignments, out=out, model=model, base_url=base_url)
+    arguments = merged(config, assignments, out=out, model=model, base_url=base_url, engine=engine)
     if "out" not in arguments:
         raise InputError("perceive needs a folder to write to. Add --out DIR.")
     done = perceiving.perceive(source, **arguments)

@@ -10,29 +10,17 @@ from roomwalk.evaluation.run_folder import Run
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.prices import dollars
+from roomwalk.report.naming import marks_of, metric_titles, run_title
 from roomwalk.report.page import REPORT
-
-_ROWS = {
-    "sr": "SR",
-    "sr_finished": "SR, said finished",
-    "osr": "OSR",
-    "spl": "SPL",
-    "ndtw": "nDTW",
-    "sdtw": "SDTW",
-    "cls": "CLS",
-    "ne": "NE ({unit})",
-    "tl": "TL ({unit})",
-    "steps": "Steps",
-}
 
 
 def print_scores(scores: Scores) -> None:
     say(f"{'':<18}{'mean':>7}   {'95% interval' if scores.intervals else ''}".rstrip(), dim=True)
-    for name, title in _ROWS.items():
+    for name, title in metric_titles(scores.length_unit).items():
         if (value := getattr(scores, name)) is not None:
             interval = scores.intervals.get(name)
             spread = f"{interval[0]:.1f} to {interval[1]:.1f}" if interval else ""
-            say(f"{title.format(unit=scores.length_unit):<18}{value:>7.2f}   {spread}".rstrip())
+            say(f"{title:<18}{value:>7.2f}   {spread}".rstrip())
 
 
 def run_and_print(start: Callable[[], Run]) -> None:
@@ -44,18 +32,9 @@ def run_and_print(start: Callable[[], Run]) -> None:
         raise typer.Exit(1) from None
     config, summary = run.config, run.metrics
     if summary.episodes:
-        marks = [
-            "a harness check, not navigation" if config.harness_check else "",
-            "trained on R2R" if config.trained_on_r2r else "",
-            "text-only" if config.text_only and config.model else "",
-        ]
-        title = " with ".join(filter(None, [config.agent, config.model]))
-        if any(marks):
-            title += f" ({'; '.join(filter(None, marks))})"
-        say(
-            f"\n{title}, {config.split or config.episodes_file}: {summary.episodes} scored",
-            bold=True,
-        )
+        marks = f" ({'; '.join(marks_of(config))})" if marks_of(config) else ""
+        source = config.split or config.episodes_file
+        say(f"\n{run_title(config)}{marks}, {source}: {summary.episodes} scored", bold=True)
         print_scores(summary)
     say("\nEnded: " + ", ".join(f"{count} {end}" for end, count in summary.ends.items() if count))
     if summary.paid_usage.calls:
@@ -72,10 +51,11 @@ def run_and_print(start: Callable[[], Run]) -> None:
 
 def print_estimate(estimate: Estimate) -> None:
     say(f"Estimate for {estimate.episodes:,} episodes. Nothing was sent or written.", bold=True)
-    say(
-        f"If each walks as far as its route: {_describe(estimate.direct)}; cost {dollars(estimate.direct_cost)}"
-    )
-    say(f"If none ever stops: {_describe(estimate.longest)}; cost {dollars(estimate.longest_cost)}")
+    for case, usage, cost in (
+        ("each walks as far as its route", estimate.direct, estimate.direct_cost),
+        ("none ever stops", estimate.longest, estimate.longest_cost),
+    ):
+        say(f"If {case}: {_describe(usage)}; cost {dollars(cost)}")
     if estimate.longest_cost is None:
         say("For a cost, add --set price_in=N --set price_out=N (dollars for a million tokens).")
 

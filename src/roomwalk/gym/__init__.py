@@ -1,11 +1,11 @@
 """R2R as a Gymnasium environment. Importing this registers `roomwalk/R2R-v0`."""
 
+from roomwalk.errors import how_to_add
+
 try:
     import gymnasium
 except ImportError:
-    raise ImportError(
-        "roomwalk.gym needs the gym extra. Install it with: pip install 'roomwalk[gym]'"
-    ) from None
+    raise ImportError(f"roomwalk.gym needs the gym extra. {how_to_add('gym')}") from None
 
 from roomwalk.gym.environment import RoomwalkEnv
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+from roomwalk.cluster import spread
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import ChatModel
+from roomwalk.llm.model_settings import ModelSettings
 from roomwalk.perception.describing import write_with
 from roomwalk.perception.models.kit import ModelKit
 from roomwalk.perception.output_folder import OutputFolder
@@ -15,6 +17,7 @@ from roomwalk.perception.photos import BadPhoto
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.tours.layout import connection_notes, links_from
 from roomwalk.perception.tours.tour import Tour
+from roomwalk.perception.viewpoint import Findings
 from roomwalk.progress import Progress
 from roomwalk.world.formats.perceived import StoredBuilding, StoredLink, StoredViewpoint
 
@@ -65,45 +68,76 @@ def notes_on(tour: Tour, settings: PerceptionSettings) -> list[str]:
     return notes
 
 
-def perceive_tour(
-    tour: Tour,
-    pictures: Mapping[str, Path],
-    folder: OutputFolder,
-    settings: PerceptionSettings,
-    models: ModelKit,
-    writer: Writer | None,
-    shown: bool,
-) -> None:
-    def write(request: str) -> str:
-        if writer is None:
-            return ""
-        inputs = (writer.name, writer.settings_key, request)
-        return folder.journal.once("text", inputs, str, lambda: write_with(writer.load(), request))
+@dataclass(frozen=True)
+class Survey:
+    """The work on one tour. It holds no loaded model, so it can be sent to a cluster's workers."""
 
-    found, viewpoints = {}, {}
-    with Progress("Perceiving", len(tour.spots) * len(STAGES), shown=shown) as progress:
-        for name, spot in tour.spots.items():
-            links = links_from(name, tour.spots)
-            perceiver = Perceiver(spot, pictures[name], settings, models, folder.journal)
-            progress.advance(0, name)
-            found[name] = perceiver.perceive(links, write, partial(progress.advance, 1, name))
-            viewpoints[name] = StoredViewpoint(
-                picture=pictures[name].relative_to(folder.root).as_posix(),
-                rotation=spot.rotation,
-                north_from=spot.north_from,
-                position=spot.position,
-                links={
-                    end: StoredLink(**asdict(link), caption=found[name].link_captions[end])
-                    for end, link in links.items()
-                },
+    tour: Tour
+    pictures: Mapping[str, Path]
+    folder: OutputFolder
+    settings: PerceptionSettings
+    model_settings: ModelSettings
+    base_url: str | None
+    writer: Writer | None
+
+    def start(
+        self, on_stage_done: Callable[[str], None] = lambda _: None
+    ) -> Callable[[str], tuple[str, Findings]]:
+        """The function that perceives a viewpoint. Each model loads once, when first needed."""
+        models = ModelKit(self.settings, self.model_settings, self.base_url)
+        journal, writer = self.folder.journal, self.writer
+        load_writer = writer and cache(writer.load)
+
+        def write(request: str) -> str:
+            if not (writer and load_writer):
+                return ""
+            inputs = (writer.name, writer.settings_key, request)
+            return journal.once("text", inputs, str, lambda: write_with(load_writer(), request))
+
+        def perceive(name: str) -> tuple[str, Findings]:
+            spots = self.tour.spots
+            perceiver = Perceiver(spots[name], self.pictures[name], self.settings, models, journal)
+            return name, perceiver.perceive(
+                links_from(name, spots), write, partial(on_stage_done, name)
             )
+
+        return perceive
+
+
+def perceive_tour(survey: Survey, on_ray: bool, shown: bool) -> None:
+    names, found = list(survey.tour.spots), {}
+    with Progress("Perceiving", len(names) * len(STAGES), shown=shown) as progress:
+        if on_ray:
+            for name, findings in spread(survey.start, names, per_worker=1):
+                found[name] = findings
+                progress.advance(len(STAGES), name)
+        else:
+            found = dict(map(survey.start(partial(progress.advance, 1)), names))
+    _store(survey, {name: found[name] for name in names})
+
+
+def _store(survey: Survey, found: Mapping[str, Findings]) -> None:
+    tour, settings, writer = survey.tour, survey.settings, survey.writer
+    viewpoints = {
+        name: StoredViewpoint(
+            picture=survey.pictures[name].relative_to(survey.folder.root).as_posix(),
+            rotation=spot.rotation,
+            north_from=spot.north_from,
+            position=spot.position,
+            links={
+                end: StoredLink(**asdict(link), caption=found[name].link_captions[end])
+                for end, link in links_from(name, tour.spots).items()
+            },
+        )
+        for name, spot in tour.spots.items()
+    }
     building = StoredBuilding(
         has_depth=not _without_depth(tour, settings),
         # A server's address may hold a key.
         made_with=settings.model_dump(exclude={"vision_url"}) | {"model": writer and writer.name},
         viewpoints=viewpoints,
     )
-    folder.write(tour.name, building, found)
+    survey.folder.write(tour.name, building, found)
 
 
 def _without_depth(tour: Tour, settings: PerceptionSettings) -> list[str]:

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from roomwalk.errors import InputError
+from roomwalk.errors import InputError, how_to_add
 
 _MODULES = ("PIL", "cv2", "py360convert", "torchvision", "timm", "num2words")
 
@@ -11,5 +11,5 @@ def require_vision() -> None:
     if missing := [name for name in _MODULES if find_spec(name) is None]:
         raise InputError(
             f"Pictures need the vision extra (missing: {', '.join(missing)}). "
-            "Install it with: pip install 'roomwalk[vision]'"
+            + how_to_add("vision")
         )

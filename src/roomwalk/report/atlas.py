@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel, TypeAdapter
 
-from roomwalk.errors import InputError
+from roomwalk.errors import InputError, how_to_add
 from roomwalk.evaluation.metrics import success_radius
 from roomwalk.report.layout import lay_out
 from roomwalk.storage import require_version, write_text
@@ -146,7 +146,9 @@ def _add_photos(plans: dict[str, Plan], data: DataFolder, visited: Visited, most
 
             plan.photos[name] = strip(pictures)
         except ImportError:
-            log.warning("The report has no photos. For them: pip install 'roomwalk[vision]'")
+            log.warning(
+                f"The report has no photos without the vision extra. {how_to_add('vision')}"
+            )
             return
         except InputError as problem:
             problems.append(problem)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from roomwalk.retrieval.embedder import Embedder, Vectors, load_embedder
-from roomwalk.weights import SHIPPED, read_weights, write_weights
+from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
 
 SHIPPED_HEAD = SHIPPED / "candidate_retriever.safetensors"
 FORMAT_VERSION = 1
@@ -65,7 +65,8 @@ class CandidateRetriever:
     @classmethod
     def load(cls, path: Path) -> "CandidateRetriever":
         tensors, metadata = read_weights(path, _KIND, FORMAT_VERSION)
-        width, pair_size = tensors["hidden.weight"].shape
-        head = ScoringHead(pair_size // 2, width)
-        head.load_state_dict(tensors)
-        return cls(head, load_embedder(metadata["embedder"]))
+        with rebuilding(path):
+            width, pair_size = tensors["hidden.weight"].shape
+            head = ScoringHead(pair_size // 2, width)
+            head.load_state_dict(tensors)
+            return cls(head, load_embedder(metadata["embedder"]))

@@ -8,7 +8,7 @@ import torch
 
 from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.network import Network, Shape
-from roomwalk.weights import SHIPPED, read_weights, write_weights
+from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
 
 SHIPPED_SCOUT = SHIPPED / "scout.safetensors"
 FORMAT_VERSION = 1
@@ -47,8 +47,9 @@ class ScoutModel:
             for name in list(tensors)
             if name.startswith(_LEXICON)
         }
-        model = cls.untrained(Lexicon(about["words"], arrays), Shape.parse(about["shape"]))
-        model.network.load_state_dict(tensors)
+        with rebuilding(path):
+            model = cls.untrained(Lexicon(about["words"], arrays), Shape(**about["shape"]))
+            model.network.load_state_dict(tensors)
+            model.temperature = float(about["temperature"])
         model.network.eval()
-        model.temperature = about["temperature"]
         return model

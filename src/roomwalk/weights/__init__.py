@@ -1,14 +1,15 @@
 """The weights that ship with roomwalk, and the safetensors layout that all its weights share."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
 from roomwalk.errors import InputError, first_line
-from roomwalk.storage import replacing, require_version
+from roomwalk.storage import fingerprint, replacing, require_version
 from roomwalk.world.episode import Episode
 
 if TYPE_CHECKING:
@@ -25,8 +26,23 @@ _NOTICE = (
 
 def provenance(episodes: Sequence[Episode]) -> dict[str, Any]:
     """What a weight file should say about the data that it learned from."""
-    buildings = sorted({episode.scan for episode in episodes})
-    return {"instructions": len(episodes), "buildings": buildings, "notice": _NOTICE}
+    return {
+        "instructions": len(episodes),
+        "buildings": sorted({episode.scan for episode in episodes}),
+        "routes": sorted({_route_key(episode) for episode in episodes}),
+        "notice": _NOTICE,
+    }
+
+
+def count_learned(path: Path, episodes: Sequence[Episode]) -> int:
+    """How many of the episodes follow a path that these weights were trained on."""
+    routes = set(_metadata(path).get("routes", ()))
+    return sum(_route_key(episode) in routes for episode in episodes)
+
+
+def _route_key(episode: Episode) -> str:
+    """A hash, so that the weights give away none of the data."""
+    return fingerprint(*episode.route)[:10]
 
 
 def write_weights(
@@ -39,8 +55,30 @@ def write_weights(
         scratch.write_bytes(save({key: each.contiguous() for key, each in tensors.items()}, header))
 
 
-def read_about(path: Path, kind: str, version: int) -> dict[str, Any]:
-    """A weight file's metadata, read without torch."""
+def read_weights(path: Path, kind: str, version: int) -> "tuple[dict[str, Tensor], dict[str, Any]]":
+    from safetensors.torch import load_file
+
+    about = _metadata(path)
+    if about.get("kind") != kind:
+        raise InputError(
+            f"{path}: is not a {kind}. Give a file that `roomwalk train` wrote for one."
+        )
+    require_version(path, about.get("format_version"), version)
+    return load_file(path), about
+
+
+@contextmanager
+def rebuilding(path: Path) -> Iterator[None]:
+    """Wrap the code that makes a model of what `read_weights` gave: damage becomes one line."""
+    try:
+        yield
+    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"{path}: is damaged ({type(error).__name__}: {first_line(error)}). Train it again."
+        ) from None
+
+
+def _metadata(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, framework="numpy") as file:
             about = json.loads((file.metadata() or {}).get("roomwalk", "{}"))
@@ -49,16 +87,4 @@ def read_about(path: Path, kind: str, version: int) -> dict[str, Any]:
             f"{path}: cannot be read as safetensors ({first_line(error)}). "
             "Check the path, or train it again."
         ) from None
-    if not isinstance(about, dict) or about.get("kind") != kind:
-        raise InputError(
-            f"{path}: is not a {kind}. Give a file that `roomwalk train` wrote for one."
-        )
-    require_version(path, about.get("format_version"), version)
-    return about
-
-
-def read_weights(path: Path, kind: str, version: int) -> "tuple[dict[str, Tensor], dict[str, Any]]":
-    from safetensors.torch import load_file
-
-    about = read_about(path, kind, version)
-    return load_file(path), about
+    return about if isinstance(about, dict) else {}

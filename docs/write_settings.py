@@ -1,0 +1,91 @@
+"""Writes docs/settings.md from the code. A test fails when the page is out of date.
+
+python -m docs.write_settings
+"""
+
+from pathlib import Path
+
+import typer
+
+from roomwalk.agents.registry import AGENTS, find_agent
+from roomwalk.cli import app
+from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.training.retriever_recipe import RetrieverRecipe
+from roomwalk.training.scout.recipe import ScoutRecipe
+
+PAGE = Path(__file__).with_name("settings.md")
+
+OPENING = """\
+# Settings and commands
+
+<!-- Written by `python -m docs.write_settings`. -->
+
+Change a setting with `--set KEY=VALUE`, or keep flags and settings in a YAML file for `--config`.
+The command line wins over the file. An unknown setting is refused with the nearest name.
+
+```yaml
+agent: retrieval
+model: ollama/qwen3:8b
+sample: 100
+settings:
+  top_directions: 3
+  thinking: true
+```
+
+The settings of `perceive` are in [Your own building](own-building.md#settings).
+"""
+
+
+def commands(group=None, prefix="roomwalk"):
+    """Each command's whole name, and the command."""
+    for name, command in (group or typer.main.get_command(app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+        else:
+            yield f"{prefix} {name}", command
+
+
+def _cell(text):
+    return " ".join(str(text).split()).replace("|", "\\|")
+
+
+def _setting(name, field):
+    default = "" if field.default is None else f"`{str(field.default).lower()}`"
+    if isinstance(field.default, str):
+        default = f"`{field.default}`"
+    return f"| `{name}` | {default} | {_cell(field.description or '')} |"
+
+
+def _table(title, settings):
+    rows = [_setting(*each) for each in settings.model_fields.items()]
+    return [f"## {title}", "", "| Setting | Default | Meaning |", "|---|---|---|", *rows, ""]
+
+
+def page():
+    lines = [OPENING, "## Commands", "", "Each has `--help`.", ""]
+    lines += ["| Command | Does | Takes |", "|---|---|---|"]
+    for name, command in commands():
+        takes = [
+            each.opts[0] if each.opts[0].startswith("-") else each.name.upper()
+            for each in command.params
+        ]
+        lines.append(
+            f"| `{name}` | {_cell(command.help.splitlines()[0])} | `{'` `'.join(takes)}` |"
+        )
+    lines += ["", *_table("Models", ModelSettings)]
+    users = {}
+    for agent in AGENTS:
+        for each in find_agent(agent).settings_type.model_fields.items():
+            users.setdefault(_setting(*each), []).append(agent)
+    lines += ["## Agents", "", "| Setting | Default | Meaning | Agents |", "|---|---|---|---|"]
+    lines += [f"{row} {', '.join(agents)} |" for row, agents in users.items()]
+    lines += [
+        "",
+        *_table("`train retriever`", RetrieverRecipe),
+        *_table("`train scout`", ScoutRecipe),
+    ]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

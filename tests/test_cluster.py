@@ -1,0 +1,66 @@
+import itertools
+import os
+import signal
+from importlib.util import find_spec
+
+import pytest
+
+import roomwalk
+from tests.perception.synthetic import colour_reader, save_panorama, save_tour
+from tests.scripted_server import Raw, ScriptedServer, wanderer
+from tests.two_nodes import two_node_cluster, worker_pids
+
+pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _cluster():
+    with two_node_cluster():
+        yield
+
+
+def test_a_run_that_loses_a_worker_equals_the_local_one(tmp_path):
+    workers, calls = [], itertools.count()
+
+    def script(body):
+        if next(calls) == 20:
+            workers.extend(worker_pids())
+            os.kill(workers[0], signal.SIGKILL)
+        return wanderer(body)
+
+    arguments = {"agent": "navgpt", "settings": {"cache": False}, "concurrency": 1}
+    with ScriptedServer(script) as server:
+        spread = roomwalk.run(**arguments, **server.arguments, engine="ray", out=tmp_path / "ray")
+    with ScriptedServer(wanderer) as calm:
+        local = roomwalk.run(**arguments, **calm.arguments, out=tmp_path / "local")
+    assert len(workers) == 2
+    assert sorted((each.instr_id, each.path) for each in spread.episodes()) == sorted(
+        (each.instr_id, each.path) for each in local.episodes()
+    )
+    assert spread.metrics.paid_usage == local.metrics.paid_usage
+
+
+def test_a_workers_refusal_arrives_as_one_line(cli):
+    with ScriptedServer(lambda _: Raw(401)) as server:
+        result = cli("run", "--agent", "navgpt", *server.flags, "--engine", "ray")
+    assert result.status == 1
+    assert "Check OPENAI_API_KEY" in result.error
+
+
+def test_perceive_writes_the_same_building(tmp_path):
+    save_panorama(tmp_path / "hall.png", {"green": (90, 0)})
+    save_panorama(tmp_path / "den.png", {"blue": (270, 0)})
+    viewpoints = {
+        "hall": {"photo": "hall.png", "links": {"den": 90}},
+        "den": {"photo": "den.png", "links": {"hall": -90}},
+    }
+    tour = save_tour(tmp_path / "flat.yaml", viewpoints)
+    settings = {"captioner": "openai/eye", "answerer": "none", "detector": "none", "view_size": 64}
+    for engine in ("local", "ray"):
+        with ScriptedServer(colour_reader) as server:
+            roomwalk.perceive(
+                tour, tmp_path / engine, base_url=server.url, settings=settings, engine=engine
+            )
+        assert server.requests
+    for file in ("buildings/flat.json", "observations_list/flat.json"):
+        assert (tmp_path / "ray" / file).read_text() == (tmp_path / "local" / file).read_text()
