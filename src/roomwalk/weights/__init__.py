@@ -36,7 +36,8 @@ def provenance(episodes: Sequence[Episode]) -> dict[str, Any]:
 
 def count_learned(path: Path, episodes: Sequence[Episode]) -> int:
     """How many of the episodes follow a path that these weights were trained on."""
-    routes = set(_metadata(path).get("routes", ()))
+    with rebuilding(path):
+        routes = set(_metadata(path).get("routes", ()))
     return sum(_route_key(episode) in routes for episode in episodes)
 
 
