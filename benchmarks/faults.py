@@ -82,7 +82,8 @@ def main(episodes=100):
         same = walks(calm) == walks(stormy)
     answered = served.pop("answered")
     print(
-        f"{KILLS} kills; {served.total()} of {served.total() + answered} requests failed: {dict(served)}"
+        f"{KILLS} kills; {served.total()} of {served.total() + answered} requests failed: "
+        f"{dict(served)}"
     )
     print(
         f"{answered} answers for the {needed} needed. Trajectories {'equal' if same else 'DIFFER'}."

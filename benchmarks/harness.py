@@ -63,7 +63,8 @@ def concurrency(script):
     with ScriptedServer(script, delay=1.0, keep_requests=False) as server:
         cost, calls = navgpt(server, "--concurrency", 64)
     print(
-        f"{calls} calls of 1 s, 64 at once: {cost.seconds:.0f} s, {cost.seconds / (calls / 64):.2f} times the ideal"
+        f"{calls} calls of 1 s, 64 at once: {cost.seconds:.0f} s, "
+        f"{cost.seconds / (calls / 64):.2f} times the ideal"
     )
 
 
@@ -75,7 +76,8 @@ def overhead(script):
         server.keep_requests = False
         bare = measured(sys.executable, "-c", BARE_LOOP, server.url, requests.name)
     print(
-        f"CPU a call: {1000 * ours.cpu_seconds / calls:.2f} ms, against {1000 * bare.cpu_seconds / calls:.2f} ms "
+        f"CPU a call: {1000 * ours.cpu_seconds / calls:.2f} ms, against "
+        f"{1000 * bare.cpu_seconds / calls:.2f} ms "
         f"for a bare SDK loop: {ours.cpu_seconds / bare.cpu_seconds:.2f} times"
     )
 

@@ -42,8 +42,9 @@ def main(split="val_unseen"):
     print(f"{split}: {recalls['frontal'].steps} steps of {len(episodes)} episodes")
     for name, recall in recalls.items():
         cells = [
-            f"top {kept}: {percent:.1f} ({recall.intervals[kept][0]:.1f} to {recall.intervals[kept][1]:.1f})"
+            f"top {kept}: {percent:.1f} ({low:.1f} to {high:.1f})"
             for kept, percent in recall.percent.items()
+            for low, high in [recall.intervals[kept]]
         ]
         print(f"{name:<10}", *cells, sep="  ")
     print(f"scout, top 3 viewpoints: {among_three_viewpoints(data, episodes, scout):.1f}")

@@ -36,7 +36,8 @@ def main(episodes=200):
             json.loads((each.folder / "submission.json").read_text()) for each in (spread, local)
         )
     print(
-        f"{len(first)} episodes, {len(killed)} worker killed. Trajectories {'equal' if first == second else 'DIFFER'}."
+        f"{len(first)} episodes, {len(killed)} worker killed. "
+        f"Trajectories {'equal' if first == second else 'DIFFER'}."
     )
     return first != second or not killed
 

@@ -53,7 +53,7 @@ def pack_linear_layers(model: torch.nn.Module) -> None:
     Torch sends them to MKL, which on AMD processors is about half as fast for the
     one-token products of decoding. The price is a second copy of the weights.
     """
-    if not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+    if not torch.backends.mkldnn.is_available():
         return
     if not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
         return

@@ -83,7 +83,8 @@ def test_a_long_prompt_sheds_exemplars_and_then_old_history(play, downloaded):
     )
     assert [len(step.exemplars) for step in record.steps] == [1, 1, 1, 0]
     assert record.steps[-1].warnings == [
-        "The prompt was too long for the model, so it left out 3 of its exemplars and 2 of its oldest steps."
+        "The prompt was too long for the model, "
+        "so it left out 3 of its exemplars and 2 of its oldest steps."
     ]
 
 

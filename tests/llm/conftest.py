@@ -8,7 +8,7 @@ _TEMPLATE = (
 
 @pytest.fixture(scope="session")
 def tiny_model(request, tmp_path_factory):
-    """The folder of a random model, by default a Qwen3, that reads one byte a token and has a thinking mode."""
+    """The folder of a random model that reads one byte a token and has a thinking mode."""
     import torch
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers
     from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast

@@ -120,7 +120,8 @@ class Planning:
     def _describe(self, act: Act, near: dict[str, Candidate], observation: Observation) -> str:
         if act.stop:
             moves = self.log.arrivals[act.viewpoint]
-            return f"go back and stop where you were {when(moves)}: {self.log.summary_of(act.viewpoint)}"
+            place = self.log.summary_of(act.viewpoint)
+            return f"go back and stop where you were {when(moves)}: {place}"
         if (candidate := near.get(act.viewpoint)) is None:
             sighting = self.log.sightings[act.viewpoint]
             view = _view(sighting.candidate, sighting.seen_from, _CAPTION_WORDS // 2)

@@ -15,7 +15,7 @@ _TOKENS_PER_ANSWER = 12
 
 
 class Questioner:
-    """With no `answerer`, or no pictures, the LLM answers from the stored text of that direction."""
+    """With no `answerer`, or no pictures, the LLM answers from that direction's stored text."""
 
     def __init__(self, templates: Templates, count: int, answerer: Answerer | None) -> None:
         self._templates, self._count, self._answerer = templates, count, answerer

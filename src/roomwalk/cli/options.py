@@ -8,7 +8,8 @@ from typer import Option
 Data = Annotated[
     str | None,
     Option(
-        metavar="DIR", help="The data folder, or 'sample'. [default: $ROOMWALK_DATA, or sample]"
+        metavar="DIR",
+        help="The data folder, or 'sample'. [default: $ROOMWALK_DATA, fetched R2R, or sample]",
     ),
 ]
 Split = Annotated[str | None, Option(metavar="NAME", help="A split of the data, such as val_seen.")]
@@ -19,7 +20,8 @@ Agent = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="scout, guided, planner, tina, retrieval, navgpt, stay, random, reference, or your own as module:Class.",
+        help="scout, guided, planner, tina, retrieval, navgpt, stay, "
+        "random, reference, or your own as module:Class.",
     ),
 ]
 Model = Annotated[
@@ -41,7 +43,9 @@ Config = Annotated[
 ]
 Limit = Annotated[int | None, Option(metavar="N", help="Only the first N episodes.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds all that is random. [default: 0]")]
-MaxSteps = Annotated[int | None, Option(metavar="N", help="Decisions per episode. [default: 15]")]
+MaxSteps = Annotated[
+    int | None, Option(metavar="N", help="Decisions per episode. [default: 15; R4R 30; RxR 40]")
+]
 Engine = Annotated[
     str | None,
     Option(metavar="NAME", help="local, or ray for the cluster at $RAY_ADDRESS. [default: local]"),

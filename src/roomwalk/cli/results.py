@@ -5,22 +5,13 @@ from collections.abc import Callable
 import typer
 
 from roomwalk.cli.output import say
+from roomwalk.cli.score_table import print_scores
 from roomwalk.evaluation.estimate import Estimate
 from roomwalk.evaluation.run_folder import Run
-from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.prices import dollars
-from roomwalk.report.naming import marks_of, metric_titles, run_title
+from roomwalk.report.naming import marks_of, run_title
 from roomwalk.report.page import REPORT
-
-
-def print_scores(scores: Scores) -> None:
-    say(f"{'':<18}{'mean':>7}   {'95% interval' if scores.intervals else ''}".rstrip(), dim=True)
-    for name, title in metric_titles(scores.length_unit).items():
-        if (value := getattr(scores, name)) is not None:
-            interval = scores.intervals.get(name)
-            spread = f"{interval[0]:.1f} to {interval[1]:.1f}" if interval else ""
-            say(f"{title:<18}{value:>7.2f}   {spread}".rstrip())
 
 
 def run_and_print(start: Callable[[], Run]) -> None:

@@ -18,12 +18,11 @@ def score(
 ) -> None:
     """Score a file of predictions, by default on val_unseen."""
     from roomwalk.api import scoring
+    from roomwalk.cli.score_table import print_scores
 
     scores = scoring.score(file, data=data, split=split, episodes=episodes)
     if as_json:
         say(scores.model_dump_json(exclude_none=True))
     else:
-        from roomwalk.cli.results import print_scores
-
         say(f"{file.name}: {scores.episodes} scored, {scores.absent} absent", bold=True)
         print_scores(scores)

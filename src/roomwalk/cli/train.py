@@ -45,9 +45,7 @@ def scout(
 
     arguments = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
     written = train_scout(out, **arguments)
-    say(
-        f"Wrote {written} and {written.with_suffix('.curve.png')}. Use it with --set weights={written}"
-    )
+    say(f"Wrote {written} and its learning curve. Use it with --set weights={written}")
 
 
 @app.command()

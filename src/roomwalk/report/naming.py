@@ -1,8 +1,10 @@
 """What metrics and runs are called, in every page and table."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from roomwalk.evaluation.records import RunConfig
+if TYPE_CHECKING:
+    from roomwalk.evaluation.records import RunConfig
 
 HARNESS_CHECK = "harness check"
 TRAINED = "trained on R2R"
@@ -25,7 +27,7 @@ def metric_titles(length_unit: str) -> dict[str, str]:
     return {name: title.format(unit=length_unit) for name, title in _METRIC_TITLES.items()}
 
 
-def marks_of(config: RunConfig) -> list[str]:
+def marks_of(config: "RunConfig") -> list[str]:
     """What a reader must know before trusting a run's scores."""
     applies = {
         HARNESS_CHECK: config.harness_check,
@@ -35,7 +37,7 @@ def marks_of(config: RunConfig) -> list[str]:
     return [mark for mark, is_so in applies.items() if is_so]
 
 
-def run_title(config: RunConfig) -> str:
+def run_title(config: "RunConfig") -> str:
     """A user's own agent goes by its class alone."""
     return " with ".join(filter(None, [config.agent.rpartition(":")[2], config.model]))
 

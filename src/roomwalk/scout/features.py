@@ -54,7 +54,7 @@ def read_places(lexicon: Lexicon, places: Sequence[Place], tokens: NDArray[np.in
         gists.append([caption.gist for caption in captions])
         facing = wrap(seen.heading - sector_of(seen.heading) * SECTOR_WIDTH) + place.offset
         directions[index, : counts[index]] = [facing + option.turn for option in place.options]
-        around = _place_geometry(place, np.count_nonzero(words))
+        around = _place_geometry(place, int(np.count_nonzero(words)))
         geometry += [_option_geometry(option) + around for option in place.options]
     weights = _glance_weights(directions)
     mentioned = np.array(mentions, np.float32) / 255

@@ -126,7 +126,7 @@ class Network(nn.Module):
 
         def padded(rows: Tensor) -> Tensor:
             room = rows.new_zeros(members, places * sights.most_options, rows.shape[-1])
-            return room.index_copy_(1, slots, rows).unflatten(1, (places, -1))
+            return room.index_copy_(1, slots, rows).view(members, places, -1, rows.shape[-1])
 
         def packed(grid: Tensor) -> Tensor:
             return grid.flatten(1, 2).index_select(1, slots)
@@ -171,7 +171,7 @@ class Network(nn.Module):
         past = functional.pad(torch.stack([state.attention, state.coverage], 2), [_SHIFTS // 2] * 2)
         windows = past.unfold(-1, _SHIFTS, 1).transpose(2, 3).flatten(3).flatten(1, 2)
         shifted = 3 * self.shift(windows).unflatten(1, state.attention.shape[1:]).mT
-        for_stop_and_move = (shifted + reading.padding[:, :, None]).flatten(1, 2)
+        for_stop_and_move: Tensor = (shifted + reading.padding[:, :, None]).flatten(1, 2)
         return for_stop_and_move.index_select(1, 2 * sights.place_of + sights.slot_of.sign())
 
     def _drop(self, values: Tensor) -> Tensor:

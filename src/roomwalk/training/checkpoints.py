@@ -29,7 +29,7 @@ class Checkpoint:
         return cls(cache_folder("checkpoints") / f"{key}.safetensors", models, optimisers)
 
     def save(self, progress: Mapping[str, Any]) -> None:
-        tensors = {}
+        tensors: dict[str, Any] = {}
         for number, model in enumerate(self.models):
             tensors |= {f"model/{number}/{name}": each for name, each in model.state_dict().items()}
         for number, optimiser in enumerate(self.optimisers):

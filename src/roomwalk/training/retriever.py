@@ -48,6 +48,6 @@ def _learn(
 ) -> float:
     loss = cross_entropy(head(*examples.inputs(rows)), examples.labels[rows])
     optimiser.zero_grad()
-    loss.backward()  # type: ignore[no-untyped-call]
+    loss.backward()
     optimiser.step()
     return loss.item()

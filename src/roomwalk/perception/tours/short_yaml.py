@@ -23,6 +23,7 @@ from roomwalk.perception.tours.tour import (
 )
 from roomwalk.storage import require_version
 from roomwalk.world.formats.files import checked, read_text
+from roomwalk.world.formats.yaml_text import with_plain_spaces
 from roomwalk.world.panorama import Panorama
 
 VERSION = 1
@@ -112,7 +113,7 @@ class _TextLoader(yaml.BaseLoader):
 
 def read_tour_file(file: Path) -> TourFile:
     try:
-        content = yaml.load(read_text(file), _TextLoader)
+        content = yaml.load(with_plain_spaces(read_text(file)), _TextLoader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         reason = " ".join(str(error).split())[:200]
         raise InputError(f"{file}: cannot be read as a tour ({reason}). Mend that line.") from None

@@ -9,11 +9,12 @@ import numpy as np
 
 from roomwalk.errors import InputError, suggest
 from roomwalk.perception.camera import Floats, turned
+from roomwalk.world.formats.fields import by_folded_name, folded
 from roomwalk.world.formats.perceived import NorthSource
 from roomwalk.world.geometry import Position
+from roomwalk.world.limits import MOST_VIEWPOINTS
 from roomwalk.world.panorama import Panorama, Rotation
 
-MOST_VIEWPOINTS = 5000
 LONGEST_NAME = 200
 
 
@@ -96,8 +97,17 @@ def check_size(file: Path, viewpoints: int) -> None:
 
 
 def starting_at(start: str | None, spots: dict[str, Spot], file: Path) -> dict[str, Spot]:
+    """The start first, and with names in another letter case spelled as the spots are."""
+    names = by_folded_name(spots)
+    spots = {
+        name: replace(
+            spot, ways={names.get(folded(end), end): way for end, way in spot.ways.items()}
+        )
+        for name, spot in spots.items()
+    }
     if start is None:
         return spots
+    start = names.get(folded(start), start)
     if start not in spots:
         raise InputError(f"{file}: starts at {start!r}, which it lacks. {suggest(start, spots)}")
     return {start: spots[start]} | spots

@@ -15,7 +15,7 @@ class ScoutRecipe(Shape):
     exploring: float = Field(default=0.4, ge=0, le=1)
     """The share of episodes in which it mostly samples its moves, to learn from its mistakes."""
     progress_loss: float = Field(default=1.0, ge=0)
-    """How hard attention is pulled toward the point of the instruction that the walk has reached."""
+    """How hard attention is pulled to keep pace with the walk through the instruction."""
     held_out_buildings: int = Field(default=0, ge=0)
     """Leave this many buildings out of training, and measure on them after each epoch."""
     seed: int = 0

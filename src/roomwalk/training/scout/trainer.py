@@ -49,7 +49,8 @@ class Trainer:
         self._learner = ScoutModel.untrained(lexicon, recipe.shape)
         self.model = ScoutModel(lexicon, copy.deepcopy(self._learner.network).eval())
         """A running average of the learner's weights, which is steadier."""
-        matrices, others = [], []
+        matrices: list[torch.Tensor] = []
+        others: list[torch.Tensor] = []
         for name, each in self._learner.network.named_parameters():
             is_matrix = "weight" in name and min(each.shape[-2:]) >= _SMALLEST_MATRIX
             (matrices if is_matrix else others).append(each)
@@ -106,7 +107,7 @@ class Trainer:
         search, _ = roll_out(self._learner, lessons, max_steps, teacher.decide)
         choices, progress = teacher.losses(search)
         network.zero_grad()
-        (choices + recipe.progress_loss * progress).backward()  # type: ignore[no-untyped-call]
+        (choices + recipe.progress_loss * progress).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5 * recipe.members**0.5)
         done = step / (recipe.epochs * self._batches_per_epoch + 1)
         pace = min(done / 0.05, 1, (1 - done) / 0.7)  # Warm up, hold, and cool down to nothing.
