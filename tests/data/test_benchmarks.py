@@ -5,7 +5,9 @@ import shutil
 from itertools import pairwise
 
 import pytest
+from scipy.special import stdtrit
 
+from roomwalk.evaluation.statistics import t_quantile
 from tests.builders import FakeModel, write_json
 
 # 31 viewpoints: round the ring seven times and then to f. 28 edges of 2 m, one more, and 3 m.
@@ -148,3 +150,8 @@ def test_no_agent_sees_the_fine_grained_alignment(play, flat, tmp_path):
     play(data=flat, episodes=write_json(tmp_path / "f.json", [record]), agent="navgpt", model=model)
     assert "Walk on." in model.prompts()[0]
     assert not any("lemma" in prompt or "[1, 3]" in prompt for prompt in model.prompts())
+
+
+@pytest.mark.parametrize("paths", [101, 783, 5018])
+def test_intervals_of_large_splits_use_students_quantile(paths):
+    assert t_quantile(paths) == pytest.approx(stdtrit(paths - 1, 0.975), abs=1e-7)

@@ -1,7 +1,6 @@
 import io
 import json
 import stat
-import tarfile
 import zipfile
 from urllib.parse import urlsplit
 
@@ -9,7 +8,7 @@ import filelock
 import pytest
 
 from roomwalk.world.fetching import download, sources
-from tests.data.mirror import Mirror, files_of, zipped
+from tests.data.mirror import Mirror, files_of, tarred, zipped
 
 ARCHIVE = "navgpt.zip"
 CAPTIONS = "observations_list_summarized/flat.json"
@@ -52,20 +51,6 @@ def install(cli, tmp_path):
         return cli("data", "fetch", "--accept-terms", *flags)
 
     return from_archives
-
-
-def tarred(files, links=(), mode="w:gz"):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode=mode) as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
-        for name, target in links:
-            entry = tarfile.TarInfo(name)
-            entry.type, entry.linkname = tarfile.SYMTYPE, target
-            archive.addfile(entry)
-    return packed.getvalue()
 
 
 def holds_the_flat(home, flat):

@@ -54,6 +54,7 @@ def encodings(suffix, text):
         f"utf-16 unmarked{suffix}": text.encode("utf-16-be"),
         f"crlf{suffix}": text.replace("\n", "\r\n"),
         f"packed{suffix}.gz": gzip.compress(text.encode()),
+        f"pasted{suffix}": f"```{suffix[1:]}\n{text}\n```\n",
         f"MY FILE É{suffix.upper()}": f"\n{text}\n\n",
     }
 
@@ -147,6 +148,7 @@ CONFIG_FORMS = {
     "tabs.json": json.dumps(CONFIG_VALUES, indent="\t"),
     "title.yaml": f"# My run\n\n---\n{CONFIG}",
     "capitals.yaml": CONFIG.title().replace("Max_Steps", "Max Steps") + "split: VAL_UNSEEN",
+    "no-break spaces.yaml": CONFIG.replace(" ", "\xa0"),
     "comma.yaml": CONFIG.replace("0.5", "0,5"),
     "strings.yaml": CONFIG.replace("4", '" 4 "').replace("2", '"2"').replace("random", "'random '"),
     "leading zero.yaml": CONFIG.replace("10", "010"),
@@ -216,6 +218,7 @@ BAD_CONFIGS = {
     "thousand.yaml": ("budget: 1,500", "could mean 1500 or 1.500"),
     "tabs.yaml": ("settings:\n\tsteps: 2", "Use spaces, not tabs"),
     "deep.yaml": ("a: " + "[" * 5000, "limit of 50 levels"),
+    "backslash.yaml": (r'out: "C:\new"', "single quotes if it has backslashes"),
     "loop.yaml": ("a: &a [*a]", "limit of 50 levels"),
     "aliases.yaml": (
         "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 30}]\n" for n in range(9)),
@@ -245,6 +248,12 @@ def test_a_refusal_names_its_file_and_record(
     assert name in result.error
     assert cause in result.error
     assert not (tmp_path / "runs").exists()
+
+
+def test_a_forgotten_heading_is_pointed_out(replay, flat, tmp_path):
+    found = replay("--data", flat, "--episodes", save(tmp_path, "e.json", one(heading=None)))
+    assert "e.json, record 2: has no heading" in found["err"]
+    assert found["episodes"][2]["heading"] == 0
 
 
 def test_what_is_just_inside_the_limits_is_read(replay, flat, tmp_path):

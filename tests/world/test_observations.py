@@ -74,7 +74,8 @@ def test_geometry_equals_navgpts_neighbour_table(r2r, samples):
 def test_r2r_has_its_known_size(r2r):
     data = DataFolder(r2r)
     graphs = [data.graph(scan).links for scan in data.scans()]
-    assert sum(map(len, graphs)) == 10_559
+    assert sum(map(len, graphs)) == 10_567
+    assert sum(bool(ends) for links in graphs for ends in links.values()) == 10_559
     assert sum(len(ends) for links in graphs for ends in links.values()) == 42_936
     assert [len(data.split(name)) for name in ("val_seen", "val_unseen")] == [1021, 2349]
 

@@ -56,6 +56,13 @@ def parse_config(file: Path, content: object) -> dict[str, Any]:
     config = checked(file, content, TypeAdapter(_Config), "lines such as `agent: navgpt`")
     flags = {name: getattr(config, name) for name in _Config.model_fields}
     flags["settings"] = config.settings | (config.model_extra or {})
+    for name, value in flags.items():
+        # In double quotes, the \n and \t of a Windows path are read as a line break and a tab.
+        if isinstance(value, str) and re.search(r"[\x00-\x1f]", value):
+            raise InputError(
+                f"{file}, {name}: {value!r} has a control character. Write it on one line, in "
+                "single quotes if it has backslashes."
+            )
     for name in ("agent", "engine"):
         if flags[name] and ":" not in flags[name]:  # A class's name keeps its capitals.
             flags[name] = flags[name].lower()

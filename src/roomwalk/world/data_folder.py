@@ -3,7 +3,6 @@
 import logging
 import os
 import threading
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -15,7 +14,7 @@ from roomwalk.world.building import Building, Scene
 from roomwalk.world.episode import Episode
 from roomwalk.world.formats.connectivity import read_connectivity
 from roomwalk.world.formats.episodes import read_episodes
-from roomwalk.world.formats.fields import folded
+from roomwalk.world.formats.fields import by_folded_name, folded
 from roomwalk.world.formats.perceived import building_file, read_building
 from roomwalk.world.formats.scenes import BLANK_SCENE, SceneFiles, read_scenes
 from roomwalk.world.formats.skyboxes import find_skybox_folder, read_skyboxes
@@ -58,7 +57,7 @@ class DataFolder:
             )
         self.root = root
         self._scans = {scan: scan for scan in find_scans(root)}
-        self._folded_scans = _by_folded_name(self._scans)
+        self._folded_scans = by_folded_name(self._scans)
         self._folded_viewpoints: dict[str, dict[str, str]] = {}
         self._graphs: dict[str, Graph] = {}
         self._buildings: dict[str, Building] = {}
@@ -82,7 +81,7 @@ class DataFolder:
     def split_name(self, name: str) -> str:
         """As this folder spells it. The file's own name is taken too."""
         splits = self.splits()
-        by_folded = _by_folded_name(splits)
+        by_folded = by_folded_name(splits)
         short = folded(name).removeprefix("r2r_").removesuffix(".json")
         if found := (name if name in splits else by_folded.get(folded(name), by_folded.get(short))):
             return found
@@ -148,7 +147,7 @@ class DataFolder:
         if name in links:
             return name
         if scan not in self._folded_viewpoints:
-            self._folded_viewpoints[scan] = _by_folded_name(links)
+            self._folded_viewpoints[scan] = by_folded_name(links)
         if found := self._folded_viewpoints[scan].get(folded(name)):
             return found
         raise InputError(f"{where}: {scan} has no viewpoint {name!r}. {suggest(name, links, 3)}")
@@ -243,9 +242,3 @@ class DataFolder:
         if self._is_perceived(scan):
             return building_file(self.root, scan)
         return self.root / "connectivity" / f"{scan}_connectivity.json"
-
-
-def _by_folded_name(names: Collection[str]) -> dict[str, str]:
-    """Names that differ only in letter case are left out, since those must be given exactly."""
-    counts = Counter(map(folded, names))
-    return {folded(name): name for name in names if counts[folded(name)] == 1}

@@ -1,5 +1,6 @@
 """Episodes of R2R and its kin: one record for each path, or one for each instruction."""
 
+import logging
 import math
 import reprlib
 from pathlib import Path
@@ -25,6 +26,8 @@ from roomwalk.world.formats.files import checked
 from roomwalk.world.formats.records import Record, read_records
 from roomwalk.world.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 
+log = logging.getLogger(__name__)
+
 _EXPECTED = "scan, path, heading, and path_id with instructions or instr_id with instruction"
 _HEADER = (["scan"], ["path"])
 _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
@@ -33,7 +36,7 @@ _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
 def to_instruction(value: object) -> str:
     if not isinstance(value, str | None):
         raise ValueError(f"is {reprlib.repr(value)}, not text")
-    text = tidy(value or "")
+    text = tidy((value or "").replace("\0", ""))
     if not text or stands_for_nothing(text):
         raise ValueError(f"is empty ({text})" if text else "is empty")
     if len(text) > MOST_INSTRUCTION_CHARACTERS:
@@ -131,12 +134,17 @@ def read_episodes(path: Path) -> list[Episode]:
     episodes: dict[str, Episode] = {}
     places: dict[str, str] = {}
     rows: dict[tuple[str | None, ...], dict[str | None, int]] = {}
+    headless, has_headings = [], False
     for place, given in read_records(path, _HEADER, _EXPECTED):
         where = f"{path}, {place}"
         _refuse_walks(where, given)
         record = checked(where, given, _RECORD, _EXPECTED)
         benchmark = record.benchmark(given, path)
         heading, route = record.degrees(where, benchmark), tuple(record.path)
+        if given.keys().isdisjoint(("heading", "headingdegrees")):
+            headless.append(place)
+        else:
+            has_headings = True
         # Rows with one path_id and one path are that path's instructions, in order.
         of_path = rows.setdefault((record.path_id, record.scan, *route), {})
         number = of_path.setdefault(record.instruction, len(of_path))
@@ -148,6 +156,11 @@ def read_episodes(path: Path) -> list[Episode]:
                 )
             episodes[instr_id] = Episode(instr_id, record.scan, text, heading, route, benchmark)
             places[instr_id] = place
+    if headless and has_headings:
+        log.warning(
+            f"{path}, {headless[0]}: has no heading, though others do. It starts facing north, as "
+            f"do all {len(headless)} such records."
+        )
     return list(episodes.values())
 
 

@@ -4,6 +4,8 @@ import math
 import re
 import reprlib
 import unicodedata
+from collections import Counter
+from collections.abc import Collection
 from typing import Annotated
 
 from pydantic import PlainValidator
@@ -23,6 +25,12 @@ def tidy(text: str) -> str:
 def folded(name: str) -> str:
     """Equal for names that differ only in letter case, spacing or how an accent is stored."""
     return unicodedata.normalize("NFC", tidy(name)).casefold()
+
+
+def by_folded_name(names: Collection[str]) -> dict[str, str]:
+    """Names that differ only in letter case are left out, since those must be given exactly."""
+    counts = Counter(map(folded, names))
+    return {folded(name): name for name in names if counts[folded(name)] == 1}
 
 
 def key_of(title: object) -> str:
@@ -73,7 +81,8 @@ def to_number(value: object) -> float:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError
         if isinstance(value, str):
-            number = float(tidy(value).lstrip("'").replace(",", ".").replace("\u2212", "-"))
+            plain = unicodedata.normalize("NFKC", tidy(value)).lstrip("'")
+            number = float(plain.replace(",", ".").replace("\u2212", "-"))
         else:
             number = float(value)
     except (ValueError, OverflowError):

@@ -45,7 +45,7 @@ class StoredViewpoint(_Stored):
     def _stays_inside(cls, picture: str) -> str:
         # Pictures may be sent to a server, so a folder from a stranger must not point elsewhere.
         path = PureWindowsPath(picture)
-        if path.anchor or ".." in path.parts:
+        if path.anchor or ".." in path.parts or not picture.isprintable():
             raise ValueError("must be a path inside the data folder")
         return picture
 

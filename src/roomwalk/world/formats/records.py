@@ -36,7 +36,10 @@ def read_records(
     elif re.search(r"\.json", path.name, re.IGNORECASE):
         found = _json_records(path, text, needed)
     else:
-        raise InputError(f"{path}: is not JSON, and no row of it is a header. Expected {expected}.")
+        raise InputError(
+            f"{path}: is not JSON, and no row of it is a header with every column that is needed. "
+            f"Expected {expected}."
+        )
     is_empty = True
     for place, record in found:
         if not isinstance(record, dict):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import stat
 import zlib
 from pathlib import Path
@@ -11,6 +12,7 @@ from roomwalk.world import limits
 
 _GZIP = b"\x1f\x8b"
 _PIECE_BYTES = 1 << 20
+_OPENING_FENCE = re.compile(r"\s*```(jsonl?|ya?ml|csv|tsv)? *(?=\n)")
 _EXPORT = "Unpack it, or save the sheet as CSV UTF-8."
 _NOT_TEXT = {
     b"version https://git-lfs": "is a Git LFS pointer, not the file itself. Run git lfs pull.",
@@ -47,6 +49,14 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}, line {line}: has zero bytes, so it is no text. Copy it again.")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return _unfenced(text)
+
+
+def _unfenced(text: str) -> str:
+    """A file that was pasted from a chat or a README, with its lines still numbered as saved."""
+    opening = _OPENING_FENCE.match(text)
+    if opening and text.count("```") == 2 and text.rstrip().endswith("```"):
+        return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix("```")
     return text
 
 

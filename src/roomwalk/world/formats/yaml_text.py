@@ -25,18 +25,24 @@ class _Loader(yaml.SafeLoader):
         return _TAG + "str" if is_odd_number or tag not in _CORE_TAGS else tag
 
 
+def with_plain_spaces(text: str) -> str:
+    """Web pages and word processors put no-break spaces where YAML needs plain ones."""
+    return re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda found: " " * len(found[0]), text)
+
+
 def parse_yaml(path: Path, text: str) -> object:
     if len(text) > MOST_YAML_CHARACTERS:
         raise InputError(
             f"{path}: is over the limit of {MOST_YAML_CHARACTERS:,} characters. Check the path."
         )
+    text = with_plain_spaces(text)
     try:
         _check_nesting(path, text)
         loader = _Loader(text)
         if (root := loader.get_single_node()) is None:
             return None
         _check_nodes(path, root)
-        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+        return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = f"{path}, line {mark.line + 1}" if mark else str(path)
@@ -55,7 +61,8 @@ def _check_nesting(path: Path, text: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MOST_NESTING:
-            raise too_deep(f"{path}, line {event.start_mark.line + 1}")
+            mark = event.start_mark
+            raise too_deep(f"{path}, line {mark.line + 1}" if mark else str(path))
 
 
 def _check_nodes(path: Path, root: yaml.Node) -> None:
