@@ -13,7 +13,7 @@ from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.pruning import Kept, Pruner, PrunerName, PruningSettings
 from roomwalk.agents.shedding import Shedding
 from roomwalk.agents.templates import PromptSettings, Templates
-from roomwalk.agents.wording import gist, history_line
+from roomwalk.agents.wording import gist, prompt_history_line
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import MINILM
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
@@ -132,7 +132,7 @@ class NavGPT(Agent):
 
     def _sum_up(self, before: Observation, choice: Choice, arrival: Observation) -> TraceStep:
         move = before.candidate(choice.option)
-        summary = history_line(move, arrival, self.settings.distances)
+        summary = prompt_history_line(move, arrival, self.settings.distances)
         if self.settings.history == "llm":
             prompt = self._parts.templates.render(
                 "navgpt_summary", before=before, move=move, arrival=arrival

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from roomwalk.agents.wording import gist, slope, turn_phrase
+from roomwalk.agents.wording import place_phrase, slope, turn_phrase
 from roomwalk.world.observation import Candidate, Observation
 from roomwalk.world.place_map import PlaceMap
 
@@ -40,7 +40,7 @@ class RouteLog:
             self.sightings[candidate.id] = Sighting(candidate, observation, len(self.lines))
 
     def summary_of(self, viewpoint: str) -> str:
-        return gist(self._places[viewpoint].summary, _PLACE_WORDS)
+        return place_phrase(self._places[viewpoint].summary, _PLACE_WORDS)
 
     def _describe_move(self, before: Observation, now: Observation) -> str:
         move = next((each for each in before.candidates if each.id == now.viewpoint), None)
@@ -48,7 +48,7 @@ class RouteLog:
             way = f"returned to a way skipped {when(self.sightings[now.viewpoint].moves_made)}"
         else:
             way = ", ".join(filter(None, [turn_phrase(move), stairs(move)]))
-        return f"{way}: {gist(now.summary, _PLACE_WORDS)}"
+        return f"{way}: {place_phrase(now.summary, _PLACE_WORDS)}"
 
 
 def when(moves_made: int) -> str:

@@ -37,7 +37,7 @@ class Templates:
         self._environment.globals["sector_names"] = SECTOR_NAMES
         self._environment.filters |= {
             "bearing": wording.bearing_phrase,
-            "gist": wording.gist,
+            "place": wording.place_phrase,
             "metres": wording.metres,
             "nearest_objects": wording.nearest_objects,
             "slope": wording.slope,

@@ -4,6 +4,8 @@ The shipped candidate retriever learned from `direction_text` and `history_line`
 to their wording it must be trained again.
 """
 
+import re
+
 from roomwalk.world.geometry import SECTOR_NAMES
 from roomwalk.world.observation import Candidate, Observation, Sector, SeenObject
 
@@ -12,11 +14,20 @@ _BEHIND_DEGREES = 150
 _STAIR_DEGREES = 10
 _MOST_OBJECTS = 5
 _GIST_WORDS = 12
+_FILLER = re.compile(
+    r"^(?:(?:a|an|and|of|in|with|series|views?|collection|various|different|multiple|rooms|spaces"
+    r"|areas|angles|house|home|building|features|objects),? )+(?:including|featuring|showing|such as) "
+)
 
 
 def gist(text: str, words: int = _GIST_WORDS) -> str:
     """The opening words of a caption, with no closing punctuation."""
     return " ".join(text.split()[:words]).rstrip(".,;:")
+
+
+def place_phrase(summary: str, words: int) -> str:
+    """The gist of a scene summary, without an opening that every other summary has too."""
+    return gist(_FILLER.sub("", summary) or summary, words)
 
 
 def bearing_phrase(candidate: Candidate) -> str:
@@ -75,8 +86,18 @@ def direction_text(observation: Observation, index: int) -> str:
     return text
 
 
-def history_line(move: Candidate, arrival: Observation, distances: bool = True) -> str:
-    """The template summary of one move."""
+def move_phrase(move: Candidate, distances: bool = True) -> str:
     way = " and ".join(filter(None, [turn_phrase(move), slope(move)]))
-    length = f" {max(1, round(move.distance))} m" if distances and move.distance is not None else ""
-    return f"Went {way}{length} to: {gist(arrival.summary)}."
+    if distances and move.distance is not None:
+        return f"Went {way} {max(1, round(move.distance))} m"
+    return f"Went {way}"
+
+
+def history_line(move: Candidate, arrival: Observation) -> str:
+    """The template summary of one move, as the candidate retriever reads it. MiniLM reads little."""
+    return f"{move_phrase(move)} to: {gist(arrival.summary)}."
+
+
+def prompt_history_line(move: Candidate, arrival: Observation, distances: bool = True) -> str:
+    """The same for a prompt, which has room for more of the scene."""
+    return f"{move_phrase(move, distances)} to: {place_phrase(arrival.summary, 30)}."

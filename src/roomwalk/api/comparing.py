@@ -7,6 +7,7 @@ from roomwalk.api.reporting import Predictions, open_source
 from roomwalk.errors import InputError
 from roomwalk.evaluation.episode_results import EpisodeResult
 from roomwalk.evaluation.run_folder import METRICS, Run
+from roomwalk.evaluation.statistics import Scores
 from roomwalk.report.comparison import Comparison, Contender
 from roomwalk.report.naming import marks_of
 
@@ -33,9 +34,15 @@ def compare(
 def contender(source: Run | Predictions, name: str) -> Contender:
     results = [EpisodeResult.of(record) for record in source.episodes()]
     if isinstance(source, Predictions):
-        return Contender(name, [], source.scores.length_unit, results)
-    unit = source.metrics.length_unit if (source.folder / METRICS).exists() else "m"
-    return Contender(name, marks_of(source.config), unit, results)
+        return Contender(name, _caveat_mark(source.scores), source.scores.length_unit, results)
+    scores = source.metrics if (source.folder / METRICS).exists() else Scores(episodes=0)
+    return Contender(
+        name, [*marks_of(source.config), *_caveat_mark(scores)], scores.length_unit, results
+    )
+
+
+def _caveat_mark(scores: Scores) -> list[str]:
+    return ["not the benchmark's official metrics"] if scores.caveat else []
 
 
 def _names_of(sources: Sequence[Run | Predictions]) -> list[str]:

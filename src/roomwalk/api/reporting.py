@@ -45,6 +45,7 @@ def write_report(
         source=f"{found.name} in {data_name(found.data.location)}",
         expected=found.scores.episodes + found.scores.absent,
         marks=["from a prediction file"],
+        caveat=found.scores.caveat,
         is_predictions=True,
     )
     most_photos = DEFAULT_PHOTOS if photos is None else photos

@@ -7,7 +7,6 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from roomwalk.api.running import DEFAULT_MAX_STEPS
 from roomwalk.api.selection import require_positive, select
 from roomwalk.errors import InputError, suggest
 from roomwalk.evaluation.metrics import Metrics, measure
@@ -32,7 +31,7 @@ class RoomwalkEnv(gymnasium.Env[_Values, np.int64]):
         data: str | Path | None = None,
         split: str | None = None,
         episodes: str | Path | None = None,
-        max_steps: int = DEFAULT_MAX_STEPS,
+        max_steps: int | None = None,
         reward: Literal["success", "progress"] = "success",
         render_mode: str | None = None,
     ) -> None:
@@ -43,7 +42,7 @@ class RoomwalkEnv(gymnasium.Env[_Values, np.int64]):
             raise InputError(f"Unknown render_mode {render_mode!r}. The only one is ansi.")
         chosen = select(data, split, episodes)
         self.render_mode = render_mode
-        self._max_steps, self._reward = max_steps, reward
+        self._max_steps, self._reward = max_steps or chosen.max_steps, reward
         self._episodes = {episode.instr_id: episode for episode in chosen.episodes}
         scans = {episode.scan for episode in chosen.episodes}
         self._buildings = {scan: chosen.data.building(scan) for scan in scans}

@@ -38,6 +38,7 @@ class Cover(BaseModel):
     marks: list[str] = []
     settings: dict[str, Any] = {}
     cost: float | None = None
+    caveat: str | None = None
     is_predictions: bool = False
     """Only the walks are known: not how they ended, nor what they cost."""
 
@@ -116,6 +117,7 @@ def _frame(title: str) -> tuple[str, str]:
 def _cover(run: Run) -> Cover:
     config = run.config
     episodes = config.split or (config.episodes_file and Path(config.episodes_file).name)
+    summary = run.metrics if (run.folder / METRICS).exists() else None
     flags = config.model_dump(include={"seed", "max_steps", "limit", "sample"})
     settings = flags | config.settings | {"roomwalk": config.versions.get("roomwalk")}
     return Cover(
@@ -128,7 +130,8 @@ def _cover(run: Run) -> Cover:
             for name, value in settings.items()
             if value is not None and not name.endswith("_url")
         },
-        cost=run.metrics.cost if (run.folder / METRICS).exists() else None,
+        cost=summary and summary.cost,
+        caveat=summary and summary.caveat,
     )
 
 

@@ -12,7 +12,7 @@ from roomwalk.storage import require_version, write_text
 from roomwalk.world.formats.files import checked, read_json
 
 FORMAT_VERSION = 1
-_SUMMARY_CHARACTERS = 1150  # About 320 tokens.
+_SUMMARY_CHARACTERS = 1100  # Under 350 tokens.
 
 
 class TraceStep(BaseModel):
@@ -20,10 +20,12 @@ class TraceStep(BaseModel):
     action: str
     observation: str = ""
     direction: str = ""
-    """Where the action led, shown in place of an id that means nothing in another building."""
+    """Where the action led, which says more than an id from another building."""
 
     def shortened(self, words: int) -> str:
-        action = f"(id of the viewpoint {self.direction})" if self.direction else self.action
+        # It must still open like an id, or models learn that `finished` is all they can write.
+        start_of_id = self.action if len(self.action) < 32 else f"{self.action[:4]}..."
+        action = f"{start_of_id} ({self.direction})" if self.direction else self.action
         lines = [f"Thought: {_first(words, self.thought)}", f"Action: {action}"]
         if self.observation:
             lines.append(f"Observation: {_first(words, self.observation)}")

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.wording import bearing_phrase, gist, history_line
+from roomwalk.agents.wording import bearing_phrase, gist, prompt_history_line
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.retrieval.embedder import load_embedder
@@ -122,7 +122,7 @@ def _trace(
                 thought=thought,
                 action=move.id,
                 direction=bearing_phrase(move),
-                observation=history_line(move, there),
+                observation=prompt_history_line(move, there),
             )
         )
     steps.append(TraceStep(thought=thoughts[-1], action=FINISHED))

@@ -7,13 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from roomwalk.world.geometry import Position
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 _MOST_DISTANCES_KEPT = 500_000
 _Search = tuple[dict[str, float], list[tuple[float, str]]]
@@ -68,11 +63,6 @@ class Graph:
     def distance(self, start: str, end: str) -> float:
         """The length of the shortest walk; infinite if there is none."""
         return self.distances_from(start, [end])[0]
-
-    def distances(self, starts: Sequence[str], ends: Sequence[str]) -> "NDArray[np.float64]":
-        import numpy as np
-
-        return np.array([self.distances_from(start, ends) for start in starts])
 
     def distances_from(self, start: str, ends: Sequence[str]) -> list[float]:
         with self._searching:

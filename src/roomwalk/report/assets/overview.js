@@ -35,6 +35,7 @@ function notices() {
   return [
     cover.marks.includes("harness check") &&
       notice("This agent was given the reference path. Its scores check the harness, and say nothing about navigation."),
+    cover.caveat && notice(cover.caveat),
     rows.length < cover.expected &&
       notice(`Only ${count(rows.length)} of ${plural(cover.expected, "episode")} are here.`),
     ends.error > 0 &&

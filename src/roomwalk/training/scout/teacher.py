@@ -14,7 +14,7 @@ from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.policy import probabilities
 from roomwalk.scout.search import Search
-from roomwalk.scout.tree import Option, Tree
+from roomwalk.scout.tree import Option
 from roomwalk.training.scout.rollouts import Turn
 from roomwalk.training.scout.variations import Lesson
 
