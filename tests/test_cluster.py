@@ -14,9 +14,9 @@ pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extr
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _cluster():
-    with two_node_cluster():
-        yield
+def cluster():
+    with two_node_cluster() as running:
+        yield running
 
 
 def test_a_run_that_loses_a_worker_equals_the_local_one(tmp_path):
@@ -64,3 +64,21 @@ def test_perceive_writes_the_same_building(tmp_path):
         assert server.requests
     for file in ("buildings/flat.json", "observations_list/flat.json"):
         assert (tmp_path / "ray" / file).read_text() == (tmp_path / "local" / file).read_text()
+
+
+def test_a_run_outlives_a_whole_node(cluster, tmp_path):
+    """Last in this file, since it leaves the cluster one node short."""
+    calls = itertools.count()
+
+    def script(body):
+        if next(calls) == 20:
+            cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+        return wanderer(body)
+
+    with ScriptedServer(script) as server:
+        run = roomwalk.run(agent="navgpt", **server.arguments, engine="ray", out=tmp_path / "run")
+    assert (run.metrics.episodes, run.metrics.is_complete, cluster.worker_nodes) == (
+        24,
+        True,
+        set(),
+    )

@@ -1,8 +1,8 @@
 """Spreading work over a Ray cluster, one worker to a node, each loading its models once."""
 
-import itertools
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
@@ -44,19 +44,30 @@ def spread(
     set_up: Callable[[], Callable[[Item], Result]], items: Sequence[Item], per_worker: int
 ) -> Generator[Result, None, None]:
     """Yield each item's result as it comes. The items of a worker that dies are done again."""
-    waiting = iter(items)
+    waiting = deque(items)
     with _connected() as ray:
         workers = _start_workers(ray, set_up, per_worker)
+        free_slots, pending = deque(workers * per_worker), {}
+        lost = (ray.exceptions.RayActorError, ray.exceptions.ActorUnschedulableError)
         try:
-            turns = zip(workers * per_worker, waiting, strict=False)
-            pending = {worker.do.remote(item): worker for worker, item in turns}
-            while pending:
+            while waiting or pending:
+                while waiting and free_slots:
+                    worker, item = free_slots.popleft(), waiting.popleft()
+                    pending[worker.do.remote(item)] = worker, item
                 (done,), _ = ray.wait(list(pending))
-                worker, result = pending.pop(done), ray.get(done)
+                worker, item = pending.pop(done)
+                try:
+                    result = ray.get(done)
+                except lost:
+                    # Ray could not restart it, so its node is gone. The slot is not used again.
+                    waiting.appendleft(item)
+                    if free_slots or pending:
+                        continue
+                    raise
                 if isinstance(result, RoomwalkError):
                     raise result
+                free_slots.append(worker)
                 yield result
-                pending |= {worker.do.remote(item): worker for item in itertools.islice(waiting, 1)}
         except ray.exceptions.RayError as error:
             cause = first_line(getattr(error, "cause", None) or error)
             raise RoomwalkError(
@@ -83,7 +94,7 @@ def _start_workers(ray: Any, set_up: object, per_worker: int) -> list[Any]:
             max_concurrency=per_worker,
             max_restarts=_RESTARTS,
             max_task_retries=_RESTARTS,
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True),
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
         )(_Worker)
         workers += [actor.remote(set_up) for _ in range(gpus or 1)]
     if not workers:

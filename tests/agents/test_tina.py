@@ -66,9 +66,16 @@ def test_text_data_is_marked_and_refuses_box_centres(flat, tmp_path):
 def test_questions_and_answers_in_untidy_replies():
     reply = 'Sure:\n- "Is it dark?"\n**Q2:** Any stairs? Any stairs?\nThat is all.'
     assert parse_questions(reply) == ["Is it dark?", "Any stairs?"]
-    assert parse_answers("2) Any stairs? No.", 2) == ["unknown", "No"]
-    assert parse_answers("yes\nno", 2) == ["yes", "no"]
-    assert parse_answers("yes", 2) == ["unknown", "unknown"]
+    kept_whole = ["Is a door (open or not) there?", "Is it within 1.5 m?"]
+    assert parse_questions("1. {}\n2) {}".format(*kept_whole)) == kept_whole
+    for untidy, expected in {
+        "2) Any stairs? No.": ["unknown", "No"],
+        "yes\nno": ["yes", "no"],
+        "yes": ["unknown", "unknown"],
+        "**1.** Yes\n**2.** No": ["Yes", "No"],
+        "1. Is it dark?\nYes\n2. Any": ["Yes", "unknown"],
+    }.items():
+        assert parse_answers(untidy, ["Is it dark?", "Any stairs?"]) == expected
 
 
 def test_a_key_in_the_vqa_address_stays_out_of_the_run_folder(flat, tmp_path):

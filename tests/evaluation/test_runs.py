@@ -8,6 +8,7 @@ import pytest
 
 import roomwalk
 from roomwalk.agents.base import Briefing
+from tests.builders import FakeModel
 from tests.scripted_server import Raw, ScriptedServer, reference_walker
 
 
@@ -194,3 +195,33 @@ def test_notes_that_json_cannot_hold_are_an_error_and_not_a_lost_episode(play, f
             return decision
 
     assert play(data=flat, agent=Unsure).end == "error"
+
+
+def test_lasting_errors_do_not_keep_a_resumed_run_from_the_other_episodes(cli, house):
+    instructions = [each.instruction for each in house.split("val_unseen")]
+    filtered, outage = set(instructions[1:22:2]), {instructions[23]}
+
+    def script(body):
+        prompt = body["messages"][1]["content"]
+        if any(each in prompt for each in filtered):
+            return Raw(400, {"error": {"code": "content_filter"}})
+        return Raw(401) if any(each in prompt for each in outage) else "Action: finished"
+
+    with ScriptedServer(script) as server:
+        command = ("run", "--agent", "navgpt", *server.flags, "--concurrency", 1, "--out", "run")
+        cli(*command)
+        assert roomwalk.Run("run").metrics.episodes == 12
+        outage.clear()
+        cli(*command)
+    assert roomwalk.Run("run").metrics.episodes == 13
+
+
+def test_two_models_of_one_class_never_share_a_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    good, bad = FakeModel("Action: finished"), FakeModel("junk")
+    ends = [roomwalk.run(agent="navgpt", model=each, limit=1).metrics.ends for each in (good, bad)]
+    assert [each["finished"] for each in ends] == [1, 0]
+    good.revision, bad.revision = "before", "after"
+    roomwalk.run(agent="navgpt", model=good, limit=1, out="run")
+    with pytest.raises(roomwalk.InputError, match="model fingerprint"):
+        roomwalk.run(agent="navgpt", model=bad, limit=1, out="run")

@@ -202,3 +202,14 @@ def test_overload_halves_the_requests_in_flight():
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(request, range(24)))
     assert max(peaks) <= 3
+
+
+def test_a_billed_reply_with_no_answer_is_counted(waits):
+    usage = {"prompt_tokens": 10, "completion_tokens": 5}
+    reply, _ = ask(in_turn(completion(None, usage=usage), completion("ok", usage=usage)))
+    assert reply.usage == Usage(2, 20, 10)
+
+
+def test_reasoning_that_was_cut_before_its_closing_tag_is_no_answer():
+    reply, _ = ask(in_turn(completion("Action: A might", "length")), thinking=True)
+    assert (reply.text, reply.reasoning) == ("", "Action: A might")

@@ -83,6 +83,8 @@ class Supplies:
     """Given an embedder and a size, an exemplar file built from the data's train split."""
     has_pictures: bool = False
     has_centre_distances: bool = False
+    rehearsing: bool = False
+    """This is a dry run, in which nothing may be spent."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from roomwalk.llm.chat import split_reasoning
 
 FINISHED = "finished"
 
-_WORDS_FOR_FINISHED = {"finished", "finish", "stop", "done"}
+_WORDS_FOR_FINISHED = {"finished", "finish", "stop", "stop here", "done"}
 _ACTION_LABELS = ("action", "action input", "final answer", "final action", "next action", "answer")
 _JSON_ACTION_KEYS = (*_ACTION_LABELS, "choice", "viewpoint", "viewpoint id", "id")
 _TOOL_NAMES = {"action_maker", "move", "navigate"}
@@ -22,11 +22,16 @@ _LABEL = re.compile(
 )
 _LONG_ID = re.compile(r"\b[0-9a-f]{24,}\b", re.IGNORECASE)
 _DECIDES = re.compile(
-    r"\b(choos|chose|choice|select|pick|go(?:ing)?\b|mov|head|walk|tak|proceed|answer|action)",
+    r"\b(?:choose|select|pick|choice|(?:answer|action|move|step) is)\b"
+    r"|(?:^\W*|\b(?:will|'ll|should|must|let'?s) )(?:\w+ )?(?:go|move|head|walk|proceed|take)\b",
+    re.IGNORECASE,
+)
+_LEAD = re.compile(
+    r"^(?:(?:go|move|walk|head) to(?:ward)? +)?(?:(?:option|viewpoint(?: id)?)[\s:]+)?",
     re.IGNORECASE,
 )
 _HEDGES = re.compile(
-    r"\b(not|no|never|avoid|cannot|or|if|unless|maybe|might|could|from|past|instead)\b"
+    r"\b(not|no|never|avoid|cannot|or|if|unless|maybe|might|could|from|past|instead|but|except)\b"
     r"|n['\u2019]t\b|\?",
     re.IGNORECASE,
 )
@@ -42,9 +47,12 @@ def labelled_parts(reply: str) -> dict[str, str]:
     if (fields := _json_fields(text)) is not None:
         return {"": text.partition("{")[0].strip(" `\n").removesuffix("json")} | fields
     parts = {"": pieces[0].strip()}
-    for written, value in zip(pieces[1::2], pieces[2::2], strict=True):
-        label = written.lower().replace("_", " ")
-        if label == "observation" and parts.keys() & _ACTION_LABELS:
+    labels = [written.lower().replace("_", " ") for written in pieces[1::2]]
+    for index, (label, value) in enumerate(zip(labels, pieces[2::2], strict=True)):
+        later = labels[index + 1 :]
+        if parts.keys() & _ACTION_LABELS and (
+            label == "observation" or (label == "thought" and "action" in later)
+        ):
             break  # The model has gone on to imagine the next steps.
         parts.pop(label, None)
         parts[label] = value.strip()
@@ -64,9 +72,13 @@ def parse_choice(reply: str, options: Mapping[str, str], cut_short: bool = False
         for label, value in parts.items()
         if label in _JSON_ACTION_KEYS and value.strip(_DECORATION).lower() not in _TOOL_NAMES
     ]
+    # A later field may be only a remark, as in "Action: finished" then "Final Answer: I am here".
+    for value in reversed(stated):
+        line = next((each for each in value.splitlines() if each.strip(_DECORATION)), "")
+        if (choice := _read_action(line, options)) or _LONG_ID.search(line):
+            return choice
     if stated:
-        lines = [line for line in stated[-1].splitlines() if line.strip(_DECORATION)]
-        return _read_action(lines[0], options) if lines else None
+        return None
     if cut_short:
         return None
     sentences = re.split(r"(?<=[.!?])\s+|\n", list(parts.values())[-1])
@@ -81,17 +93,19 @@ def _read_action(value: str, options: Mapping[str, str]) -> str | None:
         return choice
     # "B (the kitchen)", "finished - I am there": the choice, then a remark.
     opening, *remark = re.split(r"\s[-\u2013\u2014]\s|[(,.:;)]\s?|\sbecause\s", value, maxsplit=1)
-    alternative = remark and re.match(r"\s*(or|then)\b", remark[0])
-    is_list = remark and _exactly(remark[0].partition(",")[0], options)
-    if (choice := _exactly(opening, options)) and not alternative and not is_list:
-        return choice
-    return _only_named(value, options)
+    if (choice := _exactly(opening, options)) is None:
+        return _only_named(value, options)
+    rest = re.sub(r"(?i)\b(?:not|instead of|rather than) \S+", "", "".join(remark))
+    others = {name: each for name, each in options.items() if each != choice}
+    is_list = re.match(r"\s*(or|then)\b", rest) or _exactly(rest.partition(",")[0], others)
+    is_torn = _named_in(rest, others)[0] and _DECIDES.search(rest.rpartition(" and ")[2])
+    return None if is_list or is_torn else choice
 
 
 def _exactly(text: str, options: Mapping[str, str]) -> str | None:
     if text.strip() in options:
         return options[text.strip()]
-    bare = re.sub(r"(?i)^(option|viewpoint(?: id)?)[\s:]+", "", text.strip(_DECORATION))
+    bare = _LEAD.sub("", re.sub(r"\$?\\boxed|\$$", "", text).strip(_DECORATION))
     bare = bare.strip(_DECORATION).casefold()
     matches = {each for name, each in options.items() if name.strip(_DECORATION).casefold() == bare}
     if not matches and bare in _WORDS_FOR_FINISHED:
@@ -101,17 +115,23 @@ def _exactly(text: str, options: Mapping[str, str]) -> str | None:
 
 def _only_named(sentence: str, options: Mapping[str, str]) -> str | None:
     """The option in a sentence that names just one, and does not hedge."""
+    named, rest = _named_in(sentence, options)
+    if len(named) != 1 or _HEDGES.search(rest) or _LONG_ID.search(rest):
+        return None
+    return named.pop()
+
+
+def _named_in(text: str, options: Mapping[str, str]) -> tuple[set[str], str]:
+    """The options that a text names, and the text without them."""
     named = set()
     for name in sorted(options, key=len, reverse=True):  # "hall east" before "hall"
         # These are also plain words ("a", "once finished"), so they need marking as a name.
         is_word = len(name) < 3 or name == FINISHED
         lead = r"(?:option |choose |[\"'`*])" if is_word else r"(?<![\w-])"
-        sentence, count = re.subn(rf"(?i){lead}{re.escape(name)}(?![\w-])", " ", sentence)
+        text, count = re.subn(rf"(?i){lead}{re.escape(name)}(?![\w-])", " ", text)
         if count:
             named.add(options[name])
-    if len(named) != 1 or _HEDGES.search(sentence) or _LONG_ID.search(sentence):
-        return None
-    return named.pop()
+    return named, text
 
 
 def _json_fields(text: str) -> dict[str, str] | None:

@@ -11,7 +11,14 @@ from roomwalk.world.observation import Candidate, Observation
 
 UNANSWERED = "unknown"
 _TOKENS_PER_QUESTION = 24
-_TOKENS_PER_ANSWER = 12
+_TOKENS_PER_ANSWER = 24
+
+
+class Mute:
+    """Stands in for the VQA model in a dry run."""
+
+    def answer(self, image: bytes, questions: Sequence[str]) -> list[str]:
+        return [UNANSWERED for _ in questions]
 
 
 class Questioner:
@@ -56,20 +63,30 @@ class Questioner:
             questions=questions,
         )
         reply = llm.ask(prompt, purpose="answers", max_tokens=_TOKENS_PER_ANSWER * len(questions))
-        return parse_answers(reply, len(questions))
+        return parse_answers(reply, questions)
 
 
 def parse_questions(reply: str) -> list[str]:
-    found = (match.strip(" \t\"'`*_-\u2022[{,") for match in re.findall(r"[^\n?:.)]+\?", reply))
-    return list(dict.fromkeys(question for question in found if len(question.split()) > 1))
+    # A full stop ends a sentence only before a space, and so not in "1.5 m".
+    sentences = re.split(
+        r"(?<=[?:])|(?<=[.)])\s+(?=[A-Z\"*])|\n|^\W*\d+[.)]\s", reply, flags=re.MULTILINE
+    )
+    found = (each.strip(" \t\"'`*_-\u2022[{,") for each in sentences)
+    return list(dict.fromkeys(each for each in found if each.endswith("?") and " " in each))
 
 
-def parse_answers(reply: str, count: int) -> list[str]:
+def parse_answers(reply: str, questions: Sequence[str]) -> list[str]:
     """One for each question. An answer that cannot be matched to its question stays unknown."""
-    numbered = dict(re.findall(r"(?m)^\W*(?:A|Answer )?(\d+)[.:)]\s+(.+)$", reply))
+    pieces = re.split(r"(?m)^\W*(?:A|Answer )?(\d+)[.:)]\**\s+", reply)
+    numbered = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     lines = [line for line in reply.splitlines() if line.strip()]
-    if not numbered and len(lines) == count:
+    if not numbered and len(lines) == len(questions):
         numbered = {str(number): line for number, line in enumerate(lines, 1)}
-    # Models often repeat the question before its answer.
-    answers = (numbered.get(str(number), "").rpartition("?")[2] for number in range(1, count + 1))
-    return [answer.strip(" *-:.") or UNANSWERED for answer in answers]
+    answers = []
+    for number, question in enumerate(questions, 1):
+        # Models often repeat the question first, and may run out of tokens in the middle of it.
+        answer = " ".join(numbered.get(str(number), "").rpartition("?")[2].split()).strip(" *-:.")
+        answers.append(
+            UNANSWERED if f"{question} ".startswith(f"{answer} ") or not answer else answer
+        )
+    return answers

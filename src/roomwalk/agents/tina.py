@@ -10,14 +10,14 @@ from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Sup
 from roomwalk.agents.conversation import Choice
 from roomwalk.agents.parsing import FINISHED, parse_thought
 from roomwalk.agents.pruning import Kept, Pruner, PruningSettings
-from roomwalk.agents.questioning import Questioner
+from roomwalk.agents.questioning import Mute, Questioner
 from roomwalk.agents.shedding import Shedding
 from roomwalk.agents.templates import PromptSettings, Templates
 from roomwalk.agents.wording import gist, turn_phrase
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
 from roomwalk.llm.providers import public_url
-from roomwalk.perception.answering import DEFAULT_ANSWERER, load_answerer
+from roomwalk.perception.answering import DEFAULT_ANSWERER, Answerer, load_answerer
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 
 _THOUGHT_TOKENS = 120
@@ -72,7 +72,9 @@ class Tina(Agent):
             )
         templates, pruner = Templates(settings.prompts), Pruner(settings)
         looks = settings.questioning and supplies.has_pictures
-        answerer = load_answerer(settings.vqa_model, settings.vqa_base_url) if looks else None
+        answerer: Answerer | None = Mute() if looks else None
+        if looks and not supplies.rehearsing:
+            answerer = load_answerer(settings.vqa_model, settings.vqa_base_url)
         questioner = Questioner(templates, settings.questions, answerer)
 
         def start(briefing: Briefing) -> Tina:

@@ -100,13 +100,15 @@ def cast(
     )
 
 
-def assemble(cast: Cast, chosen: Selection, seed: int, max_steps: int) -> tuple[Player, RunConfig]:
+def assemble(
+    cast: Cast, chosen: Selection, seed: int, max_steps: int, rehearsing: bool = False
+) -> tuple[Player, RunConfig]:
     """Check the data and load the agent's parts. The player has no language model yet."""
     server = cast.server
     templates = Templates(getattr(cast.settings, "prompts", None))
     for scan in sorted({episode.scan for episode in chosen.episodes}):
         chosen.data.building(scan)
-    prepared = _prepare(cast.agent, cast.settings, chosen) if cast.agent else None
+    prepared = _prepare(cast.agent, cast.settings, chosen, rehearsing) if cast.agent else None
     fingerprints = {"data": chosen.data.fingerprint(chosen.episodes)}
     if prepared:
         fingerprints |= prepared.fingerprints
@@ -141,7 +143,9 @@ def assemble(cast: Cast, chosen: Selection, seed: int, max_steps: int) -> tuple[
     return Player(chosen.data, start, None, templates, seed, max_steps), config
 
 
-def _prepare(agent: type[Agent], settings: Settings, chosen: Selection) -> Prepared:
+def _prepare(
+    agent: type[Agent], settings: Settings, chosen: Selection, rehearsing: bool
+) -> Prepared:
     data = chosen.data
     evaluated = {episode.route: episode for episode in chosen.episodes}
     scans = {episode.scan for episode in chosen.episodes}
@@ -153,6 +157,7 @@ def _prepare(agent: type[Agent], settings: Settings, chosen: Selection) -> Prepa
 
     supplies = Supplies(
         default_exemplars,
+        rehearsing=rehearsing,
         has_pictures=any(map(data.has_pictures, scans)),
         has_centre_distances=all(map(data.has_centre_distances, scans)),
     )

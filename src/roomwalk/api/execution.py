@@ -4,9 +4,10 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -22,9 +23,10 @@ from roomwalk.evaluation.run_writer import RunWriter, identity, refuse_foreign_f
 from roomwalk.evaluation.runner import play_all
 from roomwalk.evaluation.summary import write_summary
 from roomwalk.evaluation.tally import Tally
+from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.prices import dollars
 from roomwalk.progress import Progress
-from roomwalk.report.page import write_report
+from roomwalk.report.page import REPORT, write_report
 from roomwalk.storage import fingerprint
 from roomwalk.world.episode import Episode
 
@@ -52,14 +54,19 @@ def execute(
         refuse_foreign_folder(Path(out))
     player, config = assemble(roles, chosen, seed, max_steps)
     model = None if pace.on_ray else roles.load_model()
+    if model and model.revision:
+        config.fingerprints["model"] = fingerprint(model.revision)
+    elif isinstance(roles.model, ChatModel) and not out:
+        out = fresh_folder("own_model")  # Nothing tells it from another of its class.
     folder = Path(out) if out else _default_folder(config, chosen)
     with writing_run(folder, config) as writer, Ledger(folder, roles.prices, pace.budget) as ledger:
         if writer.outcomes:
             log.info(f"Going on in {folder}: {len(writer.outcomes)} of {config.episodes} are done.")
-        remaining = [each for each in chosen.episodes if each.instr_id not in writer.outcomes]
+        remaining = _remaining(chosen.episodes, writer.outcomes)
+        (folder / REPORT).unlink(missing_ok=True)  # It would be stale if this try stopped early.
         if pace.on_ray:
             set_up = partial(_set_up_worker, roles, chosen, config, Path.cwd())
-            records = _charged(spread(set_up, remaining, pace.concurrency), ledger)
+            records = _charged(spread(set_up, remaining, pace.concurrency), len(remaining), ledger)
         else:
             player = replace(player, model=model and MeteredModel(model, ledger))
             records = play_all(player, remaining, pace.concurrency, pace.on_step)
@@ -69,6 +76,16 @@ def execute(
             write_summary(folder, chosen.data, chosen.episodes, writer.outcomes, ledger)
         write_report(Run(folder), chosen.data)
     return Run(folder)
+
+
+def _remaining(episodes: Sequence[Episode], ended: Container[str]) -> list[Episode]:
+    """Those after the last that ended go first, so that lasting errors cannot bar their way."""
+    last = max((i for i, each in enumerate(episodes) if each.instr_id in ended), default=0)
+    return [each for each in (*episodes[last:], *episodes[:last]) if each.instr_id not in ended]
+
+
+def fresh_folder(name: str) -> Path:
+    return Path("runs") / f"{name}-{datetime.now():%Y%m%d-%H%M%S-%f}"
 
 
 def _store(records: Records, writer: RunWriter, ledger: Ledger, total: int, shown: bool) -> None:
@@ -87,14 +104,14 @@ def _store(records: Records, writer: RunWriter, ledger: Ledger, total: int, show
                 )
 
 
-def _charged(records: Records, ledger: Ledger) -> Records:
+def _charged(records: Records, count: int, ledger: Ledger) -> Records:
     """Workers cannot reach the ledger, so their calls are charged as each episode comes back."""
     with closing(records):
-        ledger.check_budget()
-        for record in records:
+        for _ in range(count):
+            ledger.check_budget()
+            record = next(records)
             ledger.charge(record.usage - record.cached_usage)
             yield record
-            ledger.check_budget()
 
 
 def _set_up_worker(

@@ -3,12 +3,11 @@
 import logging
 import math
 from collections.abc import Mapping
-from datetime import datetime
 from pathlib import Path
 
 from roomwalk.agents.base import Agent
 from roomwalk.api.casting import Cast, assemble, cast
-from roomwalk.api.execution import Pace, execute
+from roomwalk.api.execution import Pace, execute, fresh_folder
 from roomwalk.api.selection import Selection, require_positive, select, select_instruction
 from roomwalk.cluster import uses_ray
 from roomwalk.errors import InputError
@@ -78,7 +77,7 @@ def estimate(
     roles = cast(agent, model, base_url, settings or {})
     chosen = select(data, split, episodes, limit, sample, seed, _needs_text(roles))
     max_steps = max_steps or chosen.max_steps
-    player, _ = assemble(roles, chosen, seed, max_steps)
+    player, _ = assemble(roles, chosen, seed, max_steps, rehearsing=True)
     thinking_tokens = roles.model_settings.thinking_tokens * roles.model_settings.thinking
     direct = rehearse(player, chosen.episodes, stopping=True)
     longest = rehearse(player, chosen.episodes, stopping=False, thinking_tokens=thinking_tokens)
@@ -108,7 +107,7 @@ def go(
     if roles.agent is None:
         raise InputError("The reference agent needs a reference path. Choose another --agent.")
     chosen = select_instruction(data, instruction, start, heading)
-    out = out or Path("runs") / f"go-{datetime.now():%Y%m%d-%H%M%S-%f}"
+    out = out or fresh_folder("go")
     return execute(roles, chosen, seed, max_steps or DEFAULT_MAX_STEPS, Pace(on_step=on_step), out)
 
 

@@ -10,7 +10,7 @@ import yaml
 
 from roomwalk.api.running import run
 from roomwalk.api.selection import Selection, open_data, require_positive, select
-from roomwalk.errors import InputError
+from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ChatModel
 from roomwalk.retrieval.embedder import MINILM
@@ -123,6 +123,8 @@ def fit_guided(
         budget=budget,
         out=out.with_suffix(".run"),
     )
+    if not listening.metrics.is_complete:
+        raise RoomwalkError("Some episodes ended in an error. Run the same command to retry them.")
     trust = fit_trust(listening.episodes())
     config = {
         "agent": "guided",

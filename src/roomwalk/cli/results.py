@@ -19,7 +19,10 @@ def run_and_print(start: Callable[[], Run]) -> None:
     try:
         run = start()
     except KeyboardInterrupt:
-        say("Stopped. Episodes that ended are kept; the same command goes on.", err=True)
+        say(
+            "Stopped. Episodes that ended are kept, and `run` goes on from them if repeated.",
+            err=True,
+        )
         raise typer.Exit(1) from None
     config, summary = run.config, run.metrics
     if summary.episodes:

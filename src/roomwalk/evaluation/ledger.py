@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from roomwalk.errors import RoomwalkError
-from roomwalk.llm.chat import ChatModel, Reply, Request, Usage
+from roomwalk.llm.chat import ChatModel, ModelFault, Reply, Request, Usage
 from roomwalk.llm.prices import Prices, dollars
 
 LEDGER = "paid.csv"
@@ -71,7 +71,11 @@ class MeteredModel(ChatModel):
 
     def complete(self, request: Request) -> Reply:
         self._ledger.check_budget()
-        reply = self._model.complete(request)
+        try:
+            reply = self._model.complete(request)
+        except ModelFault as fault:
+            self._ledger.charge(fault.usage)
+            raise
         if not reply.from_cache:
             self._ledger.charge(reply.usage)
         return reply

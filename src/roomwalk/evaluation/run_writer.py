@@ -12,6 +12,7 @@ import filelock
 
 from roomwalk.agents.base import Notes
 from roomwalk.errors import InputError
+from roomwalk.evaluation.ledger import LEDGER
 from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig, Step
 from roomwalk.evaluation.run_folder import CONFIG, EPISODES, METRICS, SUBMISSION, Run, stored_lines
 from roomwalk.llm.model_settings import OPERATIONAL
@@ -22,7 +23,14 @@ log = logging.getLogger(__name__)
 _LOCK = ".lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
 # These change how a run goes, and not what it finds. The fingerprints stand in for the paths.
-_FREE_SETTINGS = {*OPERATIONAL, "exemplar_file", "pruner_weights", "weights", "prompts"}
+_FREE_SETTINGS = {
+    *OPERATIONAL,
+    "exemplar_file",
+    "pruner_weights",
+    "weights",
+    "vqa_base_url",
+    "prompts",
+}
 
 
 class RunWriter:
@@ -95,7 +103,9 @@ def _resume(folder: Path, config: RunConfig) -> dict[str, Outcome]:
         for line, outcome in stored_lines(path, Outcome)
         if outcome.end != "error" and line.endswith(b"\n")
     }
-    if kept and (changes := _differences(before, config)):
+    if (changes := _differences(before, config)) and not kept:
+        (folder / LEDGER).unlink(missing_ok=True)  # What another run paid, and left nothing of.
+    elif changes:
         raise InputError(
             f"{folder}: holds a different run ({'; '.join(changes)}). "
             "Use its settings, or another --out."

@@ -64,7 +64,10 @@ def play_all(
         worker.start()
     try:
         for _ in episodes:
-            result = ended.get()
+            try:
+                result = ended.get()
+            except KeyboardInterrupt as interrupt:
+                result = interrupt
             if isinstance(result, BaseException):
                 stop(patience=None if isinstance(result, BudgetSpent) else _PATIENCE)
                 leftovers = (ended.get() for _ in range(ended.qsize()))

@@ -72,12 +72,20 @@ class Reply:
 class ChatModel(ABC):
     """A back end. `complete` may be called from several threads at once."""
 
+    revision: str = ""
+    """Change it when the model's replies would, so that two models never share a run."""
+
     @abstractmethod
     def complete(self, request: Request) -> Reply: ...
 
 
 class ModelFault(RoomwalkError):
     """This call failed, though others may succeed. Its episode ends as `error`."""
+
+    def __init__(self, message: str, usage: Usage | None = None) -> None:
+        super().__init__(message)
+        self.usage = usage or Usage()
+        """What the failure cost all the same."""
 
 
 class PromptTooLong(ModelFault):

@@ -22,6 +22,7 @@ class CachedModel(ChatModel):
     def __init__(self, model: ChatModel, identity: str) -> None:
         """`identity` is all that shapes a reply besides the request: model, server, settings."""
         self._model, self._identity = model, identity
+        self.revision = model.revision
         self._path = cache_folder("replies") / f"replies.v{FORMAT_VERSION}.sqlite"
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
@@ -35,7 +36,9 @@ class CachedModel(ChatModel):
             except ValidationError:
                 break
         reply = self._model.complete(request)
-        self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", key, _REPLY.dump_json(reply))
+        if reply.text or reply.cut_short:  # An empty one may be the server's fault, soon mended.
+            stored = _REPLY.dump_json(reply)
+            self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", key, stored)
         return reply
 
     def _key(self, request: Request) -> bytes:

@@ -10,11 +10,19 @@ from typing import Any
 import openai
 
 from roomwalk.errors import RoomwalkError, first_line
-from roomwalk.llm.chat import ChatModel, ModelFault, ModelUnavailable, PromptTooLong, Reply, Request
+from roomwalk.llm.chat import (
+    ChatModel,
+    ModelFault,
+    ModelUnavailable,
+    PromptTooLong,
+    Reply,
+    Request,
+    Usage,
+)
 from roomwalk.llm.model_settings import ModelSettings
 from roomwalk.llm.providers import Endpoint, public_url
 from roomwalk.llm.server_faults import Fault, Kind, fault_inside, http_fault
-from roomwalk.llm.server_reply import read_reply
+from roomwalk.llm.server_reply import billed, read_reply
 from roomwalk.llm.server_request import request_body
 from roomwalk.llm.throttle import Throttle
 
@@ -32,6 +40,7 @@ _OPTIONAL_FIELDS = {
     "seed": "seed",
 }
 _SMALLEST_CUT_PROMPT = 1024
+_TELLING_REFUSALS = 3
 
 
 class ServerModel(ChatModel):
@@ -48,6 +57,7 @@ class ServerModel(ChatModel):
         self._refused_fields: frozenset[str] = frozenset()
         self._may_think = settings.thinking
         self._has_answered = False
+        self._refusals = 0
 
     def complete(self, request: Request) -> Reply:
         may_think = self._may_think
@@ -57,27 +67,34 @@ class ServerModel(ChatModel):
             self._may_think = True
             again = self._send_until_answered(request, may_think=True)
             reply = replace(again, usage=reply.usage + again.usage)
+        if self._settings.thinking and reply.cut_short and not reply.reasoning:
+            # The template opened the <think> block, and the reply never got to close it.
+            reply = replace(reply, text="", reasoning=reply.text)
         # A word is at least one token, so a lower count means that part of the prompt was dropped.
         words = sum(len(message.text.split()) for message in request.messages)
         if _SMALLEST_CUT_PROMPT <= reply.usage.prompt_tokens < 0.95 * words:
             raise PromptTooLong(
                 f"The server read only {reply.usage.prompt_tokens} tokens of a {words}-word "
-                "prompt. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH)."
+                "prompt. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+                reply.usage,
             )
         return reply
 
     def _send_until_answered(self, request: Request, may_think: bool) -> Reply:
         whole = request_body(self._name, request, self._settings, self._endpoint, may_think)
-        failures = 0
+        failures, wasted = 0, Usage()
         while True:
             body = self._without_refused_fields(whole)
             try:
-                return self._send(body)
+                reply = self._send(body)
+                return replace(reply, usage=reply.usage + wasted) if wasted.calls else reply
             except Fault as fault:
+                wasted += fault.usage
                 if fault.kind is Kind.REFUSED and self._learn_refusal(fault, body):
                     continue
                 if failures >= self._retries_for(fault):
-                    raise self._explain(fault) from None
+                    self._refusals += fault.kind is Kind.REFUSED
+                    raise self._explain(fault, wasted) from None
                 if fault.kind is Kind.OVERLOADED:
                     self._throttle.overloaded()
                 backoff = min(30.0, 0.5 * 2**failures) * random.uniform(0.75, 1)
@@ -100,7 +117,7 @@ class ServerModel(ChatModel):
         if fault := fault_inside(answer):
             raise fault
         if (reply := read_reply(answer)) is None:
-            raise Fault(Kind.PASSING, "a reply with no answer in it")
+            raise Fault(Kind.PASSING, "a reply with no answer in it", usage=billed(answer))
         self._has_answered = True
         self._throttle.succeeded()
         return reply
@@ -129,7 +146,7 @@ class ServerModel(ChatModel):
             return min(self._settings.retries, 4) if self._has_answered else 0
         return self._settings.retries if fault.kind in (Kind.PASSING, Kind.OVERLOADED) else 0
 
-    def _explain(self, fault: Fault) -> RoomwalkError:
+    def _explain(self, fault: Fault, wasted: Usage) -> RoomwalkError:
         detail = self._endpoint.without_secrets(fault.detail)[:300]
         said = f"{public_url(self._endpoint.url)} ({detail})"
         match fault.kind:
@@ -147,6 +164,7 @@ class ServerModel(ChatModel):
                     f"No model {self._name!r} at {said}. "
                     "Check --model, and that --base-url ends in /v1."
                 )
-            case Kind.REFUSED if not self._has_answered:
-                return ModelUnavailable(f"The first request was refused by {said}. Check --model.")
-        return ModelFault(f"No usable reply from {said}.")
+            # One refusal may be about one prompt, as a content filter's is.
+            case Kind.REFUSED if not self._has_answered and self._refusals >= _TELLING_REFUSALS:
+                return ModelUnavailable(f"Every request was refused by {said}. Check --model.")
+        return ModelFault(f"No usable reply from {said}.", wasted)

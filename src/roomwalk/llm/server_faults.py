@@ -4,9 +4,11 @@ import json
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
+
+from roomwalk.llm.chat import Usage
 
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|usage_limit_exceeded"
@@ -16,6 +18,7 @@ _TOO_LONG = re.compile(
     r"|prompt is too long|maximum model length",
     re.IGNORECASE,
 )
+_NO_MODEL = re.compile(r"model_not_found|(?:unknown|invalid|not a valid) model\b", re.IGNORECASE)
 _LONGEST_WAIT = 900.0
 
 
@@ -35,6 +38,7 @@ class Fault(Exception):
     kind: Kind
     detail: str
     retry_after: float | None = None
+    usage: Usage = field(default_factory=Usage)
 
 
 def http_fault(status: int, body: object, headers: Mapping[str, str]) -> Fault:
@@ -67,7 +71,7 @@ def _kind(status: int, text: str) -> Kind:
         return Kind.TOO_LONG
     if status in (401, 403):
         return Kind.BAD_KEY
-    if status in (404, 405) or "model_not_found" in text:
+    if status in (404, 405) or _NO_MODEL.search(text):
         return Kind.NOT_FOUND
     return Kind.PASSING if status >= 500 or status in (408, 409) else Kind.REFUSED
 

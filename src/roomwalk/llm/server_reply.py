@@ -25,6 +25,12 @@ def read_reply(body: object) -> Reply | None:
     )
 
 
+def billed(body: object) -> Usage:
+    """What a body with no answer still says that it cost."""
+    usage = _usage(body)
+    return Usage() if usage.uncounted_calls else usage
+
+
 def _usage(body: object) -> Usage:
     prompt_tokens = _at(body, "usage", "prompt_tokens")
     if not isinstance(prompt_tokens, int):

@@ -13,7 +13,6 @@ from roomwalk.pretrained import loading
 Vectors = NDArray[np.float32]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-QWEN3_EMBEDDING = "Qwen/Qwen3-Embedding-0.6B"
 
 # Qwen3-Embedding is trained with a task line before each query, and none before documents.
 _QWEN3_QUERY_PREFIX = (

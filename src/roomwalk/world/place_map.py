@@ -43,9 +43,6 @@ class PlaceMap:
             each.id: edge_length(each) for each in observation.candidates
         }
 
-    def has_stood_at(self, viewpoint: str) -> bool:
-        return viewpoint in self._edges
-
     def routes_from(self, start: str) -> Routes:
         """Walks pass only through places stood in, since only their edges have been seen."""
         if start not in self._routes:
