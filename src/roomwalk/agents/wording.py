@@ -16,7 +16,8 @@ _MOST_OBJECTS = 5
 _GIST_WORDS = 12
 _FILLER = re.compile(
     r"^(?:(?:a|an|and|of|in|with|series|views?|collection|various|different|multiple|rooms|spaces"
-    r"|areas|angles|house|home|building|features|objects),? )+(?:including|featuring|showing|such as) "
+    r"|areas|angles|house|home|building|features|objects),? )+"
+    r"(?:including|featuring|showing|such as) "
 )
 
 
@@ -94,7 +95,7 @@ def move_phrase(move: Candidate, distances: bool = True) -> str:
 
 
 def history_line(move: Candidate, arrival: Observation) -> str:
-    """The template summary of one move, as the candidate retriever reads it. MiniLM reads little."""
+    """The template summary of one move. It is short, since the retriever's MiniLM reads little."""
     return f"{move_phrase(move)} to: {gist(arrival.summary)}."
 
 

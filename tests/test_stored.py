@@ -1,0 +1,60 @@
+"""What version 1 of each format stored still opens. The files in stored/ are never rewritten."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import roomwalk
+from roomwalk.llm.chat import Message, Request
+from roomwalk.llm.reply_cache import CachedModel
+from roomwalk.retrieval.candidates import CandidateRetriever
+from roomwalk.retrieval.embedding_cache import embed_cached
+from roomwalk.retrieval.exemplars import ExemplarMemory
+from roomwalk.world.data_folder import DataFolder
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return Path(shutil.copytree(Path(__file__).parent / "stored/v1", tmp_path / "v1"))
+
+
+def test_a_run_folder(stored):
+    run = roomwalk.Run(stored / "run")
+    (episode,) = run.episodes()
+    assert (run.config.agent, run.metrics.sr, run.metrics.paid_usage.calls) == ("navgpt", 100, 5)
+    assert episode.path[-1] == episode.steps[-2].choice == "dining_sideboard"
+    assert roomwalk.write_report(run.folder).stat().st_size > 10_000
+
+
+def test_a_perceived_building(stored):
+    seen = DataFolder(stored / "building").building("flat").observe("hall", 0)
+    assert [(each.id, each.heading, each.distance) for each in seen.candidates] == [
+        ("den", 90, None)
+    ]
+    assert "green" in seen.sectors[2].caption
+    assert seen.pictures.files[0].is_file()
+
+
+def test_an_exemplar_file(stored):
+    (exemplar,) = ExemplarMemory.read(stored / "exemplars.json").exemplars
+    assert (len(exemplar.embedding), exemplar.steps[-1].action) == (384, "finished")
+
+
+def test_weights(stored, play):
+    assert CandidateRetriever.load(stored / "retriever.safetensors").head.hidden.out_features == 2
+    assert play(agent="scout", settings={"weights": stored / "scout.safetensors"}).end == "finished"
+
+
+def test_the_caches(stored, monkeypatch):
+    class Unusable:
+        name = revision = "stored"
+
+    monkeypatch.setenv("ROOMWALK_CACHE", str(stored / "cache"))
+    monkeypatch.setattr(
+        "roomwalk.llm.reply_cache.cache_folder", lambda name: stored / "cache" / name
+    )
+    assert (
+        CachedModel(Unusable(), "stored").complete(Request((Message("user", "hi"),))).text == "ok"
+    )
+    assert embed_cached(Unusable(), ["hi"]).tolist() == [[0.5, 1.0]]
