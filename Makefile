@@ -9,7 +9,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "roomwalk needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --no-compile --editable ".[vision,ray,gym,dev]"
+	$(BIN)/python -m pip install --editable ".[vision,ray,gym,dev]"
 	@touch $@
 
 demo: install
