@@ -8,9 +8,14 @@ from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.tree import OpenOption, Tree
 
-# Both were chosen on held-out buildings.
-_HASTE = 0.6
+# These were chosen on val_seen and on buildings held out of train.
+_HASTE = 0.4
 """A stop counts for this much of its probability: one more look is cheap, and can be undone."""
+_SURE_ENOUGH = 0.5
+"""Once a stop here is this likely to succeed, more looks only lengthen the walk."""
+_ENDS_THERE = 0.3
+"""The chance that a route ends at a place where it has not stood. Keep it well below
+`_SURE_ENOUGH`, or a sure step to a close neighbour would count as having arrived."""
 _WORTH_OF_A_METRE = 0.02
 """The chance of success that a metre's walk back must buy."""
 _NEAR_METRES = 3.0
@@ -31,19 +36,25 @@ def probabilities(model: ScoutModel, options: Sequence[OpenOption]) -> dict[Act,
 
 
 def choose(tree: Tree, here: str, chances: dict[Act, float], must_stop: bool) -> Act:
-    """The likeliest move or, once a stop is likelier, the stop that is likeliest to succeed."""
+    """The likeliest move or, once it is time to stop, the stop that is likeliest to succeed."""
     best = max(chances, key=lambda act: chances[act] * (_HASTE if act.stop else 1))
-    if not (best.stop or must_stop):
+    if not (best.stop or must_stop or _success(tree, here, chances) > _SURE_ENOUGH):
         return best
     walks = tree.map.routes_from(here).lengths
-    # With no scale, only the goal itself counts.
-    radius = _NEAR_METRES if tree.map.has_scale else 1e-9
 
     def worth(stop: Act) -> float:
-        apart = tree.map.routes_from(stop.viewpoint).lengths
-        near = sum(
-            each for act, each in chances.items() if apart.get(act.viewpoint, radius) < radius
-        )
-        return near - _WORTH_OF_A_METRE * walks[stop.viewpoint]
+        return _success(tree, stop.viewpoint, chances) - _WORTH_OF_A_METRE * walks[stop.viewpoint]
 
     return max((act for act in chances if act.stop), key=worth)
+
+
+def _success(tree: Tree, viewpoint: str, chances: dict[Act, float]) -> float:
+    """The chance that the goal is near enough to `viewpoint`."""
+    # With no scale, only the goal itself counts.
+    radius = _NEAR_METRES if tree.map.has_scale else 1e-9
+    apart = tree.map.routes_from(viewpoint).lengths
+    return sum(
+        chance * (1 if act.stop else _ENDS_THERE)
+        for act, chance in chances.items()
+        if apart.get(act.viewpoint, radius) < radius
+    )
