@@ -32,7 +32,7 @@ def pick_dtype(device: torch.device, name: str = "auto") -> torch.dtype:
 
 
 class _PackedLinear(torch.nn.Module):
-    """A float32 linear layer with its weights laid out for oneDNN. For inference only."""
+    """A linear layer with its weights laid out for oneDNN. For inference only."""
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
@@ -48,20 +48,21 @@ class _PackedLinear(torch.nn.Module):
 
 
 def pack_linear_layers(model: torch.nn.Module) -> None:
-    """Run a model's float32 CPU layers through oneDNN, with the same results.
+    """Run a model's CPU layers through oneDNN on weights laid out once, with the same results.
 
-    Torch sends them to MKL, which on AMD processors is about half as fast for the
-    one-token products of decoding. The price is a second copy of the weights.
+    The one-token products of decoding then take about two thirds of the time on AMD processors.
+    The price is a second copy of the weights.
     """
     if not torch.backends.mkldnn.is_available():
         return
     if not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
         return
+    dtypes = [torch.float32, *[torch.bfloat16] * torch.cpu._is_avx512_bf16_supported()]
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
             if (
                 type(layer) is torch.nn.Linear
-                and layer.weight.dtype == torch.float32
+                and layer.weight.dtype in dtypes
                 and layer.weight.device.type == "cpu"
             ):
                 setattr(parent, name, _PackedLinear(layer))

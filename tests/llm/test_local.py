@@ -3,12 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from roomwalk.errors import InputError
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, PromptTooLong, Request
 from roomwalk.llm.forward_pass import PACKABLE
+from roomwalk.llm.guessing import guess_next
 from roomwalk.llm.local_prompt import render_prompt
 from roomwalk.llm.model_settings import ModelSettings
 from roomwalk.llm.option_scoring import option_probabilities
@@ -52,6 +53,34 @@ def test_replies_equal_plain_generate_however_prompts_interleave(tiny_model):
         ]
         expected = tokenizer.decode(written).removesuffix("<|end|>").strip()
         assert tuned.complete(request(text)).text == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "guess"),
+    [("xyz", ""), ("a", ""), ("a12 a", "12"), ("ab1234 b56 ab", "1234"), ("a12-a34 a", "34")],
+)
+def test_the_guess_is_what_followed_the_longest_and_latest_match(text, guess):
+    assert guess_next(text.encode()) == guess.encode()
+
+
+@EVERY_KIND
+def test_guesses_never_change_a_reply(tiny_model, monkeypatch):
+    asked, passes = request("rules " * 9, seed=3), []
+
+    def reply_when_guessing(guess):
+        passes.clear()
+        monkeypatch.setattr(
+            "roomwalk.llm.local.guess_next", lambda tokens: passes.append(tokens) or guess(tokens)
+        )
+        return local(tiny_model, temperature=1).complete(asked)
+
+    unaided = reply_when_guessing(lambda _: [])
+    truth = passes[-1]  # The draft itself, which has grown to its end.
+    for wrong in ([], [5, 6]):
+        aided = reply_when_guessing(lambda now, wrong=wrong: truth[len(now) :][:3] + wrong)
+        assert aided == unaided
+    packs = AutoConfig.from_pretrained(tiny_model).model_type in PACKABLE
+    assert len(passes) == (3 if packs else 12)
 
 
 def test_a_prefix_survives_a_call_with_another_prompt(tiny_model):

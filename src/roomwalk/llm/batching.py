@@ -18,7 +18,7 @@ class Batcher:
     def __init__(self, forward: Callable[[Sequence[Job]], list[Tensor]]) -> None:
         self._forward = forward
         self._shelf = TapeShelf()
-        self._waiting: dict[Tape, Sequence[int]] = {}
+        self._waiting: dict[Tape, Job] = {}
         self._ready: dict[Tape, Tensor] = {}
         self._changed = threading.Condition()
 
@@ -35,9 +35,9 @@ class Batcher:
                 self._shelf.take_back(tape)
                 self._changed.notify_all()
 
-    def logits_after(self, tape: Tape, tokens: Sequence[int]) -> Tensor:
+    def logits_along(self, tape: Tape, tokens: Sequence[int], guess: Sequence[int]) -> Tensor:
         with self._changed:
-            self._waiting[tape] = tokens
+            self._waiting[tape] = Job(tape, tokens, guess)
             while tape not in self._ready:
                 if len(self._waiting) < len(self._shelf.lent):
                     self._changed.wait()
@@ -47,10 +47,10 @@ class Batcher:
 
     def _run_pass(self) -> None:
         jobs, new_tokens = [], 0
-        for tape, tokens in self._waiting.items():
+        for job in self._waiting.values():
             if new_tokens < _MOST_NEW_TOKENS:
-                jobs.append(Job(tape, tokens))
-                new_tokens += len(tokens) - tape.reusable(tokens)
+                jobs.append(job)
+                new_tokens += len(job.tokens) - job.tape.reusable(job.tokens)
         for job, logits in zip(jobs, self._forward(jobs), strict=True):
             self._ready[job.tape] = logits
             del self._waiting[job.tape]

@@ -20,6 +20,8 @@ _ATTENTION = "roomwalk_tapes"
 class Job(NamedTuple):
     tape: Tape
     tokens: Sequence[int]
+    guess: Sequence[int] = ()
+    """Tokens that may come next."""
 
 
 class _Segment(NamedTuple):
@@ -27,6 +29,8 @@ class _Segment(NamedTuple):
     start: int
     """How many tokens of the sequence are already on its tape."""
     length: int
+    masks: dict[int, Tensor | None]
+    """By window. The layers of one pass share them."""
 
 
 class ForwardPass:
@@ -38,31 +42,36 @@ class ForwardPass:
             model.set_attn_implementation(_ATTENTION)
 
     def __call__(self, jobs: Sequence[Job]) -> list[Tensor]:
-        """The logits of the token after each job's last."""
-        segments = []
-        for tape, tokens in jobs:
+        """For each job, a row of logits after its last token, and one after each guess it read."""
+        if not self._packs:  # Their caches cannot take a wrong guess back.
+            jobs = [job._replace(guess=()) for job in jobs]
+        segments, unread = [], []
+        for tape, tokens, guess in jobs:
             kept = tape.reusable(tokens)
             del tape.tokens[kept:]  # First, so that a failed pass leaves the tape true.
-            segments.append(_Segment(tape, kept, len(tokens) - kept))
-        unread = [job.tokens[each.start :] for job, each in zip(jobs, segments, strict=True)]
+            unread.append([*tokens[kept:], *guess])
+            segments.append(_Segment(tape, kept, len(unread[-1]), {}))
         if self._packs:
-            logits = list(self._packed(segments, unread).float().cpu())
+            rows = [1 + len(job.guess) for job in jobs]
+            logits = list(self._packed(segments, unread, rows).float().cpu().split(rows))
         else:
             logits = [
                 self._alone(*pair).float().cpu() for pair in zip(segments, unread, strict=True)
             ]
-        for tape, tokens in jobs:
-            tape.tokens = list(tokens)
+        for segment, tokens in zip(segments, unread, strict=True):
+            segment.tape.tokens += tokens
         return logits
 
-    def _packed(self, segments: list[_Segment], unread: list[Sequence[int]]) -> Tensor:
+    def _packed(self, segments: list[_Segment], unread: list[list[int]], rows: list[int]) -> Tensor:
         """Every weight is then fetched once for all sequences, and nothing is padded."""
         device = self._model.device
         positions = [each.start + index for each in segments for index in range(each.length)]
+        ends = zip(accumulate(map(len, unread)), rows, strict=True)
+        wanted = [index for end, count in ends for index in range(end - count, end)]
         logits: Tensor = self._model(
             torch.tensor([[token for tokens in unread for token in tokens]], device=device),
             position_ids=torch.tensor([positions], device=device),
-            logits_to_keep=torch.tensor([*accumulate(map(len, unread))], device=device) - 1,
+            logits_to_keep=torch.tensor(wanted, device=device),
             use_cache=False,
             segments=segments,
         ).logits[0]
@@ -75,7 +84,7 @@ class ForwardPass:
         options |= {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
         output = self._model(torch.tensor([tokens], device=self._model.device), **options)
         segment.tape.own_cache = getattr(output, cache)
-        logits: Tensor = output.logits[0, -1]
+        logits: Tensor = output.logits[0, -1:]
         return logits
 
 
@@ -97,29 +106,37 @@ def _attend_to_tapes(
     outputs = []
     for segment, queries, new_keys, new_values in parts:
         keys, values = segment.tape.write(module.layer_idx, segment.start, new_keys, new_values)
-        outputs.append(_attend(queries, keys, values, scaling, sliding_window or keys.shape[1]))
+        outputs.append(_attend(segment, queries, keys, values, scaling, sliding_window))
     return torch.cat(outputs, 1).transpose(0, 1)[None], None
 
 
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float, window: int) -> Tensor:
+def _attend(
+    segment: _Segment,
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    scale: float,
+    window: int | None,
+) -> Tensor:
     """All are (heads, tokens, size), and the queries are those of the last tokens."""
-    count, total = queries.shape[1], keys.shape[1]
-    if count == 1:
-        # Heads that share their keys go in as one longer query, so the keys are read once.
-        grouped = queries.reshape(1, len(keys), -1, queries.shape[-1])
+    window = window or keys.shape[1]
+    if segment.start == 0 and segment.length <= window:
         return scaled_dot_product_attention(
-            grouped, keys[None, :, -window:], values[None, :, -window:], scale=scale
-        ).reshape(queries.shape)
-    mask = None
-    if count < total or window < total:
-        everything = torch.ones(count, total, dtype=torch.bool, device=keys.device)
-        mask = everything.tril(total - count).triu(total - count - window + 1)
+            queries[None], keys[None], values[None], is_causal=True, scale=scale, enable_gqa=True
+        )[0]
+    # Heads that share their keys go in as one longer query, so the keys are read once.
+    grouped = queries.reshape(1, len(keys), -1, queries.shape[-1])
+    if window not in segment.masks:
+        segment.masks[window] = _grouped_mask(queries, keys, window)
     return scaled_dot_product_attention(
-        queries[None],
-        keys[None],
-        values[None],
-        mask,
-        is_causal=mask is None,
-        scale=scale,
-        enable_gqa=True,
-    )[0]
+        grouped, keys[None], values[None], segment.masks[window], scale=scale
+    ).reshape(queries.shape)
+
+
+def _grouped_mask(queries: Tensor, keys: Tensor, window: int) -> Tensor | None:
+    count, total = queries.shape[1], keys.shape[1]
+    if count == 1 and total <= window:
+        return None
+    everything = torch.ones(count, total, dtype=torch.bool, device=keys.device)
+    seen = everything.tril(total - count).triu(total - count - window + 1)
+    return torch.where(seen, 0.0, -torch.inf).to(keys.dtype).repeat(len(queries) // len(keys), 1)

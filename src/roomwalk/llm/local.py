@@ -1,9 +1,10 @@
 """The `hf/` back end: a transformers model in this process."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import torch
@@ -23,6 +24,7 @@ from roomwalk.llm.chat import (
     Usage,
 )
 from roomwalk.llm.forward_pass import ForwardPass
+from roomwalk.llm.guessing import guess_next
 from roomwalk.llm.local_prompt import has_thinking_mode, render_prompt
 from roomwalk.llm.model_settings import ModelSettings
 from roomwalk.llm.option_scoring import option_probabilities
@@ -37,7 +39,7 @@ _TOKENS_FOR_LABELS = 48
 class _Draft:
     """The prompt and the reply so far."""
 
-    logits_after: Callable[[Sequence[int]], torch.Tensor]
+    logits_along: Callable[[Sequence[int], Sequence[int]], torch.Tensor]
     tokens: list[int]
     generator: torch.Generator
     cut_short: bool = False
@@ -87,7 +89,7 @@ class LocalModel(ChatModel):
         with torch.inference_mode(), self._batcher.tape_for(prompt) as tape:
             reused = tape.reusable(prompt)
             generator = torch.Generator().manual_seed(request.seed)
-            draft = _Draft(partial(self._batcher.logits_after, tape), list(prompt), generator)
+            draft = _Draft(partial(self._batcher.logits_along, tape), list(prompt), generator)
             reasoning = ""
             if self._settings.thinking:
                 limit = min(room, self._settings.thinking_tokens)
@@ -113,7 +115,7 @@ class LocalModel(ChatModel):
             draft.tokens += self._encode("\n")
         draft.tokens += self._encode(f"{ACTION}:")
         probabilities = option_probabilities(
-            draft.logits_after,
+            lambda tokens: draft.logits_along(tokens, ())[0],
             draft.tokens,
             {choice: self._encode_after(f"{ACTION}:", f" {choice}") for choice in request.choices},
             [*self._end_tokens, self._encode("\n")[-1]],
@@ -126,8 +128,7 @@ class LocalModel(ChatModel):
         """Let the model go on. What matches `until` is left out of the text and the draft."""
         start, text = len(draft.tokens), ""
         draft.cut_short = False
-        for _ in range(limit):
-            token = self._sample(draft.logits_after(draft.tokens), draft.generator)
+        for token in islice(self._next_tokens(draft), limit):
             if token in self._end_tokens:
                 break
             draft.tokens.append(token)
@@ -139,6 +140,16 @@ class LocalModel(ChatModel):
         else:
             draft.cut_short = True
         return text.strip()
+
+    def _next_tokens(self, draft: _Draft) -> Iterator[int]:
+        """The caller adds each to the draft. Guesses save passes, and never decide a token."""
+        while True:
+            guess = guess_next(draft.tokens)
+            rows = draft.logits_along(draft.tokens, guess)
+            for logits, guessed in zip(rows, [*guess, None], strict=False):
+                yield (token := self._sample(logits, draft.generator))
+                if token != guessed:
+                    break
 
     def _sample(self, logits: torch.Tensor, generator: torch.Generator) -> int:
         if (temperature := self._settings.sampling_temperature) == 0:
