@@ -1,6 +1,8 @@
 """Prompt templates: ours, and a user's folder of replacements."""
 
+from collections.abc import MutableMapping
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -20,6 +22,12 @@ class PromptSettings(Settings):
     """A folder of .jinja files that replace the built-in prompts of the same names."""
 
 
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dict: walking Jinja's ChainMap at each `include` is a quarter of a render."""
+        return {**self.globals, **(d or {})}
+
+
 class Templates:
     def __init__(self, replacements: Path | None = None) -> None:
         self._files = {file.name: file for file in sorted(_OWN.glob("*.jinja"))}
@@ -27,12 +35,13 @@ class Templates:
             self._files |= self._replacements_in(replacements)
         # Read once, so that an edit during a run cannot change its prompts halfway.
         self._sources = {name: read_text(file) for name, file in self._files.items()}
-        self._environment = jinja2.Environment(
+        self._environment = _Environment(
             loader=jinja2.DictLoader(self._sources),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            cache_size=-1,
         )
         self._environment.globals["sector_names"] = SECTOR_NAMES
         self._environment.filters |= {

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from roomwalk.errors import InputError
@@ -43,7 +44,7 @@ class Endpoint:
     url: str = field(repr=False)
     key: str = field(repr=False)
 
-    @property
+    @cached_property
     def is_openai(self) -> bool:
         return urlsplit(self.url).hostname == urlsplit(_OPENAI_URL).hostname
 
