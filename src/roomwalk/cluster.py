@@ -47,7 +47,8 @@ def spread(
     waiting = deque(items)
     with _connected() as ray:
         workers = _start_workers(ray, set_up, per_worker)
-        free_slots, pending = deque(workers * per_worker), {}
+        free_slots = deque(workers * per_worker)
+        pending: dict[Any, tuple[Any, Item]] = {}
         lost = (ray.exceptions.RayActorError, ray.exceptions.ActorUnschedulableError)
         try:
             while waiting or pending:
