@@ -142,7 +142,11 @@ def test_ctrl_c_does_not_wait_for_a_hanging_server_and_keeps_what_ended(tmp_path
             "--out",
             tmp_path / "run",
         ]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        signal.signal(signal.SIGINT, before)
+        with process:
             try:
                 assert all(hanging.acquire(timeout=120) for _ in range(4))
                 process.send_signal(signal.SIGINT)
