@@ -57,7 +57,7 @@ def pack_linear_layers(model: torch.nn.Module) -> None:
         return
     if not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
         return
-    dtypes = [torch.float32, *[torch.bfloat16] * torch.cpu._is_avx512_bf16_supported()]
+    dtypes = {torch.float32, pick_dtype(torch.device("cpu"))}
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
             if (

@@ -20,7 +20,7 @@ _ATTENTION = "roomwalk_tapes"
 class Job(NamedTuple):
     tape: Tape
     tokens: Sequence[int]
-    guess: Sequence[int] = ()
+    guess: Sequence[int]
     """Tokens that may come next."""
 
 

@@ -8,7 +8,7 @@ from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.tree import OpenOption, Tree
 
-# These were chosen on val_seen and on buildings held out of train.
+# These were chosen on val_seen.
 _HASTE = 0.4
 """A stop counts for this much of its probability: one more look is cheap, and can be undone."""
 _SURE_ENOUGH = 0.5
