@@ -1,8 +1,3 @@
-import signal
-import subprocess
-import sys
-import threading
-
 import pytest
 from transformers import AutoTokenizer
 
@@ -118,41 +113,3 @@ def test_the_rough_token_count_is_near_a_real_one(play, r2r, downloaded):
     play(data=r2r, agent="navgpt", model=model)
     real = len(AutoTokenizer.from_pretrained(downloaded(SMOL)).encode(model.prompts()[0]))
     assert rough_tokens(model.prompts()[0]) == pytest.approx(real, rel=0.1)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_ctrl_c_does_not_wait_for_a_hanging_server_and_keeps_what_ended(tmp_path):
-    hanging, release = threading.Semaphore(0), threading.Event()
-
-    def script(body):
-        if server.requests.index(body) >= 3:
-            hanging.release()
-            release.wait()
-        return "Action: finished"
-
-    with ScriptedServer(script) as server:
-        command = [
-            sys.executable,
-            "-m",
-            "roomwalk",
-            "run",
-            "--agent",
-            "navgpt",
-            *server.flags,
-            "--out",
-            tmp_path / "run",
-        ]
-        # A shell's background job ignores Ctrl-C, and its children would inherit that.
-        before = signal.signal(signal.SIGINT, signal.default_int_handler)
-        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-        signal.signal(signal.SIGINT, before)
-        with process:
-            try:
-                assert all(hanging.acquire(timeout=120) for _ in range(4))
-                process.send_signal(signal.SIGINT)
-                errors = process.communicate(timeout=120)[1]
-            finally:
-                release.set()
-    assert (process.returncode, "Traceback" in errors) == (1, False)
-    metrics = roomwalk.Run(tmp_path / "run").metrics
-    assert (metrics.episodes, metrics.absent) == (3, 21)

@@ -23,6 +23,7 @@ from roomwalk.evaluation.run_writer import RunWriter, identity, refuse_foreign_f
 from roomwalk.evaluation.runner import play_all
 from roomwalk.evaluation.summary import write_summary
 from roomwalk.evaluation.tally import Tally
+from roomwalk.interrupts import holding_ctrl_c
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.prices import dollars
 from roomwalk.progress import Progress
@@ -92,7 +93,8 @@ def _store(records: Records, writer: RunWriter, ledger: Ledger, total: int, show
     tally, errors_in_a_row = Tally(writer.outcomes.values()), 0
     with Progress("Episodes", total, len(writer.outcomes), shown) as progress, closing(records):
         for record in records:
-            writer.add(record)
+            with holding_ctrl_c():
+                writer.add(record)
             for warning in tally.add(record):
                 log.warning(warning)
             cost = f", cost {dollars(ledger.cost)}" if ledger.paid.calls else ""

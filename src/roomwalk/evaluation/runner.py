@@ -9,6 +9,7 @@ from roomwalk.agents.parsing import FINISHED
 from roomwalk.evaluation.ledger import BudgetSpent
 from roomwalk.evaluation.player import OnStep, Player
 from roomwalk.evaluation.records import EpisodeRecord, Step
+from roomwalk.interrupts import holding_ctrl_c
 from roomwalk.world.episode import Episode
 
 _PATIENCE = 1.0
@@ -60,20 +61,19 @@ def play_all(
 
     # Daemons, which a thread pool's are not, so that Ctrl-C need not wait for a slow server.
     workers = [threading.Thread(target=work, daemon=True) for _ in episodes[:concurrency]]
-    for worker in workers:
-        worker.start()
-    try:
-        for _ in episodes:
-            try:
+    # Ctrl-C queues up behind the records that have ended, so that none of them is lost.
+    with holding_ctrl_c(on_press=lambda: ended.put(KeyboardInterrupt())):
+        for worker in workers:
+            worker.start()
+        try:
+            for _ in episodes:
                 result = ended.get()
-            except KeyboardInterrupt as interrupt:
-                result = interrupt
-            if isinstance(result, BaseException):
-                stop(patience=None if isinstance(result, BudgetSpent) else _PATIENCE)
-                leftovers = (ended.get() for _ in range(ended.qsize()))
-                yield from (each for each in leftovers if isinstance(each, EpisodeRecord))
-                raise result
-            yield result
-            room.release()
-    finally:
-        stop(patience=_PATIENCE)
+                if isinstance(result, BaseException):
+                    stop(patience=None if isinstance(result, BudgetSpent) else _PATIENCE)
+                    leftovers = (ended.get() for _ in range(ended.qsize()))
+                    yield from (each for each in leftovers if isinstance(each, EpisodeRecord))
+                    raise result
+                yield result
+                room.release()
+        finally:
+            stop(patience=_PATIENCE)
