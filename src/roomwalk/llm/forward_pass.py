@@ -124,6 +124,8 @@ def _attend(
         return scaled_dot_product_attention(
             queries[None], keys[None], values[None], is_causal=True, scale=scale, enable_gqa=True
         )[0]
+    reach = window + segment.length - 1
+    keys, values = keys[:, -reach:], values[:, -reach:]
     # Heads that share their keys go in as one longer query, so the keys are read once.
     grouped = queries.reshape(1, len(keys), -1, queries.shape[-1])
     if window not in segment.masks:
@@ -135,7 +137,7 @@ def _attend(
 
 def _grouped_mask(queries: Tensor, keys: Tensor, window: int) -> Tensor | None:
     count, total = queries.shape[1], keys.shape[1]
-    if count == 1 and total <= window:
+    if count == 1:
         return None
     everything = torch.ones(count, total, dtype=torch.bool, device=keys.device)
     seen = everything.tril(total - count).triu(total - count - window + 1)
