@@ -47,6 +47,20 @@ def test_a_workers_refusal_arrives_as_one_line(cli):
     assert "Check OPENAI_API_KEY" in result.error
 
 
+def test_a_sweep_makes_the_same_table(tmp_path, monkeypatch):
+    plan = tmp_path / "plan.yaml"
+    plan.write_text("base: {agent: random, limit: 4}\ngrid: {moves: [0, 1]}")
+
+    def lengths(engine):
+        table = roomwalk.sweep(plan, engine=engine, out=tmp_path / engine)
+        return [(row.scores.steps, round(row.scores.tl, 6)) for row in table.rows]
+
+    local = lengths("local")
+    monkeypatch.delattr("roomwalk.api.execution.play_all")  # Nothing can be played here now.
+    assert lengths("ray") == local
+    assert [steps for steps, _ in local] == [0, 1]
+
+
 def test_perceive_writes_the_same_building(tmp_path):
     save_panorama(tmp_path / "hall.png", {"green": (90, 0)})
     save_panorama(tmp_path / "den.png", {"blue": (270, 0)})

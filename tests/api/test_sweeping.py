@@ -9,7 +9,7 @@ import roomwalk
 from roomwalk.api.sweep_files import shipped_sweeps
 from roomwalk.world.data_folder import SAMPLE_HOUSE
 from tests.builders import MINILM
-from tests.scripted_server import Raw, ScriptedServer, reference_walker
+from tests.scripted_server import Raw, ScriptedServer, completion, reference_walker
 
 MIXED = """
 base: {agent: navgpt, limit: 2, cache: false}
@@ -124,6 +124,20 @@ def test_the_command_line_reaches_the_agents_that_have_a_setting(sweep, server):
     table = sweep(MIXED, *server.flags, "--set", "distances=true", "--set", "max_tokens=77").out
     assert [each.settings.get("max_tokens") for each in configs().values()] == [None, 77, 77]
     assert "Blind (run with distances=true" in table and "Full (run with" not in table
+
+
+def test_each_row_has_the_budget_and_a_larger_one_goes_on(sweep, house):
+    walker = reference_walker(house.split("val_unseen"))
+    usage = {"prompt_tokens": 1000, "completion_tokens": 0}  # A cent a call.
+    paying = MIXED.replace(", cache: false", ", price_in: 10, price_out: 0, concurrency: 1")
+    with ScriptedServer(lambda body: completion(walker(body), usage=usage)) as server:
+        short = sweep(paying, *server.flags, "--budget", 0.065, "--json")
+        problems = [row["problem"] for row in json.loads(short.out)["rows"]]
+        assert (short.status, ["budget" in (each or "") for each in problems]) == (1, [0, 1, 1])
+        assert len(server.requests) <= 2 * 7
+        whole = sweep(paying, *server.flags, "--budget", 1, "--json")
+    costs = [row["cost"] for row in json.loads(whole.out)["rows"][1:]]
+    assert (whole.status, costs, len(server.requests)) == (0, pytest.approx([0.1, 0.1]), 20)
 
 
 def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
