@@ -16,7 +16,7 @@ from roomwalk.world.observation import Observation
 
 
 class GuidedSettings(ScoutSettings, PlanningSettings):
-    ask_below: float = Field(default=0.32, ge=0, le=1)
+    ask_below: float = Field(default=0.36, ge=0, le=1)
     """Ask when the scout's best option is less likely than this: 0 never, 1 always."""
     shortlist: int = Field(default=3, ge=2)
     """How many of the scout's best options the model is shown, besides stopping."""

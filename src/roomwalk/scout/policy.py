@@ -8,25 +8,31 @@ from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.tree import OpenOption, Tree
 
-# These were chosen on val_seen.
-_HASTE = 0.4
-"""A stop counts for this much of its probability: one more look is cheap, and can be undone."""
+# These were chosen on buildings held out of train.
+_DOUBT_PER_STEP = 0.45
+"""The score that an option loses for each step on its branch. Most walks in training are led
+along the right way, so the network trusts the branch that it is on too much."""
 _SURE_ENOUGH = 0.5
 """Once a stop here is this likely to succeed, more looks only lengthen the walk."""
 _ENDS_THERE = 0.3
 """The chance that a route ends at a place where it has not stood. Keep it well below
 `_SURE_ENOUGH`, or a sure step to a close neighbour would count as having arrived."""
-_WORTH_OF_A_METRE = 0.02
+_WORTH_OF_A_METRE = 0.04
 """The chance of success that a metre's walk back must buy."""
 _NEAR_METRES = 3.0
 
 
-def probabilities(model: ScoutModel, options: Sequence[OpenOption]) -> dict[Act, float]:
+def probabilities(
+    model: ScoutModel, options: Sequence[OpenOption], doubt: float = _DOUBT_PER_STEP
+) -> dict[Act, float]:
     """Options that lead to the same viewpoint from different places are added up."""
     cost = fmean(model.network.detour_cost.tolist())
-    scores = [(each.option.score - cost * each.detour) / model.temperature for each in options]
+    scores = [
+        each.option.score - cost * each.detour - doubt * len(each.option.place.trail)
+        for each in options
+    ]
     best = max(scores)
-    weights = [math.exp(score - best) for score in scores]
+    weights = [math.exp((score - best) / model.temperature) for score in scores]
     total = sum(weights)
     chances: dict[Act, float] = {}
     for each, weight in zip(options, weights, strict=True):
@@ -37,7 +43,7 @@ def probabilities(model: ScoutModel, options: Sequence[OpenOption]) -> dict[Act,
 
 def choose(tree: Tree, here: str, chances: dict[Act, float], must_stop: bool) -> Act:
     """The likeliest move or, once it is time to stop, the stop that is likeliest to succeed."""
-    best = max(chances, key=lambda act: chances[act] * (_HASTE if act.stop else 1))
+    best = max(chances, key=chances.__getitem__)
     if not (best.stop or must_stop or _success(tree, here, chances) > _SURE_ENOUGH):
         return best
     walks = tree.map.routes_from(here).lengths

@@ -6,7 +6,7 @@ from roomwalk.scout.network import Shape
 
 
 class ScoutRecipe(Shape):
-    epochs: int = Field(default=9, ge=1)
+    epochs: int = Field(default=18, ge=1)
     batch_size: int = Field(default=64, ge=1)
     learning_rate: float = Field(default=3e-3, gt=0)
     matrix_learning_rate: float = Field(default=6e-3, gt=0)

@@ -54,7 +54,7 @@ class Teacher:
         moves = [each for each in turn.options if not each.option.is_stop]
         if obeys or not moves or not self._explores[turn.index]:
             return right
-        chances = probabilities(self._model, moves)
+        chances = probabilities(self._model, moves, doubt=0)
         return self._rng.choices(list(chances), list(chances.values()))[0]
 
     def losses(self, search: Search) -> tuple[Tensor, Tensor]:
