@@ -8,6 +8,7 @@ from roomwalk.agents.guided import weigh_in
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import read_places
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+from roomwalk.scout.policy import probabilities
 from roomwalk.scout.tree import Tree
 from roomwalk.training.scout import trainer as training
 from roomwalk.training.scout.assessment import assess, walk_in_batches
@@ -48,6 +49,25 @@ def test_the_tree_keeps_skipped_ways_and_earlier_stops_at_their_cost(flat):
     )  # Not through e, whose edges it has not seen.
     # It started facing east, so north is to its left.
     assert tree.places["d"].position == pytest.approx((-4, 0, 0))
+
+
+def test_each_step_along_a_branch_costs_its_options_the_doubt(flat):
+    model = ScoutModel.load(SHIPPED_SCOUT)
+    model.temperature = 1
+    model.network.detour_cost.data.zero_()
+    options = tree_along(DataFolder(flat).building("flat"), "abd").open_options("d")
+    for each in options:
+        each.option.score = 0
+    # Halving at each step gives a's stop 4 shares, b's two options 2 each, and d's two 1 each.
+    assert probabilities(model, options, doubt=math.log(2)) == pytest.approx(
+        {
+            Act("a", stop=True): 0.4,
+            Act("b", stop=True): 0.2,
+            Act("c", stop=False): 0.2,
+            Act("d", stop=True): 0.1,
+            Act("e", stop=False): 0.1,
+        }
+    )
 
 
 def test_a_word_is_matched_in_the_direction_where_it_is_seen(scout, flat):

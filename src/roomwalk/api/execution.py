@@ -12,11 +12,12 @@ from functools import partial
 from pathlib import Path
 
 from roomwalk.api.casting import Cast, assemble
+from roomwalk.api.crew import crew, crew_size
 from roomwalk.api.selection import Selection
 from roomwalk.cluster import spread
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.ledger import Ledger, MeteredModel
-from roomwalk.evaluation.player import OnStep
+from roomwalk.evaluation.player import OnStep, Player
 from roomwalk.evaluation.records import EpisodeRecord, RunConfig
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.evaluation.run_writer import RunWriter, identity, refuse_foreign_folder, writing_run
@@ -68,9 +69,11 @@ def execute(
         if pace.on_ray:
             set_up = partial(_set_up_worker, roles, chosen, config, Path.cwd())
             records = _charged(spread(set_up, remaining, pace.concurrency), len(remaining), ledger)
+        elif roles.agent_name == "scout" and not pace.on_step:
+            records = _play_on_cores(player, config, remaining, pace.concurrency)
         else:
             player = replace(player, model=model and MeteredModel(model, ledger))
-            records = play_all(player, remaining, pace.concurrency, pace.on_step)
+            records = play_all(player.play, remaining, pace.concurrency, pace.on_step)
         try:
             _store(records, writer, ledger, config.episodes, shown=not pace.on_step)
         finally:
@@ -104,6 +107,14 @@ def _store(records: Records, writer: RunWriter, ledger: Ledger, total: int, show
                 raise RoomwalkError(
                     f"Stopped after {errors_in_a_row} errors in a row. The last: {record.error}"
                 )
+
+
+def _play_on_cores(
+    player: Player, config: RunConfig, episodes: Sequence[Episode], concurrency: int
+) -> Records:
+    size = crew_size(concurrency, len(episodes))
+    with crew(player, config, size) as play:
+        yield from play_all(play, episodes, size)
 
 
 def _charged(records: Records, count: int, ledger: Ledger) -> Records:

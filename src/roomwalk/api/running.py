@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 DEFAULT_MAX_STEPS = R2R.max_steps
 _BLIND_AGENTS = ("stay", "random", "reference")
 _SERVER_CONCURRENCY = 4
+_SCOUT_CONCURRENCY = 4
 
 
 def run(
@@ -53,7 +54,7 @@ def run(
     chosen = select(data, split, episodes, limit, sample, seed, _needs_text(roles))
     max_steps = max_steps or chosen.max_steps
     _advise(chosen, max_steps)
-    concurrency = concurrency or (_SERVER_CONCURRENCY if roles.server and not on_step else 1)
+    concurrency = concurrency or (1 if on_step else _usual_concurrency(roles, on_ray))
     pace = Pace(concurrency, budget, on_ray, on_step)
     return execute(roles, chosen, seed, max_steps, pace, out)
 
@@ -109,6 +110,12 @@ def go(
     chosen = select_instruction(data, instruction, start, heading)
     out = out or fresh_folder("go")
     return execute(roles, chosen, seed, max_steps or DEFAULT_MAX_STEPS, Pace(on_step=on_step), out)
+
+
+def _usual_concurrency(roles: Cast, on_ray: bool) -> int:
+    if roles.server:
+        return _SERVER_CONCURRENCY
+    return _SCOUT_CONCURRENCY if roles.agent_name == "scout" and not on_ray else 1
 
 
 def _needs_text(roles: Cast) -> bool:

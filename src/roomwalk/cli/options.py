@@ -57,7 +57,8 @@ Sample = Annotated[
     int | None, Option(metavar="N", help="N episodes, seeded and spread over buildings.")
 ]
 Concurrency = Annotated[
-    int | None, Option(metavar="N", help="Episodes at once. [default: 4 with a server, else 1]")
+    int | None,
+    Option(metavar="N", help="Episodes at once. [default: 4 with a server or scout, else 1]"),
 ]
 Budget = Annotated[
     float | None, Option(metavar="DOLLARS", help="Stop when the run has cost this much in all.")

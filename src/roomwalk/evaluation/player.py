@@ -20,6 +20,7 @@ from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
 
 OnStep = Callable[[Episode, Step], None]
+Play = Callable[[Episode, OnStep | None], EpisodeRecord]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.evaluation.ledger import BudgetSpent
-from roomwalk.evaluation.player import OnStep, Player
+from roomwalk.evaluation.player import OnStep, Play
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.interrupts import holding_ctrl_c
 from roomwalk.world.episode import Episode
@@ -21,11 +21,11 @@ class _Abandoned(BaseException):
 
 
 def play_all(
-    player: Player, episodes: Sequence[Episode], concurrency: int, on_step: OnStep | None = None
+    play: Play, episodes: Sequence[Episode], concurrency: int, on_step: OnStep | None = None
 ) -> Generator[EpisodeRecord, None, None]:
     """Yield each record as its episode ends. Closing the generator abandons those in flight."""
     if concurrency == 1:
-        yield from (player.play(episode, on_step) for episode in episodes)
+        yield from (play(episode, on_step) for episode in episodes)
         return
     waiting: queue.SimpleQueue[Episode] = queue.SimpleQueue()
     for episode in episodes:
@@ -44,7 +44,7 @@ def play_all(
     def work() -> None:
         try:
             while room.acquire() and not stopped.is_set():
-                ended.put(player.play(waiting.get_nowait(), after_step))
+                ended.put(play(waiting.get_nowait(), after_step))
         except (queue.Empty, _Abandoned):
             pass
         except BaseException as failure:
