@@ -19,10 +19,12 @@ def point(folder, **arguments):
     run = roomwalk.run(out=folder, **arguments)
     asked = [bool(step.advice) for episode in run.episodes() for step in episode.steps]
     share, (low, high) = 100 * sum(asked) / len(asked), run.metrics.intervals["sr"]
-    print(
-        f"{folder.name}: asked {share:.0f}%, SR {run.metrics.sr:.1f} ({low:.1f} to {high:.1f})",
-        flush=True,
-    )
+    scores = [
+        f"{key} {getattr(run.metrics, key):.1f} ({least:.1f} to {most:.1f})"
+        for key in ("sr", "spl")
+        for least, most in [run.metrics.intervals[key]]
+    ]
+    print(f"{folder.name}: asked {share:.0f}%", *scores, sep=", ", flush=True)
     return share, run.metrics.sr, low, high
 
 
@@ -76,8 +78,8 @@ def real_curve(folder, model, sample, thresholds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="a real model; without it only the simulations run")
-    parser.add_argument("--sample", type=int, default=600, help="episodes for the simulations")
-    parser.add_argument("--real-sample", type=int, default=30)
+    parser.add_argument("--sample", type=int, default=400, help="episodes for the simulations")
+    parser.add_argument("--real-sample", type=int, default=150)
     parser.add_argument("--real-thresholds", type=float, nargs="+", default=[0.36, 0.65])
     parser.add_argument("--runs", type=Path, default=Path("runs/asking"), help="kept, to resume")
     parser.add_argument("--plot", type=Path, default=Path("asking.png"))
