@@ -33,6 +33,16 @@ def test_a_few_paths_that_all_agree_are_no_rarer_than_coin_tosses(paths, p):
     assert (found.mean, found.p, found.interval, found.within_noise) == (100, p, None, paths < 6)
 
 
+def test_a_difference_of_rates_is_never_said_to_pass_100():
+    never, mostly = [0] * 20, [100] * 17 + [0] * 3
+    unbounded = stats.ttest_rel(mostly, never).confidence_interval()
+    assert unbounded.high > 100
+    gain = paired_difference(never, mostly, range(20), largest=100)
+    loss = paired_difference(mostly, never, range(20), largest=100)
+    assert gain.interval == pytest.approx((unbounded.low, 100))
+    assert loss.interval == pytest.approx((-100, -unbounded.low))
+
+
 _SUCCESS = st.sampled_from([0, 100])
 
 

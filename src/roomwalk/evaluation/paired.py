@@ -28,9 +28,15 @@ class Difference(BaseModel):
 
 
 def paired_difference(
-    first: Sequence[float], second: Sequence[float], paths: Sequence[Hashable]
+    first: Sequence[float],
+    second: Sequence[float],
+    paths: Sequence[Hashable],
+    largest: float = math.inf,
 ) -> Difference:
-    """A paired t-test whose unit is the path, since its instructions rise and fall together."""
+    """A paired t-test whose unit is the path, since its instructions rise and fall together.
+
+    `largest` is the most by which the metric can differ, and bounds the interval.
+    """
     from scipy.special import stdtr
 
     changes = [after - before for before, after in zip(first, second, strict=True)]
@@ -43,7 +49,7 @@ def paired_difference(
         return Difference(mean=mean, interval=None, p=least_p)
     p = max(least_p, 2 * float(stdtr(count - 1, -abs(mean) / error)))
     margin = t_quantile(count) * error
-    low, high = mean - margin, mean + margin
+    low, high = max(mean - margin, -largest), min(mean + margin, largest)
     if p >= _FALSE_ALARM_RATE:  # What the test does not reject belongs in the interval.
         low, high = min(low, 0.0), max(high, 0.0)
     return Difference(mean=mean, interval=(low, high), p=p)

@@ -1,5 +1,6 @@
 """Runs side by side on the episodes that all of them scored."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -229,7 +230,8 @@ def _differences(
             [getattr(each.outcome.metrics, name) for each in run] for run in (first, second)
         )
         if None not in before and None not in after:
-            differences[name] = paired_difference(before, after, paths)
+            largest = 100.0 if name in RATES else math.inf
+            differences[name] = paired_difference(before, after, paths, largest)
     return differences
 
 
