@@ -1,5 +1,5 @@
 # Every LLM agent with one small local model, on one seeded sample of val_unseen:
-#   roomwalk sweep benchmarks/local_agents.yaml --sample 10
+#   roomwalk sweep benchmarks/local_agents.yaml --sample 20
 format_version: 1
 title: The LLM agents with SmolLM2-135M-Instruct
 base:
