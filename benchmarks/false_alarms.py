@@ -11,7 +11,7 @@ import argparse
 import numpy as np
 from scipy.stats import ttest_rel
 
-from roomwalk.evaluation.paired import paired_difference
+from roomwalk.evaluation.statistics import paired_difference
 
 INSTRUCTIONS = 3
 USUAL_LOG_ODDS = -1.5  # An SR of about 28.

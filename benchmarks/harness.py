@@ -13,7 +13,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from roomwalk.world.data_folder import DataFolder
+from roomwalk.data.folder import DataFolder
 from tests.scripted_server import ScriptedServer, reference_walker
 
 ROOMWALK = [sys.executable, "-m", "roomwalk"]

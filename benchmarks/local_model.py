@@ -25,8 +25,8 @@ from benchmarks.oracle import Oracle
 from roomwalk.hardware import pick_device, pick_dtype
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.local_prompt import render_prompt
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.local.prompt import render_prompt
+from roomwalk.llm.settings import ModelSettings
 
 
 def now():

@@ -7,12 +7,12 @@ import sys
 from itertools import pairwise
 
 from roomwalk.agents.pruning import FrontalScorer
+from roomwalk.data.folder import DataFolder
 from roomwalk.retrieval.candidates import SHIPPED_HEAD, CandidateRetriever
 from roomwalk.scout.acts import Act
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.walker import Walker
 from roomwalk.training.recall import retriever_recall, scorer_recall
-from roomwalk.world.data_folder import DataFolder
 
 
 def among_three_viewpoints(data, episodes, scout):

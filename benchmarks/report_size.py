@@ -16,7 +16,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 import roomwalk
-from roomwalk.world.data_folder import DataFolder
+from roomwalk.data.folder import DataFolder
 from tests.scripted_server import ScriptedServer, reference_walker
 
 MOST_MEGABYTES, MOST_SECONDS = 25, 3

@@ -9,7 +9,7 @@ import typer
 
 from roomwalk.agents.registry import AGENTS, find_agent
 from roomwalk.cli import app
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.settings import ModelSettings
 from roomwalk.training.retriever_recipe import RetrieverRecipe
 from roomwalk.training.scout.recipe import ScoutRecipe
 

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 import roomwalk
 from roomwalk.cli import main
-from roomwalk.world.data_folder import DataFolder
+from roomwalk.data.folder import DataFolder
 from tests.builders import write_flat
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -36,6 +36,16 @@ def samples():
 @pytest.fixture(scope="session")
 def images():
     return _folder_from("ROOMWALK_TEST_IMAGES", "real tours and an RGB-D frame")
+
+
+@pytest.fixture(scope="session")
+def r2r_more():
+    return _folder_from("ROOMWALK_TEST_MORE", "REVERIE, Fine-Grained R2R and room types")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return _folder_from("ROOMWALK_TEST_CASES", "small tours and data folders")
 
 
 @pytest.fixture(scope="session")

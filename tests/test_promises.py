@@ -7,7 +7,7 @@ from pathlib import Path
 import roomwalk
 from docs import write_settings
 from roomwalk.agents.registry import AGENTS, find_agent
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.training.retriever_recipe import RetrieverRecipe
 from roomwalk.training.scout.recipe import ScoutRecipe

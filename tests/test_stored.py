@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import roomwalk
+from roomwalk.data.folder import DataFolder
 from roomwalk.llm.chat import Message, Request
 from roomwalk.llm.reply_cache import CachedModel
 from roomwalk.retrieval.candidates import CandidateRetriever
-from roomwalk.retrieval.embedding_cache import embed_cached
+from roomwalk.retrieval.embedder import embed_cached
 from roomwalk.retrieval.exemplars import ExemplarMemory
-from roomwalk.world.data_folder import DataFolder
 
 
 @pytest.fixture

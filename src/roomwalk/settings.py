@@ -8,6 +8,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from roomwalk.errors import InputError, suggest
 
 
+class NotInIdentity:
+    """Marks a field, in `Annotated`, that may change between two tries at one run.
+
+    It is for an address, or for the path of a file whose contents are fingerprinted.
+    """
+
+
 class Settings(BaseModel):
     """Subclass this and add fields with defaults; `--set KEY=VALUE` then reaches them."""
 

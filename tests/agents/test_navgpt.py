@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.llm.chat import PromptTooLong, Reply
-from roomwalk.world.data_folder import DataFolder
 from tests.builders import MINILM, FakeModel
 from tests.scripted_server import ScriptedServer, reference_walker
 

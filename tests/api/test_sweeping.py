@@ -7,7 +7,7 @@ import pytest
 
 import roomwalk
 from roomwalk.api.sweep_files import shipped_sweeps
-from roomwalk.world.data_folder import SAMPLE_HOUSE
+from roomwalk.data.folder import SAMPLE_HOUSE
 from tests.builders import MINILM
 from tests.scripted_server import Raw, ScriptedServer, completion, reference_walker
 

@@ -11,14 +11,13 @@ from types import SimpleNamespace
 import pytest
 
 import roomwalk
-from roomwalk.api.checking import check_data
 from roomwalk.api.config_files import read_config
-from roomwalk.api.fetching import fetch_data
+from roomwalk.api.data import check_data, fetch_data
 from roomwalk.api.sweep_files import Sweep
+from roomwalk.data.folder import DataFolder
+from roomwalk.data.layout import DATA_FOLDERS
 from roomwalk.errors import InputError
 from roomwalk.retrieval.exemplars import ExemplarMemory
-from roomwalk.world.data_folder import DataFolder
-from roomwalk.world.layout import DATA_FOLDERS
 from tests.builders import write_json
 from tests.data import test_saved_forms as forms
 from tests.data.damage import damaged, garbled

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import filelock
 import pytest
 
-from roomwalk.world.fetching import download, sources
+from roomwalk.data.fetching import download, sources
 from tests.data.mirror import Mirror, files_of, tarred, zipped
 
 ARCHIVE = "navgpt.zip"
@@ -205,7 +205,7 @@ def test_a_corrupt_archive_leaves_nothing(install, home, flat):
 
 
 def test_sizes_past_the_limit_are_refused(fetch, install, home, flat, monkeypatch):
-    monkeypatch.setattr("roomwalk.world.limits.MOST_ARCHIVE_BYTES", 100)
+    monkeypatch.setattr("roomwalk.data.limits.MOST_ARCHIVE_BYTES", 100)
     assert "unpacks to more than the limit" in install(zipped(files_of(flat))).error
     assert "over the limit" in fetch().error
     assert not (home / "R2R").exists()

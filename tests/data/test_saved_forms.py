@@ -263,6 +263,6 @@ def test_what_is_just_inside_the_limits_is_read(replay, flat, tmp_path):
 
 
 def test_the_size_limit_holds_after_gzip(cli, flat, tmp_path, monkeypatch):
-    monkeypatch.setattr("roomwalk.world.limits.MOST_FILE_BYTES", 10_000)
+    monkeypatch.setattr("roomwalk.data.limits.MOST_FILE_BYTES", 10_000)
     file = save(tmp_path, "p.json.gz", gzip.compress(b" " * 20_000 + b"[]"))
     assert "more than the limit" in cli("score", file, "--data", flat).error

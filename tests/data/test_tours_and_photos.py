@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from roomwalk.world.data_folder import DataFolder
+from roomwalk.data.folder import DataFolder
 from tests.data.test_saved_forms import encodings, save
 from tests.scripted_server import ScriptedServer
 

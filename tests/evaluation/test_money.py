@@ -2,12 +2,11 @@ import pytest
 from transformers import AutoTokenizer
 
 import roomwalk
-from roomwalk.api.running import estimate
+from roomwalk.api.run import estimate
 from roomwalk.evaluation.estimate import rough_tokens
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, Request, Usage
-from roomwalk.llm.model_settings import ModelSettings
-from roomwalk.llm.prices import Prices
+from roomwalk.llm.settings import ModelSettings, Prices
 from tests.builders import SMOL, FakeModel
 from tests.scripted_server import ScriptedServer, completion, reference_walker
 

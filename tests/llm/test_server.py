@@ -6,8 +6,8 @@ import pytest
 from roomwalk.errors import InputError
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelFault, ModelUnavailable, PromptTooLong, Request, Usage
-from roomwalk.llm.model_settings import ModelSettings
-from roomwalk.llm.throttle import Throttle
+from roomwalk.llm.server.throttle import Throttle
+from roomwalk.llm.settings import ModelSettings
 from tests.scripted_server import Raw, ScriptedServer, completion, in_turn
 
 HELLO = Request((Message("user", "hello"),), choices=("A", "finished"), seed=7)
@@ -17,7 +17,7 @@ HELLO = Request((Message("user", "hello"),), choices=("A", "finished"), seed=7)
 def waits(monkeypatch):
     """The back end's pauses, which are noted and not sat out."""
     noted = []
-    monkeypatch.setattr("roomwalk.llm.server.sleep", noted.append)
+    monkeypatch.setattr("roomwalk.llm.server.model.sleep", noted.append)
     return noted
 
 

@@ -18,7 +18,7 @@ from roomwalk.perception.models.vision_language import VisionLanguageModel
 from roomwalk.perception.photos import to_jpeg
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.sphere import cut_view, read_sphere
-from roomwalk.world.panorama import UPRIGHT, Panorama
+from roomwalk.world.observation import UPRIGHT, Panorama
 from tests.perception import synthetic, tiny_models
 
 VIEW = np.zeros((48, 64, 3), np.uint8)

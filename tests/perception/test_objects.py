@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.perception.camera import Camera, cameras_around
 from roomwalk.perception.distances import centre_range, floor_distance, mean_range
 from roomwalk.perception.masks import masks_for
@@ -13,8 +14,7 @@ from roomwalk.perception.photos import read_depth, read_photo
 from roomwalk.perception.sightings import Box, Detection, Sighting, group_by_object
 from roomwalk.perception.sphere import cut_view, read_range_sphere
 from roomwalk.perception.tours.tour import DepthImage
-from roomwalk.world.data_folder import DataFolder
-from roomwalk.world.panorama import UPRIGHT, Panorama
+from roomwalk.world.observation import UPRIGHT, Panorama
 from tests.perception import synthetic
 
 TUM_CAMERA = Camera(0, 0, 640, 480, field_of_view=2 * math.degrees(math.atan(320 / 525)))

@@ -5,10 +5,10 @@ import sys
 import pytest
 from PIL import Image
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.perception import describing, extra
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.viewpoint import ThreeViews
-from roomwalk.world.data_folder import DataFolder
 from tests.perception.synthetic import colour_reader, save_panorama
 from tests.scripted_server import Raw, text_of
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from roomwalk.perception.photos import BadPhoto, read_depth
 from roomwalk.perception.sphere import read_sphere
-from roomwalk.world.panorama import Panorama
+from roomwalk.world.observation import Panorama
 
 CLEAN = np.random.default_rng(0).integers(0, 255, (16, 32, 3), np.uint8)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.errors import InputError
 from roomwalk.perception.sphere import read_sphere
 from roomwalk.perception.tours.layout import connection_notes, links_from
 from roomwalk.perception.tours.reading import read_tour
-from roomwalk.world.formats.episodes import read_episodes
 from tests.perception.synthetic import degrees_apart, save_panorama, save_tour
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.perception.camera import Camera, cameras_around
 from roomwalk.perception.looking import candidate_view
 from roomwalk.perception.sphere import cut_view, read_sphere
 from roomwalk.perception.tours.reading import read_tour
-from roomwalk.world.data_folder import DataFolder
 from tests.perception import synthetic
 from tests.perception.synthetic import save_panorama, save_scan, save_tour, xmp
 

@@ -1,6 +1,6 @@
 import pytest
 
-from roomwalk.evaluation.failures import failure_kind
+from roomwalk.evaluation.results import failure_kind
 from tests.report.walks import run_walks
 
 

@@ -10,7 +10,7 @@ from roomwalk.perception.photos import from_jpeg
 from roomwalk.report.layout import lay_out
 from roomwalk.report.thumbnails import strip
 from roomwalk.world.graph import Graph, Link
-from roomwalk.world.panorama import Panorama
+from roomwalk.world.observation import Panorama
 
 
 def test_the_sample_house_has_two_floors(house):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.false_alarms import alarm_rates
-from roomwalk.evaluation.paired import paired_difference
+from roomwalk.evaluation.statistics import paired_difference
 
 
 def test_it_is_the_t_test_on_the_means_of_paths():

@@ -14,7 +14,7 @@ from roomwalk.retrieval.candidates import (
     ScoringHead,
     context_text,
 )
-from roomwalk.retrieval.embedding_cache import embed_cached
+from roomwalk.retrieval.embedder import embed_cached
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
 from roomwalk.training.retriever_examples import embed_examples
 from tests.builders import MINILM, SMOL, write_json

@@ -5,6 +5,7 @@ import torch
 
 import roomwalk
 from roomwalk.agents.guided import weigh_in
+from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import read_places
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
@@ -14,7 +15,6 @@ from roomwalk.training.scout import trainer as training
 from roomwalk.training.scout.assessment import assess, walk_in_batches
 from roomwalk.training.scout.recipe import ScoutRecipe
 from roomwalk.training.scout.variations import mirrored, mirrored_words
-from roomwalk.world.data_folder import DataFolder
 from tests.builders import MINILM, FakeModel
 from tests.scripted_server import ScriptedServer, wanderer
 

@@ -2,12 +2,12 @@ import pytest
 import torch
 
 from roomwalk.agents.pruning import FrontalScorer
+from roomwalk.data.folder import DataFolder
 from roomwalk.retrieval.candidates import CandidateRetriever
 from roomwalk.retrieval.exemplars import ExemplarMemory
 from roomwalk.training import retriever as training
 from roomwalk.training.recall import retriever_recall, scorer_recall
 from roomwalk.training.retriever_recipe import RetrieverRecipe
-from roomwalk.world.data_folder import DataFolder
 from tests.builders import MINILM
 from tests.scripted_server import ScriptedServer, reference_walker
 

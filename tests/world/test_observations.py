@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roomwalk.world.data_folder import DataFolder
+from roomwalk.data.folder import DataFolder
 from roomwalk.world.episode import Episode, spread_sample
 from roomwalk.world.geometry import bearing, displaced, wrap
 from tests.builders import write_json

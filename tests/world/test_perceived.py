@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.perception.looking import candidate_view
-from roomwalk.world.data_folder import DataFolder
 from tests.perception.synthetic import colours_at_centre, save_scan
 
 

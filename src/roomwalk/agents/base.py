@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from roomwalk.agents.conversation import Conversation
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.settings import Settings
+from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
 
 
@@ -40,6 +41,14 @@ class Notes(BaseModel):
     """What this step added to the agent's memory."""
     attended_words: dict[str, list[str]] = {}
     """By option: the words of the instruction that its score leaned on most."""
+    reply_fields: dict[str, str] = {}
+    """The reply's other labelled parts, such as a plan."""
+    room: str = ""
+    """The type of room that the agent believes it stands in."""
+    confidence: float | None = None
+    """With a stop: the chance, from 0 to 1, that this is the right place."""
+    answer: str = ""
+    """With a stop: a sentence for the user, such as "There is no garage here"."""
     warnings: list[str] = []
 
 
@@ -50,6 +59,8 @@ class Decision:
     route: tuple[str, ...] = ()
     stop: bool = False
     notes: Notes = field(default_factory=Notes)
+    end: Literal["finished", "not_found", "max_steps"] = "finished"
+    """Why it stops: it has arrived, the building has no such place, or its steps have run out."""
 
     @classmethod
     def move(cls, viewpoint: str, thought: str = "") -> Self:
@@ -73,6 +84,8 @@ class Briefing:
     max_steps: int
     rng: random.Random
     llm: Conversation
+    known_map: Building | None = None
+    """Under `--map known`: the graph and every place's observation. It holds no goal."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +98,7 @@ class Supplies:
     has_centre_distances: bool = False
     rehearsing: bool = False
     """This is a dry run, in which nothing may be spent."""
+    map_is_known: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +111,9 @@ class Prepared:
     """The files of its trained parts, by role."""
     uses_pictures: bool = False
     exemplar_routes: Sequence[tuple[str, ...]] = ()
+    forward_batch: Callable[[Sequence[tuple[Any, Observation]]], None] | None = None
+    """Given, the runner steps many episodes together. Before each round of `decide` it hands over
+    every agent with its observation, so that one forward pass can serve them all."""
 
 
 class Agent(ABC):
@@ -104,6 +121,10 @@ class Agent(ABC):
 
     uses_llm: ClassVar[bool] = False
     """Set this to be given `self.llm`."""
+    uses_map: ClassVar[bool] = False
+    """Set this to be given `self.known_map` under `--map known`."""
+    needs_text: ClassVar[bool] = True
+    """Clear this if the agent can walk a building that has no captions."""
     settings_type: ClassVar[type[Settings]] = Settings
     """A subclass of `Settings`, whose values arrive as `self.settings`."""
 
@@ -112,6 +133,7 @@ class Agent(ABC):
         self.max_steps = briefing.max_steps
         self.rng = briefing.rng
         self.llm = briefing.llm
+        self.known_map = briefing.known_map
         self.settings = settings
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Floors that any navigator must beat."""
+"""Baselines that any navigator must beat."""
 
 from typing import Any
 
@@ -12,6 +12,8 @@ from roomwalk.world.observation import Observation
 class Stay(Agent):
     """Stops where it starts."""
 
+    needs_text = False
+
     def decide(self, observation: Observation) -> Decision:
         return Decision.finish()
 
@@ -24,6 +26,7 @@ class RandomSettings(Settings):
 class RandomWalk(Agent):
     """Takes a few random steps and never revisits a place."""
 
+    needs_text = False
     settings_type = RandomSettings
 
     def __init__(self, briefing: Briefing, settings: Any) -> None:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -10,6 +11,9 @@ from roomwalk.agents.parsing import parse_choice, parse_thought
 from roomwalk.agents.templates import Templates
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import ChatModel, Message, Reply, Request, Usage
+
+if TYPE_CHECKING:
+    from roomwalk.agents.base import Notes
 
 TRIES = 3
 DECIDING = "action"
@@ -34,6 +38,9 @@ class Choice:
 class InvalidReply(Exception):
     """The model named no valid option, even after being corrected."""
 
+    notes: "Notes | None" = None
+    """What the agent had noted by then, for the step's record."""
+
 
 class Conversation:
     def __init__(self, model: ChatModel | None, seed: str, templates: Templates) -> None:
@@ -42,6 +49,7 @@ class Conversation:
         self._templates = templates
         self._calls: list[Call] = []
         self.usage = self.cached_usage = Usage()
+        self.overridden: dict[str, object] = {}
 
     def ask(
         self,
@@ -92,6 +100,7 @@ class Conversation:
             raise InputError("This agent asks a model. Give its class `uses_llm = True`.")
         reply = self._model.complete(request)
         self.usage += reply.usage
+        self.overridden |= reply.overridden
         if reply.from_cache:
             self.cached_usage += reply.usage
         prompt = "\n\n".join(f"[{each.role}]\n{each.text}" for each in request.messages)

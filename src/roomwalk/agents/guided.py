@@ -69,7 +69,7 @@ class Guided(Scout):
         notes.advice = by_name(opinion, here)
         notes.labels = {act_name(each, here): label for label, each in advice.labels.items()}
         notes.decided_by = "llm" if final != act else "both" if advice.act == act else "scout"
-        notes.warnings += self._planning.shedding.warnings
+        notes.warnings += self._planning.truncation.warnings
         return final
 
 

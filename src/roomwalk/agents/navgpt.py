@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,12 +11,13 @@ from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Sup
 from roomwalk.agents.conversation import Choice
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.pruning import Kept, Pruner, PrunerName, PruningSettings
-from roomwalk.agents.shedding import Shedding
 from roomwalk.agents.templates import PromptSettings, Templates
+from roomwalk.agents.truncation import Truncation
 from roomwalk.agents.wording import gist, prompt_history_line
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import MINILM
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
+from roomwalk.settings import NotInIdentity
 from roomwalk.storage import fingerprint
 from roomwalk.world.observation import Observation
 
@@ -31,7 +32,7 @@ class NavGPTSettings(PruningSettings, PromptSettings):
     """Show distances in the prompt."""
     exemplars: int = Field(default=0, ge=0)
     """How many similar successful routes open the prompt."""
-    exemplar_file: Path | None = None
+    exemplar_file: Annotated[Path | None, NotInIdentity] = None
     """From `roomwalk exemplars`. By default one is built from the data's train split."""
     exemplar_pool: int = Field(default=20, ge=1)
     """The size of that default file."""
@@ -86,7 +87,7 @@ class NavGPT(Agent):
     def __init__(self, briefing: Briefing, settings: NavGPTSettings, parts: _Parts) -> None:
         super().__init__(briefing, settings)
         self._parts = parts
-        self._shedding = Shedding(len(parts.exemplars))
+        self._truncation = Truncation(len(parts.exemplars))
         self._history: list[TraceStep] = []
         self._start: Observation | None = None
         self._last: tuple[Observation, Choice] | None = None
@@ -96,7 +97,7 @@ class NavGPT(Agent):
         if self._last:
             self._history.append(self._sum_up(*self._last, arrival=observation))
         kept = self._parts.prune(observation)
-        choice = self._shedding.fit(lambda: self._choose(observation, kept), len(self._history))
+        choice = self._truncation.fit(lambda: self._choose(observation, kept), len(self._history))
         self._last = observation, choice
         notes = Notes(
             thought=choice.thought,
@@ -106,13 +107,13 @@ class NavGPT(Agent):
             pruned_sectors=kept.pruned,
             exemplars=[each.instruction for each in self._shown_exemplars],
             memory=self._history[-1].observation if self._history else "",
-            warnings=self._shedding.warnings,
+            warnings=self._truncation.warnings,
         )
         return Decision.of(choice.option, notes)
 
     @property
     def _shown_exemplars(self) -> Sequence[Exemplar]:
-        return self._parts.exemplars[: self._shedding.exemplars]
+        return self._parts.exemplars[: self._truncation.exemplars]
 
     def _choose(self, observation: Observation, kept: Kept) -> Choice:
         messages = self._parts.templates.messages(
@@ -121,8 +122,8 @@ class NavGPT(Agent):
             instruction=self.instruction,
             exemplars=self._shown_exemplars,
             start=self._start,
-            history=self._history[self._shedding.forgotten :],
-            forgotten=self._shedding.forgotten,
+            history=self._history[self._truncation.forgotten :],
+            forgotten=self._truncation.forgotten,
             observation=observation,
             sectors=kept.sectors,
             distances=self.settings.distances,

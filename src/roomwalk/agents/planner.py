@@ -53,7 +53,7 @@ class Planner(Agent):
             },
             labels={act.viewpoint: label for label, act in advice.labels.items()},
             memory=planning.progress,
-            warnings=planning.shedding.warnings,
+            warnings=planning.truncation.warnings,
         )
         route = planning.log.map.routes_from(observation.viewpoint).to(advice.act.viewpoint)
         return Decision(route, advice.act.stop, notes)

@@ -9,8 +9,8 @@ from roomwalk.agents.base import Supplies
 from roomwalk.agents.conversation import Conversation
 from roomwalk.agents.parsing import FINISHED, labelled_parts
 from roomwalk.agents.route_log import RouteLog, stairs, when
-from roomwalk.agents.shedding import Shedding
 from roomwalk.agents.templates import PromptSettings, Templates
+from roomwalk.agents.truncation import Truncation
 from roomwalk.agents.wording import bearing_phrase, gist, metres, nearest_objects
 from roomwalk.errors import InputError
 from roomwalk.perception.looking import candidate_view
@@ -61,7 +61,7 @@ class Planning:
             look,
         )
         self.log = RouteLog()
-        self.shedding = Shedding()
+        self.truncation = Truncation()
         self.plan: list[str] = []
         self._sub_goal = 0
 
@@ -81,7 +81,7 @@ class Planning:
         labelled = {
             _label(index): act for index, act in enumerate(each for each in acts if each != stop)
         }
-        return self.shedding.fit(
+        return self.truncation.fit(
             lambda: self._ask(observation, labelled, is_last), len(self.log.lines)
         )
 
@@ -97,8 +97,8 @@ class Planning:
             "planner_step",
             instruction=self._instruction,
             plan=self.plan,
-            log=self.log.lines[self.shedding.forgotten :],
-            forgotten=self.shedding.forgotten,
+            log=self.log.lines[self.truncation.forgotten :],
+            forgotten=self.truncation.forgotten,
             observation=observation,
             offers=[
                 Offer(label, self._describe(act, near, observation))

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol
 
 from pydantic import Field, field_validator
 
 from roomwalk.agents.wording import direction_text, history_line
-from roomwalk.settings import Settings
+from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
 
@@ -25,7 +25,7 @@ class PruningSettings(Settings):
     """What ranks the 8 directions: the paper's retriever, the scout, or the most frontal first."""
     top_directions: int = Field(default=5, ge=1, le=SECTOR_COUNT)
     """How many directions the pruner keeps."""
-    pruner_weights: Path | None = None
+    pruner_weights: Annotated[Path | None, NotInIdentity] = None
     """A file from `roomwalk train`, in place of the shipped weights."""
 
     @field_validator("pruner", mode="before")

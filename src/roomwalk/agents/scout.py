@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
 from roomwalk.agents.parsing import FINISHED
@@ -10,7 +10,7 @@ from roomwalk.scout.acts import Act
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.policy import choose
 from roomwalk.scout.walker import Walker
-from roomwalk.settings import Settings
+from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.observation import Observation
 
 _UNREADABLE = (
@@ -20,7 +20,7 @@ _UNREADABLE = (
 
 
 class ScoutSettings(Settings):
-    weights: Path | None = None
+    weights: Annotated[Path | None, NotInIdentity] = None
     """A file from `roomwalk train scout`, in place of the shipped weights."""
 
     @property

@@ -2,23 +2,23 @@
 
 from collections.abc import MutableMapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import jinja2
 
 from roomwalk.agents import wording
+from roomwalk.data.formats.files import read_text
 from roomwalk.errors import InputError, suggest
 from roomwalk.llm.chat import Message
-from roomwalk.settings import Settings
+from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.storage import fingerprint
-from roomwalk.world.formats.files import read_text
 from roomwalk.world.geometry import SECTOR_NAMES
 
 _OWN = Path(__file__).parent / "prompts"
 
 
 class PromptSettings(Settings):
-    prompts: Path | None = None
+    prompts: Annotated[Path | None, NotInIdentity] = None
     """A folder of .jinja files that replace the built-in prompts of the same names."""
 
 

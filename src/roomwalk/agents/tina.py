@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_serializer
 
@@ -11,13 +11,14 @@ from roomwalk.agents.conversation import Choice
 from roomwalk.agents.parsing import FINISHED, parse_thought
 from roomwalk.agents.pruning import Kept, Pruner, PruningSettings
 from roomwalk.agents.questioning import Mute, Questioner
-from roomwalk.agents.shedding import Shedding
 from roomwalk.agents.templates import PromptSettings, Templates
+from roomwalk.agents.truncation import Truncation
 from roomwalk.agents.wording import gist, turn_phrase
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
-from roomwalk.llm.providers import public_url
+from roomwalk.llm.server.providers import public_url
 from roomwalk.perception.answering import DEFAULT_ANSWERER, Answerer, load_answerer
+from roomwalk.settings import NotInIdentity
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 
 _THOUGHT_TOKENS = 120
@@ -35,7 +36,7 @@ class TinaSettings(PruningSettings, PromptSettings):
     """Where an object's distance is read. `box_centre` is the paper's "w/o seg"."""
     vqa_model: str = DEFAULT_ANSWERER
     """Answers from the pictures: hf/NAME, or a vision model on a server."""
-    vqa_base_url: str | None = None
+    vqa_base_url: Annotated[str | None, NotInIdentity] = None
     """That server's address."""
 
     @field_serializer("vqa_base_url")
@@ -88,13 +89,13 @@ class Tina(Agent):
         super().__init__(briefing, settings)
         self._parts = parts
         self._memory_bank: list[str] = []
-        self._shedding = Shedding()
+        self._truncation = Truncation()
 
     def decide(self, observation: Observation) -> Decision:
         kept = self._parts.prune(observation)
         if self.settings.depth == "box_centre":
             observation = replace(observation, sectors=tuple(map(_by_centre, observation.sectors)))
-        step = self._shedding.fit(
+        step = self._truncation.fit(
             lambda: self._deliberate(observation, kept), len(self._memory_bank)
         )
         memory = ""
@@ -110,7 +111,7 @@ class Tina(Agent):
             questions=step.questions,
             answers=dict(step.answers),
             memory=memory,
-            warnings=self._shedding.warnings,
+            warnings=self._truncation.warnings,
         )
         return Decision.of(step.choice.option, notes)
 
@@ -120,8 +121,8 @@ class Tina(Agent):
             "tina_system",
             "tina_think",
             instruction=self.instruction,
-            memories=self._memory_bank[self._shedding.forgotten :],
-            forgotten=self._shedding.forgotten,
+            memories=self._memory_bank[self._truncation.forgotten :],
+            forgotten=self._truncation.forgotten,
             observation=observation,
             sectors=kept.sectors,
             distances=self.settings.distances,

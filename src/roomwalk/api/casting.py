@@ -17,8 +17,7 @@ from roomwalk.evaluation.player import Player
 from roomwalk.evaluation.records import RunConfig
 from roomwalk.llm.backends import DEMO_MODEL, load_model, server_address
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.model_settings import ModelSettings
-from roomwalk.llm.prices import Prices
+from roomwalk.llm.settings import ModelSettings, Prices
 from roomwalk.settings import Settings
 from roomwalk.storage import fingerprint
 from roomwalk.weights import count_learned

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
+from roomwalk.data.formats.fields import tidy
+from roomwalk.data.formats.files import checked, read_yaml
 from roomwalk.errors import InputError
-from roomwalk.world.formats.fields import tidy
-from roomwalk.world.formats.files import checked, read_yaml
 
 PRESETS = Path(__file__).parent / "presets"
 _ALTERNATIVES = ({"split", "episodes"}, {"limit", "sample"})

@@ -26,7 +26,7 @@ from roomwalk.evaluation.summary import write_summary
 from roomwalk.evaluation.tally import Tally
 from roomwalk.interrupts import holding_ctrl_c
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.prices import dollars
+from roomwalk.llm.settings import dollars
 from roomwalk.progress import Progress
 from roomwalk.report.page import REPORT, write_report
 from roomwalk.storage import fingerprint

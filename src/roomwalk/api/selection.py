@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.fields import folded
+from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS
 from roomwalk.errors import InputError, suggest
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode, spread_sample
-from roomwalk.world.formats.fields import folded
-from roomwalk.world.limits import MOST_INSTRUCTION_CHARACTERS
 
 log = logging.getLogger(__name__)
 

@@ -13,10 +13,10 @@ from roomwalk.agents.registry import REFERENCE, find_agent
 from roomwalk.api.casting import cast
 from roomwalk.api.config_files import merge, parse_config
 from roomwalk.api.selection import DEFAULT_SPLIT, require_positive
+from roomwalk.data.formats.files import checked, read_yaml
 from roomwalk.errors import InputError, suggest
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.settings import ModelSettings
 from roomwalk.storage import require_version
-from roomwalk.world.formats.files import checked, read_yaml
 
 SHIPPED = Path(__file__).parent / "sweeps"
 _FORMAT_VERSION = 1

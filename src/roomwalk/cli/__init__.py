@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from roomwalk.cli import compare, data, exemplars, go, perceive, report, run, score, sweep, train
+from roomwalk.cli import data, go, perceive, reports, run, score, train
 from roomwalk.cli.output import log_to_stderr, say
 from roomwalk.errors import InputError, RoomwalkError
 
@@ -24,10 +24,10 @@ app.command()(run.run)
 app.command()(go.go)
 app.command()(score.score)
 app.command()(perceive.perceive)
-app.command()(report.report)
-app.command()(compare.compare)
-app.command()(sweep.sweep)
-app.command()(exemplars.exemplars)
+app.command()(reports.report)
+app.command()(reports.compare)
+app.command()(reports.sweep)
+app.command()(train.exemplars)
 app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
 

@@ -11,7 +11,7 @@ from roomwalk.cli import options
 from roomwalk.cli.output import say
 
 if TYPE_CHECKING:
-    from roomwalk.api.checking import Checked
+    from roomwalk.api.data import Checked
 
 app = typer.Typer(no_args_is_help=True, help="Download R2R, or check a data folder.")
 
@@ -34,8 +34,8 @@ def fetch(
     ] = None,
 ) -> None:
     """Install R2R's instructions, graphs and text observations. The same command resumes."""
-    from roomwalk.api.fetching import fetch_data
-    from roomwalk.world.data_folder import default_location
+    from roomwalk.api.data import fetch_data
+    from roomwalk.data.folder import default_location
 
     def accepts(terms: str) -> bool:
         say(f"{terms}\n", err=True)
@@ -63,7 +63,7 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Say what a data folder holds and supports. Exits with 2 if something is damaged."""
-    from roomwalk.api.checking import check_data
+    from roomwalk.api.data import check_data
 
     checked = check_data(folder or data)
     if as_json:

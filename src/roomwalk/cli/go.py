@@ -27,7 +27,7 @@ def go(
     out: options.RunFolder = None,
 ) -> None:
     """Follow one instruction, printing each step as it happens."""
-    from roomwalk.api import running
+    from roomwalk.api import run as running
     from roomwalk.cli.narration import Narrator
     from roomwalk.cli.results import run_and_print
 

@@ -30,7 +30,7 @@ def perceive(
     engine: options.Engine = None,
 ) -> None:
     """Turn 360° photos into a building that agents can walk."""
-    from roomwalk.api import perceiving
+    from roomwalk.api import perceive as perceiving
 
     arguments = merged(config, assignments, out=out, model=model, base_url=base_url, engine=engine)
     if "out" not in arguments:

@@ -9,7 +9,7 @@ from roomwalk.cli.score_table import print_scores
 from roomwalk.evaluation.estimate import Estimate
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import Usage
-from roomwalk.llm.prices import dollars
+from roomwalk.llm.settings import dollars
 from roomwalk.report.naming import marks_of, run_title
 from roomwalk.report.page import REPORT
 

@@ -31,7 +31,7 @@ def run(
     watch: Annotated[bool, Option("--watch", help="Print each step as it happens.")] = False,
 ) -> None:
     """Evaluate an agent, by default on val_unseen. The same command resumes."""
-    from roomwalk.api import running
+    from roomwalk.api import run as running
     from roomwalk.cli.narration import Narrator
     from roomwalk.cli.results import print_estimate, run_and_print
 

@@ -17,7 +17,7 @@ def score(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a file of predictions, by default on val_unseen."""
-    from roomwalk.api import scoring
+    from roomwalk.api import score as scoring
     from roomwalk.cli.score_table import print_scores
 
     scores = scoring.score(file, data=data, split=split, episodes=episodes)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from roomwalk.cli import options
 from roomwalk.cli.arguments import merged
@@ -24,7 +25,7 @@ def retriever(
     assignments: options.Set = None,
 ) -> None:
     """Train the candidate retriever on the train split. The same command resumes."""
-    from roomwalk.api.training import train_retriever
+    from roomwalk.api.train import train_retriever
 
     arguments = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
     written = train_retriever(out, **arguments)
@@ -41,7 +42,7 @@ def scout(
     assignments: options.Set = None,
 ) -> None:
     """Train the scout on the train split. The same command resumes."""
-    from roomwalk.api.training import train_scout
+    from roomwalk.api.train import train_scout
 
     arguments = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
     written = train_scout(out, **arguments)
@@ -64,7 +65,7 @@ def guided(
     assignments: options.Set = None,
 ) -> None:
     """Fit how far `guided` trusts a model, by default on 200 episodes of val_seen."""
-    from roomwalk.api.training import fit_guided
+    from roomwalk.api.train import fit_guided
 
     arguments = merged(
         None,
@@ -85,3 +86,35 @@ def guided(
     if trust.weight < 0.2:
         say("This model adds next to nothing: --agent scout does as well for free.")
     say(f"Wrote {out}. Use it with --config {out}")
+
+
+def exemplars(
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")] = Path(
+        "exemplars.json"
+    ),
+    data: options.Data = None,
+    split: options.Split = None,
+    episodes: options.Episodes = None,
+    from_run: Annotated[
+        Path | None, Option(metavar="RUN", help="Use this run's successes, with their thoughts.")
+    ] = None,
+    count: Annotated[int, Option(metavar="N", help="How many to keep.")] = 20,
+    embedder: Annotated[
+        str | None, Option(metavar="NAME", help="A sentence-transformers model. [default: MiniLM]")
+    ] = None,
+    seed: options.Seed = None,
+) -> None:
+    """Build an exemplar file, by default from the train split's paths."""
+    from roomwalk.api.train import build_exemplars
+
+    written = build_exemplars(
+        out,
+        data=data,
+        split=split,
+        episodes=episodes,
+        from_run=from_run,
+        count=count,
+        embedder=embedder,
+        seed=seed or 0,
+    )
+    say(f"Wrote {written}. Use it with --set exemplar_file={written}")

@@ -7,7 +7,7 @@ from typing import Self
 
 from roomwalk.errors import RoomwalkError
 from roomwalk.llm.chat import ChatModel, ModelFault, Reply, Request, Usage
-from roomwalk.llm.prices import Prices, dollars
+from roomwalk.llm.settings import Prices, dollars
 
 LEDGER = "paid.csv"
 _HEADER = "calls,prompt_tokens,completion_tokens,prefix_tokens,uncounted_calls"

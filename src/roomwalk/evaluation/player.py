@@ -10,13 +10,13 @@ from roomwalk.agents.base import Agent, Briefing
 from roomwalk.agents.conversation import Conversation, InvalidReply
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.templates import Templates
+from roomwalk.data.folder import DataFolder
 from roomwalk.errors import RoomwalkError, first_line
 from roomwalk.evaluation.loop import IllegalMove, walk
 from roomwalk.evaluation.metrics import measure
 from roomwalk.evaluation.records import End, EpisodeRecord, Step
 from roomwalk.evaluation.reference import ReferenceReplay
 from roomwalk.llm.chat import ChatModel, ModelFault
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
 
 OnStep = Callable[[Episode, Step], None]

@@ -13,7 +13,7 @@ from roomwalk.world.episode import Episode
 
 FORMAT_VERSION = 1
 
-End = Literal["finished", "max_steps", "invalid_reply", "error"]
+End = Literal["finished", "not_found", "max_steps", "invalid_reply", "error"]
 
 
 class Option(BaseModel):
@@ -96,6 +96,15 @@ class RunConfig(BaseModel):
     """The agent saw stored text and no pictures."""
     harness_check: bool
     """The agent was given the reference path, so the scores say nothing about navigation."""
+    map: Literal["unknown", "known"] = "unknown"
+    """With `known`, the agent had the graph and every place's observation."""
+    selected_from: int | None = None
+    """How many episodes the split or file has, where the run takes only some of them."""
+    overridden: dict[str, Any] = {}
+    """The settings that the server refused or ignored, with the values that were asked for.
+    `settings` has what held instead."""
+    resumed_despite: list[str] = []
+    """What had changed when `--resume-anyway` went on with the run."""
     fingerprints: dict[str, str]
     versions: dict[str, str]
 

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
-from roomwalk.evaluation.episode_results import EpisodeResult
-from roomwalk.evaluation.frames import to_dataframe
 from roomwalk.evaluation.records import FORMAT_VERSION, EpisodeRecord, RunConfig, RunSummary
+from roomwalk.evaluation.results import EpisodeResult, to_dataframe
 from roomwalk.storage import require_version
-from roomwalk.world.formats.files import checked, read_json
 
 if TYPE_CHECKING:
     from pandas import DataFrame

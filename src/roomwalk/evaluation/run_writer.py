@@ -15,7 +15,7 @@ from roomwalk.errors import InputError
 from roomwalk.evaluation.ledger import LEDGER
 from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig, Step
 from roomwalk.evaluation.run_folder import CONFIG, EPISODES, METRICS, SUBMISSION, Run, stored_lines
-from roomwalk.llm.model_settings import OPERATIONAL
+from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.storage import replacing, write_json
 
 log = logging.getLogger(__name__)

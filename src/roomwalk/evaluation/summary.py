@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
-from roomwalk.evaluation.episode_scores import score_episodes
+from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.predictions import rxr_entry, submission_entry
 from roomwalk.evaluation.ledger import Ledger
 from roomwalk.evaluation.records import End, Outcome, RunSummary
 from roomwalk.evaluation.run_folder import METRICS, SUBMISSION
+from roomwalk.evaluation.statistics import score_episodes
 from roomwalk.llm.chat import Usage
 from roomwalk.storage import write_json, write_text
 from roomwalk.world.benchmarks import RXR
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
-from roomwalk.world.formats.predictions import rxr_entry, submission_entry
 
 _RXR_SUBMISSION = "submission.jsonl"
 

@@ -2,9 +2,9 @@
 
 from roomwalk.errors import InputError, suggest
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.model_settings import OPERATIONAL, ModelSettings
-from roomwalk.llm.providers import PROVIDERS, Endpoint, find_endpoint, public_url
 from roomwalk.llm.reply_cache import CachedModel
+from roomwalk.llm.server.providers import PROVIDERS, Endpoint, find_endpoint, public_url
+from roomwalk.llm.settings import OPERATIONAL, ModelSettings
 
 DEMO_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -16,11 +16,11 @@ def load_model(
     model = name.partition("/")[2]
     back_end: ChatModel
     if endpoint := _endpoint(name, base_url):
-        from roomwalk.llm.server import ServerModel
+        from roomwalk.llm.server.model import ServerModel
 
         back_end, source = ServerModel(model, endpoint, settings), public_url(endpoint.url)
     else:
-        from roomwalk.llm.local import LocalModel
+        from roomwalk.llm.local.model import LocalModel
 
         back_end = LocalModel(model, settings)
         source = back_end.revision

@@ -67,6 +67,9 @@ class Reply:
     probabilities: Mapping[str, float] = field(default_factory=dict)
     """For each of the request's choices, from a back end that scores them."""
     from_cache: bool = False
+    overridden: Mapping[str, object] = field(default_factory=dict)
+    """The settings that the server refused or ignored, each with what held instead: None for the
+    server's own default."""
 
 
 class ChatModel(ABC):

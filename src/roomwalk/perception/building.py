@@ -6,9 +6,10 @@ from functools import cache, partial
 from pathlib import Path
 
 from roomwalk.cluster import spread
+from roomwalk.data.formats.perceived import StoredBuilding, StoredLink, StoredViewpoint
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception.describing import write_with
 from roomwalk.perception.models.kit import ModelKit
 from roomwalk.perception.output_folder import OutputFolder
@@ -19,7 +20,6 @@ from roomwalk.perception.tours.layout import connection_notes, links_from
 from roomwalk.perception.tours.tour import Tour
 from roomwalk.perception.viewpoint import Findings
 from roomwalk.progress import Progress
-from roomwalk.world.formats.perceived import StoredBuilding, StoredLink, StoredViewpoint
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from roomwalk.errors import InputError
 from roomwalk.perception.camera import Camera
 from roomwalk.perception.extra import require_vision
-from roomwalk.world.observation import Candidate, Observation
-from roomwalk.world.panorama import Panorama
+from roomwalk.world.observation import Candidate, Observation, Panorama
 
 if TYPE_CHECKING:
     from roomwalk.perception.photos import Pixels

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from roomwalk.data.formats.files import read_json
+from roomwalk.data.formats.perceived import StoredBuilding, building_file
+from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.errors import InputError
 from roomwalk.perception.journal import Journal
 from roomwalk.perception.photos import BadPhoto, opened, to_jpeg
@@ -11,9 +14,6 @@ from roomwalk.perception.sphere import read_range_sphere, read_sphere
 from roomwalk.perception.tours.tour import Spot
 from roomwalk.perception.viewpoint import Findings, FoundObject
 from roomwalk.storage import fingerprint, replacing, require_version, write_json
-from roomwalk.world.formats.files import read_json
-from roomwalk.world.formats.perceived import StoredBuilding, building_file
-from roomwalk.world.formats.scenes import SceneFiles
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of
 from roomwalk.world.observation import NEARBY_METRES
 

@@ -19,7 +19,7 @@ from roomwalk.perception.tours.tour import Spot
 from roomwalk.perception.viewpoint import Findings, FoundObject, ThreeViews
 from roomwalk.storage import fingerprint
 from roomwalk.world.graph import Link
-from roomwalk.world.panorama import Panorama
+from roomwalk.world.observation import Panorama
 
 ASSUMED_CAMERA_HEIGHT = 1.5
 STAGES = ("objects", "captions", "doors and stairs", "ways out", "summary")

@@ -9,11 +9,9 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from roomwalk.errors import InputError
-from roomwalk.evaluation.episode_results import EpisodeResult, scores_of
-from roomwalk.evaluation.failures import FAILURES, Failure
 from roomwalk.evaluation.metrics import LENGTHS, RATES
-from roomwalk.evaluation.paired import Difference, paired_difference
-from roomwalk.evaluation.statistics import Scores
+from roomwalk.evaluation.results import FAILURES, EpisodeResult, Failure, scores_of
+from roomwalk.evaluation.statistics import Difference, Scores, paired_difference
 from roomwalk.report.chart import Bars
 from roomwalk.report.naming import metric_titles
 from roomwalk.report.tables import Column, Table

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TypeVar
 
-from roomwalk.evaluation.episode_results import EpisodeResult, scores_of
-from roomwalk.evaluation.failures import FAILURES
+from roomwalk.evaluation.results import FAILURES, EpisodeResult, scores_of
 from roomwalk.llm.chat import Usage
 from roomwalk.report.naming import metric_titles
 

@@ -11,16 +11,16 @@ from typing import Any, TextIO
 
 from pydantic import BaseModel
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
-from roomwalk.evaluation.episode_results import EpisodeResult
 from roomwalk.evaluation.records import EpisodeRecord
+from roomwalk.evaluation.results import EpisodeResult
 from roomwalk.evaluation.run_folder import METRICS, Run
-from roomwalk.report.atlas import ATLAS, DEFAULT_PHOTOS, Atlas, Visited
+from roomwalk.report.maps import ATLAS, DEFAULT_PHOTOS, BuildingMaps, Visited
 from roomwalk.report.naming import data_name, marks_of, run_title
 from roomwalk.report.overview import list_row, overview
 from roomwalk.report.packing import Packer, compact_json, write_block
 from roomwalk.storage import replacing
-from roomwalk.world.data_folder import DataFolder
 
 REPORT = "report.html"
 
@@ -52,9 +52,9 @@ def write_report(
 ) -> Path:
     """With no `data`, the buildings are those that the run folder kept from its last report."""
 
-    def atlas_of(visited: Visited) -> Atlas:
+    def atlas_of(visited: Visited) -> BuildingMaps:
         file = run.folder / ATLAS
-        atlas = Atlas.read(file, run.config.fingerprints.get("data", ""))
+        atlas = BuildingMaps.read(file, run.config.fingerprints.get("data", ""))
         if data or photos is not None or not atlas.covers(visited):
             most = DEFAULT_PHOTOS if photos is None else photos
             atlas = atlas.redrawn(data or _data_of(run), visited, most)
@@ -69,7 +69,7 @@ def write_page(
     file: Path,
     cover: Cover,
     records: Iterable[EpisodeRecord],
-    atlas_of: Callable[[Visited], Atlas],
+    atlas_of: Callable[[Visited], BuildingMaps],
 ) -> Path:
     opening, closing = _frame(cover.title)
     with replacing(file) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as page:
@@ -90,7 +90,7 @@ def write_page(
     return file
 
 
-def _write_plans(page: TextIO, atlas: Atlas) -> dict[str, int]:
+def _write_plans(page: TextIO, atlas: BuildingMaps) -> dict[str, int]:
     """Returns each building's number, since its name may not be fit for an attribute."""
     for number, plan in enumerate(atlas.plans.values()):
         write_block(page, f"plan-{number}", plan.model_dump_json(exclude_none=True))

@@ -3,8 +3,7 @@
 from pydantic import BaseModel
 
 from roomwalk.evaluation.metrics import LENGTHS, RATES
-from roomwalk.evaluation.paired import Difference
-from roomwalk.evaluation.statistics import Scores
+from roomwalk.evaluation.statistics import Difference, Scores
 from roomwalk.report.chart import Bars
 from roomwalk.report.comparison import difference_fields
 from roomwalk.report.naming import metric_titles

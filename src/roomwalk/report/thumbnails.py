@@ -7,7 +7,7 @@ import numpy as np
 
 from roomwalk.perception.photos import read_photo, to_jpeg
 from roomwalk.perception.sphere import read_sphere
-from roomwalk.world.panorama import Coverage, Panorama
+from roomwalk.world.observation import Coverage, Panorama
 
 _WIDTH, _HEIGHT = 1440, 320
 _QUALITY = 70

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 
+from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import load_embedder
 from roomwalk.storage import require_version, write_text
-from roomwalk.world.formats.files import checked, read_json
 
 FORMAT_VERSION = 1
 _SUMMARY_CHARACTERS = 1100  # Under 350 tokens.

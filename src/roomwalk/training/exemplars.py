@@ -11,13 +11,12 @@ import numpy as np
 
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.wording import bearing_phrase, gist, prompt_history_line
+from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord
-from roomwalk.retrieval.embedder import load_embedder
-from roomwalk.retrieval.embedding_cache import embed_cached
+from roomwalk.retrieval.embedder import embed_cached, load_embedder
 from roomwalk.retrieval.exemplars import FORMAT_VERSION, Exemplar, ExemplarMemory, TraceStep
 from roomwalk.storage import cache_folder, fingerprint
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
 
 _POOL_PER_EXEMPLAR = 25

@@ -7,10 +7,10 @@ from itertools import pairwise
 import torch
 
 from roomwalk.agents.pruning import DirectionScorer, ranked_sectors
+from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.statistics import Interval, rate_interval
 from roomwalk.retrieval.candidates import CandidateRetriever
 from roomwalk.training.retriever_examples import embed_examples
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
 from roomwalk.world.geometry import SECTOR_COUNT
 

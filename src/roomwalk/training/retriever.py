@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch.nn.functional import cross_entropy
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.progress import Progress
 from roomwalk.retrieval.candidates import CandidateRetriever, ScoringHead
 from roomwalk.retrieval.embedder import load_embedder
@@ -13,7 +14,6 @@ from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.retriever_examples import Examples, embed_examples
 from roomwalk.training.retriever_recipe import RetrieverRecipe
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)

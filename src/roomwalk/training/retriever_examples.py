@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from roomwalk.agents.wording import direction_text, history_line
+from roomwalk.data.folder import DataFolder
 from roomwalk.retrieval.candidates import context_text
-from roomwalk.retrieval.embedder import Embedder
-from roomwalk.retrieval.embedding_cache import embed_cached
-from roomwalk.world.data_folder import DataFolder
+from roomwalk.retrieval.embedder import Embedder, embed_cached
 from roomwalk.world.episode import Episode
 from roomwalk.world.geometry import SECTOR_COUNT
 

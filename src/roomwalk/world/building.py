@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of, wrap
 from roomwalk.world.graph import Graph
-from roomwalk.world.observation import Candidate, Observation, Sector
-from roomwalk.world.panorama import Panorama
+from roomwalk.world.observation import Candidate, Observation, Panorama, Sector
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +18,8 @@ class Scene:
     """Sector k is centred on the absolute heading k * 45 degrees."""
     link_captions: Mapping[str, str] = field(default_factory=dict)
     pictures: Panorama | None = None
+    room: str = ""
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Building:
             sectors=scene.sectors[front:] + scene.sectors[:front],
             candidates=tuple(sorted(candidates, key=lambda candidate: candidate.heading)),
             pictures=scene.pictures,
+            room=scene.room,
+            title=scene.title,
         )
 
     def observe_along(self, path: Sequence[str], heading: float) -> Iterator[Observation]:

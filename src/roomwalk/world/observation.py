@@ -1,11 +1,39 @@
 """What an agent perceives where it stands. Nothing here leads to the goal or the graph."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 from roomwalk.world.geometry import SECTOR_NAMES
-from roomwalk.world.panorama import Panorama
 
 NEARBY_METRES = 3.0
+
+
+Vector = tuple[float, float, float]
+Rotation = tuple[Vector, Vector, Vector]
+
+UPRIGHT: Rotation = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """The part of the sphere that an equirectangular photo shows, in degrees."""
+
+    width: float = 360.0
+    height: float = 180.0
+    centre_pitch: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Panorama:
+    files: tuple[Path | None, ...]
+    """One photo, one skybox strip, or six faces. None is a face that was not taken."""
+    layout: Literal["equirectangular", "skybox"] = "equirectangular"
+    """A skybox's faces come in Matterport's order: up, front, right, back, left, down."""
+    rotation: Rotation = UPRIGHT
+    """From the picture's axes (right, towards its centre, up) to the building's (x, y, z)."""
+    coverage: Coverage | None = None
+    """None where nothing says, in which case the photo must be a whole sphere."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +56,8 @@ class Sector:
     """Those within 3 m, nearest first, then those at an unknown distance."""
     view_captions: tuple[str, ...] = ()
     """The captions looking down, level and up that `caption` sums up, where the data has them."""
+    seen: bool = True
+    """False where no view covers this direction. Its caption is then empty."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +82,18 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture from a camera."""
+
+    image: bytes
+    """A JPEG or PNG file."""
+    heading: float = 0.0
+    """Of its centre, in degrees from where the agent faces."""
+    fov: float = 60.0
+    """Degrees across. 360 is an equirectangular panorama."""
+
+
+@dataclass(frozen=True, slots=True)
 class Observation:
     viewpoint: str
     heading: float
@@ -64,6 +106,16 @@ class Observation:
     """Every neighbour, from left to right."""
     pictures: Panorama | None = None
     """The panorama taken here, for `roomwalk.perception.looking`. None on text-only data."""
+    frames: tuple[Frame, ...] = ()
+    """Pictures held in memory, as a robot sends them."""
+    room: str = ""
+    """The type of room, where perception was sure of it."""
+    title: str = ""
+    """What a tour calls this place."""
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self.pictures or self.frames)
 
     def candidate(self, viewpoint: str) -> Candidate:
         return {candidate.id: candidate for candidate in self.candidates}[viewpoint]

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from roomwalk.llm.backends import load_model
-from roomwalk.llm.model_settings import ModelSettings
+from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception.answering import Answerer, load_answerer
 from roomwalk.perception.models.served import ServedModel, is_served
 from roomwalk.perception.settings import GRABCUT, PerceptionSettings

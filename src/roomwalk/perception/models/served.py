@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from roomwalk.llm.chat import ChatModel, Message, Request
-from roomwalk.llm.providers import PROVIDERS
+from roomwalk.llm.server.providers import PROVIDERS
 from roomwalk.perception.prompting import prompt
 
 if TYPE_CHECKING:

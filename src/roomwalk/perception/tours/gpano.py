@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roomwalk.perception.photos import BadPhoto, opened
-from roomwalk.world.panorama import Coverage
+from roomwalk.world.observation import Coverage
 
 # A value may be an attribute or an element.
 _VALUE = re.compile(rb"""GPano:(\w{1,40})(?:\s*=\s*["']|>)\s*([-+\d.eE]{1,32})\s*["'<]""")

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from roomwalk.data.formats.connectivity import read_connectivity
+from roomwalk.data.formats.skyboxes import SKYBOX_FOLDER, find_skybox_folder, read_skyboxes
 from roomwalk.errors import InputError
 from roomwalk.perception.tours.tour import DepthImage, Spot, Tour, Way, check_size
-from roomwalk.world.formats.connectivity import read_connectivity
-from roomwalk.world.formats.skyboxes import SKYBOX_FOLDER, find_skybox_folder, read_skyboxes
 
 CONNECTIVITY_SUFFIX = "_connectivity.json"
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
+from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
 from roomwalk.perception.camera import turned
 from roomwalk.perception.tours.fields import Entry, Name, Number, tidy_name
@@ -22,8 +23,7 @@ from roomwalk.perception.tours.tour import (
     file_safe,
     starting_at,
 )
-from roomwalk.world.formats.files import checked, read_json
-from roomwalk.world.panorama import Coverage, Panorama
+from roomwalk.world.observation import Coverage, Panorama
 
 _EXPECTED = "a Pannellum tour: scenes, each with a panorama and hotSpots"
 # Pannellum lists front, right, back, left, up, down.

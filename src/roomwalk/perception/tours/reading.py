@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from roomwalk.data.formats.skyboxes import SKYBOX_FOLDER
 from roomwalk.errors import InputError
 from roomwalk.perception.tours.layout import laid_out
 from roomwalk.perception.tours.matterport import CONNECTIVITY_SUFFIX, read_scan_folder, read_scan_of
 from roomwalk.perception.tours.pannellum import read_pannellum
 from roomwalk.perception.tours.short_yaml import read_short_yaml
 from roomwalk.perception.tours.tour import Tour
-from roomwalk.world.formats.skyboxes import SKYBOX_FOLDER
 
 _MOST_BYTES = 50_000_000
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
+from roomwalk.data.formats.files import checked, read_text, with_plain_spaces
 from roomwalk.errors import InputError, suggest
 from roomwalk.perception.camera import angles_of, turned
 from roomwalk.perception.tours.fields import Entry, Name, Number, tidy_name
@@ -22,9 +23,7 @@ from roomwalk.perception.tours.tour import (
     starting_at,
 )
 from roomwalk.storage import require_version
-from roomwalk.world.formats.files import checked, read_text
-from roomwalk.world.formats.yaml_text import with_plain_spaces
-from roomwalk.world.panorama import Panorama
+from roomwalk.world.observation import Panorama
 
 VERSION = 1
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from roomwalk.data.formats.fields import by_folded_name, folded
+from roomwalk.data.formats.perceived import NorthSource
+from roomwalk.data.limits import MOST_VIEWPOINTS
 from roomwalk.errors import InputError, suggest
 from roomwalk.perception.camera import Floats, turned
-from roomwalk.world.formats.fields import by_folded_name, folded
-from roomwalk.world.formats.perceived import NorthSource
 from roomwalk.world.geometry import Position
-from roomwalk.world.limits import MOST_VIEWPOINTS
-from roomwalk.world.panorama import Panorama, Rotation
+from roomwalk.world.observation import Panorama, Rotation
 
 LONGEST_NAME = 200
 

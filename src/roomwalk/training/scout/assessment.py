@@ -7,14 +7,14 @@ from statistics import fmean
 import torch
 from scipy.optimize import minimize_scalar
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.metrics import measure
 from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.policy import probabilities
 from roomwalk.training.scout.rollouts import Turn, as_the_agent, roll_out
 from roomwalk.training.scout.teacher import right_act
-from roomwalk.training.scout.variations import Lesson
-from roomwalk.world.data_folder import DataFolder
+from roomwalk.training.scout.variations import Example
 from roomwalk.world.episode import Episode
 
 _BATCH_SIZE = 128
@@ -37,9 +37,9 @@ def walk_in_batches(
     by_length = sorted(episodes, key=lambda each: len(each.instruction))
     for start in range(0, len(by_length), _BATCH_SIZE):
         batch = by_length[start : start + _BATCH_SIZE]
-        lessons = [Lesson(each, data.building(each.scan)) for each in batch]
+        examples = [Example(each, data.building(each.scan)) for each in batch]
         with torch.no_grad():
-            _, paths = roll_out(model, lessons, _MAX_STEPS, decide)
+            _, paths = roll_out(model, examples, _MAX_STEPS, decide)
         yield from zip(batch, paths, strict=True)
 
 

@@ -8,7 +8,7 @@ from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.policy import choose, probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import OpenOption, Tree
-from roomwalk.training.scout.variations import Lesson
+from roomwalk.training.scout.variations import Example
 from roomwalk.world.episode import Episode
 
 
@@ -25,24 +25,24 @@ class Turn:
 
 
 def roll_out(
-    model: ScoutModel, lessons: Sequence[Lesson], max_steps: int, decide: Callable[[Turn], Act]
+    model: ScoutModel, examples: Sequence[Example], max_steps: int, decide: Callable[[Turn], Act]
 ) -> tuple[Search, list[list[str]]]:
     """The search, for its scores, and each path that was walked."""
-    search = Search(model, [each.episode.instruction for each in lessons])
-    paths = [[each.episode.start] for each in lessons]
+    search = Search(model, [each.episode.instruction for each in examples])
+    paths = [[each.episode.start] for each in examples]
     arrivals = {
         index: each.building.observe(each.episode.start, each.episode.heading)
-        for index, each in enumerate(lessons)
+        for index, each in enumerate(examples)
     }
     for step in range(max_steps):
         search.arrive(arrivals)
         walking, arrivals = list(arrivals), {}
         for index in walking:
-            tree, path, building = search.trees[index], paths[index], lessons[index].building
+            tree, path, building = search.trees[index], paths[index], examples[index].building
             act = decide(
                 Turn(
                     index,
-                    lessons[index].episode,
+                    examples[index].episode,
                     tree,
                     path[-1],
                     tree.open_options(path[-1]),

@@ -16,7 +16,7 @@ from roomwalk.scout.policy import probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Option
 from roomwalk.training.scout.rollouts import Turn
-from roomwalk.training.scout.variations import Lesson
+from roomwalk.training.scout.variations import Example
 
 _FOLLOWS_TEACHER = 0.3
 _STOPS_AT_GOAL = 0.7
@@ -34,10 +34,10 @@ class Teacher:
     """Directs one batch of walks, and remembers each turn."""
 
     def __init__(
-        self, model: ScoutModel, lessons: Sequence[Lesson], exploring: float, rng: random.Random
+        self, model: ScoutModel, examples: Sequence[Example], exploring: float, rng: random.Random
     ) -> None:
-        self._model, self._lessons, self._rng = model, lessons, rng
-        self._explores = [rng.random() < exploring for _ in lessons]
+        self._model, self._examples, self._rng = model, examples, rng
+        self._explores = [rng.random() < exploring for _ in examples]
         self._turns: list[tuple[Turn, list[bool]]] = []
         self._progress: dict[Option, float] = {}
 
@@ -83,5 +83,5 @@ class Teacher:
         lag = progress[:, list(map(row, self._progress))] - torch.tensor(
             list(self._progress.values())
         )
-        episodes = len(self._lessons)
+        episodes = len(self._examples)
         return (open_mass - right_mass).sum() / episodes, lag.square().sum() / episodes

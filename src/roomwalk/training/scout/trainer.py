@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import torch
 from pydantic import BaseModel
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.progress import Progress
 from roomwalk.scout.model import ScoutModel
 from roomwalk.storage import fingerprint
@@ -19,9 +20,8 @@ from roomwalk.training.scout.assessment import assess
 from roomwalk.training.scout.recipe import ScoutRecipe
 from roomwalk.training.scout.rollouts import roll_out
 from roomwalk.training.scout.teacher import Teacher
-from roomwalk.training.scout.variations import Lesson, Variations
+from roomwalk.training.scout.variations import Example, Variations
 from roomwalk.training.scout.vocabulary import build_lexicon
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
@@ -86,25 +86,25 @@ class Trainer:
         rng = random.Random(f"{self._recipe.seed}/{number}")
         torch.manual_seed(rng.getrandbits(63))
         total = 0.0
-        for index, lessons in enumerate(self._batches(rng)):
+        for index, examples in enumerate(self._batches(rng)):
             # In the first epoch its own moves are noise, and teach nothing.
-            teacher = Teacher(self._learner, lessons, self._recipe.exploring * (number > 0), rng)
-            total += self._learn(lessons, teacher, number * self._batches_per_epoch + index + 1)
+            teacher = Teacher(self._learner, examples, self._recipe.exploring * (number > 0), rng)
+            total += self._learn(examples, teacher, number * self._batches_per_epoch + index + 1)
             progress.advance()
         return Epoch(loss=total / self._batches_per_epoch, seconds=time.monotonic() - started)
 
-    def _batches(self, rng: random.Random) -> list[list[Lesson]]:
+    def _batches(self, rng: random.Random) -> list[list[Example]]:
         """Instructions of like length go together, which saves padding."""
-        lessons = [self._variations.draw(episode, rng) for episode in self._episodes]
-        lessons.sort(key=lambda each: len(each.episode.instruction.split()) + 6 * rng.random())
+        examples = [self._variations.draw(episode, rng) for episode in self._episodes]
+        examples.sort(key=lambda each: len(each.episode.instruction.split()) + 6 * rng.random())
         size = self._recipe.batch_size
-        batches = [lessons[start : start + size] for start in range(0, len(lessons), size)]
+        batches = [examples[start : start + size] for start in range(0, len(examples), size)]
         return rng.sample(batches, len(batches))
 
-    def _learn(self, lessons: Sequence[Lesson], teacher: Teacher, step: int) -> float:
+    def _learn(self, examples: Sequence[Example], teacher: Teacher, step: int) -> float:
         recipe, network = self._recipe, self._learner.network
-        max_steps = max(len(each.episode.path) for each in lessons) + _SPARE_STEPS
-        search, _ = roll_out(self._learner, lessons, max_steps, teacher.decide)
+        max_steps = max(len(each.episode.path) for each in examples) + _SPARE_STEPS
+        search, _ = roll_out(self._learner, examples, max_steps, teacher.decide)
         choices, progress = teacher.losses(search)
         network.zero_grad()
         (choices + recipe.progress_loss * progress).backward()

@@ -1,12 +1,12 @@
-"""More lessons from the same episodes: mirrored, and with fewer captions."""
+"""More examples from the same episodes: mirrored, and with fewer captions."""
 
 import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from roomwalk.data.folder import DataFolder
 from roomwalk.world.building import Building
-from roomwalk.world.data_folder import DataFolder
 from roomwalk.world.episode import Episode
 from roomwalk.world.graph import Graph
 
@@ -16,7 +16,7 @@ _SENTENCES_ONLY = 0.15  # Some data folders lack the captions of single views.
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Example:
     episode: Episode
     building: Building
 
@@ -30,13 +30,13 @@ class Variations:
                 self._buildings[scan, is_plain, False] = building
                 self._buildings[scan, is_plain, True] = mirrored(building)
 
-    def draw(self, episode: Episode, rng: random.Random) -> Lesson:
+    def draw(self, episode: Episode, rng: random.Random) -> Example:
         instruction, heading = episode.instruction, episode.heading
         is_mirrored = rng.random() < 0.5
         if is_mirrored:
             instruction, heading = mirrored_words(instruction), -heading
         building = self._buildings[episode.scan, rng.random() < _SENTENCES_ONLY, is_mirrored]
-        return Lesson(replace(episode, instruction=instruction, heading=heading), building)
+        return Example(replace(episode, instruction=instruction, heading=heading), building)
 
 
 def mirrored_words(instruction: str) -> str:

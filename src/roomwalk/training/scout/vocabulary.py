@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roomwalk.retrieval.embedder import MINILM, load_embedder
-from roomwalk.retrieval.embedding_cache import embed_cached
+from roomwalk.retrieval.embedder import MINILM, embed_cached, load_embedder
 from roomwalk.scout.lexicon import CAPTION_SIZE, MARKERS, WORD_SIZE, Floats, Lexicon, split_words
 from roomwalk.world.building import Building
 

@@ -1,0 +1,125 @@
+"""Making a building out of photos."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from roomwalk.cluster import uses_ray
+from roomwalk.errors import InputError, suggest
+from roomwalk.llm.backends import load_model, server_address
+from roomwalk.llm.chat import ChatModel
+from roomwalk.llm.settings import OPERATIONAL, ModelSettings
+from roomwalk.perception.extra import require_vision
+from roomwalk.perception.models.served import is_served
+from roomwalk.perception.settings import PerceptionSettings
+
+if TYPE_CHECKING:
+    from roomwalk.perception.building import Writer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Perceived:
+    folder: Path
+    scan: str
+    """The building's name in episode files."""
+    viewpoints: tuple[str, ...]
+    """The start comes first."""
+    left_out: Mapping[str, str]
+    """For each photo that could not be used, why."""
+    has_scale: bool = False
+    link_page: Path | None = None
+    """Set when only a folder of photos was given: there is a starter tour, and no building yet."""
+
+
+def perceive(
+    source: str | Path,
+    out: str | Path,
+    *,
+    model: str | ChatModel | None = None,
+    base_url: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    engine: str = "local",
+    progress: bool = True,
+) -> Perceived:
+    """Turn a tour or a Matterport scan into a data folder, as `roomwalk perceive` does.
+
+    Called again, it goes on where it stopped. Given a folder of photos, it writes a starter tour.
+    """
+    require_vision()
+    from roomwalk.perception import building
+    from roomwalk.perception.output_folder import OutputFolder
+    from roomwalk.perception.starter import write_starter
+    from roomwalk.perception.tours.reading import read_tour
+
+    on_ray = uses_ray(engine)
+    chosen, model_settings = _split_settings(settings or {})
+    writer = _writer(model, model_settings, base_url)
+    _check_servers(chosen, model, base_url)
+    source = Path(source).expanduser().resolve()
+    folder = OutputFolder(Path(out).expanduser().resolve())
+    tour = read_tour(source)
+    if tour is None:
+        starter = write_starter(source, folder, progress)
+        _warn_of(starter.left_out)
+        return Perceived(
+            folder.root, starter.name, starter.viewpoints, starter.left_out, link_page=starter.page
+        )
+    building.check_depth(tour, chosen)
+    pictures, left_out = building.store_pictures(tour, folder, progress)
+    _warn_of(left_out)
+    tour = tour.without(left_out)
+    for note in building.notes_on(tour, chosen):
+        log.info(note)
+    survey = building.Survey(tour, pictures, folder, chosen, model_settings, base_url, writer)
+    building.perceive_tour(survey, on_ray, progress)
+    if not left_out:
+        folder.remove_other_pictures(tour.name, pictures.values())
+    has_scale = any(spot.position for spot in tour.spots.values())
+    return Perceived(folder.root, tour.name, tuple(tour.spots), left_out, has_scale)
+
+
+def _split_settings(values: Mapping[str, object]) -> tuple[PerceptionSettings, ModelSettings]:
+    own, of_model = PerceptionSettings.model_fields, ModelSettings.model_fields
+    for key in values.keys() - own.keys() - of_model.keys():
+        raise InputError(f"perceive has no setting {key!r}. {suggest(key, own | of_model, 30)}")
+    return (
+        PerceptionSettings.parse({key: values[key] for key in values if key in own}),
+        # The output folder keeps every reply already, and is the one place to delete them from.
+        ModelSettings.parse({"cache": False} | {k: values[k] for k in values if k in of_model}),
+    )
+
+
+def _writer(
+    model: str | ChatModel | None, settings: ModelSettings, base_url: str | None
+) -> "Writer | None":
+    from roomwalk.perception.building import Writer
+
+    if model is None:
+        return None
+    if isinstance(model, ChatModel):
+        return Writer(f"{type(model).__module__}:{type(model).__qualname__}", "", lambda: model)
+    url = base_url if is_served(model) else None
+    server_address(model, url)  # A bad name is refused now, not after the first photo's work.
+    affecting_replies = settings.model_dump_json(exclude=set(OPERATIONAL))
+    return Writer(model, affecting_replies, partial(load_model, model, settings, url))
+
+
+def _check_servers(settings: PerceptionSettings, model: object, base_url: str | None) -> None:
+    served = [name for name in (settings.captioner, settings.answerer) if name and is_served(name)]
+    for name in served:
+        server_address(name, settings.vision_url or base_url)
+    if base_url and not served and not (isinstance(model, str) and is_served(model)):
+        raise InputError(
+            "--base-url needs the name of a model there. "
+            "Add --model openai/NAME or --set captioner=openai/NAME."
+        )
+
+
+def _warn_of(left_out: Mapping[str, str]) -> None:
+    for name, problem in left_out.items():
+        log.warning(f"{name} is left out: {problem}")

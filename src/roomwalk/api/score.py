@@ -1,0 +1,110 @@
+"""Scoring a file of predictions."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from roomwalk.api.selection import Selection, select
+from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.predictions import read_predictions
+from roomwalk.errors import InputError
+from roomwalk.evaluation.metrics import measure
+from roomwalk.evaluation.statistics import Scores, score_episodes
+from roomwalk.world.benchmarks import RXR
+from roomwalk.world.episode import Episode
+
+log = logging.getLogger(__name__)
+
+_Walk = tuple[str, ...]
+
+
+def score(
+    predictions: str | Path,
+    *,
+    data: str | Path | None = None,
+    split: str | None = None,
+    episodes: str | Path | None = None,
+) -> Scores:
+    """Score a file in a leaderboard's or NavGPT's format, on the episodes that it has."""
+    file = Path(predictions).expanduser()
+    if file.is_dir():
+        from roomwalk.evaluation.run_folder import SUBMISSION  # Slow to import.
+
+        file /= SUBMISSION
+    return Walks.read(file, data, split, episodes).scores()
+
+
+@dataclass(frozen=True)
+class Walks:
+    """Predictions, matched to their episodes and checked against the graphs."""
+
+    chosen: Selection
+    pairs: list[tuple[Episode, _Walk]]
+
+    @classmethod
+    def read(
+        cls, file: Path, data: str | Path | None, split: str | None, episodes: str | Path | None
+    ) -> Self:
+        paths = read_predictions(file)
+        chosen = select(data, split, episodes, needs_text=False)
+        present = _matched(chosen.episodes, paths)
+        if not present:
+            raise InputError(
+                f"{file}: has none of the episodes of {chosen.name} in {chosen.data.location}. "
+                f"Its ids look like {next(iter(paths))}, and those like "
+                f"{chosen.episodes[0].instr_id}. Check --data, and --split or --episodes."
+            )
+        pairs = [
+            (each, _walkable(chosen.data, each, path, f"{file}, episode {each.instr_id}"))
+            for each, path in present
+        ]
+        if not any(each.has_goal for each, _ in pairs):
+            raise InputError(
+                f"{chosen.name} has no goals, so only its leaderboard can score {file}. Its walks "
+                f"are valid, and cover {len(pairs)} of the {len(chosen.episodes)} episodes."
+            )
+        if unknown := len(paths) - len(pairs):
+            log.warning(f"{unknown} predictions are not of {chosen.name}, and were skipped.")
+        if absent := len(chosen.episodes) - len(pairs):
+            log.warning(
+                f"{absent} of the {len(chosen.episodes)} episodes of {chosen.name} are absent from "
+                f"{file.name}. The scores cover the other {len(pairs)}."
+            )
+        if aimless := sum(not each.has_goal for each, _ in pairs):
+            log.warning(f"{aimless} episodes have no goal, and are not scored.")
+        return cls(chosen, pairs)
+
+    def scores(self) -> Scores:
+        data = self.chosen.data
+        scored = [
+            (episode, measure(data.graph(episode.scan), episode.path, path))
+            for episode, path in self.pairs
+            if episode.has_goal
+        ]
+        scores = score_episodes(data, scored, len(self.chosen.episodes) - len(self.pairs))
+        if scores.caveat:
+            log.warning(scores.caveat)
+        return scores
+
+
+def _matched(episodes: list[Episode], paths: Mapping[str, _Walk]) -> list[tuple[Episode, _Walk]]:
+    exact = {each.instr_id for each in episodes}
+    others = {folded(name): path for name, path in paths.items() if name not in exact}
+    if any(each.benchmark is RXR for each in episodes):
+        # HAMT and its kin put the path's id before RxR's.
+        others = {name.rpartition("_")[2]: path for name, path in others.items()}
+    found = (
+        (each, paths.get(each.instr_id, others.get(folded(each.instr_id)))) for each in episodes
+    )
+    return [(episode, path) for episode, path in found if path is not None]
+
+
+def _walkable(data: DataFolder, episode: Episode, given: _Walk, where: str) -> _Walk:
+    path = data.check_path(episode.scan, given, where)
+    if path[:1] != (episode.start,):
+        found = f"starts at {path[0]}" if path else "is empty"
+        raise InputError(f"{where}: the path {found}. It must start at {episode.start}.")
+    return path

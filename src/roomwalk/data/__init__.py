@@ -1,0 +1,1 @@
+"""From files to buildings and episodes: formats, benchmarks, fetching and checking."""

@@ -1,0 +1,244 @@
+"""A folder in NavGPT's layout, or one that `perceive` wrote. Buildings are read when needed."""
+
+import logging
+import os
+import threading
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from roomwalk.data.formats.connectivity import read_connectivity
+from roomwalk.data.formats.episodes import read_episodes
+from roomwalk.data.formats.fields import by_folded_name, folded
+from roomwalk.data.formats.perceived import building_file, read_building
+from roomwalk.data.formats.scenes import BLANK_SCENE, SceneFiles, read_scenes
+from roomwalk.data.formats.skyboxes import find_skybox_folder, read_skyboxes
+from roomwalk.data.layout import find_root, find_scans, find_splits, installed_folder
+from roomwalk.errors import InputError, first_line, suggest
+from roomwalk.storage import fingerprint
+from roomwalk.world.building import Building, Scene
+from roomwalk.world.episode import Episode
+from roomwalk.world.graph import Graph
+
+log = logging.getLogger(__name__)
+
+SAMPLE_HOUSE = Path(__file__).parent / "sample_house"
+
+
+def default_location() -> str:
+    """$ROOMWALK_DATA, then what `data fetch` installed, then the sample house."""
+    if named := os.environ.get("ROOMWALK_DATA"):
+        return named
+    return str(installed_folder()) if find_scans(installed_folder()) else "sample"
+
+
+class DataFolder:
+    def __init__(self, location: str | Path | None = None) -> None:
+        """Open a folder, or "sample", or else the `default_location`."""
+        location = location or default_location()
+        try:
+            given = SAMPLE_HOUSE if location == "sample" else Path(location).expanduser().resolve()
+            root = find_root(given)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"{location!s:.200}: cannot be opened ({first_line(error):.80}). Check --data."
+            ) from None
+        if root is None and given.is_file():
+            raise InputError(
+                f"{given}: is a file, and --data needs a folder. Install an archive with "
+                "`roomwalk data fetch --archive`, and give episodes with --episodes."
+            )
+        if root is None:
+            cause = "has no connectivity/ files" if given.is_dir() else "is not a folder"
+            raise InputError(
+                f"{given}: {cause}. Point --data at a folder with R2R's graphs or at one that "
+                "roomwalk perceive has finished, run `roomwalk data fetch`, or use --data sample."
+            )
+        self.root = root
+        self._scans = {scan: scan for scan in find_scans(root)}
+        self._folded_scans = by_folded_name(self._scans)
+        self._folded_viewpoints: dict[str, dict[str, str]] = {}
+        self._graphs: dict[str, Graph] = {}
+        self._buildings: dict[str, Building] = {}
+        self._loading = threading.RLock()
+
+    @property
+    def location(self) -> str:
+        """What to pass as `--data` to open this folder again."""
+        return "sample" if self.root == SAMPLE_HOUSE else str(self.root)
+
+    def scans(self) -> list[str]:
+        return list(self._scans)
+
+    def find_scan(self, name: str) -> str | None:
+        """A building's name as this folder spells it."""
+        return self._scans.get(name) or self._folded_scans.get(folded(name))
+
+    def splits(self) -> dict[str, Path]:
+        return find_splits(self.root)
+
+    def split_name(self, name: str) -> str:
+        """As this folder spells it. The file's own name is taken too."""
+        splits = self.splits()
+        by_folded = by_folded_name(splits)
+        short = folded(name).removeprefix("r2r_").removesuffix(".json")
+        if found := (name if name in splits else by_folded.get(folded(name), by_folded.get(short))):
+            return found
+        raise InputError(
+            f"{self.root / 'annotations'}: has no split {name!r}. {suggest(name, splits)}"
+        )
+
+    def split(self, name: str, needs_text: bool = True) -> list[Episode]:
+        """The episodes in those of its buildings that are here, with a warning if some are not."""
+        file = self.splits()[self.split_name(name)]
+        episodes = read_episodes(file)
+        usable = {scan for scan in self._scans if not needs_text or self.has_text(scan)}
+        here = self.located(file, episodes, usable)
+        if len(here) < len(episodes):
+            lacking = next(each for each in episodes if self.find_scan(each.scan) not in usable)
+            if not here:
+                self._require(lacking.scan, needs_text, f"{file}, episode {lacking.instr_id}")
+            log.warning(
+                f"{len(episodes) - len(here)} of the {len(episodes)} episodes of {name} are left "
+                f"out, as {lacking.scan} or another building lacks its "
+                f"{'graph or text' if needs_text else 'graph'}. The scores will not be the whole "
+                "split's. `roomwalk data check` says what is missing."
+            )
+        return here
+
+    def episodes(self, path: Path, needs_text: bool = True) -> list[Episode]:
+        """All the episodes of a file, each checked against its building's graph."""
+        episodes = read_episodes(path)
+        for first in {each.scan: each for each in reversed(episodes)}.values():
+            self._require(first.scan, needs_text, f"{path}, episode {first.instr_id}")
+        return self.located(path, episodes, self._scans)
+
+    def located(
+        self, file: Path, episodes: Iterable[Episode], among: Collection[str]
+    ) -> list[Episode]:
+        """Those in the buildings `among`, checked, and with names as the graphs spell them."""
+        here = []
+        for episode in episodes:
+            if (scan := self.find_scan(episode.scan)) and scan in among:
+                path = self.check_path(scan, episode.path, f"{file}, episode {episode.instr_id}")
+                is_exact = (scan, *path) == episode.route
+                here.append(episode if is_exact else replace(episode, scan=scan, path=path))
+        return here
+
+    def check_path(self, scan: str, path: Sequence[str], where: str) -> tuple[str, ...]:
+        """The path as the graph spells it, if it can be walked. `where` names file and record."""
+        links = self.graph(scan).links
+        # A repeat is a turn on the spot.
+        walked = tuple(
+            name for name, _ in groupby(self.viewpoint(scan, each, where) for each in path)
+        )
+        for start, end in pairwise(walked):
+            if end not in links[start]:
+                raise InputError(
+                    f"{where}: the path jumps from {start} to {end}, which are not neighbours. "
+                    "List every viewpoint on the way."
+                )
+        return walked
+
+    def viewpoint(self, scan: str, name: str, where: str) -> str:
+        """As the graph spells it."""
+        links = self.graph(scan).links
+        if name in links:
+            return name
+        if scan not in self._folded_viewpoints:
+            self._folded_viewpoints[scan] = by_folded_name(links)
+        if found := self._folded_viewpoints[scan].get(folded(name)):
+            return found
+        raise InputError(f"{where}: {scan} has no viewpoint {name!r}. {suggest(name, links, 3)}")
+
+    def has_text(self, scan: str) -> bool:
+        """Without it, as in DUET's folders, a building can be walked but every scene is blank."""
+        files = SceneFiles.of(self.root, scan)
+        return files.captions.exists() or files.summaries.exists()
+
+    def require_text(self, scan: str) -> None:
+        if not self.has_text(scan):
+            raise InputError(
+                f"{SceneFiles.of(self.root, scan).captions}: is missing, so building {scan} has no "
+                "text observations. Get them with `roomwalk data fetch`. Without them only score "
+                "and the agents stay, random and reference work."
+            )
+
+    def _require(self, name: str, needs_text: bool, where: str) -> None:
+        if not (scan := self.find_scan(name)):
+            raise InputError(
+                f"{where}: building {name!r} is not in {self.root}. "
+                f"{suggest(name, self._scans, 3)} Or point --data at the folder that has it."
+            )
+        if needs_text:
+            self.require_text(scan)
+
+    def graph(self, scan: str) -> Graph:
+        with self._loading:
+            if scan not in self._graphs:
+                file = self._graph_file(scan)
+                self._graphs[scan] = (
+                    read_building(file).graph()
+                    if self._is_perceived(scan)
+                    else read_connectivity(file)
+                )
+            return self._graphs[scan]
+
+    def building(self, scan: str) -> Building:
+        with self._loading:
+            if scan not in self._buildings:
+                graph = self.graph(scan)
+                scenes = (
+                    read_scenes(SceneFiles.of(self.root, scan), graph.links)
+                    if self.has_text(scan)
+                    else dict.fromkeys(graph.links, BLANK_SCENE)
+                )
+                self._buildings[scan] = Building(scan, graph, self._with_pictures(scan, scenes))
+            return self._buildings[scan]
+
+    def has_pictures(self, scan: str) -> bool:
+        """Whether observations in this building carry pictures. All of them do, or none."""
+        return any(scene.pictures for scene in self.building(scan).scenes.values())
+
+    def has_centre_distances(self, scan: str) -> bool:
+        """Whether objects were perceived with depth, so that `centre_distance` means something."""
+        return self._is_perceived(scan) and read_building(self._graph_file(scan)).has_depth
+
+    def fingerprint(self, episodes: Iterable[Episode]) -> str:
+        """Changes when these episodes, or anything seen in their buildings, changes."""
+        episodes = list(episodes)
+        files = [
+            file
+            for scan in sorted({episode.scan for episode in episodes})
+            for file in (self._graph_file(scan), *SceneFiles.of(self.root, scan))
+            if file.exists()
+        ]
+        lines = [
+            f"{each.instr_id} {each.route} {each.heading:.3f} {each.instruction}"
+            for each in episodes
+        ]
+        return fingerprint(*lines, *files)
+
+    def _with_pictures(self, scan: str, scenes: dict[str, Scene]) -> dict[str, Scene]:
+        if self._is_perceived(scan):
+            return {
+                name: replace(
+                    scenes[name],
+                    link_captions={end: link.caption for end, link in stored.links.items()},
+                    pictures=stored.panorama(self.root),
+                )
+                for name, stored in read_building(self._graph_file(scan)).viewpoints.items()
+            }
+        if folder := find_skybox_folder(self.root, scan):
+            skyboxes = read_skyboxes(folder, self._graph_file(scan))
+            return {name: replace(scene, pictures=skyboxes[name]) for name, scene in scenes.items()}
+        return scenes
+
+    def _is_perceived(self, scan: str) -> bool:
+        return building_file(self.root, scan).exists()
+
+    def _graph_file(self, scan: str) -> Path:
+        if self._is_perceived(scan):
+            return building_file(self.root, scan)
+        return self.root / "connectivity" / f"{scan}_connectivity.json"

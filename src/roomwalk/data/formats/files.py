@@ -1,0 +1,315 @@
+"""From bytes on disk to checked values. Every reader of a user's file starts here."""
+
+import gzip
+import json
+import re
+import reprlib
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from roomwalk.data import limits
+from roomwalk.data.limits import MOST_NESTING, MOST_YAML_CHARACTERS, MOST_YAML_VALUES
+from roomwalk.errors import InputError, first_line
+
+__all__ = ["checked", "read_json", "read_text", "read_yaml"]
+
+T = TypeVar("T")
+
+
+def read_json(path: Path) -> object:
+    return parse_json(path, read_text(path))
+
+
+def read_yaml(path: Path) -> object:
+    """JSON is taken too, with the tabs that YAML forbids."""
+    from roomwalk.data.formats.files import parse_yaml
+
+    text = read_text(path)
+    if "\t" in text and text.lstrip().startswith("{"):
+        with suppress(InputError):
+            return parse_json(path, text)
+    return parse_yaml(path, text)
+
+
+def checked(path: Path | str, value: object, shape: TypeAdapter[T], expected: str) -> T:
+    """`value` in the given shape, or an error that names the record and says what is `expected`."""
+    try:
+        return shape.validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ", ".join(_name(key, depth) for depth, key in enumerate(problem["loc"]))
+        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        if problem["type"] == "model_type":  # Its own message names a private class.
+            reason = "Input should be keys with values"
+        where = f"{path}, {place}" if place else str(path)
+        raise InputError(f"{where}: {reason}. Expected {expected}.") from None
+
+
+def _name(key: str | int, depth: int) -> str:
+    if isinstance(key, int):
+        return str(key) if depth else f"record {key + 1}"
+    return key if key.isprintable() and len(key) < 100 else reprlib.repr(key)
+
+
+_GZIP = b"\x1f\x8b"
+_PIECE_BYTES = 1 << 20
+_OPENING_FENCE = re.compile(r"\s*```(jsonl?|ya?ml|csv|tsv)? *(?=\n)")
+_EXPORT = "Unpack it, or save the sheet as CSV UTF-8."
+_NOT_TEXT = {
+    b"version https://git-lfs": "is a Git LFS pointer, not the file itself. Run git lfs pull.",
+    b"PK\x03\x04": f"is a zip archive or a workbook. {_EXPORT}",
+    b"\xd0\xcf\x11\xe0": "is an Office file. Save the sheet as CSV UTF-8.",
+    b"\xfd7zXZ": "is an xz archive. Unpack it.",
+    b"{\\rtf": "is rich text. Save it as plain text.",
+}
+
+
+def read_text(path: Path) -> str:
+    """Gzip, byte-order marks, UTF-16 and UTF-32 are undone, and every line ends in a line feed."""
+    content = _read_bytes(path)
+    for opening, problem in _NOT_TEXT.items():
+        if content.startswith(opening):
+            raise InputError(f"{path}: {problem}")
+    encoding = json.detect_encoding(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+        if error.end == len(error.object) and error.reason != "invalid start byte":
+            raise InputError(
+                f"{path}, line {line}: ends in the middle of a character, so it is cut short or "
+                "is not UTF-8. Copy it again, or save it as UTF-8."
+            ) from None
+        # Windows' code pages cannot be told apart, and a wrong guess would change the words.
+        raise InputError(
+            f"{path}, line {line}: is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8)."
+        ) from None
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: has zero bytes, so it is no text. Copy it again.")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return _unfenced(text)
+
+
+def _unfenced(text: str) -> str:
+    """A file that was pasted from a chat or a README, with its lines still numbered as saved."""
+    opening = _OPENING_FENCE.match(text)
+    if opening and text.count("```") == 2 and text.rstrip().endswith("```"):
+        return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix("```")
+    return text
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if stat.S_ISCHR(status.st_mode):
+            raise InputError(f"{path}: is a device. Give a file.")
+        _check_size(path, status.st_size)
+        with path.open("rb") as stored:
+            source = gzip.GzipFile(fileobj=stored) if stored.peek(2)[:2] == _GZIP else stored
+            pieces, size = [], 0
+            while piece := source.read(_PIECE_BYTES):
+                pieces.append(piece)
+                _check_size(path, size := size + len(piece))
+        return b"".join(pieces)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{path}: is a gzip file that is cut short or damaged ({first_line(error)}). "
+            "Download it again."
+        ) from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or first_line(error)
+        raise InputError(f"{path}: cannot be read ({reason}). Check the path.") from None
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > limits.MOST_FILE_BYTES:
+        raise InputError(
+            f"{path}: holds more than the limit of {limits.MOST_FILE_BYTES / 10**9:g} GB. "
+            "Split it into several files."
+        )
+
+
+_DECODER = json.JSONDecoder(strict=False)  # Allows a tab or a line break typed inside a string.
+# Files that were joined keep their byte-order marks.
+_GAP = re.compile(r"[\s\ufeff]*")
+_ESCAPE = re.compile(rb"\\.", re.DOTALL)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_DEEPER = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+
+
+def parse_json(path: Path, text: str) -> object:
+    values = json_values(path, text)
+    _, first = next(values)
+    for line, _ in values:
+        raise InputError(f"{path}, line {line}: goes on after its JSON has ended. Remove the rest.")
+    return first
+
+
+def json_values(path: Path, text: str) -> Iterator[tuple[int, object]]:
+    """Each of the values that follow one another, with the line where it starts. At least one."""
+    refuse_empty_or_web_page(path, text)
+    line, counted, start = 1, 0, _skip_gap(text, 0)
+    while start < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        where = f"{path}, line {line}"
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(_describe(path, error)) from None
+        except RecursionError:
+            raise too_deep(where) from None
+        except ValueError:
+            raise InputError(f"{where}: has a number with thousands of digits. Mend it.") from None
+        _check_value(where, text[start:end], value)
+        yield line, value
+        start = _skip_gap(text, end)
+
+
+def refuse_empty_or_web_page(path: Path, text: str) -> None:
+    start = _skip_gap(text, 0)
+    if start == len(text):
+        raise InputError(f"{path}: is empty. Save it or download it again.")
+    if text[start : start + 14].lower().startswith(("<!doctype html", "<html")):
+        raise InputError(f"{path}: is a web page, not the data. Download the raw file.")
+
+
+def too_deep(where: str) -> InputError:
+    return InputError(f"{where}: nests deeper than the limit of {MOST_NESTING} levels. Flatten it.")
+
+
+def _skip_gap(text: str, start: int) -> int:
+    gap = _GAP.match(text, start)
+    return gap.end() if gap else start
+
+
+def _check_value(where: str, source: str, value: object) -> None:
+    # On the text, which is many times faster than a walk over the value.
+    marks = _ESCAPE.sub(b"", source.encode(errors="replace")).translate(None, _NOT_STRUCTURE)
+    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    if max(accumulate(map(_DEEPER.__getitem__, brackets)), default=0) > MOST_NESTING:
+        raise too_deep(where)
+    if _SURROGATE.search(source):
+        try:
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            half = ascii(error.object[error.start])
+            raise InputError(
+                f"{where}: has {half}, which is half a character. Remove it."
+            ) from None
+
+
+def _describe(path: Path, error: json.JSONDecodeError) -> str:
+    where = f"{path}, line {error.lineno}, column {error.colno}"
+    rest = error.doc[error.pos :]
+    if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+\\-]{0,6}\s*", rest):
+        return f"{where}: ends in the middle of its JSON, so it is cut short. Download it again."
+    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        return f"{where}: JSON allows no comma before {rest[0]}. Remove it."
+    if rest.startswith(("//", "/*", "#")):
+        return f"{where}: JSON allows no comments. Remove it."
+    if rest.startswith(("'", "\u201c", "\u201d", "\u201e")):
+        return f'{where}: JSON needs straight double quotes. Write " for {rest[0]}.'
+    return f"{where}: is not valid JSON ({error.msg}, at {rest[:20]!r}). Mend that line."
+
+
+_TAG = "tag:yaml.org,2002:"
+_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*|\d*\.\d*([eE][-+]\d+)?|\.inf|\.nan)", re.IGNORECASE)
+_CORE_TAGS = {
+    _TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map", "merge")
+}
+
+
+class _Loader(yaml.SafeLoader):
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        """YAML 1.1 would read 010 as 8, 12_0 as 120 and 2024-01-02 as a date."""
+        tag: str = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        is_odd_number = tag in (_TAG + "int", _TAG + "float") and not _PLAIN_NUMBER.fullmatch(value)
+        return _TAG + "str" if is_odd_number or tag not in _CORE_TAGS else tag
+
+
+def with_plain_spaces(text: str) -> str:
+    """Web pages and word processors put no-break spaces where YAML needs plain ones."""
+    return re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda found: " " * len(found[0]), text)
+
+
+def parse_yaml(path: Path, text: str) -> object:
+    if len(text) > MOST_YAML_CHARACTERS:
+        raise InputError(
+            f"{path}: is over the limit of {MOST_YAML_CHARACTERS:,} characters. Check the path."
+        )
+    text = with_plain_spaces(text)
+    try:
+        _check_nesting(path, text)
+        loader = _Loader(text)
+        if (root := loader.get_single_node()) is None:
+            return None
+        _check_nodes(path, root)
+        return loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        where = f"{path}, line {mark.line + 1}" if mark else str(path)
+        reason = " ".join(str(error.problem).split())[:200]
+        fix = "Use spaces, not tabs." if "'\\t'" in reason else "Mend that line."
+        raise InputError(f"{where}: is not valid YAML ({reason}). {fix}") from None
+    except (yaml.YAMLError, ValueError, LookupError, OverflowError) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise InputError(f"{path}: is not valid YAML ({reason}). Mend that value.") from None
+
+
+def _check_nesting(path: Path, text: str) -> None:
+    """Before composing, which recurses."""
+    depth = 0
+    for event in yaml.parse(text, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MOST_NESTING:
+            mark = event.start_mark
+            raise too_deep(f"{path}, line {mark.line + 1}" if mark else str(path))
+
+
+def _check_nodes(path: Path, root: yaml.Node) -> None:
+    waiting, count = [(root, 0)], 1
+    while waiting:
+        node, depth = waiting.pop()
+        where = f"{path}, line {node.start_mark.line + 1}"
+        if depth > MOST_NESTING:
+            raise too_deep(where)
+        if node.tag not in _CORE_TAGS:
+            raise InputError(f"{where}: has the tag {node.tag!r}. Write the plain value.")
+        if isinstance(node, yaml.ScalarNode):
+            if re.search("[\0\ud800-\udfff]", node.value):
+                raise InputError(f"{where}: has an escape that is no character. Remove it.")
+            continue
+        children = node.value
+        if isinstance(node, yaml.MappingNode):
+            _refuse_repeats(path, [key for key, _ in node.value])
+            children = [each for pair in node.value for each in pair]
+        if (count := count + len(children)) > MOST_YAML_VALUES:
+            raise InputError(
+                f"{path}: has more than the limit of {MOST_YAML_VALUES:,} values, counting what "
+                "its aliases stand for. Shorten it."
+            )
+        waiting += [(child, depth + 1) for child in children]
+
+
+def _refuse_repeats(path: Path, keys: list[yaml.Node]) -> None:
+    seen = set()
+    for key in keys:
+        if isinstance(key, yaml.ScalarNode):
+            if key.value in seen:
+                raise InputError(
+                    f"{path}, line {key.start_mark.line + 1}: repeats {key.value!r}. Keep one."
+                )
+            seen.add(key.value)

@@ -1,0 +1,96 @@
+"""`buildings/<scan>.json`: the graph and pictures of a building that `perceive` made.
+
+It stands in for a connectivity file, which cannot say that positions are unknown.
+"""
+
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+
+from roomwalk.data.formats.files import checked, read_json
+from roomwalk.data.limits import MOST_METRES, MOST_VIEWPOINTS
+from roomwalk.storage import require_version
+from roomwalk.world.geometry import Position
+from roomwalk.world.graph import Graph, Link
+from roomwalk.world.observation import Panorama, Rotation
+
+BUILDINGS = "buildings"
+VERSION = 1
+
+NorthSource = Literal["pose", "tour", "positions", "gpano", "links", "arbitrary"]
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class StoredLink(_Stored):
+    heading: float
+    elevation: float
+    distance: Annotated[float, Field(ge=0, le=10 * MOST_METRES)] | None
+    caption: str
+
+
+class StoredViewpoint(_Stored):
+    picture: str
+    """A whole equirectangular sphere, relative to the data folder."""
+    rotation: Rotation
+    north_from: NorthSource
+    position: Position | None
+    links: dict[str, StoredLink]
+
+    @field_validator("picture")
+    @classmethod
+    def _stays_inside(cls, picture: str) -> str:
+        # Pictures may be sent to a server, so a folder from a stranger must not point elsewhere.
+        path = PureWindowsPath(picture)
+        if path.anchor or ".." in path.parts or not picture.isprintable():
+            raise ValueError("must be a path inside the data folder")
+        return picture
+
+    def panorama(self, root: Path) -> Panorama:
+        return Panorama((root / self.picture,), rotation=self.rotation)
+
+
+class StoredBuilding(_Stored):
+    version: int = VERSION
+    has_depth: bool
+    """Every viewpoint had a depth image or a depth model."""
+    made_with: dict[str, object]
+    viewpoints: dict[str, StoredViewpoint] = Field(min_length=1, max_length=MOST_VIEWPOINTS)
+    """The tour's start comes first."""
+
+    @model_validator(mode="after")
+    def _is_one_graph(self) -> Self:
+        has_scale = any(each.position for each in self.viewpoints.values())
+        for name, viewpoint in self.viewpoints.items():
+            if unknown := viewpoint.links.keys() - self.viewpoints.keys():
+                raise ValueError(f"{name!r} links to {min(unknown)!r}, which is not listed")
+            measures = [viewpoint.position, *(link.distance for link in viewpoint.links.values())]
+            if any((measure is not None) != has_scale for measure in measures):
+                raise ValueError(f"{name!r} mixes known and unknown positions or distances")
+        return self
+
+    def graph(self) -> Graph:
+        links = {
+            name: {
+                end: Link(link.heading, link.elevation, link.distance)
+                for end, link in viewpoint.links.items()
+            }
+            for name, viewpoint in self.viewpoints.items()
+        }
+        positions = {name: each.position for name, each in self.viewpoints.items() if each.position}
+        return Graph(links, positions or None)
+
+
+def building_file(root: Path, scan: str) -> Path:
+    return root / BUILDINGS / f"{scan}.json"
+
+
+def read_building(path: Path) -> StoredBuilding:
+    content = read_json(path)
+    if isinstance(content, dict):
+        require_version(path, content.get("version"), VERSION)
+    expected = "the file as roomwalk perceive wrote it; run that again"
+    return checked(path, content, TypeAdapter(StoredBuilding), expected)

@@ -1,0 +1,96 @@
+"""Trajectories in the leaderboards' formats, and in NavGPT's and DUET's variant."""
+
+import math
+import reprlib
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from roomwalk.data.formats.cells import listed_viewpoints
+from roomwalk.data.formats.fields import to_id, to_name, to_number
+from roomwalk.data.formats.records import Record, read_records
+from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
+from roomwalk.errors import InputError
+from roomwalk.world.benchmarks import REVERIE
+from roomwalk.world.episode import Episode
+from roomwalk.world.graph import Graph
+
+_EXPECTED = "records with instr_id and trajectory"
+_ID_KEYS = ("instrid", "instructionid")
+_WALK_KEYS = ("trajectory", "path")
+_NO_OBJECT = -1
+
+
+def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
+    """The viewpoints walked, by instruction id."""
+    paths: dict[str, tuple[str, ...]] = {}
+    for place, record in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
+        field = "instr_id"
+        try:
+            instr_id = to_id(_first(record, _ID_KEYS))
+            field = f"episode {instr_id}, trajectory"
+            walk = _walk(_first(record, _WALK_KEYS))
+        except ValueError as error:
+            raise InputError(f"{path}, {place}, {field}: {error}. Expected {_EXPECTED}.") from None
+        if instr_id in paths:
+            raise InputError(f"{path}, {place}: episode {instr_id} is listed twice. Keep one.")
+        paths[instr_id] = walk
+    return paths
+
+
+def _first(record: Record, keys: Sequence[str]) -> object:
+    for key in keys:
+        if key in record:
+            return record[key]
+    raise ValueError("is missing")
+
+
+def _walk(given: object) -> tuple[str, ...]:
+    entries = listed_viewpoints(given)
+    if not isinstance(entries, list):
+        raise ValueError(f"is {reprlib.repr(given)}, not a list")
+    visits = (viewpoint for entry in entries for viewpoint in _viewpoints(entry))
+    # A repeat is a turn on the spot, which would add to the cost of nDTW's alignment.
+    walk = tuple(to_name(viewpoint) for viewpoint, _ in groupby(visits))
+    if len(walk) > MOST_WALKED_VIEWPOINTS:
+        raise ValueError(f"is longer than the limit of {MOST_WALKED_VIEWPOINTS:,} viewpoints")
+    return walk
+
+
+def _viewpoints(entry: object) -> Sequence[object]:
+    """An entry is an id, [id, heading, elevation], or the ids that one action passed."""
+    if not isinstance(entry, list | tuple):
+        return [entry]
+    if len(entry) in (2, 3) and all(map(_is_angle, entry[1:])):
+        return entry[:1]
+    return entry
+
+
+def _is_angle(value: object) -> bool:
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise ValueError("has an angle that is NaN or infinite")
+        return True
+    if isinstance(value, str):
+        # Viewpoints may be called 1, 2 and 3, so text is an angle only with a fraction, or as 0.
+        with suppress(ValueError):
+            return abs(to_number(value)) <= 360 and (value == "0" or not value.strip().isalnum())
+    return isinstance(value, int)
+
+
+def submission_entry(episode: Episode, path: Sequence[str], graph: Graph) -> dict[str, object]:
+    headings = [episode.heading, *(graph.heading_after(*move) for move in pairwise(path))]
+    entry: dict[str, object] = {
+        "instr_id": episode.instr_id,
+        "trajectory": [
+            [viewpoint, round(math.radians(heading), 4), 0.0]
+            for viewpoint, heading in zip(path, headings, strict=True)
+        ],
+    }
+    return entry | {"predObjId": _NO_OBJECT} if episode.benchmark == REVERIE else entry
+
+
+def rxr_entry(episode: Episode, path: Sequence[str]) -> dict[str, object]:
+    instr_id = episode.instr_id
+    return {"instruction_id": int(instr_id) if instr_id.isdecimal() else instr_id, "path": [*path]}

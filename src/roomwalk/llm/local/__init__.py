@@ -1,0 +1,1 @@
+"""The `hf/` back end: a transformers model in this process."""
