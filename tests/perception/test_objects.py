@@ -10,10 +10,9 @@ from roomwalk.perception.camera import Camera, cameras_around
 from roomwalk.perception.distances import centre_range, floor_distance, mean_range
 from roomwalk.perception.masks import masks_for
 from roomwalk.perception.objects import Ruler, locate_objects
-from roomwalk.perception.photos import read_depth, read_photo
+from roomwalk.perception.photos import DepthImage, read_depth, read_photo
 from roomwalk.perception.sightings import Box, Detection, Sighting, group_by_object
 from roomwalk.perception.sphere import cut_view, read_range_sphere
-from roomwalk.perception.tours.tour import DepthImage
 from roomwalk.world.observation import UPRIGHT, Panorama
 from tests.perception import synthetic
 

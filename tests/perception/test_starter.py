@@ -3,7 +3,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from roomwalk.perception.tours.reading import read_tour
+from roomwalk.perception.tours import read_tour
 from roomwalk.perception.tours.short_yaml import read_tour_file
 from tests.perception.synthetic import degrees_apart, save_panorama
 
@@ -70,8 +70,8 @@ def test_clicks_on_the_page_become_links(perceive, photos, tmp_path):
         with page.expect_download() as saving:
             page.click("#save")
         saving.value.save_as(tmp_path / "downloads" / "tour.yaml")
-    spots = read_tour(tmp_path / "downloads" / "tour.yaml").spots
-    there, back = spots["hall: no. 1"].ways[MARKUP], spots[MARKUP].ways["hall: no. 1"]
+    spots = read_tour(tmp_path / "downloads" / "tour.yaml").viewpoints
+    there, back = spots["hall: no. 1"].links[MARKUP], spots[MARKUP].links["hall: no. 1"]
     assert (there.yaw, there.pitch) == pytest.approx((90, -18), abs=1)
     assert degrees_apart(back.yaw, -90) <= 1
     assert spots[MARKUP].panorama.files == (photos / f"{MARKUP}.jpeg",)

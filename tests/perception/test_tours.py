@@ -9,8 +9,8 @@ import pytest
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.errors import InputError
 from roomwalk.perception.sphere import read_sphere
+from roomwalk.perception.tours import read_tour
 from roomwalk.perception.tours.layout import connection_notes, links_from
-from roomwalk.perception.tours.reading import read_tour
 from tests.perception.synthetic import degrees_apart, save_panorama, save_tour
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -51,12 +51,12 @@ def real_tour(images, name):
 )
 def test_the_real_tours_are_read_with_their_quirks(images, name, start, viewpoints, links):
     tour = real_tour(images, name)
-    graph = {name: links_from(name, tour.spots) for name in tour.spots}
+    graph = {name: links_from(name, tour.viewpoints) for name in tour.viewpoints}
     assert (next(iter(graph)), len(graph)) == (start, viewpoints)
     assert sum(map(len, graph.values())) == links
-    assert list(connection_notes(tour.spots)) == []
+    assert list(connection_notes(tour.viewpoints)) == []
     for here, ways in graph.items():
-        assert len(read_sphere(tour.spots[here].panorama)) in (816, 1024)
+        assert len(read_sphere(tour.viewpoints[here].panorama)) in (816, 1024)
         for there, link in ways.items():
             assert link.distance is None
             if back := graph[there].get(here):
@@ -71,7 +71,7 @@ def test_the_example_episodes_walk_the_fablab_tour(images):
     assert 2 * sum(len(episode.path) > 3 for episode in episodes) >= len(episodes) >= 10
     for episode in episodes:
         for here, there in zip(episode.path, episode.path[1:], strict=False):
-            assert there in tour.spots[here].ways
+            assert there in tour.viewpoints[here].links
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -92,7 +92,7 @@ def test_the_true_north_of_each_photo_is_recovered_from_links(seed, with_positio
             viewpoint["position"] = list(place)
     else:
         viewpoints["4"]["heading"] = norths[4]
-    spots = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).spots
+    spots = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).viewpoints
     for spot, north in zip(spots.values(), norths, strict=True):
         assert degrees_apart(spot.north, north) < 1e-6
     length = pytest.approx(math.dist(places[0], places[1])) if with_positions else None
@@ -105,7 +105,7 @@ def test_a_one_way_link_passes_north_on_through_its_target_yaw(tmp_path):
         "b": {"panorama": "b.png"},
     }
     (tmp_path / "tour.json").write_text(json.dumps({"scenes": scenes}))
-    spots = read_tour(tmp_path / "tour.json").spots
+    spots = read_tour(tmp_path / "tour.json").viewpoints
     assert spots["b"].north == 60
     assert next(connection_notes(spots)).startswith("No walk leads back from 'b'")
 
@@ -114,7 +114,7 @@ def test_positions_alone_join_neighbours_and_say_so(tmp_path):
     places = {"a": [0, 0], "b": [2, 0], "c": [5, 0], "d": [2, 3, 1]}
     viewpoints = {k: {"photo": "a.png", "position": at, "heading": 0} for k, at in places.items()}
     tour = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints))
-    joined = {name: "".join(sorted(spot.ways)) for name, spot in tour.spots.items()}
+    joined = {name: "".join(sorted(spot.links)) for name, spot in tour.viewpoints.items()}
     assert joined == {"a": "b", "b": "acd", "c": "b", "d": "b"}
     assert "through walls" in tour.notes[0]
 
@@ -135,9 +135,9 @@ def test_a_tour_as_people_save_it_reads_like_the_clean_one(saved, tmp_path):
     save_panorama(tmp_path / "a.png"), save_panorama(tmp_path / "b.png")
     (tmp_path / "clean.yaml").write_text(CLEAN_YAML, "utf-8")
     (tmp_path / "SAVED.YML").write_bytes(saved)
-    clean = read_tour(tmp_path / "clean.yaml").spots
+    clean = read_tour(tmp_path / "clean.yaml").viewpoints
     assert list(clean) == ["salle à manger", "no"]
-    assert read_tour(tmp_path / "SAVED.YML").spots == clean
+    assert read_tour(tmp_path / "SAVED.YML").viewpoints == clean
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_a_damaged_tour_is_read_or_refused(name, clean, tmp_path):
         damaged = clean[: token.start()] + rng.choice(junk) + clean[token.end() :]
         (tmp_path / name).write_text(damaged, "utf-8")
         try:
-            spots = read_tour(tmp_path / name).spots
+            spots = read_tour(tmp_path / name).viewpoints
             assert all(math.isfinite(spot.north) for spot in spots.values())
             outcomes.add("read")
         except InputError as error:

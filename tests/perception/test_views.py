@@ -11,7 +11,7 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.perception.camera import Camera, cameras_around
 from roomwalk.perception.looking import candidate_view
 from roomwalk.perception.sphere import cut_view, read_sphere
-from roomwalk.perception.tours.reading import read_tour
+from roomwalk.perception.tours import read_tour
 from tests.perception import synthetic
 from tests.perception.synthetic import save_panorama, save_scan, save_tour, xmp
 
@@ -67,7 +67,7 @@ def test_each_marker_lands_in_its_view_and_sector(form, perceive, tmp_path):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_marker_off_centre_is_at_the_pixel_a_pinhole_gives(form, tmp_path):
-    spot = read_tour(source_in(form, tmp_path, {"red": (147, 9)})).spots["a"]
+    spot = read_tour(source_in(form, tmp_path, {"red": (147, 9)})).viewpoints["a"]
     view = cut_view(read_sphere(spot.panorama), spot.rotation, Camera(135, 0, 200, 200))
     rows, columns = np.nonzero(synthetic.where_is(view, "red"))
     focal, aside = 100 / math.tan(math.radians(30)), math.radians(147 - 135)
@@ -119,6 +119,6 @@ def test_north_offset_in_the_tour_wins_over_the_photos_own_heading(tmp_path):
         scene["panorama"] = f"{name}.jpg"
         save_panorama(tmp_path / f"{name}.jpg", xmp=b"<GPano:PoseHeadingDegrees>77.5</GPano:Pose")
     (tmp_path / "tour.json").write_text(json.dumps({"scenes": scenes}))
-    spots = read_tour(tmp_path / "tour.json").spots.values()
+    spots = read_tour(tmp_path / "tour.json").viewpoints.values()
     norths = [(spot.north, spot.north_from) for spot in spots]
     assert norths == [(77.5, "gpano"), (10, "tour"), (0, "arbitrary")]

@@ -54,7 +54,7 @@ def perceive(
     from roomwalk.perception import building
     from roomwalk.perception.output_folder import OutputFolder
     from roomwalk.perception.starter import write_starter
-    from roomwalk.perception.tours.reading import read_tour
+    from roomwalk.perception.tours import read_tour
 
     on_ray = uses_ray(engine)
     chosen, model_settings = _split_settings(settings or {})
@@ -79,8 +79,8 @@ def perceive(
     building.perceive_tour(survey, on_ray, progress)
     if not left_out:
         folder.remove_other_pictures(tour.name, pictures.values())
-    has_scale = any(spot.position for spot in tour.spots.values())
-    return Perceived(folder.root, tour.name, tuple(tour.spots), left_out, has_scale)
+    has_scale = any(spot.position for spot in tour.viewpoints.values())
+    return Perceived(folder.root, tour.name, tuple(tour.viewpoints), left_out, has_scale)
 
 
 def _split_settings(values: Mapping[str, object]) -> tuple[PerceptionSettings, ModelSettings]:

@@ -36,8 +36,8 @@ def store_pictures(
 ) -> tuple[dict[str, Path], dict[str, str]]:
     """The stored pictures, and why each of the others cannot be used."""
     pictures, left_out = {}, {}
-    with Progress("Reading photos", len(tour.spots), shown=shown) as progress:
-        for name, spot in tour.spots.items():
+    with Progress("Reading photos", len(tour.viewpoints), shown=shown) as progress:
+        for name, spot in tour.viewpoints.items():
             try:
                 pictures[name] = folder.add_picture(tour.name, spot)
             except BadPhoto as error:
@@ -58,8 +58,8 @@ def check_depth(tour: Tour, settings: PerceptionSettings) -> None:
 
 
 def notes_on(tour: Tour, settings: PerceptionSettings) -> list[str]:
-    notes = [*tour.notes, *connection_notes(tour.spots)]
-    heights = [tour.spots[name].camera_height for name in _without_depth(tour, settings)]
+    notes = [*tour.notes, *connection_notes(tour.viewpoints)]
+    heights = [tour.viewpoints[name].camera_height for name in _without_depth(tour, settings)]
     if settings.detector and not settings.camera_height and not all(heights):
         notes.append(
             f"Objects' distances are estimates that assume a camera {ASSUMED_CAMERA_HEIGHT} m "
@@ -95,7 +95,7 @@ class Survey:
             return journal.once("text", inputs, str, lambda: write_with(load_writer(), request))
 
         def perceive(name: str) -> tuple[str, Findings]:
-            spots = self.tour.spots
+            spots = self.tour.viewpoints
             perceiver = Perceiver(spots[name], self.pictures[name], self.settings, models, journal)
             return name, perceiver.perceive(
                 links_from(name, spots), write, partial(on_stage_done, name)
@@ -105,7 +105,7 @@ class Survey:
 
 
 def perceive_tour(survey: Survey, on_ray: bool, shown: bool) -> None:
-    names, found = list(survey.tour.spots), {}
+    names, found = list(survey.tour.viewpoints), {}
     with Progress("Perceiving", len(names) * len(STAGES), shown=shown) as progress:
         if on_ray:
             for name, findings in spread(survey.start, names, per_worker=1):
@@ -126,10 +126,10 @@ def _store(survey: Survey, found: Mapping[str, Findings]) -> None:
             position=spot.position,
             links={
                 end: StoredLink(**asdict(link), caption=found[name].link_captions[end])
-                for end, link in links_from(name, tour.spots).items()
+                for end, link in links_from(name, tour.viewpoints).items()
             },
         )
-        for name, spot in tour.spots.items()
+        for name, spot in tour.viewpoints.items()
     }
     building = StoredBuilding(
         has_depth=not _without_depth(tour, settings),
@@ -141,4 +141,6 @@ def _store(survey: Survey, found: Mapping[str, Findings]) -> None:
 
 
 def _without_depth(tour: Tour, settings: PerceptionSettings) -> list[str]:
-    return [name for name, spot in tour.spots.items() if not (spot.depth or settings.depth_model)]
+    return [
+        name for name, spot in tour.viewpoints.items() if not (spot.depth or settings.depth_model)
+    ]

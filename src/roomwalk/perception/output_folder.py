@@ -11,7 +11,7 @@ from roomwalk.errors import InputError
 from roomwalk.perception.journal import Journal
 from roomwalk.perception.photos import BadPhoto, opened, to_jpeg
 from roomwalk.perception.sphere import read_range_sphere, read_sphere
-from roomwalk.perception.tours.tour import Spot
+from roomwalk.perception.tours.tour import Viewpoint
 from roomwalk.perception.viewpoint import Findings, FoundObject
 from roomwalk.storage import fingerprint, replacing, require_version, write_json
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of
@@ -41,16 +41,16 @@ class OutputFolder:
         if not (self.root / _MARKER).exists():
             write_json(self.root / _MARKER, {"version": _VERSION})
 
-    def add_picture(self, scan: str, spot: Spot) -> Path:
-        """Store a spot's panorama as one whole sphere, without the photo's GPS and other tags."""
-        if spot.problem:
-            raise BadPhoto(spot.problem)
-        panorama = spot.panorama
+    def add_picture(self, scan: str, viewpoint: Viewpoint) -> Path:
+        """Store the panorama as one whole sphere, without the photo's GPS and other tags."""
+        if viewpoint.problem:
+            raise BadPhoto(viewpoint.problem)
+        panorama = viewpoint.panorama
         for file in filter(None, panorama.files):
             with opened(file):
                 pass  # Its size is checked before the whole file is hashed.
-        if spot.depth:
-            read_range_sphere(spot.depth, panorama)
+        if viewpoint.depth:
+            read_range_sphere(viewpoint.depth, panorama)
         content = fingerprint(repr(panorama.coverage), *(file or "" for file in panorama.files))
         path = self._pictures(scan) / f"{content}.jpg"
         if not path.exists():

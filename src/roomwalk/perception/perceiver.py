@@ -15,7 +15,7 @@ from roomwalk.perception.prompting import prompt
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.sightings import Detection
 from roomwalk.perception.sphere import cut_view, read_range_sphere, read_sphere
-from roomwalk.perception.tours.tour import Spot
+from roomwalk.perception.tours.tour import Viewpoint
 from roomwalk.perception.viewpoint import Findings, FoundObject, ThreeViews
 from roomwalk.storage import fingerprint
 from roomwalk.world.graph import Link
@@ -30,7 +30,7 @@ class Perceiver:
 
     def __init__(
         self,
-        spot: Spot,
+        spot: Viewpoint,
         picture: Path,
         settings: PerceptionSettings,
         models: ModelKit,

@@ -1,9 +1,12 @@
 """Image files as people save them, read into plain arrays."""
 
 import io
+import math
+import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from roomwalk.errors import InputError, first_line
+from roomwalk.world.observation import Coverage
 
 Pixels = NDArray[np.uint8]
 
@@ -23,6 +27,14 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
 
 class BadPhoto(InputError):
     """One picture cannot be used. The others may be fine."""
+
+
+@dataclass(frozen=True, slots=True)
+class DepthImage:
+    path: Path
+    units_per_metre: float
+    along_axis: bool = False
+    """A skybox whose faces hold z-depth rather than the distance from the camera."""
 
 
 @contextmanager
@@ -98,3 +110,48 @@ def _as_rgb(image: Image.Image) -> Image.Image:
         black = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(black, image.convert("RGBA"))
     return image.convert("RGB")
+
+
+# A value may be an attribute or an element.
+_VALUE = re.compile(rb"""GPano:(\w{1,40})(?:\s*=\s*["']|>)\s*([-+\d.eE]{1,32})\s*["'<]""")
+
+
+@dataclass(frozen=True, slots=True)
+class GPano:
+    heading: float | None = None
+    pitch: float = 0.0
+    roll: float = 0.0
+    coverage: Coverage | None = None
+
+
+def read_gpano(path: Path) -> GPano:
+    """Empty for a photo that has none, or that is broken: that is reported when it is used."""
+    try:
+        with opened(path) as image:
+            packet = image.info.get("xmp") or b""
+    except BadPhoto:
+        return GPano()
+    values: dict[str, float] = {}
+    for key, text in _VALUE.findall(packet.encode() if isinstance(packet, str) else packet):
+        with suppress(ValueError):
+            if math.isfinite(value := float(text)):
+                values[key.decode()] = value
+    return GPano(
+        values.get("PoseHeadingDegrees"),
+        values.get("PosePitchDegrees", 0.0),
+        values.get("PoseRollDegrees", 0.0),
+        _coverage(values),
+    )
+
+
+def _coverage(values: dict[str, float]) -> Coverage | None:
+    try:
+        # Ratios, since a resized file may keep the old sizes.
+        width = values["CroppedAreaImageWidthPixels"] / values["FullPanoWidthPixels"]
+        height = values["CroppedAreaImageHeightPixels"] / values["FullPanoHeightPixels"]
+        top = values["CroppedAreaTopPixels"] / values["FullPanoHeightPixels"]
+    except (KeyError, ZeroDivisionError):
+        return None
+    if not (0.01 < width <= 1 and 0.01 < height <= 1 and 0 <= top < 1) or width == height == 1:
+        return None
+    return Coverage(360 * width, 180 * height, 90 - 180 * (top + height / 2))

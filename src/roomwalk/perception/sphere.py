@@ -11,8 +11,7 @@ import py360convert
 from numpy.typing import NDArray
 
 from roomwalk.perception.camera import Camera, angles_of, turned
-from roomwalk.perception.photos import BadPhoto, Pixels, read_depth, read_photo
-from roomwalk.perception.tours.tour import DepthImage
+from roomwalk.perception.photos import BadPhoto, DepthImage, Pixels, read_depth, read_photo
 from roomwalk.world.observation import Coverage, Panorama, Rotation
 
 _Value = TypeVar("_Value", np.uint8, np.float32)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from roomwalk.errors import InputError
-from roomwalk.perception.tours.tour import Spot, Tour, Way
+from roomwalk.perception.tours.tour import LinkHotspot, Tour, Viewpoint
 from roomwalk.world.geometry import Position, bearing
 from roomwalk.world.graph import Link
 
@@ -19,33 +19,37 @@ _NEIGHBOURS_TRIED = 12
 
 def laid_out(tour: Tour) -> Tour:
     """The tour with a north for every photo."""
-    positions = {name: spot.position for name, spot in tour.spots.items() if spot.position}
+    positions = {
+        name: viewpoint.position
+        for name, viewpoint in tour.viewpoints.items()
+        if viewpoint.position
+    }
     return _by_positions(tour, positions) if positions else _by_links(tour)
 
 
-def links_from(name: str, spots: Mapping[str, Spot]) -> dict[str, Link]:
-    """The links of a laid-out spot."""
-    spot = spots[name]
+def links_from(name: str, viewpoints: Mapping[str, Viewpoint]) -> dict[str, Link]:
+    """The links of a laid-out viewpoint."""
+    viewpoint = viewpoints[name]
     links = {}
-    for end, way in spot.ways.items():
-        if spot.position and (there := spots[end].position):
-            links[end] = Link(*bearing(spot.position, there))
+    for end, link in viewpoint.links.items():
+        if viewpoint.position and (there := viewpoints[end].position):
+            links[end] = Link(*bearing(viewpoint.position, there))
         else:
-            links[end] = Link(((spot.north or 0) + (way.yaw or 0)) % 360, way.pitch, None)
+            links[end] = Link(viewpoint.heading_of(link.yaw or 0), link.pitch, None)
     return links
 
 
-def connection_notes(spots: Mapping[str, Spot]) -> Iterator[str]:
-    start = next(iter(spots))
-    onward = {name: list(spot.ways) for name, spot in spots.items()}
-    backward: dict[str, list[str]] = {name: [] for name in spots}
+def connection_notes(viewpoints: Mapping[str, Viewpoint]) -> Iterator[str]:
+    start = next(iter(viewpoints))
+    onward = {name: list(viewpoint.links) for name, viewpoint in viewpoints.items()}
+    backward: dict[str, list[str]] = {name: [] for name in viewpoints}
     for name, ends in onward.items():
         for end in ends:
             backward[end].append(name)
     reached, returning = _reached(start, onward), _reached(start, backward)
-    if cut_off := [name for name in spots if name not in reached]:
+    if cut_off := [name for name in viewpoints if name not in reached]:
         yield f"No walk from {start!r} reaches {_some(cut_off)}. Add links."
-    if trapped := [name for name in spots if name in reached and name not in returning]:
+    if trapped := [name for name in viewpoints if name in reached and name not in returning]:
         yield f"No walk leads back from {_some(trapped)}. Links are one-way: add the ways back."
 
 
@@ -65,77 +69,83 @@ def _reached(start: str, neighbours: Mapping[str, list[str]]) -> set[str]:
 def _by_links(tour: Tour) -> Tour:
     """North spreads outwards from the photos that know it, or else from the start."""
     turns = _turns_between_photos(tour)
-    placed = {name: spot for name, spot in tour.spots.items() if spot.north is not None}
-    waiting, unplaced = deque(placed), iter(tour.spots)
-    while len(placed) < len(tour.spots):
+    placed = {
+        name: viewpoint
+        for name, viewpoint in tour.viewpoints.items()
+        if viewpoint.north is not None
+    }
+    waiting, unplaced = deque(placed), iter(tour.viewpoints)
+    while len(placed) < len(tour.viewpoints):
         if not waiting:
             seed = next(name for name in unplaced if name not in placed)
-            placed[seed] = replace(tour.spots[seed], north=0.0, north_from="arbitrary")
+            placed[seed] = replace(tour.viewpoints[seed], north=0.0, north_from="arbitrary")
             waiting.append(seed)
         name = waiting.popleft()
         for end, turn in turns[name].items():
             if end not in placed:
                 north = ((placed[name].north or 0) + turn) % 360
-                placed[end] = replace(tour.spots[end], north=north, north_from="links")
+                placed[end] = replace(tour.viewpoints[end], north=north, north_from="links")
                 waiting.append(end)
-    return replace(tour, spots={name: placed[name] for name in tour.spots})
+    return replace(tour, viewpoints={name: placed[name] for name in tour.viewpoints})
 
 
 def _turns_between_photos(tour: Tour) -> dict[str, dict[str, float]]:
     """How far each photo's centre is turned from its neighbour's, if the walk is straight."""
-    if len(tour.spots) > 1 and not any(spot.ways for spot in tour.spots.values()):
+    if len(tour.viewpoints) > 1 and not any(
+        viewpoint.links for viewpoint in tour.viewpoints.values()
+    ):
         raise InputError(
             f"{tour.file}: no photo leads to another. Add links or positions. For a starter "
             "file, open link.html, click the ways out, and use the tour.yaml that it saves."
         )
-    turns: dict[str, dict[str, float]] = {name: {} for name in tour.spots}
-    for name, spot in tour.spots.items():
-        for end, way in spot.ways.items():
-            if way.yaw is None:
+    turns: dict[str, dict[str, float]] = {name: {} for name in tour.viewpoints}
+    for name, viewpoint in tour.viewpoints.items():
+        for end, link in viewpoint.links.items():
+            if link.yaw is None:
                 raise InputError(
                     f"{tour.file}, {name}: the link to {end!r} has no direction. Write its yaw, "
                     f"as in links: {{{end}: 90}}, or give every viewpoint a position."
                 )
-            back = tour.spots[end].ways.get(name, Way())
-            arrival = way.arrival_yaw if back.yaw is None else back.yaw + 180
+            back = tour.viewpoints[end].links.get(name, LinkHotspot())
+            arrival = link.arrival_yaw if back.yaw is None else back.yaw + 180
             if arrival is not None:
-                turns[name][end], turns[end][name] = way.yaw - arrival, arrival - way.yaw
+                turns[name][end], turns[end][name] = link.yaw - arrival, arrival - link.yaw
     return turns
 
 
 def _by_positions(tour: Tour, positions: dict[str, Position]) -> Tour:
     _check_positions(tour, positions)
-    ways = {name: dict(spot.ways) for name, spot in tour.spots.items()}
+    links = {name: dict(viewpoint.links) for name, viewpoint in tour.viewpoints.items()}
     notes = tour.notes
-    if len(ways) > 1 and not any(ways.values()):
-        ways = _ways_to_nearest(positions)
+    if len(links) > 1 and not any(links.values()):
+        links = _links_to_nearest(positions)
         notes += ("The tour lists no links, so near neighbours are joined, even through walls.",)
-    for name in ways:
-        for end in ways[name]:
-            ways[end].setdefault(name, Way())
-    spots = {}
-    for name, spot in tour.spots.items():
-        spots[name] = replace(spot, ways=ways[name])
+    for name in links:
+        for end in links[name]:
+            links[end].setdefault(name, LinkHotspot())
+    viewpoints = {}
+    for name, viewpoint in tour.viewpoints.items():
+        viewpoints[name] = replace(viewpoint, links=links[name])
         clues = [
-            cmath.rect(1, math.radians(bearing(positions[name], positions[end])[0] - way.yaw))
-            for end, way in spot.ways.items()
-            if way.yaw is not None
+            cmath.rect(1, math.radians(bearing(positions[name], positions[end])[0] - link.yaw))
+            for end, link in viewpoint.links.items()
+            if link.yaw is not None
         ]
         # Links outrank the compass here: the positions' +y need not be the compass's north.
-        if clues and spot.north_from != "tour":
+        if clues and viewpoint.north_from != "tour":
             north = math.degrees(cmath.phase(sum(clues))) % 360
-            spots[name] = replace(spots[name], north=north, north_from="positions")
-        elif spot.north is None:
+            viewpoints[name] = replace(viewpoints[name], north=north, north_from="positions")
+        elif viewpoint.north is None:
             raise InputError(
                 f"{tour.file}, {name}: nothing says which way the photo faces. Give it a heading "
                 "(degrees clockwise from +y), or give one of its links a yaw."
             )
-    return replace(tour, spots=spots, notes=notes)
+    return replace(tour, viewpoints=viewpoints, notes=notes)
 
 
 def _check_positions(tour: Tour, positions: Mapping[str, Position]) -> None:
     first_at: dict[Position, str] = {}
-    for name in tour.spots:
+    for name in tour.viewpoints:
         if name not in positions:
             raise InputError(
                 f"{tour.file}, {name}: has no position, though others do. Give one to every "
@@ -145,14 +155,14 @@ def _check_positions(tour: Tour, positions: Mapping[str, Position]) -> None:
             raise InputError(f"{tour.file}, {name}: has the position of {other!r}. Move one.")
 
 
-def _ways_to_nearest(positions: Mapping[str, Position]) -> dict[str, dict[str, Way]]:
+def _links_to_nearest(positions: Mapping[str, Position]) -> dict[str, dict[str, LinkHotspot]]:
     """The relative neighbourhood graph: two are joined unless a third is nearer to both."""
     names, points = list(positions), np.array(list(positions.values()))
     lengths, nearest = KDTree(points).query(points, min(len(names), _NEIGHBOURS_TRIED + 1))
-    ways: dict[str, dict[str, Way]] = {name: {} for name in names}
+    links: dict[str, dict[str, LinkHotspot]] = {name: {} for name in names}
     for name, from_here, others in zip(names, np.array(lengths), np.array(nearest), strict=True):
         between = np.linalg.norm(points[others, None] - points[others], axis=-1)
         detours = np.maximum(from_here, between).min(axis=1)
         for other in others[1:][detours[1:] >= from_here[1:] * (1 - 1e-9)]:
-            ways[name][names[other]] = Way()
-    return ways
+            links[name][names[other]] = LinkHotspot()
+    return links

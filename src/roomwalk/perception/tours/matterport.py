@@ -6,7 +6,8 @@ from pathlib import Path
 from roomwalk.data.formats.connectivity import read_connectivity
 from roomwalk.data.formats.skyboxes import SKYBOX_FOLDER, find_skybox_folder, read_skyboxes
 from roomwalk.errors import InputError
-from roomwalk.perception.tours.tour import DepthImage, Spot, Tour, Way, check_size
+from roomwalk.perception.photos import DepthImage
+from roomwalk.perception.tours.tour import LinkHotspot, Tour, Viewpoint, check_size
 
 CONNECTIVITY_SUFFIX = "_connectivity.json"
 
@@ -45,15 +46,15 @@ def _read_scan(connectivity: Path, folder: Path) -> Tour:
     check_size(connectivity, len(graph.links))
     if not graph.positions:
         raise InputError(f"{connectivity}: includes no viewpoint. Download it again.")
-    spots = {}
+    viewpoints = {}
     for name, panorama in read_skyboxes(folder, connectivity).items():
         depth = folder / f"{name}_skybox_depth_small.png"
-        spots[name] = Spot(
+        viewpoints[name] = Viewpoint(
             panorama,
-            dict.fromkeys(graph.links[name], Way()),
+            dict.fromkeys(graph.links[name], LinkHotspot()),
             north=0.0,
             north_from="pose",
             position=graph.positions[name],
             depth=DepthImage(depth, _DEPTH_UNITS_PER_METRE) if depth.exists() else None,
         )
-    return Tour(connectivity, connectivity.name.removesuffix(CONNECTIVITY_SUFFIX), spots)
+    return Tour(connectivity, connectivity.name.removesuffix(CONNECTIVITY_SUFFIX), viewpoints)

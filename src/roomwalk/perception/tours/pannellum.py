@@ -11,13 +11,14 @@ from pydantic import Field, TypeAdapter, field_validator, model_validator
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
 from roomwalk.perception.camera import turned
+from roomwalk.perception.photos import GPano, read_gpano
 from roomwalk.perception.tours.fields import Entry, Name, Number, tidy_name
 from roomwalk.perception.tours.finding import PhotoFinder
-from roomwalk.perception.tours.gpano import GPano, read_gpano
 from roomwalk.perception.tours.tour import (
-    Spot,
+    InfoHotspot,
+    LinkHotspot,
     Tour,
-    Way,
+    Viewpoint,
     as_rotation,
     check_size,
     file_safe,
@@ -31,6 +32,7 @@ _SKYBOX_ORDER = (4, 0, 1, 2, 3, 5)
 
 
 class _HotSpot(Entry):
+    text: str = ""
     scene_id: Name | None = None
     yaw: Number | None = None
     pitch: Annotated[Number, Field(ge=-90, le=90)] = 0.0
@@ -45,6 +47,7 @@ class _HotSpot(Entry):
 
 class _Options(Entry):
     type: Literal["equirectangular", "cubemap", "multires"] = "equirectangular"
+    title: str = ""
     panorama: str | None = None
     cube_map: Annotated[list[str | None], Field(min_length=6, max_length=6)] | None = None
     base_path: str = ""
@@ -77,28 +80,34 @@ def read_pannellum(file: Path) -> Tour:
     stored = checked(file, read_json(file), TypeAdapter(_File), _EXPECTED)
     check_size(file, len(stored.scenes))
     finder = PhotoFinder(file.parent)
-    spots: dict[str, Spot] = {}
+    viewpoints: dict[str, Viewpoint] = {}
     for key, scene in stored.scenes.items():
-        if (name := tidy_name(key)) in spots:
+        if (name := tidy_name(key)) in viewpoints:
             raise InputError(f"{file}: two scenes are called {name!r}. Rename one.")
-        spots[name] = _spot(name, stored.over(scene.over(stored.default)), finder)
-    spots = starting_at(stored.over(stored.default).first_scene, spots, file)
-    return _without_openers(Tour(file, file_safe(file.stem), spots, tuple(finder.notes())))
+        options = stored.over(scene.over(stored.default))
+        info = tuple(
+            InfoHotspot(each.text, each.yaw, each.pitch)
+            for each in options.hot_spots
+            if each.text and each.yaw is not None and not each.scene_id
+        )
+        viewpoints[name] = replace(_viewpoint(name, options, finder), title=scene.title, info=info)
+    viewpoints = starting_at(stored.over(stored.default).first_scene, viewpoints, file)
+    return _without_openers(Tour(file, file_safe(file.stem), viewpoints, tuple(finder.notes())))
 
 
-def _spot(name: str, scene: _Options, finder: PhotoFinder) -> Spot:
-    ways: dict[str, Way] = {}
+def _viewpoint(name: str, scene: _Options, finder: PhotoFinder) -> Viewpoint:
+    links: dict[str, LinkHotspot] = {}
     for each in scene.hot_spots:
         if each.scene_id and each.scene_id != name:
             arrival = each.target_yaw if isinstance(each.target_yaw, float) else None
-            ways.setdefault(each.scene_id, Way(each.yaw, each.pitch, arrival))
+            links.setdefault(each.scene_id, LinkHotspot(each.yaw, each.pitch, arrival, each.text))
     is_cube = scene.type == "cubemap"
     urls = [scene.panorama]
     if is_cube:
         urls = [scene.cube_map[face] for face in _SKYBOX_ORDER] if scene.cube_map else []
     urls = [url and (url if re.match(r"/|\w+:", url) else scene.base_path + url) for url in urls]
     if problem := _problem(scene, [url for url in urls if url]):
-        return Spot(Panorama(()), ways, problem=problem)
+        return Viewpoint(Panorama(()), links, problem=problem)
     files = tuple(_find(url, finder) if url else None for url in urls)
     has_xmp = not is_cube and not scene.ignore_gpano_xmp
     gpano = read_gpano(files[0]) if files[0] and has_xmp else GPano()
@@ -111,8 +120,8 @@ def _spot(name: str, scene: _Options, finder: PhotoFinder) -> Spot:
         _coverage(scene, gpano.coverage),
     )
     if scene.north_offset is not None:
-        return Spot(panorama, ways, scene.north_offset, "tour")
-    return Spot(panorama, ways, gpano.heading, "gpano")
+        return Viewpoint(panorama, links, scene.north_offset, "tour")
+    return Viewpoint(panorama, links, gpano.heading, "gpano")
 
 
 def _problem(scene: _Options, urls: list[str]) -> str | None:
@@ -146,19 +155,25 @@ def _coverage(scene: _Options, recorded: Coverage | None) -> Coverage | None:
 
 def _without_openers(tour: Tour) -> Tour:
     """Drop scenes that nothing links to and that are no place: a title card, or a second copy."""
-    linked = {end for spot in tour.spots.values() for end in spot.ways}
-    originals = {spot.panorama.files: name for name, spot in tour.spots.items() if name in linked}
-    spots, notes, start = dict(tour.spots), list(tour.notes), next(iter(tour.spots))
-    for name, spot in tour.spots.items():
-        if name in linked or not spot.ways or spot.problem:
+    linked = {end for viewpoint in tour.viewpoints.values() for end in viewpoint.links}
+    originals = {
+        viewpoint.panorama.files: name
+        for name, viewpoint in tour.viewpoints.items()
+        if name in linked
+    }
+    viewpoints, notes, start = dict(tour.viewpoints), list(tour.notes), next(iter(tour.viewpoints))
+    for name, viewpoint in tour.viewpoints.items():
+        if name in linked or not viewpoint.links or viewpoint.problem:
             continue
-        if original := originals.get(spot.panorama.files):
-            ways = {end: way for end, way in spot.ways.items() if end != original}
-            spots[original] = replace(spots[original], ways=ways | spots[original].ways)
+        if original := originals.get(viewpoint.panorama.files):
+            links = {end: link for end, link in viewpoint.links.items() if end != original}
+            viewpoints[original] = replace(
+                viewpoints[original], links=links | viewpoints[original].links
+            )
             start = original if name == start else start
             notes.append(f"Scene {name!r} shows the same photo as {original!r}, so they are one.")
-            del spots[name]
-        elif name != start and not any(map(_is_there, filter(None, spot.panorama.files))):
+            del viewpoints[name]
+        elif name != start and not any(map(_is_there, filter(None, viewpoint.panorama.files))):
             notes.append(f"Scene {name!r} is dropped: nothing links to it and it has no photo.")
-            del spots[name]
-    return replace(tour, spots=starting_at(start, spots, tour.file), notes=tuple(notes))
+            del viewpoints[name]
+    return replace(tour, viewpoints=starting_at(start, viewpoints, tour.file), notes=tuple(notes))

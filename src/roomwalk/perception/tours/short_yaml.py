@@ -9,14 +9,13 @@ from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_vali
 from roomwalk.data.formats.files import checked, read_text, with_plain_spaces
 from roomwalk.errors import InputError, suggest
 from roomwalk.perception.camera import angles_of, turned
+from roomwalk.perception.photos import DepthImage, GPano, read_gpano
 from roomwalk.perception.tours.fields import Entry, Name, Number, tidy_name
 from roomwalk.perception.tours.finding import PhotoFinder
-from roomwalk.perception.tours.gpano import GPano, read_gpano
 from roomwalk.perception.tours.tour import (
-    DepthImage,
-    Spot,
+    LinkHotspot,
     Tour,
-    Way,
+    Viewpoint,
     as_rotation,
     check_size,
     file_safe,
@@ -125,7 +124,7 @@ def read_short_yaml(file: Path) -> Tour:
     stored = read_tour_file(file)
     check_size(file, len(stored.viewpoints))
     finder = PhotoFinder(file.parent)
-    spots = {name: _spot(name, stored, finder) for name in stored.viewpoints}
+    viewpoints = {name: _viewpoint(name, stored, finder) for name in stored.viewpoints}
     if stored.depth_along == "axis" and any(
         v.depth and v.photo for v in stored.viewpoints.values()
     ):
@@ -133,11 +132,11 @@ def read_short_yaml(file: Path) -> Tour:
             f"{file}: depth_along: axis fits only a skybox, since an equirectangular image has "
             "no axis. Use depth_along: ray."
         )
-    spots = starting_at(stored.start, spots, file)
-    return Tour(file, file_safe(stored.name or file.stem), spots, tuple(finder.notes()))
+    viewpoints = starting_at(stored.start, viewpoints, file)
+    return Tour(file, file_safe(stored.name or file.stem), viewpoints, tuple(finder.notes()))
 
 
-def _spot(name: str, tour: TourFile, finder: PhotoFinder) -> Spot:
+def _viewpoint(name: str, tour: TourFile, finder: PhotoFinder) -> Viewpoint:
     def find(reference: str) -> Path:
         return finder.find(str(Path(tour.folder, reference)))
 
@@ -146,11 +145,11 @@ def _spot(name: str, tour: TourFile, finder: PhotoFinder) -> Spot:
     gpano = GPano() if given.skybox else read_gpano(files[0])
     levelling = turned(0, gpano.pitch, gpano.roll)
 
-    def way(link: _Link) -> Way:
+    def link(link: _Link) -> LinkHotspot:
         if link.yaw is None:
-            return Way()
+            return LinkHotspot()
         # The link was read off the photo as it is, before levelling.
-        return Way(*angles_of(levelling @ turned(link.yaw, link.pitch)[:, 1]))
+        return LinkHotspot(*angles_of(levelling @ turned(link.yaw, link.pitch)[:, 1]))
 
     depth = None
     if given.depth:
@@ -159,9 +158,9 @@ def _spot(name: str, tour: TourFile, finder: PhotoFinder) -> Spot:
         )
     x, y, z, *_ = [*(given.position or [0.0, 0.0]), 0.0]
     layout: Literal["skybox", "equirectangular"] = "skybox" if given.skybox else "equirectangular"
-    return Spot(
+    return Viewpoint(
         Panorama(files, layout, as_rotation(levelling), gpano.coverage),
-        {end: way(link) for end, link in given.links.items() if end != name},
+        {end: link(link) for end, link in given.links.items() if end != name},
         north=gpano.heading if given.heading is None else given.heading,
         north_from="gpano" if given.heading is None else "tour",
         position=(x, y, z) if given.position else None,

@@ -12,6 +12,7 @@ from roomwalk.data.formats.perceived import NorthSource
 from roomwalk.data.limits import MOST_VIEWPOINTS
 from roomwalk.errors import InputError, suggest
 from roomwalk.perception.camera import Floats, turned
+from roomwalk.perception.photos import DepthImage
 from roomwalk.world.geometry import Position
 from roomwalk.world.observation import Panorama, Rotation
 
@@ -19,28 +20,30 @@ LONGEST_NAME = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Way:
+class LinkHotspot:
     """Where a link is drawn on its photo, in degrees right of the centre and above the horizon."""
 
     yaw: float | None = None
     pitch: float = 0.0
     arrival_yaw: float | None = None
     """Where a walker faces in the next photo, if the tour says."""
+    text: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class DepthImage:
-    path: Path
-    units_per_metre: float
-    along_axis: bool = False
-    """A skybox whose faces hold z-depth rather than the distance from the camera."""
+class InfoHotspot:
+    """What the tour says about something in a photo, at angles as for a link."""
+
+    text: str
+    yaw: float
+    pitch: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
-class Spot:
+class Viewpoint:
     panorama: Panorama
     """Its rotation only levels the photo."""
-    ways: dict[str, Way] = field(default_factory=dict)
+    links: dict[str, LinkHotspot] = field(default_factory=dict)
     north: float | None = None
     """The heading of the photo's centre."""
     north_from: NorthSource = "arbitrary"
@@ -49,6 +52,11 @@ class Spot:
     camera_height: float | None = None
     problem: str | None = None
     """Why its photo cannot be used, where the tour alone shows that."""
+    title: str = ""
+    info: tuple[InfoHotspot, ...] = ()
+
+    def heading_of(self, yaw: float) -> float:
+        return ((self.north or 0.0) + yaw) % 360
 
     @property
     def rotation(self) -> Rotation:
@@ -59,33 +67,34 @@ class Spot:
 class Tour:
     file: Path
     name: str
-    spots: dict[str, Spot]
+    viewpoints: dict[str, Viewpoint]
     """The start comes first."""
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, spot in self.spots.items():
+        for name, viewpoint in self.viewpoints.items():
             if not name or len(name) > LONGEST_NAME or not name.isprintable():
                 raise InputError(
                     f"{self.file}: {name[:60]!r} cannot name a viewpoint. "
                     f"Use 1 to {LONGEST_NAME} printable characters."
                 )
-            for end in spot.ways:
-                if end not in self.spots:
+            for end in viewpoint.links:
+                if end not in self.viewpoints:
                     raise InputError(
                         f"{self.file}, {name}: links to {end[:60]!r}, which is not in the tour. "
-                        f"{suggest(end[:LONGEST_NAME], self.spots)}"
+                        f"{suggest(end[:LONGEST_NAME], self.viewpoints)}"
                     )
 
     def without(self, names: Container[str]) -> "Tour":
-        spots = {
+        viewpoints = {
             name: replace(
-                spot, ways={end: way for end, way in spot.ways.items() if end not in names}
+                viewpoint,
+                links={end: link for end, link in viewpoint.links.items() if end not in names},
             )
-            for name, spot in self.spots.items()
+            for name, viewpoint in self.viewpoints.items()
             if name not in names
         }
-        return replace(self, spots=spots)
+        return replace(self, viewpoints=viewpoints)
 
 
 def check_size(file: Path, viewpoints: int) -> None:
@@ -96,21 +105,26 @@ def check_size(file: Path, viewpoints: int) -> None:
         )
 
 
-def starting_at(start: str | None, spots: dict[str, Spot], file: Path) -> dict[str, Spot]:
-    """The start first, and with names in another letter case spelled as the spots are."""
-    names = by_folded_name(spots)
-    spots = {
+def starting_at(
+    start: str | None, viewpoints: dict[str, Viewpoint], file: Path
+) -> dict[str, Viewpoint]:
+    """The start first, and with names in another letter case spelled as the viewpoints are."""
+    names = by_folded_name(viewpoints)
+    viewpoints = {
         name: replace(
-            spot, ways={names.get(folded(end), end): way for end, way in spot.ways.items()}
+            viewpoint,
+            links={names.get(folded(end), end): link for end, link in viewpoint.links.items()},
         )
-        for name, spot in spots.items()
+        for name, viewpoint in viewpoints.items()
     }
     if start is None:
-        return spots
+        return viewpoints
     start = names.get(folded(start), start)
-    if start not in spots:
-        raise InputError(f"{file}: starts at {start!r}, which it lacks. {suggest(start, spots)}")
-    return {start: spots[start]} | spots
+    if start not in viewpoints:
+        raise InputError(
+            f"{file}: starts at {start!r}, which it lacks. {suggest(start, viewpoints)}"
+        )
+    return {start: viewpoints[start]} | viewpoints
 
 
 def as_rotation(matrix: Floats) -> Rotation:
