@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, get_args
 from pydantic import BaseModel
 
 from roomwalk.errors import InputError, suggest
-from roomwalk.evaluation.paired import Difference
 from roomwalk.evaluation.results import to_dataframe
+from roomwalk.evaluation.statistics import Difference
 from roomwalk.report.chart import Bars, draw_chart
 from roomwalk.report.tables import Table, to_csv
 
