@@ -4,7 +4,7 @@ import random
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from roomwalk.agents.planning import Planning
+from roomwalk.agents.planner import PlannerPrompt
 from roomwalk.evaluation.player import Player
 from roomwalk.llm.chat import ChatModel, Reply, Usage
 from roomwalk.scout.acts import Act
@@ -30,7 +30,7 @@ class Oracle:
         with ExitStack() as spies:
             spies.enter_context(spy(Player, "play", self._note_episode))
             spies.enter_context(spy(Building, "observe", self._note_place))
-            spies.enter_context(spy(Planning, "_ask", self._note_labels))
+            spies.enter_context(spy(PlannerPrompt, "_ask_once", self._note_labels))
             yield self
 
     def _note_episode(self, player, episode, *_):
@@ -40,7 +40,7 @@ class Oracle:
     def _note_place(self, _building, viewpoint, _heading):
         self._stood_at.append(viewpoint)
 
-    def _note_labels(self, _planning, _observation, labels, _is_last):
+    def _note_labels(self, _prompt, _observation, labels, _is_last):
         self._labels = labels
 
     def best(self, choices):

@@ -1,7 +1,7 @@
 import pytest
 
 import roomwalk
-from roomwalk.agents.planning import split_plan
+from roomwalk.agents.planner import split_plan
 from tests.builders import FakeModel
 
 OPENING = "Plan: 1) walk on 2) turn right 3) stop at the end\nProgress: 1\nThought: on.\nAction: A"

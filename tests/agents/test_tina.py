@@ -1,7 +1,7 @@
 import pytest
 
 import roomwalk
-from roomwalk.agents.questioning import parse_answers, parse_questions
+from roomwalk.agents.tina import parse_answers, parse_questions
 from tests.builders import FakeModel, write_json
 
 

@@ -1,22 +1,25 @@
-"""An episode's line to the language model. It keeps every call for the record."""
+"""An episode's calls to the language model: made, corrected, fitted to its window, recorded."""
 
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel
 
 from roomwalk.agents.parsing import parse_choice, parse_thought
 from roomwalk.agents.templates import Templates
 from roomwalk.errors import InputError
-from roomwalk.llm.chat import ChatModel, Message, Reply, Request, Usage
+from roomwalk.llm.chat import ChatModel, Message, PromptTooLong, Reply, Request, Usage
 
 if TYPE_CHECKING:
     from roomwalk.agents.base import Notes
 
 TRIES = 3
 DECIDING = "action"
+
+T = TypeVar("T")
 
 
 class Call(BaseModel):
@@ -42,11 +45,21 @@ class InvalidReply(Exception):
     """What the agent had noted by then, for the step's record."""
 
 
+@contextmanager
+def keeping(notes: "Notes") -> Iterator[None]:
+    """Should the reply be invalid, the step's record still gets these notes."""
+    try:
+        yield
+    except InvalidReply as error:
+        error.notes = notes
+        raise
+
+
 class Conversation:
     def __init__(self, model: ChatModel | None, seed: str, templates: Templates) -> None:
         self._model = model
         self._seeds = random.Random(seed)
-        self._templates = templates
+        self.templates = templates
         self._calls: list[Call] = []
         self.usage = self.cached_usage = Usage()
         self.overridden: dict[str, object] = {}
@@ -83,7 +96,7 @@ class Conversation:
             if option := parse_choice(reply.text, accepted, reply.cut_short):
                 probabilities = {shown[name]: each for name, each in reply.probabilities.items()}
                 return Choice(option, parse_thought(reply.text), reply.text, probabilities)
-            correction = self._templates.render("correction", options=list(shown))
+            correction = self.templates.render("correction", options=list(shown))
             messages += (Message("assistant", reply.text or "..."), Message("user", correction))
         raise InvalidReply
 
@@ -112,3 +125,36 @@ class Conversation:
 
 def _messages(prompt: str | Sequence[Message]) -> tuple[Message, ...]:
     return (Message("user", prompt),) if isinstance(prompt, str) else tuple(prompt)
+
+
+class Truncation:
+    """What one episode's prompts leave out. It only grows, so their prefix stays cached."""
+
+    def __init__(self, exemplars: int = 0) -> None:
+        self._exemplars_offered = exemplars
+        self.exemplars = exemplars
+        """How many of the exemplars, best first, are still shown."""
+        self.forgotten = 0
+        """How many of the oldest steps are left out."""
+
+    def fit(self, attempt: Callable[[], T], history_length: int) -> T:
+        """Call `attempt` until its prompt fits: exemplars go first, then old history."""
+        while True:
+            try:
+                return attempt()
+            except PromptTooLong:
+                if self.exemplars:
+                    self.exemplars -= 1
+                elif self.forgotten < history_length:
+                    self.forgotten += (history_length - self.forgotten + 1) // 2
+                else:
+                    raise
+
+    @property
+    def warnings(self) -> list[str]:
+        counts = {
+            "exemplars": self._exemplars_offered - self.exemplars,
+            "oldest steps": self.forgotten,
+        }
+        left = " and ".join(f"{count} of its {name}" for name, count in counts.items() if count)
+        return [f"The prompt was too long for the model, so it left out {left}."] if left else []

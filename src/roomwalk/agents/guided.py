@@ -6,16 +6,15 @@ from pydantic import Field
 
 from roomwalk.agents.base import Briefing, Notes, Prepared, Supplies
 from roomwalk.agents.conversation import InvalidReply
-from roomwalk.agents.planning import Planning, PlanningSettings
+from roomwalk.agents.planner import LookSettings, PlannerPrompt
 from roomwalk.agents.scout import Scout, ScoutSettings, act_name, by_name
-from roomwalk.agents.templates import Templates
 from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.policy import choose
 from roomwalk.world.observation import Observation
 
 
-class GuidedSettings(ScoutSettings, PlanningSettings):
+class GuidedSettings(ScoutSettings, LookSettings):
     ask_below: float = Field(default=0.36, ge=0, le=1)
     """Ask when the scout's best option is less likely than this: 0 never, 1 always."""
     shortlist: int = Field(default=3, ge=2)
@@ -32,25 +31,22 @@ class Guided(Scout):
     @classmethod
     def prepare(cls, settings: GuidedSettings, supplies: Supplies) -> Prepared:
         settings.require_pictures(supplies)
-        templates = Templates(settings.prompts)
         model = ScoutModel.load(settings.weights_file)
         return Prepared(
-            lambda briefing: cls(briefing, settings, model, templates),
+            lambda briefing: cls(briefing, settings, model),
             weights={"scout": settings.weights_file},
             uses_pictures=settings.look,
         )
 
-    def __init__(
-        self, briefing: Briefing, settings: GuidedSettings, model: ScoutModel, templates: Templates
-    ) -> None:
+    def __init__(self, briefing: Briefing, settings: GuidedSettings, model: ScoutModel) -> None:
         super().__init__(briefing, settings, model)
-        self._planning = Planning(self.instruction, self.llm, templates, settings.look)
+        self._prompt = PlannerPrompt(self.instruction, self.llm, settings.look)
 
     def _reconsider(
         self, observation: Observation, act: Act, chances: dict[Act, float], notes: Notes
     ) -> Act:
         here, is_last = observation.viewpoint, self._steps_taken == self.max_steps
-        self._planning.arrive(observation)
+        self._prompt.arrive(observation)
         is_sure = self.settings.ask_below < 1 and max(chances.values()) >= self.settings.ask_below
         possible = [each for each in chances if each.stop or not is_last]
         if is_sure or len(possible) < 2:
@@ -58,18 +54,18 @@ class Guided(Scout):
         best = sorted(possible, key=chances.__getitem__)[-self.settings.shortlist :]
         try:
             # In the order of finding, so that the order does not give the scout's ranking away.
-            advice = self._planning.advise(observation, [a for a in possible if a in best], is_last)
+            advice = self._prompt.ask(observation, [a for a in possible if a in best], is_last)
         except InvalidReply:
             notes.warnings.append("The model named no valid option, so the scout chose alone.")
             return act
         opinion = advice.probabilities or {advice.act: 1.0}
         weighed = weigh_in(chances, opinion, self.settings.llm_weight)
         final = choose(self._walker.tree, here, weighed, is_last)
-        notes.thought, notes.memory = advice.thought, self._planning.progress
+        notes.thought, notes.memory = advice.thought, self._prompt.progress
         notes.advice = by_name(opinion, here)
         notes.labels = {act_name(each, here): label for label, each in advice.labels.items()}
         notes.decided_by = "llm" if final != act else "both" if advice.act == act else "scout"
-        notes.warnings += self._planning.truncation.warnings
+        notes.warnings += self._prompt.truncation.warnings
         return final
 
 

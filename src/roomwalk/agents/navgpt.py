@@ -1,18 +1,16 @@
 """NavGPT (Zhou et al., 2023), and its retrieval-augmented form."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.conversation import Choice
+from roomwalk.agents.conversation import Choice, Truncation, keeping
 from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.pruning import Kept, Pruner, PrunerName, PruningSettings
-from roomwalk.agents.templates import PromptSettings, Templates
-from roomwalk.agents.truncation import Truncation
+from roomwalk.agents.pruning import Pruner, PrunerName, PruningSettings
+from roomwalk.agents.templates import PromptSettings
 from roomwalk.agents.wording import gist, prompt_history_line
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import MINILM
@@ -47,13 +45,6 @@ class RetrievalSettings(NavGPTSettings):
     """What ranks the 8 directions. `none` turns this half off."""
 
 
-@dataclass(frozen=True)
-class _Parts:
-    templates: Templates
-    prune: Callable[[Observation], Kept]
-    exemplars: Sequence[Exemplar]
-
-
 class NavGPT(Agent):
     """Reads 8 sectors, thinks, names a viewpoint, and keeps a summarised history."""
 
@@ -63,7 +54,7 @@ class NavGPT(Agent):
 
     @classmethod
     def prepare(cls, settings: NavGPTSettings, supplies: Supplies) -> Prepared:
-        templates, pruner = Templates(settings.prompts), Pruner(settings)
+        pruner = Pruner(settings)
         fingerprints = {}
         memory = None
         if settings.exemplars:
@@ -77,17 +68,18 @@ class NavGPT(Agent):
 
         def start(briefing: Briefing) -> NavGPT:
             similar = memory.nearest(briefing.instruction, settings.exemplars) if memory else []
-            return cls(
-                briefing, settings, _Parts(templates, pruner.start(briefing.instruction), similar)
-            )
+            return cls(briefing, settings, pruner, similar)
 
         routes = [each.route for each in memory.exemplars] if memory else []
         return Prepared(start, fingerprints, pruner.weights, exemplar_routes=routes)
 
-    def __init__(self, briefing: Briefing, settings: NavGPTSettings, parts: _Parts) -> None:
+    def __init__(
+        self, briefing: Briefing, settings: NavGPTSettings, pruner: Pruner, similar: list[Exemplar]
+    ) -> None:
         super().__init__(briefing, settings)
-        self._parts = parts
-        self._truncation = Truncation(len(parts.exemplars))
+        self._prune = pruner.start(self.instruction)
+        self._exemplars = similar
+        self._truncation = Truncation(len(similar))
         self._history: list[TraceStep] = []
         self._start: Observation | None = None
         self._last: tuple[Observation, Choice] | None = None
@@ -96,46 +88,41 @@ class NavGPT(Agent):
         self._start = self._start or observation
         if self._last:
             self._history.append(self._sum_up(*self._last, arrival=observation))
-        kept = self._parts.prune(observation)
-        choice = self._truncation.fit(lambda: self._choose(observation, kept), len(self._history))
+        view = self._prune(observation)
+        notes = view.notes()
+        notes.memory = self._history[-1].observation if self._history else ""
+        with keeping(notes):
+            choice = self._truncation.fit(
+                lambda: self._choose(observation, view.sectors, notes), len(self._history)
+            )
         self._last = observation, choice
-        notes = Notes(
-            thought=choice.thought,
-            decided_by="llm",
-            probabilities=choice.probabilities,
-            sector_scores=kept.scores,
-            pruned_sectors=kept.pruned,
-            exemplars=[each.instruction for each in self._shown_exemplars],
-            memory=self._history[-1].observation if self._history else "",
-            warnings=self._truncation.warnings,
-        )
+        notes.thought, notes.probabilities = choice.thought, choice.probabilities
         return Decision.of(choice.option, notes)
 
-    @property
-    def _shown_exemplars(self) -> Sequence[Exemplar]:
-        return self._parts.exemplars[: self._truncation.exemplars]
-
-    def _choose(self, observation: Observation, kept: Kept) -> Choice:
-        messages = self._parts.templates.messages(
+    def _choose(self, observation: Observation, sectors: Sequence[int], notes: Notes) -> Choice:
+        exemplars = self._exemplars[: self._truncation.exemplars]
+        notes.exemplars = [each.instruction for each in exemplars]
+        notes.warnings = self._truncation.warnings
+        messages = self.llm.templates.messages(
             "navgpt_system",
             "navgpt_step",
             instruction=self.instruction,
-            exemplars=self._shown_exemplars,
+            exemplars=exemplars,
             start=self._start,
             history=self._history[self._truncation.forgotten :],
             forgotten=self._truncation.forgotten,
             observation=observation,
-            sectors=kept.sectors,
+            sectors=sectors,
             distances=self.settings.distances,
         )
-        offered = [each.id for each in observation.candidates if each.sector in kept.sectors]
+        offered = [each.id for each in observation.candidates if each.sector in sectors]
         return self.llm.choose(messages, [*offered, FINISHED])
 
     def _sum_up(self, before: Observation, choice: Choice, arrival: Observation) -> TraceStep:
         move = before.candidate(choice.option)
         summary = prompt_history_line(move, arrival, self.settings.distances)
         if self.settings.history == "llm":
-            prompt = self._parts.templates.render(
+            prompt = self.llm.templates.render(
                 "navgpt_summary", before=before, move=move, arrival=arrival
             )
             answer = self.llm.ask(prompt, purpose="history", max_tokens=_SUMMARY_TOKENS)

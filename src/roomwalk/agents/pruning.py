@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol
 
 from pydantic import Field, field_validator
 
+from roomwalk.agents.base import Notes
 from roomwalk.agents.wording import direction_text, history_line
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.geometry import SECTOR_COUNT
@@ -72,15 +73,15 @@ def ranked_sectors(scores: Sequence[float], occupied: Sequence[bool]) -> list[in
 
 
 @dataclass(frozen=True)
-class Kept:
+class PrunedView:
     """The sectors of one observation that reach the prompt."""
 
     sectors: Sequence[int] = _SECTORS
     scores: list[float] = field(default_factory=list)
 
-    @property
-    def pruned(self) -> list[int]:
-        return [each for each in _SECTORS if each not in self.sectors]
+    def notes(self) -> Notes:
+        dropped = [each for each in _SECTORS if each not in self.sectors]
+        return Notes(decided_by="llm", sector_scores=self.scores, pruned_sectors=dropped)
 
 
 class Pruner:
@@ -107,15 +108,15 @@ class Pruner:
             scout = ScoutModel.load(self.weights["pruner"])
             self._new_scorer = lambda instruction: Walker(scout, instruction)
 
-    def start(self, instruction: str) -> Callable[[Observation], Kept]:
+    def start(self, instruction: str) -> Callable[[Observation], PrunedView]:
         if self._new_scorer is None:
-            return lambda _: Kept()
+            return lambda _: PrunedView()
         scorer = self._new_scorer(instruction)
 
-        def prune(observation: Observation) -> Kept:
+        def prune(observation: Observation) -> PrunedView:
             scores = scorer.score(observation)
             occupied = [bool(observation.candidates_in(each)) for each in _SECTORS]
             best = ranked_sectors(scores, occupied)[: self._count]
-            return Kept(sorted(best), [round(score, 4) for score in scores])
+            return PrunedView(sorted(best), [round(score, 4) for score in scores])
 
         return prune

@@ -1,28 +1,31 @@
 """TINA: think, question the candidates' pictures, act, memorise."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field, field_serializer
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.conversation import Choice
+from roomwalk.agents.conversation import Choice, Truncation, keeping
 from roomwalk.agents.parsing import FINISHED, parse_thought
-from roomwalk.agents.pruning import Kept, Pruner, PruningSettings
-from roomwalk.agents.questioning import Mute, Questioner
-from roomwalk.agents.templates import PromptSettings, Templates
-from roomwalk.agents.truncation import Truncation
+from roomwalk.agents.pruning import Pruner, PruningSettings
+from roomwalk.agents.templates import PromptSettings
 from roomwalk.agents.wording import gist, turn_phrase
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
 from roomwalk.llm.server.providers import public_url
 from roomwalk.perception.answering import DEFAULT_ANSWERER, Answerer, load_answerer
+from roomwalk.perception.looking import candidate_view
 from roomwalk.settings import NotInIdentity
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 
 _THOUGHT_TOKENS = 120
 _MEMORY_TOKENS = 60
+_TOKENS_PER_LINE = 24
+UNANSWERED = "unknown"
 
 
 class TinaSettings(PruningSettings, PromptSettings):
@@ -44,21 +47,6 @@ class TinaSettings(PruningSettings, PromptSettings):
         return url and public_url(url)
 
 
-@dataclass(frozen=True)
-class _Parts:
-    templates: Templates
-    prune: Callable[[Observation], Kept]
-    questioner: Questioner | None
-
-
-@dataclass(frozen=True)
-class _Deliberation:
-    thought: str
-    questions: list[str]
-    answers: Mapping[str, list[str]]
-    choice: Choice
-
-
 class Tina(Agent):
     uses_llm = True
     settings_type = TinaSettings
@@ -71,95 +59,108 @@ class Tina(Agent):
                 "Setting depth=box_centre needs pictures and depth, and this data has only stored "
                 "distances. Use a building that `roomwalk perceive` made with depth."
             )
-        templates, pruner = Templates(settings.prompts), Pruner(settings)
+        pruner = Pruner(settings)
         looks = settings.questioning and supplies.has_pictures
-        answerer: Answerer | None = Mute() if looks else None
+        answerer: Answerer | None = _DryRunAnswerer() if looks else None
         if looks and not supplies.rehearsing:
             answerer = load_answerer(settings.vqa_model, settings.vqa_base_url)
-        questioner = Questioner(templates, settings.questions, answerer)
-
-        def start(briefing: Briefing) -> Tina:
-            prune = pruner.start(briefing.instruction)
-            parts = _Parts(templates, prune, questioner if settings.questioning else None)
-            return cls(briefing, settings, parts)
-
+        start = partial(cls, settings=settings, pruner=pruner, answerer=answerer)
         return Prepared(start, weights=pruner.weights, uses_pictures=looks)
 
-    def __init__(self, briefing: Briefing, settings: TinaSettings, parts: _Parts) -> None:
+    def __init__(
+        self, briefing: Briefing, settings: TinaSettings, pruner: Pruner, answerer: Answerer | None
+    ) -> None:
         super().__init__(briefing, settings)
-        self._parts = parts
+        self._prune = pruner.start(self.instruction)
+        self._answerer = answerer
         self._memory_bank: list[str] = []
         self._truncation = Truncation()
 
     def decide(self, observation: Observation) -> Decision:
-        kept = self._parts.prune(observation)
+        view = self._prune(observation)
         if self.settings.depth == "box_centre":
             observation = replace(observation, sectors=tuple(map(_by_centre, observation.sectors)))
-        step = self._truncation.fit(
-            lambda: self._deliberate(observation, kept), len(self._memory_bank)
-        )
-        memory = ""
-        if step.choice.option != FINISHED:
-            memory = self._memorise(observation, step)
-            self._memory_bank.append(memory)
-        notes = Notes(
-            thought=step.thought,
-            decided_by="llm",
-            probabilities=step.choice.probabilities,
-            sector_scores=kept.scores,
-            pruned_sectors=kept.pruned,
-            questions=step.questions,
-            answers=dict(step.answers),
-            memory=memory,
-            warnings=self._truncation.warnings,
-        )
-        return Decision.of(step.choice.option, notes)
+        notes = view.notes()
+        with keeping(notes):
+            choice = self._truncation.fit(
+                lambda: self._choose(observation, view.sectors, notes), len(self._memory_bank)
+            )
+        notes.probabilities = choice.probabilities
+        if choice.option != FINISHED:
+            notes.memory = self._memorise(observation, observation.candidate(choice.option), notes)
+            self._memory_bank.append(notes.memory)
+        return Decision.of(choice.option, notes)
 
-    def _deliberate(self, observation: Observation, kept: Kept) -> _Deliberation:
+    def _choose(self, observation: Observation, sectors: Sequence[int], notes: Notes) -> Choice:
         """Equations 2 to 4. Acting goes on from the thinking turn, so that prompt is reused."""
-        opening = self._parts.templates.messages(
+        notes.warnings = self._truncation.warnings
+        opening = self.llm.templates.messages(
             "tina_system",
             "tina_think",
             instruction=self.instruction,
             memories=self._memory_bank[self._truncation.forgotten :],
             forgotten=self._truncation.forgotten,
             observation=observation,
-            sectors=kept.sectors,
+            sectors=sectors,
             distances=self.settings.distances,
         )
         written = self.llm.ask(opening, purpose="thought", max_tokens=_THOUGHT_TOKENS)
-        thought = parse_thought(written)
-        candidates = [each for each in observation.candidates if each.sector in kept.sectors]
-        questions, answers = self._investigate(observation, candidates, thought)
-        request = self._parts.templates.render(
+        notes.thought = parse_thought(written)
+        candidates = [each for each in observation.candidates if each.sector in sectors]
+        if self.settings.questioning:
+            notes.questions = self._questions(notes.thought)
+            notes.answers = self._answers(observation, candidates, notes.questions)
+        request = self.llm.templates.render(
             "tina_act",
             observation=observation,
             candidates=candidates,
-            questions=questions,
-            answers=answers,
+            questions=notes.questions,
+            answers=notes.answers,
             distances=self.settings.distances,
         )
-        messages = [*opening, Message("assistant", f"Thought: {thought}"), Message("user", request)]
-        choice = self.llm.choose(messages, [*(each.id for each in candidates), FINISHED], fields=())
-        return _Deliberation(thought, questions, answers, choice)
+        thought = Message("assistant", f"Thought: {notes.thought}")
+        options = [*(each.id for each in candidates), FINISHED]
+        return self.llm.choose([*opening, thought, Message("user", request)], options, fields=())
 
-    def _investigate(
-        self, observation: Observation, candidates: Sequence[Candidate], thought: str
-    ) -> tuple[list[str], Mapping[str, list[str]]]:
-        if (questioner := self._parts.questioner) is None:
-            return [], {}
-        questions = questioner.questions(self.llm, self.instruction, thought)
-        return questions, questioner.answers(self.llm, observation, candidates, questions)
+    def _questions(self, thought: str) -> list[str]:
+        count = self.settings.questions
+        prompt = self.llm.templates.render(
+            "tina_questions", instruction=self.instruction, thought=thought, count=count
+        )
+        reply = self.llm.ask(prompt, purpose="questions", max_tokens=_TOKENS_PER_LINE * count)
+        return parse_questions(reply)[:count]
 
-    def _memorise(self, observation: Observation, step: _Deliberation) -> str:
+    def _answers(
+        self, observation: Observation, candidates: Sequence[Candidate], questions: Sequence[str]
+    ) -> dict[str, list[str]]:
+        """With no pictures, the LLM answers from that direction's stored text."""
+        if not questions:
+            return {}
+        if self._answerer and observation.pictures:
+            return {
+                each.id: self._answerer.answer(candidate_view(observation, each), questions)
+                for each in candidates
+            }
+        # Candidates in one sector share its text, so they share one call.
+        views = {(each.sector, each.caption): each for each in candidates}
+        read = {key: self._read(observation, each, questions) for key, each in views.items()}
+        return {each.id: read[each.sector, each.caption] for each in candidates}
+
+    def _read(self, seen: Observation, way: Candidate, questions: Sequence[str]) -> list[str]:
+        prompt = self.llm.templates.render(
+            "tina_answers", sector=seen.sectors[way.sector], candidate=way, questions=questions
+        )
+        most = _TOKENS_PER_LINE * len(questions)
+        return parse_answers(self.llm.ask(prompt, purpose="answers", max_tokens=most), questions)
+
+    def _memorise(self, observation: Observation, move: Candidate, notes: Notes) -> str:
         """Equation 7. The move itself is written by us, so a poor summary cannot garble it."""
-        move = observation.candidate(step.choice.option)
-        prompt = self._parts.templates.render(
+        prompt = self.llm.templates.render(
             "tina_memorise",
             observation=observation,
-            thought=step.thought,
+            thought=notes.thought,
             move=move,
-            clues=list(zip(step.questions, step.answers.get(move.id, []), strict=False)),
+            clues=list(zip(notes.questions, notes.answers.get(move.id, []), strict=False)),
         )
         summary = self.llm.ask(prompt, purpose="memory", max_tokens=_MEMORY_TOKENS)
         return f"Went {turn_phrase(move)} to {move.id}. {gist(summary, 45)}."
@@ -171,3 +172,34 @@ def _by_centre(sector: Sector) -> Sector:
     return replace(
         sector, objects=tuple(sorted(near, key=lambda each: each.distance or NEARBY_METRES))
     )
+
+
+class _DryRunAnswerer:
+    def answer(self, image: bytes, questions: Sequence[str]) -> list[str]:
+        return [UNANSWERED for _ in questions]
+
+
+def parse_questions(reply: str) -> list[str]:
+    # A full stop ends a sentence only before a space, and so not in "1.5 m".
+    sentences = re.split(
+        r"(?<=[?:])|(?<=[.)])\s+(?=[A-Z\"*])|\n|^\W*\d+[.)]\s", reply, flags=re.MULTILINE
+    )
+    found = (each.strip(" \t\"'`*_-\u2022[{,") for each in sentences)
+    return list(dict.fromkeys(each for each in found if each.endswith("?") and " " in each))
+
+
+def parse_answers(reply: str, questions: Sequence[str]) -> list[str]:
+    """One for each question. An answer that cannot be matched to its question stays unknown."""
+    pieces = re.split(r"(?m)^\W*(?:A|Answer )?(\d+)[.:)]\**\s+", reply)
+    numbered = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    lines = [line for line in reply.splitlines() if line.strip()]
+    if not numbered and len(lines) == len(questions):
+        numbered = {str(number): line for number, line in enumerate(lines, 1)}
+    answers = []
+    for number, question in enumerate(questions, 1):
+        # Models often repeat the question first, and may run out of tokens in the middle of it.
+        answer = " ".join(numbered.get(str(number), "").rpartition("?")[2].split()).strip(" *-:.")
+        answers.append(
+            UNANSWERED if f"{question} ".startswith(f"{answer} ") or not answer else answer
+        )
+    return answers
