@@ -11,9 +11,9 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.fields import folded
 from roomwalk.data.formats.predictions import read_predictions
 from roomwalk.errors import InputError
-from roomwalk.evaluation.metrics import measure
+from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.statistics import Scores, score_episodes
-from roomwalk.world.benchmarks import RXR
+from roomwalk.world.benchmarks import SUBMISSION
 from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
@@ -31,8 +31,6 @@ def score(
     """Score a file in a leaderboard's or NavGPT's format, on the episodes that it has."""
     file = Path(predictions).expanduser()
     if file.is_dir():
-        from roomwalk.evaluation.run_folder import SUBMISSION  # Slow to import.
-
         file /= SUBMISSION
     return Walks.read(file, data, split, episodes).scores()
 
@@ -80,7 +78,7 @@ class Walks:
     def scores(self) -> Scores:
         data = self.chosen.data
         scored = [
-            (episode, measure(data.graph(episode.scan), episode.path, path))
+            (episode, measure_episode(data.graph(episode.scan), episode, path))
             for episode, path in self.pairs
             if episode.has_goal
         ]
@@ -93,9 +91,8 @@ class Walks:
 def _matched(episodes: list[Episode], paths: Mapping[str, _Walk]) -> list[tuple[Episode, _Walk]]:
     exact = {each.instr_id for each in episodes}
     others = {folded(name): path for name, path in paths.items() if name not in exact}
-    if any(each.benchmark is RXR for each in episodes):
-        # HAMT and its kin put the path's id before RxR's.
-        others = {name.rpartition("_")[2]: path for name, path in others.items()}
+    for benchmark in {each.benchmark for each in episodes}:
+        others |= {benchmark.episode_id(name): path for name, path in others.items()}
     found = (
         (each, paths.get(each.instr_id, others.get(folded(each.instr_id)))) for each in episodes
     )

@@ -1,10 +1,11 @@
 """R2R's metrics, as pure functions of a graph, a reference path and a walk."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel
 
+from roomwalk.world.episode import Episode
 from roomwalk.world.graph import Graph
 
 SUCCESS_METRES = 3.0
@@ -34,8 +35,19 @@ def success_radius(graph: Graph) -> float:
     return SUCCESS_METRES if graph.has_scale else 1.0
 
 
+def measure_episode(
+    graph: Graph, episode: Episode, path: Sequence[str], finished: bool | None = None
+) -> Metrics:
+    """By the rule of the episode's benchmark. The episode must have a goal."""
+    return measure(graph, episode.path, path, finished, episode.goal_viewpoints)
+
+
 def measure(
-    graph: Graph, reference: Sequence[str], path: Sequence[str], finished: bool | None = None
+    graph: Graph,
+    reference: Sequence[str],
+    path: Sequence[str],
+    finished: bool | None = None,
+    goal_viewpoints: Collection[str] | None = None,
 ) -> Metrics:
     radius = success_radius(graph)
     walked, intended = graph.length(path), graph.length(reference)
@@ -48,7 +60,11 @@ def measure(
         for at in path
     ]
     to_goal = [distances[-1] for distances in apart]
-    success = float(to_goal[-1] < radius)
+    if goal_viewpoints is None:
+        arrived = [distance < radius for distance in to_goal]
+    else:
+        arrived = [at in goal_viewpoints for at in path]
+    success = float(arrived[-1])
     # SPL (Anderson et al., 2018) by the shortest way, as the official scorer has it.
     longer = max(walked, to_goal[0])
     efficiency = to_goal[0] / longer if longer else 1.0
@@ -63,7 +79,7 @@ def measure(
         steps=len(path) - 1,
         ne=to_goal[-1],
         sr=100 * success,
-        osr=100.0 * (min(to_goal) < radius),
+        osr=100.0 * any(arrived),
         spl=100 * success * efficiency,
         ndtw=100 * ndtw,
         sdtw=100 * success * ndtw,

@@ -8,6 +8,7 @@ from pydantic import BaseModel, computed_field
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.metrics import LENGTHS, RATES, Metrics
+from roomwalk.world.benchmarks import R2R
 from roomwalk.world.episode import Episode
 
 Interval = tuple[float, float]
@@ -35,6 +36,9 @@ class Scores(BaseModel):
     """Or "hops", in a building with no scale."""
     caveat: str | None = None
     """How these scores differ from the benchmark's official ones, where they do."""
+    benchmark: str = R2R.name
+    leading_metrics: tuple[str, ...] = R2R.leading_metrics
+    """Those by which the benchmark is judged. A table shows them first."""
 
 
 def average(metrics: Sequence[Metrics], routes: Sequence[Hashable]) -> Scores:
@@ -151,11 +155,14 @@ def score_episodes(
 ) -> Scores:
     scores = average([metrics for _, metrics in scored], [each.route for each, _ in scored])
     has_scale = all(data.graph(scan).has_scale for scan in {each.scan for each, _ in scored})
-    caveats = dict.fromkeys(each.benchmark.caveat for each, _ in scored)
+    benchmarks = list(dict.fromkeys(each.benchmark for each, _ in scored)) or [R2R]
+    leading = (name for each in benchmarks for name in each.leading_metrics)
     return scores.model_copy(
         update={
             "absent": absent,
             "length_unit": "m" if has_scale else "hops",
-            "caveat": " ".join(filter(None, caveats)) or None,
+            "caveat": " ".join(each.caveat for each in benchmarks if each.caveat) or None,
+            "benchmark": " and ".join(each.name for each in benchmarks),
+            "leading_metrics": tuple(dict.fromkeys(leading)),
         }
     )

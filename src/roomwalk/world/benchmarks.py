@@ -1,45 +1,51 @@
-"""The benchmarks that share R2R's graphs, and where roomwalk departs from each."""
+"""What a benchmark decides. The defaults are R2R's; data/benchmarks.py has all the others."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from roomwalk.world.graph import Graph
+
+if TYPE_CHECKING:
+    from roomwalk.world.episode import Episode
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Benchmark:
-    name: str
-    max_steps: int
-    caveat: str | None = None
+    name: ClassVar[str] = "R2R"
+    max_steps: ClassVar[int] = 15
+    leading_metrics: ClassVar[tuple[str, ...]] = ("sr", "spl")
+    caveat: ClassVar[str | None] = None
     """How its official scores differ from ours. Shown and stored with every score."""
-    advice: str | None = None
+    advice: ClassVar[str | None] = None
     """What to know before a run."""
+    id_fields: ClassVar[tuple[str, ...]] = ("path_id", "id")
+    """The first of these that a record has names its instructions, as NAME_0, NAME_1 and so on."""
+    wraps_headings: ClassVar[bool] = True
+    """Its headings are within a full turn, so a larger one must be in degrees by mistake."""
+
+    def recognises(self, record: Mapping[str, object], file: Path) -> bool:
+        """Whether a record is one of its own. Keys are in lower case, with no underscores."""
+        return True
+
+    def episode_id(self, predicted_id: str) -> str:
+        """The episode that another tool's prediction is for."""
+        return predicted_id
+
+    def submission(
+        self, episode: "Episode", path: Sequence[str], graph: Graph
+    ) -> dict[str, dict[str, object]]:
+        """A walk's entry in each file of a submission, by the file's name."""
+        headings = [episode.heading, *(graph.heading_after(*move) for move in pairwise(path))]
+        trajectory = [
+            [viewpoint, round(math.radians(heading), 4), 0.0]
+            for viewpoint, heading in zip(path, headings, strict=True)
+        ]
+        return {SUBMISSION: {"instr_id": episode.instr_id, "trajectory": trajectory}}
 
 
-R2R = Benchmark("R2R", 15)
-FINE_GRAINED_R2R = Benchmark("Fine-Grained R2R", 15)
-MAPGPT = Benchmark(
-    "MapGPT's subset",
-    15,
-    caveat="MapGPT's subset includes train paths, so these scores are not val_unseen's. Its SPL "
-    "uses the reference path's length; this one uses the shortest way, as R2R's scorer does.",
-)
-R4R = Benchmark(
-    "R4R",
-    30,
-    caveat="R4R's paths are not shortest, so judge it by CLS, nDTW and SDTW. SPL here uses the "
-    "shortest way, as R2R's scorer does; DUET's uses the reference path's length and is higher.",
-)
-RXR = Benchmark(
-    "RxR",
-    40,
-    caveat="RxR's paths are not always shortest, so judge it by nDTW and SDTW. These scores pool "
-    "the languages in the file, and have not been checked against RxR's own scorer.",
-    advice="RxR: the observations are English, and the scout and the pruner read only English. "
-    "submission.jsonl has the fields of RxR's follower files; that its leaderboard takes them "
-    "is unconfirmed.",
-)
-REVERIE = Benchmark(
-    "REVERIE",
-    15,
-    caveat="REVERIE's official success needs the target object in sight. These scores use R2R's "
-    "3 m rule, and are not comparable with published ones.",
-    advice="REVERIE: only the navigation is done. The submission's predObjId is -1, for no object.",
-)
+R2R = Benchmark()
+SUBMISSION = "submission.json"

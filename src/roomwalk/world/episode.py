@@ -20,6 +20,8 @@ class Episode:
     path: tuple[str, ...]
     """The reference path, or the start alone where the goal is withheld."""
     benchmark: Benchmark = field(default=R2R, compare=False, repr=False)
+    goal_viewpoints: tuple[str, ...] | None = None
+    """Where a walk succeeds, if they are listed. Otherwise it succeeds near the path's end."""
 
     @property
     def start(self) -> str:
@@ -27,7 +29,7 @@ class Episode:
 
     @property
     def has_goal(self) -> bool:
-        return len(self.path) > 1
+        return len(self.path) > 1 or self.goal_viewpoints is not None
 
     @property
     def route(self) -> tuple[str, ...]:

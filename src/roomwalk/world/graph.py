@@ -2,17 +2,16 @@
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import pairwise
+from typing import Any
 
 from roomwalk.world.geometry import Position
 
 _MOST_DISTANCES_KEPT = 500_000
-_Search = tuple[dict[str, float], list[tuple[float, str]]]
-"""The distances that are settled, and the heap of those to come."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +29,48 @@ class Link:
         return 1.0 if self.distance is None else self.distance
 
 
+class Routes:
+    """The shortest walks from one viewpoint, given the length of each edge. Not thread-safe.
+
+    This is Dijkstra's search, paused once it has the answer, so that the cost follows how far
+    apart the viewpoints are. SciPy's takes 0.3 s to import, and searches the whole building.
+    """
+
+    def __init__(self, edges: Mapping[str, Mapping[str, float]], start: str) -> None:
+        """A viewpoint that is no key of `edges` can be reached, and not passed through."""
+        self._edges = edges
+        self._lengths = {start: 0.0}
+        self._came_from: dict[str, str] = {}
+        self._frontier = [(0.0, start)]
+
+    @property
+    def lengths(self) -> dict[str, float]:
+        """To every viewpoint that can be reached."""
+        self.length(None)
+        return self._lengths
+
+    def length(self, end: str | None) -> float:
+        """Infinite if there is no way."""
+        lengths: dict[Any, float] = self._lengths
+        while self._frontier and self._frontier[0][0] < lengths.get(end, math.inf):
+            length, here = heappop(self._frontier)
+            for there, edge in self._edges[here].items():
+                if length + edge < lengths.get(there, math.inf):
+                    lengths[there], self._came_from[there] = length + edge, here
+                    if there in self._edges:
+                        heappush(self._frontier, (length + edge, there))
+        return lengths.get(end, math.inf)
+
+    def to(self, end: str) -> tuple[str, ...]:
+        """The viewpoints on the way, without the start. Empty if there is no way."""
+        self.length(end)
+        route = []
+        while end in self._came_from:
+            route.append(end)
+            end = self._came_from[end]
+        return tuple(reversed(route))
+
+
 class Graph:
     def __init__(
         self,
@@ -40,8 +81,7 @@ class Graph:
         """For each viewpoint, its neighbours. A link may be one-way."""
         self.positions = positions
         """Measured positions in metres, or None in a building with no scale."""
-        self._searches: dict[str, _Search] = {}
-        self._settled_count = 0
+        self._searches: dict[str, Routes] = {}
         self._searching = threading.Lock()
 
     @property
@@ -64,30 +104,26 @@ class Graph:
         """The length of the shortest walk; infinite if there is none."""
         return self.distances_from(start, [end])[0]
 
-    def distances_from(self, start: str, ends: Sequence[str]) -> list[float]:
+    def distances_from(self, start: str, ends: Iterable[str]) -> list[float]:
         with self._searching:
-            if self._settled_count > _MOST_DISTANCES_KEPT:
-                self._searches.clear()
-                self._settled_count = 0
-            settled, frontier = self._searches.setdefault(start, ({}, [(0.0, start)]))
-            before = len(settled)
-            # Dijkstra's search, paused once it has the answer, so that the cost follows how far
-            # apart the viewpoints are and not how large the building is.
-            for end in ends:
-                while end not in settled and frontier:
-                    distance, here = heappop(frontier)
-                    if here not in settled:
-                        settled[here] = distance
-                        for there, length in self._lengths[here]:
-                            if there not in settled:
-                                heappush(frontier, (distance + length, there))
-            self._settled_count += len(settled) - before
-            return [settled.get(end, math.inf) for end in ends]
+            return list(map(self._routes_from(start).length, ends))
+
+    def route(self, start: str, end: str) -> tuple[str, ...]:
+        """The shortest walk, without its start. Empty if there is none."""
+        with self._searching:
+            return self._routes_from(start).to(end)
+
+    def _routes_from(self, start: str) -> Routes:
+        if start not in self._searches:
+            if len(self._searches) * len(self.links) > _MOST_DISTANCES_KEPT:
+                del self._searches[next(iter(self._searches))]
+            self._searches[start] = Routes(self._edges, start)
+        return self._searches[start]
 
     @cached_property
-    def _lengths(self) -> dict[str, list[tuple[str, float]]]:
+    def _edges(self) -> dict[str, dict[str, float]]:
         return {
-            start: [(end, link.length) for end, link in row.items()]
+            start: {end: link.length for end, link in row.items()}
             for start, row in self.links.items()
         }
 

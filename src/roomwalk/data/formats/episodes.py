@@ -16,13 +16,13 @@ from pydantic import (
     model_validator,
 )
 
+from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.data.formats.cells import list_literal, listed_viewpoints
 from roomwalk.data.formats.fields import Id, Name, Number, key_of, stands_for_nothing, tidy
 from roomwalk.data.formats.files import checked
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 from roomwalk.errors import InputError
-from roomwalk.world import benchmarks
 from roomwalk.world.benchmarks import Benchmark
 from roomwalk.world.episode import Episode
 
@@ -95,22 +95,10 @@ class _Record(BaseModel):
             raise ValueError("the id is missing")
         return self
 
-    def benchmark(self, given: Record, file: Path) -> Benchmark:
-        if self.instruction_id and "language" in given:
-            return benchmarks.RXR
-        # REVERIE's test records have no objId, and are the only ones with an id and no goal.
-        if "objid" in given or (self.id and self.instructions and len(self.path) == 1):
-            return benchmarks.REVERIE
-        if "firstpathid" in given:
-            return benchmarks.R4R
-        if "newinstructions" in given:
-            return benchmarks.FINE_GRAINED_R2R
-        return benchmarks.MAPGPT if "mapgpt" in file.name.lower() else benchmarks.R2R
-
     def degrees(self, where: str, benchmark: Benchmark) -> float:
         if self.heading_degrees is not None:
             return self.heading_degrees % 360
-        if abs(self.heading) > _FULL_TURN and benchmark is not benchmarks.RXR:
+        if abs(self.heading) > _FULL_TURN and benchmark.wraps_headings:
             raise InputError(
                 f"{where}: heading is {self.heading:g}, which is over a full turn in radians. "
                 "If it is in degrees, name it heading_degrees."
@@ -122,8 +110,7 @@ class _Record(BaseModel):
             return {own: self.instruction}
         if self.instruction and not self.instructions:
             return {self.id or f"{self.path_id}_{earlier_rows}": self.instruction}
-        # REVERIE's path_id is R2R's, and several of its records share one.
-        stem = (benchmark is benchmarks.REVERIE and self.id) or self.path_id or self.id
+        stem = next((getattr(self, key) for key in benchmark.id_fields if getattr(self, key)), None)
         return {f"{stem}_{index}": text for index, text in enumerate(self.instructions)}
 
 
@@ -139,7 +126,7 @@ def read_episodes(path: Path) -> list[Episode]:
         where = f"{path}, {place}"
         _refuse_walks(where, given)
         record = checked(where, given, _RECORD, _EXPECTED)
-        benchmark = record.benchmark(given, path)
+        benchmark = next(each for each in BENCHMARKS.values() if each.recognises(given, path))
         heading, route = record.degrees(where, benchmark), tuple(record.path)
         if given.keys().isdisjoint(("heading", "headingdegrees")):
             headless.append(place)

@@ -8,12 +8,13 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Annotated
 
-from pydantic import PlainValidator
+from pydantic import BeforeValidator, PlainValidator
 
 from roomwalk.data.limits import MOST_NAME_CHARACTERS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u2060"))
 _NO_VALUE = {"nan", "null", "none", "n/a", "#n/a", "na", "-", "\\n"}
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3}|\.000)")
 _REFORMATTED = re.compile(r"\d{1,3}([,.' ]\d{3})+([.,]\d+)?|\d([.,]\d+)?E\+\d+")
 
 
@@ -92,6 +93,14 @@ def to_number(value: object) -> float:
     return number
 
 
+def to_amount(value: object) -> float:
+    """For a number that may reach a thousand, such as a budget: 1,500 could mean two things."""
+    if isinstance(value, str) and _THOUSANDS_OR_DECIMAL.fullmatch(text := tidy(value)):
+        whole, decimal = re.sub("[,.]", "", text), to_number(text)
+        raise ValueError(f"{text} could mean {whole} or {decimal:g}; write one of those")
+    return to_number(value)
+
+
 Name = Annotated[str, PlainValidator(to_name)]
 Id = Annotated[str, PlainValidator(to_id)]
-Number = Annotated[float, PlainValidator(to_number)]
+Number = Annotated[float, BeforeValidator(to_number)]

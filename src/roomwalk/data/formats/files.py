@@ -5,6 +5,7 @@ import json
 import re
 import reprlib
 import stat
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +13,6 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from roomwalk.data import limits
@@ -28,15 +28,13 @@ def read_json(path: Path) -> object:
     return parse_json(path, read_text(path))
 
 
-def read_yaml(path: Path) -> object:
-    """JSON is taken too, with the tabs that YAML forbids."""
-    from roomwalk.data.formats.files import parse_yaml
-
+def read_yaml(path: Path, *, as_text: bool = False) -> object:
+    """JSON is taken too. With `as_text`, rooms called `no` or `10` keep their names."""
     text = read_text(path)
     if "\t" in text and text.lstrip().startswith("{"):
-        with suppress(InputError):
+        with suppress(InputError):  # YAML forbids tabs.
             return parse_json(path, text)
-    return parse_yaml(path, text)
+    return _parse_yaml(path, text, as_text)
 
 
 def checked(path: Path | str, value: object, shape: TypeAdapter[T], expected: str) -> T:
@@ -225,18 +223,15 @@ def _describe(path: Path, error: json.JSONDecodeError) -> str:
 
 
 _TAG = "tag:yaml.org,2002:"
-_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*|\d*\.\d*([eE][-+]\d+)?|\.inf|\.nan)", re.IGNORECASE)
 _CORE_TAGS = {
     _TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map", "merge")
 }
-
-
-class _Loader(yaml.SafeLoader):
-    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
-        """YAML 1.1 would read 010 as 8, 12_0 as 120 and 2024-01-02 as a date."""
-        tag: str = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
-        is_odd_number = tag in (_TAG + "int", _TAG + "float") and not _PLAIN_NUMBER.fullmatch(value)
-        return _TAG + "str" if is_odd_number or tag not in _CORE_TAGS else tag
+# YAML would read 010 as 8, 12_0 as 120, 1.000 as 1, y as true and 2024-01-02 as a date.
+_PLAIN_VALUE = re.compile(
+    r"(?![1-9]\d{0,2}\.000$)[-+]?(0|[1-9]\d*|\d*\.\d*(e[-+]\d+)?|\.inf|\.nan)"
+    r"|true|false|yes|no|on|off|null|~|<<|",
+    re.IGNORECASE,
+)
 
 
 def with_plain_spaces(text: str) -> str:
@@ -244,58 +239,51 @@ def with_plain_spaces(text: str) -> str:
     return re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda found: " " * len(found[0]), text)
 
 
-def parse_yaml(path: Path, text: str) -> object:
+def _parse_yaml(path: Path, text: str, as_text: bool) -> object:
+    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml.composer import MaxDepthExceededError
+
     if len(text) > MOST_YAML_CHARACTERS:
         raise InputError(
             f"{path}: is over the limit of {MOST_YAML_CHARACTERS:,} characters. Check the path."
         )
-    text = with_plain_spaces(text)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.version, yaml.max_depth = (1, 1), MOST_NESTING + 1
     try:
-        _check_nesting(path, text)
-        loader = _Loader(text)
-        if (root := loader.get_single_node()) is None:
+        if (root := yaml.compose(with_plain_spaces(text))) is None:
             return None
-        _check_nodes(path, root)
-        return loader.construct_document(root)
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
+        _check_nodes(path, root, as_text)
+        return yaml.constructor.construct_document(root)
+    except (YAMLError, ValueError, LookupError, OverflowError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else str(path)
-        reason = " ".join(str(error.problem).split())[:200]
+        if isinstance(error, MaxDepthExceededError):
+            raise too_deep(where) from None
+        reason = " ".join(str(getattr(error, "problem", error)).split())[:200]
         fix = "Use spaces, not tabs." if "'\\t'" in reason else "Mend that line."
         raise InputError(f"{where}: is not valid YAML ({reason}). {fix}") from None
-    except (yaml.YAMLError, ValueError, LookupError, OverflowError) as error:
-        reason = " ".join(str(error).split())[:200]
-        raise InputError(f"{path}: is not valid YAML ({reason}). Mend that value.") from None
 
 
-def _check_nesting(path: Path, text: str) -> None:
-    """Before composing, which recurses."""
-    depth = 0
-    for event in yaml.parse(text, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MOST_NESTING:
-            mark = event.start_mark
-            raise too_deep(f"{path}, line {mark.line + 1}" if mark else str(path))
-
-
-def _check_nodes(path: Path, root: yaml.Node) -> None:
+def _check_nodes(path: Path, root: Any, as_text: bool) -> None:
+    """Limits what aliases stand for, and marks as text each value that is not plainly another."""
     waiting, count = [(root, 0)], 1
     while waiting:
         node, depth = waiting.pop()
         where = f"{path}, line {node.start_mark.line + 1}"
         if depth > MOST_NESTING:
             raise too_deep(where)
-        if node.tag not in _CORE_TAGS:
-            raise InputError(f"{where}: has the tag {node.tag!r}. Write the plain value.")
-        if isinstance(node, yaml.ScalarNode):
+        if node.id == "scalar" and node.tag.startswith(_TAG):
             if re.search("[\0\ud800-\udfff]", node.value):
                 raise InputError(f"{where}: has an escape that is no character. Remove it.")
+            if node.value != "<<" and (as_text or not _PLAIN_VALUE.fullmatch(node.value)):
+                node.tag = _TAG + "str"
             continue
+        if node.tag not in _CORE_TAGS:
+            raise InputError(f"{where}: has the tag {node.tag!r}. Write the plain value.")
         children = node.value
-        if isinstance(node, yaml.MappingNode):
-            _refuse_repeats(path, [key for key, _ in node.value])
-            children = [each for pair in node.value for each in pair]
+        if node.id == "mapping":
+            _refuse_repeats(path, [key for key, _ in children if key.id == "scalar"])
+            children = [each for pair in children for each in pair]
         if (count := count + len(children)) > MOST_YAML_VALUES:
             raise InputError(
                 f"{path}: has more than the limit of {MOST_YAML_VALUES:,} values, counting what "
@@ -304,12 +292,10 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
         waiting += [(child, depth + 1) for child in children]
 
 
-def _refuse_repeats(path: Path, keys: list[yaml.Node]) -> None:
+def _refuse_repeats(path: Path, keys: list[Any]) -> None:
+    """ruamel.yaml's own check misses keys that differ only in spacing or in an accent's form."""
     seen = set()
     for key in keys:
-        if isinstance(key, yaml.ScalarNode):
-            if key.value in seen:
-                raise InputError(
-                    f"{path}, line {key.start_mark.line + 1}: repeats {key.value!r}. Keep one."
-                )
-            seen.add(key.value)
+        if (name := unicodedata.normalize("NFC", " ".join(key.value.split()))) in seen:
+            raise InputError(f"{path}, line {key.start_mark.line + 1}: repeats {name!r}. Keep one.")
+        seen.add(name)

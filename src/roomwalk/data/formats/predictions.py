@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 
 from roomwalk.data.formats.cells import listed_viewpoints
@@ -12,14 +12,10 @@ from roomwalk.data.formats.fields import to_id, to_name, to_number
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
 from roomwalk.errors import InputError
-from roomwalk.world.benchmarks import REVERIE
-from roomwalk.world.episode import Episode
-from roomwalk.world.graph import Graph
 
 _EXPECTED = "records with instr_id and trajectory"
 _ID_KEYS = ("instrid", "instructionid")
 _WALK_KEYS = ("trajectory", "path")
-_NO_OBJECT = -1
 
 
 def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
@@ -77,20 +73,3 @@ def _is_angle(value: object) -> bool:
         with suppress(ValueError):
             return abs(to_number(value)) <= 360 and (value == "0" or not value.strip().isalnum())
     return isinstance(value, int)
-
-
-def submission_entry(episode: Episode, path: Sequence[str], graph: Graph) -> dict[str, object]:
-    headings = [episode.heading, *(graph.heading_after(*move) for move in pairwise(path))]
-    entry: dict[str, object] = {
-        "instr_id": episode.instr_id,
-        "trajectory": [
-            [viewpoint, round(math.radians(heading), 4), 0.0]
-            for viewpoint, heading in zip(path, headings, strict=True)
-        ],
-    }
-    return entry | {"predObjId": _NO_OBJECT} if episode.benchmark == REVERIE else entry
-
-
-def rxr_entry(episode: Episode, path: Sequence[str]) -> dict[str, object]:
-    instr_id = episode.instr_id
-    return {"instruction_id": int(instr_id) if instr_id.isdecimal() else instr_id, "path": [*path]}

@@ -1,0 +1,113 @@
+"""The benchmarks that share R2R's graphs. To add one, subclass `Benchmark` and list it below."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from roomwalk.world.benchmarks import R2R, SUBMISSION, Benchmark
+from roomwalk.world.episode import Episode
+from roomwalk.world.graph import Graph
+
+_Entries = dict[str, dict[str, object]]
+
+
+class FineGrainedR2R(Benchmark):
+    name = "Fine-Grained R2R"
+
+    def recognises(self, record: Mapping[str, object], file: Path) -> bool:
+        return "newinstructions" in record
+
+
+class MapGPTSubset(Benchmark):
+    name = "MapGPT's subset"
+    caveat = (
+        "MapGPT's subset includes train paths, so these scores are not val_unseen's. Its SPL "
+        "uses the reference path's length; this one uses the shortest way, as R2R's scorer does."
+    )
+
+    def recognises(self, record: Mapping[str, object], file: Path) -> bool:
+        return "mapgpt" in file.name.lower()
+
+
+class R4R(Benchmark):
+    name = "R4R"
+    max_steps = 30
+    leading_metrics = ("ndtw", "sdtw", "cls")
+    caveat = (
+        "R4R's paths are not shortest, so judge it by CLS, nDTW and SDTW. SPL here uses the "
+        "shortest way, as R2R's scorer does; DUET's uses the reference path's length and is higher."
+    )
+
+    def recognises(self, record: Mapping[str, object], file: Path) -> bool:
+        return "firstpathid" in record
+
+
+class RxR(Benchmark):
+    name = "RxR"
+    max_steps = 40
+    leading_metrics = ("ndtw", "sdtw")
+    caveat = (
+        "RxR's paths are not always shortest, so judge it by nDTW and SDTW. These scores pool "
+        "the languages in the file, and have not been checked against RxR's own scorer."
+    )
+    advice = (
+        "RxR: the observations are English, and the scout and the pruner read only English. "
+        "submission.jsonl has the fields of RxR's follower files; that its leaderboard takes them "
+        "is unconfirmed."
+    )
+    wraps_headings = False
+
+    def recognises(self, record: Mapping[str, object], file: Path) -> bool:
+        return "instructionid" in record and "language" in record
+
+    def episode_id(self, predicted_id: str) -> str:
+        # HAMT and its kin put the path's id before RxR's.
+        return predicted_id.rpartition("_")[2]
+
+    def submission(self, episode: Episode, path: Sequence[str], graph: Graph) -> _Entries:
+        instr_id = int(episode.instr_id) if episode.instr_id.isdecimal() else episode.instr_id
+        own: _Entries = {"submission.jsonl": {"instruction_id": instr_id, "path": [*path]}}
+        return super().submission(episode, path, graph) | own
+
+
+class Reverie(Benchmark):
+    name = "REVERIE"
+    caveat = (
+        "REVERIE's official success needs the target object in sight. These scores use R2R's "
+        "3 m rule, and are not comparable with published ones."
+    )
+    advice = (
+        "REVERIE: only the navigation is done. The submission's predObjId is -1, for no object."
+    )
+    id_fields = ("id", "path_id")  # Its path_id is R2R's, and several records share one.
+
+    def recognises(self, record: Mapping[str, object], file: Path) -> bool:
+        # Its test records have no objId, and are the only ones with an id and no goal.
+        path = record.get("path")
+        has_no_goal = isinstance(path, list) and len(path) == 1
+        return "objid" in record or (has_no_goal and record.keys() >= {"id", "instructions"})
+
+    def submission(self, episode: Episode, path: Sequence[str], graph: Graph) -> _Entries:
+        entry = super().submission(episode, path, graph)[SUBMISSION]
+        return {SUBMISSION: entry | {"predObjId": -1}}
+
+
+BENCHMARKS = {
+    each.name: each for each in (RxR(), Reverie(), R4R(), FineGrainedR2R(), MapGPTSubset(), R2R)
+}
+"""A record belongs to the first that recognises it."""
+
+
+def submission_files(
+    walks: Iterable[tuple[Episode, Sequence[str]]], graph_of: Callable[[str], Graph]
+) -> dict[str, str]:
+    """The text of each file that the leaderboards take, by its name."""
+    files: dict[str, list[str]] = {SUBMISSION: []}
+    for episode, path in walks:
+        entries = episode.benchmark.submission(episode, path, graph_of(episode.scan))
+        for name, entry in entries.items():
+            files.setdefault(name, []).append(json.dumps(entry, ensure_ascii=False))
+    return {
+        name: ("\n".join(entries) if name.endswith(".jsonl") else f"[{', '.join(entries)}]") + "\n"
+        for name, entries in files.items()
+    }
