@@ -145,7 +145,7 @@ def _viewpoint(name: str, tour: TourFile, finder: PhotoFinder) -> Viewpoint:
     gpano = GPano() if given.skybox else read_gpano(files[0])
     levelling = turned(0, gpano.pitch, gpano.roll)
 
-    def link(link: _Link) -> LinkHotspot:
+    def hotspot(link: _Link) -> LinkHotspot:
         if link.yaw is None:
             return LinkHotspot()
         # The link was read off the photo as it is, before levelling.
@@ -160,7 +160,7 @@ def _viewpoint(name: str, tour: TourFile, finder: PhotoFinder) -> Viewpoint:
     layout: Literal["skybox", "equirectangular"] = "skybox" if given.skybox else "equirectangular"
     return Viewpoint(
         Panorama(files, layout, as_rotation(levelling), gpano.coverage),
-        {end: link(link) for end, link in given.links.items() if end != name},
+        {end: hotspot(link) for end, link in given.links.items() if end != name},
         north=gpano.heading if given.heading is None else given.heading,
         north_from="gpano" if given.heading is None else "tour",
         position=(x, y, z) if given.position else None,
