@@ -33,7 +33,7 @@ class Routes:
     """The shortest walks from one viewpoint, given the length of each edge. Not thread-safe.
 
     This is Dijkstra's search, paused once it has the answer, so that the cost follows how far
-    apart the viewpoints are. SciPy's takes 0.3 s to import, and searches the whole building.
+    apart the viewpoints are. SciPy's is slow to import, and searches the whole building.
     """
 
     def __init__(self, edges: Mapping[str, Mapping[str, float]], start: str) -> None:

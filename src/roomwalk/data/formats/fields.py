@@ -1,6 +1,5 @@
 """Values as JSON, a spreadsheet or a person's typing leaves them."""
 
-import math
 import re
 import reprlib
 import unicodedata
@@ -8,13 +7,12 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Annotated
 
-from pydantic import BeforeValidator, PlainValidator
+from pydantic import PlainValidator
 
 from roomwalk.data.limits import MOST_NAME_CHARACTERS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u2060"))
 _NO_VALUE = {"nan", "null", "none", "n/a", "#n/a", "na", "-", "\\n"}
-_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3}|\.000)")
 _REFORMATTED = re.compile(r"\d{1,3}([,.' ]\d{3})+([.,]\d+)?|\d([.,]\d+)?E\+\d+")
 
 
@@ -76,31 +74,5 @@ def to_id(value: object) -> str:
     return plain[1] or plain[2] if plain else name
 
 
-def to_number(value: object) -> float:
-    """A comma is a decimal point, so this suits only numbers that never reach a thousand."""
-    try:
-        if isinstance(value, bool) or not isinstance(value, str | int | float):
-            raise ValueError
-        if isinstance(value, str):
-            plain = unicodedata.normalize("NFKC", tidy(value)).lstrip("'")
-            number = float(plain.replace(",", ".").replace("\u2212", "-"))
-        else:
-            number = float(value)
-    except (ValueError, OverflowError):
-        raise ValueError(f"is {reprlib.repr(value)}, not a number") from None
-    if not math.isfinite(number):
-        raise ValueError(f"is {'NaN' if math.isnan(number) else 'infinite'}, not a finite number")
-    return number
-
-
-def to_amount(value: object) -> float:
-    """For a number that may reach a thousand, such as a budget: 1,500 could mean two things."""
-    if isinstance(value, str) and _THOUSANDS_OR_DECIMAL.fullmatch(text := tidy(value)):
-        whole, decimal = re.sub("[,.]", "", text), to_number(text)
-        raise ValueError(f"{text} could mean {whole} or {decimal:g}; write one of those")
-    return to_number(value)
-
-
 Name = Annotated[str, PlainValidator(to_name)]
 Id = Annotated[str, PlainValidator(to_id)]
-Number = Annotated[float, BeforeValidator(to_number)]

@@ -8,10 +8,11 @@ from itertools import groupby
 from pathlib import Path
 
 from roomwalk.data.formats.cells import listed_viewpoints
-from roomwalk.data.formats.fields import to_id, to_name, to_number
+from roomwalk.data.formats.fields import to_id, to_name
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
 from roomwalk.errors import InputError
+from roomwalk.numbers import to_number
 
 _EXPECTED = "records with instr_id and trajectory"
 _ID_KEYS = ("instrid", "instructionid")
