@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from roomwalk.agents.parsing import parse_choice, parse_thought
 from roomwalk.agents.templates import Templates
-from roomwalk.errors import InputError
+from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.llm.chat import ChatModel, Message, PromptTooLong, Reply, Request, Usage
 
 if TYPE_CHECKING:
@@ -38,11 +38,14 @@ class Choice:
     """For each option, from a back end that scores them."""
 
 
-class InvalidReply(Exception):
+class InvalidReply(RoomwalkError):
     """The model named no valid option, even after being corrected."""
 
     notes: "Notes | None" = None
     """What the agent had noted by then, for the step's record."""
+
+    def __init__(self, message: str = f"The model named no valid option in {TRIES} tries.") -> None:
+        super().__init__(message)
 
 
 @contextmanager
@@ -116,11 +119,16 @@ class Conversation:
         self.overridden |= reply.overridden
         if reply.from_cache:
             self.cached_usage += reply.usage
-        prompt = "\n\n".join(f"[{each.role}]\n{each.text}" for each in request.messages)
+        prompt = transcript(request.messages)
         self._calls.append(
             Call(purpose=purpose, prompt=prompt, reply=reply.text, reasoning=reply.reasoning)
         )
         return reply
+
+
+def transcript(messages: Sequence[Message]) -> str:
+    """A prompt as the record stores it."""
+    return "\n\n".join(f"[{each.role}]\n{each.text}" for each in messages)
 
 
 def _messages(prompt: str | Sequence[Message]) -> tuple[Message, ...]:

@@ -1,4 +1,4 @@
-"""Prompt templates: ours, and a user's folder of replacements."""
+"""Prompt templates: ours, an agent's own, and a user's replacements."""
 
 from collections.abc import MutableMapping
 from pathlib import Path
@@ -14,7 +14,7 @@ from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.storage import fingerprint
 from roomwalk.world.geometry import SECTOR_NAMES
 
-_OWN = Path(__file__).parent / "prompts"
+_BUILT_IN = Path(__file__).parent / "prompts"
 
 
 class PromptSettings(Settings):
@@ -29,10 +29,18 @@ class _Environment(jinja2.Environment):
 
 
 class Templates:
-    def __init__(self, replacements: Path | None = None) -> None:
-        self._files = {file.name: file for file in sorted(_OWN.glob("*.jinja"))}
+    """The built-in prompts, then an agent's `own`, then the user's `replacements` of either."""
+
+    def __init__(self, replacements: Path | None = None, own: Path | None = None) -> None:
+        self._files = _files_in(_BUILT_IN)
+        if own:
+            self._files |= _files_in(own, "Point the agent's template_folder at its templates.")
         if replacements:
-            self._files |= self._replacements_in(replacements)
+            advice = f"Copy those to change from {own or _BUILT_IN}."
+            for name, file in _files_in(replacements, advice).items():
+                if name not in self._files:
+                    raise InputError(f"{file}: replaces no prompt. {suggest(name, self._files)}")
+                self._files[name] = file
         # Read once, so that an edit during a run cannot change its prompts halfway.
         self._sources = {name: read_text(file) for name, file in self._files.items()}
         self._environment = _Environment(
@@ -57,7 +65,13 @@ class Templates:
         return fingerprint(*self._sources.values())
 
     def render(self, name: str, **variables: object) -> str:
-        file = f"{name}.jinja"
+        """The text of NAME.jinja."""
+        file = f"{name.removesuffix('.jinja')}.jinja"
+        if file not in self._files:
+            raise InputError(
+                f"There is no template {file}. Put it in the agent's template_folder. "
+                f"{suggest(file, self._files)}"
+            )
         try:
             return self._environment.get_template(file).render(variables).strip()
         except jinja2.TemplateError as error:
@@ -72,11 +86,11 @@ class Templates:
             Message("user", self.render(user, **variables)),
         )
 
-    def _replacements_in(self, folder: Path) -> dict[str, Path]:
-        files = {file.name: file for file in folder.glob("*.jinja")}
-        if not files:
-            raise InputError(f"{folder}: holds no .jinja files. Copy those to change from {_OWN}.")
-        for name, file in files.items():
-            if name not in self._files:
-                raise InputError(f"{file}: replaces no prompt. {suggest(name, self._files)}")
-        return files
+    def is_built_in(self, name: str) -> bool:
+        return self._files[f"{name}.jinja"].parent == _BUILT_IN
+
+
+def _files_in(folder: Path, advice: str = "") -> dict[str, Path]:
+    if files := sorted(Path(folder).glob("*.jinja")):
+        return {file.name: file for file in files}
+    raise InputError(f"{folder}: holds no .jinja files. {advice}")
