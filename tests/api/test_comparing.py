@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -40,7 +41,7 @@ def test_runs_are_paired_on_the_episodes_that_both_scored(cli, runs):
 
 def test_every_format_holds_the_difference(cli, runs):
     def printed(style):
-        return cli("compare", "old", "new", "--format", style).out
+        return re.sub(" +", " ", cli("compare", "old", "new", "--format", style).out)
 
     assert "gained 2 and lost 1" in printed("text") and "within noise" in printed("text")
     assert "| SR | +25.00 |" in printed("markdown")

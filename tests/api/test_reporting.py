@@ -82,3 +82,12 @@ def test_a_report_loads_no_heavy_library(run):
         "print({'torch', 'matplotlib', 'pandas', 'cv2'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code, run.folder], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:-9], lambda _: b"", lambda _: b"[1]"])
+def test_damaged_maps_are_written_again(damage, cli, run):
+    file = run.folder / "buildings.json"
+    whole = file.read_bytes()
+    file.write_bytes(damage(whole))
+    assert cli("report", run.folder).status == 0
+    assert file.read_bytes() == whole

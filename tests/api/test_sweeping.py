@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def test_every_shipped_sweep_runs(name, cli, server, downloaded, tmp_path):
     assert [row["paper"]["sr"] for row in rows] == papers_sr
     if name == "tina-ablations":
         assert "needs pictures and depth" in rows.pop()["problem"]
-        assert "| w/o seg | not run |" in Path(f"runs/{name}/sweep.md").read_text()
+        assert re.search(r"w/o seg +\| +not run", Path(f"runs/{name}/sweep.md").read_text())
     assert result.status == (name == "tina-ablations")
     assert [(row["problem"], row["scores"]["episodes"]) for row in rows] == [(None, 1)] * len(rows)
     used = configs(f"runs/{name}").values()

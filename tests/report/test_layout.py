@@ -8,16 +8,16 @@ from PIL import Image
 
 from roomwalk.perception.photos import from_jpeg
 from roomwalk.report.layout import lay_out
-from roomwalk.report.thumbnails import strip
+from roomwalk.report.maps import photo_strip
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama
 
 
 def test_the_sample_house_has_two_floors(house):
-    spots = lay_out(house.graph("sample_house"))
-    assert {spot.floor for spot in spots.values()} == {0, 1}
+    placed = lay_out(house.graph("sample_house"))
+    assert {point.floor for point in placed.values()} == {0, 1}
     names = ["pantry", "stairs_bottom", "stairs_top", "guest_room"]
-    assert [spots[name].floor for name in names] == [0, 0, 1, 1]
+    assert [placed[name].floor for name in names] == [0, 0, 1, 1]
 
 
 def unscaled(headings):
@@ -29,15 +29,15 @@ def unscaled(headings):
 
 def test_a_sketch_follows_the_links_even_where_photos_disagree_about_north():
     # b is east of a and c is north of b. In b's photo, every heading reads 40 degrees too high.
-    spots = lay_out(unscaled({"ab": 90, "ba": 310, "bc": 40, "cb": 180}))
-    from_a = [(spots[name].x - spots["a"].x, spots[name].y - spots["a"].y) for name in "bc"]
+    placed = lay_out(unscaled({"ab": 90, "ba": 310, "bc": 40, "cb": 180}))
+    from_a = [(placed[name].x - placed["a"].x, placed[name].y - placed["a"].y) for name in "bc"]
     assert np.array(from_a) == pytest.approx(np.array([(1, 0), (1, 1)]), abs=0.02)
-    assert [spots[name].north for name in "abc"] == [0, 320, 0]
+    assert [placed[name].north for name in "abc"] == [0, 320, 0]
 
 
-def test_a_sketch_puts_no_two_viewpoints_on_one_spot():
-    spots = lay_out(unscaled({"ab": 0, "ac": 0, "ad": 0, "ef": 90}))
-    assert min(math.dist(a[:2], b[:2]) for a, b in itertools.combinations(spots.values(), 2)) > 0.4
+def test_a_sketch_puts_no_two_viewpoints_on_one_point():
+    placed = lay_out(unscaled({"ab": 0, "ac": 0, "ad": 0, "ef": 90}))
+    assert min(math.dist(a[:2], b[:2]) for a, b in itertools.combinations(placed.values(), 2)) > 0.4
 
 
 def test_a_strip_starts_at_the_buildings_north(tmp_path):
@@ -45,6 +45,6 @@ def test_a_strip_starts_at_the_buildings_north(tmp_path):
     photo[140:160, 410:430] = 255  # 30 degrees right of the centre, and 15 up.
     Image.fromarray(photo).save(tmp_path / "photo.png")
     centre_is_east = ((0, 1, 0), (-1, 0, 0), (0, 0, 1))
-    content = strip(Panorama((tmp_path / "photo.png",), rotation=centre_is_east))
+    content = photo_strip(Panorama((tmp_path / "photo.png",), rotation=centre_is_east))
     rows, columns = np.nonzero(np.asarray(from_jpeg(base64.b64decode(content)))[..., 0] > 128)
     assert (columns.mean() / 4, 40 - rows.mean() / 4) == pytest.approx((120, 15), abs=0.5)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -9,6 +10,9 @@ from PIL import Image
 import roomwalk
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
+from roomwalk.report.page import write_report
+from roomwalk.world.building import Building
+from roomwalk.world.graph import Graph, Link
 from tests.builders import FakeModel, write_json
 from tests.report.walks import run_walks
 
@@ -195,8 +199,19 @@ def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):
     expect(page.locator(".notice")).to_contain_text("no goal")
 
 
+def test_a_walk_through_a_building_that_was_only_partly_seen(visit, flat, tmp_path):
+    run = run_walks(flat, tmp_path / "run", ["bcf"], max_steps=3)
+    # Nothing leads from b to c or from c to f, d was only seen, and no place has a position.
+    links = {"a": {"b": Link(0, 0, None)}, "b": {"d": Link(0, 0, None)}}
+    write_report(run, SimpleNamespace(building=lambda scan: Building(scan, Graph(links), {})))
+    flat.rename(tmp_path / "gone")
+    page = visit(roomwalk.write_report(run.folder), "#episode=0_0&step=4")
+    expect(page.locator(".decision p")).to_contain_text("At f")
+    expect(page.locator(".legend")).to_contain_text("Not to scale")
+
+
 def test_episodes_are_found_across_many_packs(visit, flat, tmp_path, monkeypatch):
-    monkeypatch.setattr("roomwalk.report.packing._PACK_CHARACTERS", 1000)
+    monkeypatch.setattr("roomwalk.report.page._PACK_CHARACTERS", 1000)
     scripts = ["b", "bd", "bde", "bc", "bcf", "bce", "."]
     file = roomwalk.write_report(run_walks(flat, tmp_path / "run", scripts))
     assert 2 < file.read_text().count('id="pack-') < len(scripts)

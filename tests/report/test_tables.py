@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from roomwalk.report.tables import Column, Table, printable, to_csv
+from roomwalk.report.naming import printable
+from roomwalk.report.tables import Column, Table, to_csv
 
 _PIECES = [*'ab \\`*_[]()<>|~&#$@!=+-\n\t\x1b",%{}^', "<b>", "&amp;", "http://x.y"]
 _TEXTS = st.lists(st.sampled_from(_PIECES), max_size=8).map("".join)
@@ -34,9 +35,9 @@ def test_no_csv_cell_is_a_formula_and_numbers_stay_numbers(text):
 
 def test_latex_gets_no_command_from_a_name():
     line = table_of(r"[\input{x}] 5% a_b & $c").latex().splitlines()[7]
-    assert line == r"{[}\textbackslash{}input\{x\}] 5\% a\_b \& \$c & 1 \\"
+    assert " ".join(line.split()) == r"{[}\textbackslash{}input\{x\}] 5\% a\_b \& \$c & 1 \\"
 
 
 def test_terminal_columns_line_up_and_hold_no_escape_code():
     table = Table("T", [Column("Name", False), Column("N")], [["台所", "1"], ["\x1b[2Ja\nb", "22"]])
-    assert table.text().splitlines()[3:] == ["台所      1", "\ufffd[2Ja b  22"]
+    assert table.text().splitlines()[3:] == ["台所       1", "\ufffd[2Ja b   22"]

@@ -8,7 +8,7 @@ from roomwalk.errors import InputError
 from roomwalk.evaluation.results import EpisodeResult
 from roomwalk.evaluation.run_folder import METRICS, Run
 from roomwalk.evaluation.statistics import Scores
-from roomwalk.report.comparison import Comparison, Contender
+from roomwalk.report.comparison import Comparison, RunResults
 from roomwalk.report.naming import marks_of
 
 
@@ -28,15 +28,15 @@ def compare(
     if names and len(names) != len(runs):
         raise InputError(f"There are {len(runs)} runs and {len(names)} names. Give one for each.")
     sources = [open_source(each, data, split, episodes) for each in runs]
-    return Comparison.of(list(map(contender, sources, names or _names_of(sources))))
+    return Comparison.of(list(map(results_of, sources, names or _names_of(sources))))
 
 
-def contender(source: Run | Predictions, name: str) -> Contender:
+def results_of(source: Run | Predictions, name: str) -> RunResults:
     results = [EpisodeResult.of(record) for record in source.episodes()]
     if isinstance(source, Predictions):
-        return Contender(name, _caveat_mark(source.scores), source.scores.length_unit, results)
+        return RunResults(name, _caveat_mark(source.scores), source.scores.length_unit, results)
     scores = source.metrics if (source.folder / METRICS).exists() else Scores(episodes=0)
-    return Contender(
+    return RunResults(
         name, [*marks_of(source.config), *_caveat_mark(scores)], scores.length_unit, results
     )
 

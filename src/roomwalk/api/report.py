@@ -1,20 +1,19 @@
 """Building the HTML report of a run folder, or of another tool's predictions."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
 
+from roomwalk.agents.parsing import FINISHED
 from roomwalk.api.score import Walks
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
-from roomwalk.evaluation.predicted import predicted_record
-from roomwalk.evaluation.records import EpisodeRecord
+from roomwalk.evaluation.metrics import measure
+from roomwalk.evaluation.records import EpisodeRecord, Option, Step
 from roomwalk.evaluation.run_folder import Run
-from roomwalk.evaluation.statistics import Scores
 from roomwalk.report import page
 from roomwalk.report.maps import DEFAULT_PHOTOS, BuildingMaps
 from roomwalk.report.naming import data_name
+from roomwalk.world.building import Building
 from roomwalk.world.episode import Episode
 
 
@@ -40,7 +39,7 @@ def write_report(
                 f"{found.folder}: a run knows its episodes. Drop --split and --episodes."
             )
         return page.write_report(found, DataFolder(data) if data else None, out=file, photos=photos)
-    cover = page.Cover(
+    header = page.PageHeader(
         title=found.file.name,
         source=f"{found.name} in {data_name(found.data.location)}",
         expected=found.scores.episodes + found.scores.absent,
@@ -51,33 +50,22 @@ def write_report(
     most_photos = DEFAULT_PHOTOS if photos is None else photos
     return page.write_page(
         file or found.file.with_name(f"{found.file.stem}.report.html"),
-        cover,
+        header,
         found.episodes(),
-        lambda visited: BuildingMaps().redrawn(found.data, visited, most_photos),
+        lambda visited: BuildingMaps().redraw(found.data, visited, most_photos),
     )
 
 
-@dataclass(frozen=True)
 class Predictions:
     """A file of walks, checked against the data."""
 
-    file: Path
-    data: DataFolder
-    name: str
-    """Of the split, or of the file of episodes."""
-    scores: Scores
-    walks: list[tuple[Episode, tuple[str, ...]]]
-
-    @classmethod
-    def read(
-        cls, file: Path, data: str | Path | None, split: str | None, episodes: str | Path | None
-    ) -> Self:
-        walks = Walks.read(file, data, split, episodes)
-        return cls(file, walks.chosen.data, walks.chosen.name, walks.scores(), walks.pairs)
+    def __init__(self, file: Path, walks: Walks) -> None:
+        self.file, self.data, self.name = file, walks.chosen.data, walks.chosen.name
+        self.scores, self._pairs = walks.scores(), walks.pairs
 
     def episodes(self) -> Iterator[EpisodeRecord]:
-        for episode, path in self.walks:
-            yield predicted_record(self.data.building(episode.scan), episode, path)
+        for episode, path in self._pairs:
+            yield _predicted_record(self.data.building(episode.scan), episode, path)
 
 
 def open_source(
@@ -91,4 +79,32 @@ def open_source(
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{path}: does not exist. Give a run's folder, or a file of predictions.")
-    return Run(path) if path.is_dir() else Predictions.read(path, data, split, episodes)
+    return (
+        Run(path) if path.is_dir() else Predictions(path, Walks.read(path, data, split, episodes))
+    )
+
+
+def _predicted_record(building: Building, episode: Episode, path: Sequence[str]) -> EpisodeRecord:
+    """A prediction file does not say how a walk ended, so it is taken to have stopped."""
+    observations = building.observe_along(path, episode.heading)
+    steps = [
+        Step(
+            viewpoint=seen.viewpoint,
+            heading=seen.heading,
+            options=[Option.model_validate(each, from_attributes=True) for each in seen.candidates],
+            choice=FINISHED if ahead is None else ahead,
+            route=[] if ahead is None else [ahead],
+        )
+        for seen, ahead in zip(observations, [*path[1:], None], strict=True)
+    ]
+    return EpisodeRecord(
+        instr_id=episode.instr_id,
+        path=list(path),
+        end="finished",
+        metrics=measure(building.graph, episode.path, path) if episode.has_goal else None,
+        scan=episode.scan,
+        instruction=episode.instruction,
+        heading=episode.heading,
+        reference=list(episode.path),
+        steps=steps,
+    )

@@ -6,18 +6,18 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from roomwalk.api.compare import contender
+from roomwalk.api.compare import results_of
 from roomwalk.api.run import run
-from roomwalk.api.sweep_files import Job, Sweep
+from roomwalk.api.sweep_files import PlannedRow, Sweep
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ModelUnavailable
 from roomwalk.llm.settings import OPERATIONAL
-from roomwalk.report.comparison import Comparison, Contender
+from roomwalk.report.comparison import Comparison, RunResults
 from roomwalk.report.naming import data_name, marks_of
 from roomwalk.report.sweep_table import SweepRow, SweepTable
-from roomwalk.report.tabulated import Format
+from roomwalk.report.tables import Format
 from roomwalk.storage import fingerprint, write_text
 
 log = logging.getLogger(__name__)
@@ -66,17 +66,17 @@ def sweep(
         "engine": engine,
     }
     overrides = {name: value for name, value in flags.items() if value is not None}
-    plan = Sweep.read(file, {**overrides, "settings": dict(settings or {})}, rows)
-    folder = Path(out) if out else Path("runs") / plan.name
+    read = Sweep.read(file, {**overrides, "settings": dict(settings or {})}, rows)
+    folder = Path(out) if out else Path("runs") / read.name
     _refuse_foreign_folder(folder)
-    outcomes = _run_all(plan.jobs, [folder / _folder_name(job) for job in plan.jobs])
+    outcomes = _run_all(read.planned, [folder / _folder_name(plan) for plan in read.planned])
     if not any(isinstance(each, Run) for each in outcomes) and isinstance(outcomes[0], Exception):
         raise outcomes[0]
     table = SweepTable(
-        title=plan.title,
+        title=read.title,
         conditions=_conditions([each for each in outcomes if isinstance(each, Run)]),
-        notes=plan.notes,
-        rows=_table_rows(plan.jobs, outcomes),
+        notes=read.notes,
+        rows=_table_rows(read.planned, outcomes),
     )
     for suffix, format in _TABLE_FILES.items():
         write_text(folder / f"sweep.{suffix}", table.render(format) + "\n")
@@ -93,42 +93,44 @@ def _refuse_foreign_folder(folder: Path) -> None:
         raise InputError(f"{folder}: its sweep.{tables[0]} would be replaced. Use another --out.")
 
 
-def _run_all(jobs: Sequence[Job], folders: Sequence[Path]) -> list[Run | RoomwalkError]:
+def _run_all(planned: Sequence[PlannedRow], folders: Sequence[Path]) -> list[Run | RoomwalkError]:
     outcomes: list[Run | RoomwalkError] = []
     unavailable: dict[tuple[str | None, ...], ModelUnavailable] = {}
-    for number, (job, folder) in enumerate(zip(jobs, folders, strict=True), 1):
-        log.info(f"Row {number} of {len(jobs)}: {job.name}, {job.split}")
-        model = job.arguments.get("model"), job.arguments.get("base_url")
+    for number, (plan, folder) in enumerate(zip(planned, folders, strict=True), 1):
+        log.info(f"Row {number} of {len(planned)}: {plan.name}, {plan.split}")
+        model = plan.arguments.get("model"), plan.arguments.get("base_url")
         try:
-            outcomes.append(unavailable.get(model) or run(**job.arguments, out=folder))
+            outcomes.append(unavailable.get(model) or run(**plan.arguments, out=folder))
         except RoomwalkError as problem:
-            log.warning(f"{job.name}: {problem}")
+            log.warning(f"{plan.name}: {problem}")
             outcomes.append(problem)
             if isinstance(problem, ModelUnavailable):  # Its other rows would only wait in vain.
                 unavailable[model] = problem
     return outcomes
 
 
-def _folder_name(job: Job) -> str:
+def _folder_name(plan: PlannedRow) -> str:
     """Named after the row's arguments too, so that a trial and the full run do not collide."""
-    data = data_name(DataFolder(job.arguments.get("data")).location)
-    values = job.arguments | job.arguments["settings"] | {"data": data, "split": job.split}
+    data = data_name(DataFolder(plan.arguments.get("data")).location)
+    values = plan.arguments | plan.arguments["settings"] | {"data": data, "split": plan.split}
     defining = {key: str(each) for key, each in values.items() if key not in {*_FREE, "settings"}}
-    words = re.sub(r"[^a-z0-9]+", "_", f"{job.name[:60]} {job.split[:40]}".lower()).strip("_")
+    words = re.sub(r"[^a-z0-9]+", "_", f"{plan.name[:60]} {plan.split[:40]}".lower()).strip("_")
     return f"{words}-{fingerprint(json.dumps(defining, sort_keys=True))[:8]}"
 
 
-def _table_rows(jobs: Sequence[Job], outcomes: Sequence[Run | RoomwalkError]) -> list[SweepRow]:
+def _table_rows(
+    planned: Sequence[PlannedRow], outcomes: Sequence[Run | RoomwalkError]
+) -> list[SweepRow]:
     rows = []
-    baselines: dict[str, Contender] = {}
-    for job, outcome in zip(jobs, outcomes, strict=True):
-        row = SweepRow(name=job.name, split=job.split, paper=job.paper)
-        row.marks = [f"run with {change}" for change in job.changes]
+    baselines: dict[str, RunResults] = {}
+    for plan, outcome in zip(planned, outcomes, strict=True):
+        row = SweepRow(name=plan.name, split=plan.split, paper=plan.paper)
+        row.marks = [f"run with {change}" for change in plan.changes]
         if isinstance(outcome, Run):
             _fill_in(row, outcome)
             if outcome.metrics.episodes:
-                ours = contender(outcome, job.name)
-                _pair(row, baselines.setdefault(job.split, ours), ours)
+                ours = results_of(outcome, plan.name)
+                _pair(row, baselines.setdefault(plan.split, ours), ours)
         else:
             row.problem, row.was_refused = str(outcome), isinstance(outcome, InputError)
         rows.append(row)
@@ -136,19 +138,19 @@ def _table_rows(jobs: Sequence[Job], outcomes: Sequence[Run | RoomwalkError]) ->
 
 
 def _fill_in(row: SweepRow, finished: Run) -> None:
-    summary, played = finished.metrics, finished.config.episodes
+    summary, episodes = finished.metrics, finished.config.episodes
     row.marks += marks_of(finished.config)
     row.model, row.folder, row.scores = finished.config.model, finished.folder.name, summary
     row.tokens_per_episode = (
         summary.usage.prompt_tokens + summary.usage.completion_tokens
-    ) / played
-    row.seconds_per_episode, row.cost = summary.seconds / played, summary.cost
+    ) / episodes
+    row.seconds_per_episode, row.cost = summary.seconds / episodes, summary.cost
     if not summary.is_complete:
         missing = summary.ends.get("error", 0) + summary.absent
-        row.problem = f"{missing} of {played} episodes have no result. The same command retries."
+        row.problem = f"{missing} of {episodes} episodes have no result. The same command retries."
 
 
-def _pair(row: SweepRow, baseline: Contender, ours: Contender) -> None:
+def _pair(row: SweepRow, baseline: RunResults, ours: RunResults) -> None:
     if ours is baseline:
         return
     try:

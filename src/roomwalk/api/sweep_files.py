@@ -52,7 +52,7 @@ class _File(BaseModel):
 
 
 @dataclass(frozen=True)
-class Job:
+class PlannedRow:
     """One row of the table."""
 
     name: str
@@ -73,7 +73,7 @@ class Sweep:
     name: str
     title: str
     notes: list[str]
-    jobs: list[Job]
+    planned: list[PlannedRow]
 
     @classmethod
     def read(cls, source: str | Path, overrides: Mapping[str, Any], only: Sequence[str]) -> Self:
@@ -88,16 +88,16 @@ class Sweep:
         if not stored.model_fields_set & {"rows", "grid"}:
             raise InputError(f"{file}: has nothing to sweep. Give it `rows`, a `grid`, or both.")
         base = parse_config(file, stored.base)
-        jobs = [
-            _job(file, base, row, point, overrides)
+        planned = [
+            _plan_row(file, base, row, point, overrides)
             for point in _points(file, stored.grid, overrides)
             for row in _chosen_rows(file, stored.rows, only)
         ]
-        agents = {each.arguments["agent"] for each in jobs}
+        agents = {each.arguments["agent"] for each in planned}
         # Under --row, a setting of `base` may be meant for a row that was left out.
         _require_used(file, {**({} if only else base["settings"]), **overrides["settings"]}, agents)
-        _require_distinct(file, jobs)
-        return cls(file.stem, stored.title or file.stem, stored.notes, jobs)
+        _require_distinct(file, planned)
+        return cls(file.stem, stored.title or file.stem, stored.notes, planned)
 
 
 def shipped_sweeps() -> dict[str, Path]:
@@ -134,9 +134,9 @@ def _points(
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
-def _job(
+def _plan_row(
     file: Path, base: dict[str, Any], row: _Row, point: dict[str, Any], overrides: Mapping[str, Any]
-) -> Job:
+) -> PlannedRow:
     written = row.model_extra or {}
     own = merge(parse_config(file, written), parse_config(file, point))
     named_by = point if row.name else written | point
@@ -153,9 +153,9 @@ def _job(
         if key not in _SELECTING | _UNNAMED
         and str(final.get(key, value)).lower() != str(value).lower()
     ]
-    job = Job(name, arguments, changes=changes)
-    figures = row.paper.get(job.split, {})
-    return replace(job, paper={str(metric): each for metric, each in figures.items()})
+    plan = PlannedRow(name, arguments, changes=changes)
+    figures = row.paper.get(plan.split, {})
+    return replace(plan, paper={str(metric): each for metric, each in figures.items()})
 
 
 def _combined(
@@ -210,7 +210,7 @@ def _flat(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {**flags, **arguments["settings"]}
 
 
-def _require_distinct(file: Path, jobs: list[Job]) -> None:
-    for (name, split), count in Counter((job.name, job.split) for job in jobs).items():
+def _require_distinct(file: Path, planned: list[PlannedRow]) -> None:
+    for (name, split), count in Counter((plan.name, plan.split) for plan in planned).items():
         if count > 1:
             raise InputError(f"{file}: {count} rows on {split} are named {name!r}. Rename one.")

@@ -152,4 +152,4 @@ def sweep(
 
 
 if TYPE_CHECKING:
-    from roomwalk.report.tabulated import Tabulated
+    from roomwalk.report.tables import Tabulated

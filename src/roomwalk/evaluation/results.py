@@ -27,24 +27,26 @@ Failure = Literal[
 ]
 
 
-class Wording(NamedTuple):
+class FailureText(NamedTuple):
     title: str
     meaning: str
 
 
-FAILURES: dict[Failure, Wording] = {
-    "invalid_reply": Wording("Invalid reply", "The model named no option, even when corrected."),
-    "passed_goal": Wording("Passed the goal", "It was in the goal zone, and walked on."),
-    "right_way_pruned": Wording(
+FAILURES: dict[Failure, FailureText] = {
+    "invalid_reply": FailureText(
+        "Invalid reply", "The model named no option, even when corrected."
+    ),
+    "passed_goal": FailureText("Passed the goal", "It was in the goal zone, and walked on."),
+    "right_way_pruned": FailureText(
         "Right way pruned", "The next move of the reference path was not offered."
     ),
-    "looped": Wording("Looped", "It walked an edge twice in the same direction."),
-    "wrong_first_move": Wording(
+    "looped": FailureText("Looped", "It walked an edge twice in the same direction."),
+    "wrong_first_move": FailureText(
         "Wrong first move", "It got no further on the reference path than the start."
     ),
-    "stopped_early": Wording("Stopped early", "It stopped on the reference path, too soon."),
-    "out_of_steps": Wording("Out of steps", "It was on the reference path at the step limit."),
-    "strayed": Wording("Strayed later", "It followed part of the reference path, and left it."),
+    "stopped_early": FailureText("Stopped early", "It stopped on the reference path, too soon."),
+    "out_of_steps": FailureText("Out of steps", "It was on the reference path at the step limit."),
+    "strayed": FailureText("Strayed later", "It followed part of the reference path, and left it."),
 }
 """In the order in which they are tried. A failure has the first kind that fits."""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from roomwalk.errors import InputError
 from roomwalk.evaluation.statistics import Scores
-from roomwalk.report.tables import printable
+from roomwalk.report.naming import printable
 from roomwalk.storage import replacing
 
 if TYPE_CHECKING:

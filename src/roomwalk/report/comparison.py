@@ -13,16 +13,15 @@ from roomwalk.evaluation.metrics import LENGTHS, RATES
 from roomwalk.evaluation.results import FAILURES, EpisodeResult, Failure, scores_of
 from roomwalk.evaluation.statistics import Difference, Scores, paired_difference
 from roomwalk.report.chart import Bars
-from roomwalk.report.naming import metric_titles
-from roomwalk.report.tables import Column, Table
-from roomwalk.report.tabulated import Format, Tabulated, figure, marked, signed_interval
+from roomwalk.report.naming import marked, metric_titles
+from roomwalk.report.tables import Column, Format, Table, Tabulated, figure, signed_interval
 
 _SUMMARY_METRICS = ("tl", "ne", "sr", "osr", "spl", "ndtw")
 _INSTRUCTION_WIDTH = 56
 
 
 @dataclass(frozen=True)
-class Contender:
+class RunResults:
     name: str
     marks: list[str]
     length_unit: str
@@ -58,22 +57,22 @@ class Comparison(Tabulated):
     """The most that a table lists in each direction. JSON has all."""
 
     @classmethod
-    def of(cls, contenders: Sequence[Contender]) -> Self:
+    def of(cls, sources: Sequence[RunResults]) -> Self:
         """The first is the one that the others are measured against."""
-        common = _common_results(contenders)
+        common = _common_results(sources)
         baseline = common[0]
         runs = [
             ComparedRun(
-                name=contender.name,
-                marks=contender.marks,
-                scores=scores_of(results).model_copy(update={"length_unit": contender.length_unit}),
-                left_out=len(contender.results) - len(results),
+                name=source.name,
+                marks=source.marks,
+                scores=scores_of(results).model_copy(update={"length_unit": source.length_unit}),
+                left_out=len(source.results) - len(results),
                 tokens_per_episode=_mean_tokens(results),
                 differences={} if results is baseline else _differences(baseline, results),
                 gained=_flips(baseline, results),
                 lost=_flips(results, baseline),
             )
-            for contender, results in zip(contenders, common, strict=True)
+            for source, results in zip(sources, common, strict=True)
         ]
         paths = len({each.episode.route for each in baseline})
         return cls(episodes=len(baseline), paths=paths, runs=runs)
@@ -183,22 +182,22 @@ def difference_fields(difference: Difference | None, prefix: str = "") -> dict[s
     return {prefix + name: value for name, value in fields.items()}
 
 
-def _common_results(contenders: Sequence[Contender]) -> list[list[EpisodeResult]]:
-    """For each contender, the same episodes in the same order."""
+def _common_results(sources: Sequence[RunResults]) -> list[list[EpisodeResult]]:
+    """For each run, the same episodes in the same order."""
     scored = [
-        {each.outcome.instr_id: each for each in contender.results if each.outcome.metrics}
-        for contender in contenders
+        {each.outcome.instr_id: each for each in source.results if each.outcome.metrics}
+        for source in sources
     ]
-    for contender, by_id in zip(contenders, scored, strict=True):
+    for source, by_id in zip(sources, scored, strict=True):
         if not by_id:
             raise InputError(
-                f"{contender.name}: has no scored episode. Compare runs on a split with goals."
+                f"{source.name}: has no scored episode. Compare runs on a split with goals."
             )
-        _require_same_episodes(contenders[0].name, scored[0], contender.name, by_id)
+        _require_same_episodes(sources[0].name, scored[0], source.name, by_id)
     ids = sorted(set(scored[0]).intersection(*scored), key=lambda each: (len(each), each))
     if not ids:
         raise InputError(
-            f"{' and '.join(each.name for each in contenders)} have no scored episode in common. "
+            f"{' and '.join(each.name for each in sources)} have no scored episode in common. "
             "Run them on the same split, with the same --sample and --seed."
         )
     return [[by_id[instr_id] for instr_id in ids] for by_id in scored]

@@ -14,10 +14,10 @@ _LOWEST_STOREY_METRES = 2.0
 _LEVEL_METRES = 0.4
 _FEWEST_ON_A_FLOOR = 3
 _ROUNDS = 100
-_ELBOW_ROOM = 0.7
+_LEAST_GAP = 0.7
 
 
-class Spot(NamedTuple):
+class MapPoint(NamedTuple):
     x: float
     y: float
     floor: int
@@ -25,14 +25,14 @@ class Spot(NamedTuple):
     """Where this viewpoint's heading 0 points on the map, as photos may disagree about it."""
 
 
-def lay_out(graph: Graph) -> dict[str, Spot]:
+def lay_out(graph: Graph) -> dict[str, MapPoint]:
     """Metres, or with no scale a sketch in which a link is about 1 long."""
     if graph.positions is None:
         return _sketch(graph)
     positions = [graph.positions[name] for name in graph.links]
     floors = floors_of([z for _, _, z in positions])
     return {
-        name: Spot(x, y, floor)
+        name: MapPoint(x, y, floor)
         for name, (x, y, _), floor in zip(graph.links, positions, floors, strict=True)
     }
 
@@ -51,44 +51,48 @@ def floors_of(heights: Sequence[float]) -> list[int]:
     return [int(np.abs(np.sort(levels) - height).argmin()) for height in heights]
 
 
-def _sketch(graph: Graph) -> dict[str, Spot]:
-    spots = _dead_reckoning(graph)
-    index = {name: number for number, name in enumerate(spots)}
+def _sketch(graph: Graph) -> dict[str, MapPoint]:
+    placed = _dead_reckoning(graph)
+    index = {name: number for number, name in enumerate(placed)}
     edges = [(start, end) for start in graph.links for end in graph.links[start]]
     if not edges:
-        return spots
+        return placed
     wanted = [
-        displaced((0, 0, 0), graph.links[start][end].heading + spots[start].north, 0, 1)[:2]
+        displaced((0, 0, 0), graph.links[start][end].heading + placed[start].north, 0, 1)[:2]
         for start, end in edges
     ]
     points = _relaxed(
-        np.array([spot[:2] for spot in spots.values()], np.float64),
+        np.array([point[:2] for point in placed.values()], np.float64),
         np.array([(index[start], index[end]) for start, end in edges]),
         np.array(wanted),
     )
     return {
-        name: spot._replace(x=x, y=y)
-        for (name, spot), (x, y) in zip(spots.items(), points.tolist(), strict=True)
+        name: point._replace(x=x, y=y)
+        for (name, point), (x, y) in zip(placed.items(), points.tolist(), strict=True)
     }
 
 
-def _dead_reckoning(graph: Graph) -> dict[str, Spot]:
+def _dead_reckoning(graph: Graph) -> dict[str, MapPoint]:
     """Walk out from a viewpoint, a pace for each link. Unconnected parts stand side by side."""
-    spots: dict[str, Spot] = {}
+    placed: dict[str, MapPoint] = {}
     for origin in graph.links:
-        if origin in spots:
+        if origin in placed:
             continue
-        spots[origin] = Spot(max((each.x + 2 for each in spots.values()), default=0.0), 0.0, 0)
+        placed[origin] = MapPoint(
+            max((each.x + 2 for each in placed.values()), default=0.0), 0.0, 0
+        )
         waiting = deque([origin])
         while waiting:
-            here = spots[start := waiting.popleft()]
+            here = placed[start := waiting.popleft()]
             for end, link in graph.links[start].items():
-                if end not in spots:
+                if end not in placed:
                     heading = link.heading + here.north
                     x, y, _ = displaced((here.x, here.y, 0), heading, 0, 1)
-                    spots[end] = Spot(x, y, 0, (heading - graph.heading_after(start, end)) % 360)
+                    placed[end] = MapPoint(
+                        x, y, 0, (heading - graph.heading_after(start, end)) % 360
+                    )
                     waiting.append(end)
-    return spots
+    return placed
 
 
 def _relaxed(
@@ -105,10 +109,10 @@ def _relaxed(
         np.add.at(pull, edges[:, 0], error)
         np.add.at(pull, edges[:, 1], -error)
         points += 0.3 * pull / links_at
-        close = KDTree(points).query_pairs(_ELBOW_ROOM, output_type="ndarray")
+        close = KDTree(points).query_pairs(_LEAST_GAP, output_type="ndarray")
         gap = points[close[:, 1]] - points[close[:, 0]]
         length = np.linalg.norm(gap, axis=1, keepdims=True) + 1e-9
-        push = gap / length * (_ELBOW_ROOM - length) / 2
+        push = gap / length * (_LEAST_GAP - length) / 2
         np.add.at(points, close[:, 0], -push)
         np.add.at(points, close[:, 1], push)
     return points

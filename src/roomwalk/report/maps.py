@@ -1,75 +1,87 @@
 """What the page shows of buildings. A run folder keeps it, so it can do without the data."""
 
+import base64
 import logging
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
-from pydantic import BaseModel, TypeAdapter
+import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from roomwalk.data.folder import DataFolder
-from roomwalk.data.formats.files import checked, read_json
+from roomwalk.data.formats.files import read_json
 from roomwalk.errors import InputError, how_to_add
 from roomwalk.evaluation.metrics import success_radius
 from roomwalk.report.layout import lay_out
-from roomwalk.storage import require_version, write_text
-from roomwalk.world.building import Building
+from roomwalk.storage import require_version
+from roomwalk.world.building import Building, Scene
+from roomwalk.world.graph import Graph
+from roomwalk.world.observation import Coverage, Panorama
 
 log = logging.getLogger(__name__)
 
-ATLAS = "buildings.json"
+MAPS = "buildings.json"
 DEFAULT_PHOTOS = 60
 _FORMAT_VERSION = 1
+_PHOTO_SIZE, _PHOTO_QUALITY = (1440, 320), 70
 
 Visited = Mapping[str, Collection[str]]
 """By building, the viewpoints that were walked through, in the order in which they were met."""
 
 
-class View(BaseModel):
-    summary: str
-    captions: list[str]
+class Buildings(Protocol):
+    """A data folder, or what a live walk saw: there a link may end where nothing is known."""
+
+    def building(self, scan: str, /) -> Building: ...
+
+
+class SceneText(BaseModel):
+    summary: str = ""
+    captions: list[str] = []
     """Caption k is centred on the heading k * 45 degrees."""
-    objects: list[list[str]]
+    objects: list[list[str]] = []
 
 
-class Place(BaseModel):
+class MapNode(BaseModel):
     x: float
     y: float
     floor: int
     north: float
     links: dict[str, tuple[float, float]]
     """By neighbour: the length, and the heading on arrival."""
-    view: View | None = None
+    view: SceneText | None = None
     """Only where an episode went."""
 
 
-class Plan(BaseModel):
+class BuildingMap(BaseModel):
     has_scale: bool
     goal_radius: float
     has_pictures: bool
-    places: dict[str, Place]
+    places: dict[str, MapNode]
     photos: dict[str, str] = {}
 
 
 class BuildingMaps(BaseModel):
     format_version: int = _FORMAT_VERSION
     data_fingerprint: str = ""
-    plans: dict[str, Plan] = {}
+    plans: dict[str, BuildingMap] = {}
 
     @classmethod
     def read(cls, file: Path, data_fingerprint: str) -> Self:
-        """Empty if there is none yet, or if an earlier run on other data left it."""
-        empty = cls(data_fingerprint=data_fingerprint)
-        if not file.exists():
-            return empty
-        content = read_json(file)
+        """Empty if there is none yet, if it is damaged, or if a run on other data left it."""
+        try:
+            content = read_json(file)
+        except InputError:
+            content = None
         if isinstance(content, dict):
-            require_version(file, content.get("format_version"), _FORMAT_VERSION)
-        stored = checked(file, content, TypeAdapter(cls), "what roomwalk wrote; delete this file")
-        return stored if stored.data_fingerprint == data_fingerprint else empty
-
-    def write(self, file: Path) -> None:
-        write_text(file, self.model_dump_json(exclude_none=True))
+            require_version(file, content.get("format_version", _FORMAT_VERSION), _FORMAT_VERSION)
+        with suppress(ValidationError):
+            if (stored := cls.model_validate(content)).data_fingerprint == data_fingerprint:
+                return stored
+        return cls(data_fingerprint=data_fingerprint)
 
     def covers(self, visited: Visited) -> bool:
         return all(
@@ -78,19 +90,46 @@ class BuildingMaps(BaseModel):
             for name in names
         )
 
-    def redrawn(self, data: DataFolder, visited: Visited, most_photos: int) -> Self:
-        """Photos are slow to make, so those that this atlas has are kept."""
-        plans = {
-            scan: _plan(_building(data, scan, visited[scan]), visited[scan]) for scan in visited
+    def redraw(self, data: Buildings, visited: Visited, most_photos: int) -> Self:
+        """Photos are slow to make, so those that are here already are kept."""
+        buildings = {scan: _building(data, scan, names) for scan, names in visited.items()}
+        photos = {scan: plan.photos for scan, plan in self.plans.items()}
+        self.plans = {
+            scan: _map_of(building, visited[scan], photos.get(scan, {}))
+            for scan, building in buildings.items()
         }
-        for scan in plans.keys() & self.plans.keys():
-            plans[scan].photos = dict(self.plans[scan].photos)
-        _add_photos(plans, data, visited, most_photos)
-        return self.model_copy(update={"plans": plans})
+        self._add_photos(buildings, visited, most_photos)
+        return self
+
+    def _add_photos(self, buildings: Mapping[str, Building], visited: Visited, most: int) -> None:
+        wanted = [
+            (plan, name, scene.pictures)
+            for scan, plan in self.plans.items()
+            for name in visited[scan]
+            if name not in plan.photos
+            and (scene := buildings[scan].scenes.get(name))
+            and scene.pictures
+        ]
+        room = max(0, most - sum(len(plan.photos) for plan in self.plans.values()))
+        problems = []
+        for plan, name, pictures in wanted[:room]:
+            try:
+                plan.photos[name] = photo_strip(pictures)
+            except ImportError:
+                log.warning(
+                    f"The report has no photos without the vision extra. {how_to_add('vision')}"
+                )
+                return
+            except InputError as problem:
+                problems.append(problem)
+        if problems:
+            log.warning(f"The report lacks {len(problems)} of its photos. The first: {problems[0]}")
 
 
-def _building(data: DataFolder, scan: str, viewpoints: Collection[str]) -> Building:
-    if scan not in data.scans() or not data.graph(scan).links.keys() >= set(viewpoints):
+def _building(data: Buildings, scan: str, visited: Collection[str]) -> Building:
+    if isinstance(data, DataFolder) and not (
+        scan in data.scans() and data.graph(scan).links.keys() >= set(visited)
+    ):
         raise InputError(
             f"{data.root}: lacks building {scan} as it was walked. "
             "Point --data at the folder that the run used."
@@ -98,59 +137,75 @@ def _building(data: DataFolder, scan: str, viewpoints: Collection[str]) -> Build
     return data.building(scan)
 
 
-def _plan(building: Building, visited: Collection[str]) -> Plan:
-    graph = building.graph
+def _map_of(building: Building, visited: Collection[str], photos: dict[str, str]) -> BuildingMap:
+    graph = _with_every_viewpoint(building.graph, visited)
     places = {
-        name: Place(
-            x=round(spot.x, 2),
-            y=round(spot.y, 2),
-            floor=spot.floor,
-            north=round(spot.north, 1),
+        name: MapNode(
+            x=round(point.x, 2),
+            y=round(point.y, 2),
+            floor=point.floor,
+            north=round(point.north, 1),
             links={
                 end: (round(link.length, 5), round(graph.heading_after(name, end), 2))
                 for end, link in graph.links[name].items()
             },
+            view=_text_of(building.scenes.get(name)) if name in visited else None,
         )
-        for name, spot in lay_out(graph).items()
+        for name, point in lay_out(graph).items()
     }
-    for name in visited:
-        scene = building.scenes[name]
-        places[name].view = View(
-            summary=scene.summary,
-            captions=[sector.caption for sector in scene.sectors],
-            objects=[
-                list(dict.fromkeys(seen.name for seen in sector.objects))
-                for sector in scene.sectors
-            ],
-        )
-    return Plan(
+    return BuildingMap(
         has_scale=graph.has_scale,
         goal_radius=success_radius(graph),
         has_pictures=any(scene.pictures for scene in building.scenes.values()),
         places=places,
+        photos=photos,
     )
 
 
-def _add_photos(plans: dict[str, Plan], data: DataFolder, visited: Visited, most: int) -> None:
-    wanted = [
-        (plan, name, pictures)
-        for scan, plan in plans.items()
-        for name in visited[scan]
-        if name not in plan.photos and (pictures := data.building(scan).scenes[name].pictures)
-    ]
-    room = max(0, most - sum(len(plan.photos) for plan in plans.values()))
-    problems = []
-    for plan, name, pictures in wanted[:room]:
-        try:
-            from roomwalk.report.thumbnails import strip
+def _with_every_viewpoint(graph: Graph, visited: Collection[str]) -> Graph:
+    """A live walk's graph lacks the viewpoints that were only seen, or that it ended at."""
+    names = chain(graph.links, *graph.links.values(), visited)
+    links = {name: graph.links.get(name, {}) for name in names}
+    is_measured = graph.positions is not None and graph.positions.keys() >= links.keys()
+    return Graph(links, graph.positions if is_measured else None)
 
-            plan.photos[name] = strip(pictures)
-        except ImportError:
-            log.warning(
-                f"The report has no photos without the vision extra. {how_to_add('vision')}"
-            )
-            return
-        except InputError as problem:
-            problems.append(problem)
-    if problems:
-        log.warning(f"The report lacks {len(problems)} of its photos. The first: {problems[0]}")
+
+def _text_of(scene: Scene | None) -> SceneText:
+    if scene is None:
+        return SceneText()
+    return SceneText(
+        summary=scene.summary,
+        captions=[sector.caption for sector in scene.sectors],
+        objects=[list(dict.fromkeys(seen.name for seen in each.objects)) for each in scene.sectors],
+    )
+
+
+def photo_strip(panorama: Panorama) -> str:
+    """A JPEG in base64: 360 by 80 degrees about the horizon, heading 0 at its left edge."""
+    import cv2
+
+    from roomwalk.perception.photos import read_photo, to_jpeg
+    from roomwalk.perception.sphere import read_sphere
+
+    width, height = _PHOTO_SIZE
+    is_whole = panorama.layout == "equirectangular" and panorama.coverage in (None, Coverage())
+    file = panorama.files[0]
+    # Decoding at a fraction of the size is several times faster than `read_sphere`.
+    sphere = read_photo(file, width) if is_whole and file else read_sphere(panorama)
+    small = cv2.resize(sphere, (width, width // 2), interpolation=cv2.INTER_AREA)
+    per_pixel = 2 * np.pi / width
+    heading, pitch = np.meshgrid(
+        (np.arange(width) + 0.5) * per_pixel, (height / 2 - np.arange(height) - 0.5) * per_pixel
+    )
+    rays = np.stack([np.sin(heading), np.cos(heading), np.tan(pitch)], -1)
+    right, forward, up = np.moveaxis(rays @ np.array(panorama.rotation), -1, 0)
+    columns = (np.pi + np.arctan2(right, forward)) / per_pixel - 0.5
+    rows = (np.pi / 2 - np.arctan2(up, np.hypot(right, forward))) / per_pixel - 0.5
+    band = cv2.remap(
+        small,
+        columns.astype(np.float32),
+        rows.astype(np.float32),
+        cv2.INTER_LINEAR,
+        borderMode=cv2.BORDER_WRAP,
+    )
+    return base64.b64encode(to_jpeg(np.asarray(band, np.uint8), _PHOTO_QUALITY)).decode()

@@ -6,9 +6,8 @@ from roomwalk.evaluation.metrics import LENGTHS, RATES
 from roomwalk.evaluation.statistics import Difference, Scores
 from roomwalk.report.chart import Bars
 from roomwalk.report.comparison import difference_fields
-from roomwalk.report.naming import metric_titles
-from roomwalk.report.tables import Column, Table
-from roomwalk.report.tabulated import Format, Tabulated, figure, marked, signed_interval
+from roomwalk.report.naming import marked, metric_titles
+from roomwalk.report.tables import Column, Format, Table, Tabulated, figure, signed_interval
 
 PAPER_METRICS = ("tl", "ne", "sr", "osr", "spl")
 

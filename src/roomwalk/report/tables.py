@@ -4,88 +4,71 @@ import csv
 import io
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from rich.cells import cell_len
+from pydantic import BaseModel
+
+from roomwalk.errors import InputError, suggest
+from roomwalk.evaluation.results import to_dataframe
+from roomwalk.evaluation.statistics import Difference
+from roomwalk.report.chart import Bars, draw_chart
+from roomwalk.report.naming import printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Format = Literal["text", "markdown", "csv", "latex", "json"]
 
 _NOTE_WIDTH = 100
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # `:` and `@` would start a link in GitHub's Markdown, and `$` a formula.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.")
-_LATEX_SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # At the start of a row, either would be read as an argument of the `\\` before it.
-    "[": "{[}",
-    "*": "{*}",
-}
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     title: str
     is_number: bool = True
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     title: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[str]]
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
 
     def text(self) -> str:
-        lines = [[printable(cell) for cell in row] for row in (self._titles, *self.rows)]
-        widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-
-        def padded(cell: str, width: int, column: Column) -> str:
-            gap = " " * (width - cell_len(cell))
-            return gap + cell if column.is_number else cell + gap
-
-        return "\n".join(
-            [
-                printable(self.title),
-                *("  ".join(map(padded, line, widths, self.columns)).rstrip() for line in lines),
-                *(textwrap.fill(printable(note), _NOTE_WIDTH) for note in self.notes),
-            ]
-        )
+        notes = (textwrap.fill(printable(note), _NOTE_WIDTH) for note in self.notes)
+        return "\n".join([printable(self.title), self._grid("simple", printable), *notes])
 
     def markdown(self) -> str:
-        lines = [" | ".join(map(_markdown, row)) for row in (self._titles, *self.rows)]
-        lines.insert(1, " | ".join("--:" if each.is_number else ":--" for each in self.columns))
-        grid = "\n".join(f"| {line} |" for line in lines)
+        grid = self._grid("pipe", _markdown)
         return "\n\n".join([f"**{_markdown(self.title)}**", grid, *map(_markdown, self.notes)])
 
     def latex(self) -> str:
-        heading, *lines = (
-            " & ".join(map(_latex, row)) + r" \\" for row in (self._titles, *self.rows)
-        )
-        alignment = "".join("r" if each.is_number else "l" for each in self.columns)
-        return "\n".join(
-            [
-                r"\begin{table} % Needs \usepackage{booktabs}.",
-                r"\centering\small",
-                rf"\caption{{{_latex(' '.join([f'{self.title}.', *self.notes]))}}}",
-                rf"\begin{{tabular}}{{{alignment}}}",
-                r"\toprule",
-                heading,
-                r"\midrule",
-                *lines,
-                r"\bottomrule",
-                r"\end{tabular}",
-                r"\end{table}",
-            ]
+        from tabulate import LATEX_ESCAPE_RULES
+
+        caption = printable(" ".join([f"{self.title}.", *self.notes]))
+        caption = caption.translate(str.maketrans(LATEX_ESCAPE_RULES))
+        # At the start of a row, `[` or `*` would be read as an argument of the `\\` before it.
+        grid = re.sub(r"(?m)^ ([\[*])", r" {\1}", self._grid("latex_booktabs", printable))
+        grid = grid.replace("|", r"\textbar{}")
+        return (
+            "\\begin{table} % Needs \\usepackage{booktabs}.\n\\centering\\small\n"
+            f"\\caption{{{caption}}}\n{grid}\n\\end{{table}}"
         )
 
-    @property
-    def _titles(self) -> list[str]:
-        return [column.title for column in self.columns]
+    def _grid(self, style: str, escape: Callable[[str], str]) -> str:
+        from tabulate import tabulate
+
+        return tabulate(
+            [[escape(cell) for cell in row] for row in self.rows],
+            [escape(column.title) for column in self.columns],
+            style,
+            colalign=["right" if column.is_number else "left" for column in self.columns],
+            disable_numparse=True,
+        )
 
 
 def to_csv(records: Sequence[Mapping[str, object]]) -> str:
@@ -95,11 +78,6 @@ def to_csv(records: Sequence[Mapping[str, object]]) -> str:
     writer.writeheader()
     writer.writerows({name: _csv_cell(each) for name, each in row.items()} for row in records)
     return file.getvalue().removesuffix("\n")
-
-
-def printable(text: str) -> str:
-    """One line, with nothing in it that a terminal would obey."""
-    return _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
 
 
 def _csv_cell(value: object) -> object:
@@ -114,5 +92,48 @@ def _markdown(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text))
 
 
-def _latex(text: str) -> str:
-    return printable(text).translate(str.maketrans(_LATEX_SPECIAL))
+class Tabulated(BaseModel, ABC):
+    format_version: int = 1
+
+    @abstractmethod
+    def _tables(self, format: Format) -> list[Table]: ...
+
+    @abstractmethod
+    def _records(self) -> list[dict[str, object]]:
+        """Unrounded, with one value in each field."""
+
+    @abstractmethod
+    def _bars(self) -> tuple[str, list[Bars]]:
+        """The chart's title and content."""
+
+    def render(self, format: Format = "text") -> str:
+        if format == "json":
+            return self.model_dump_json(indent=2)
+        if format == "csv":
+            return to_csv(self._records())
+        styles = {"text": Table.text, "markdown": Table.markdown, "latex": Table.latex}
+        if format not in styles:
+            raise InputError(f"Unknown format {format!r}. {suggest(format, get_args(Format))}")
+        return "\n\n".join(map(styles[format], self._tables(format)))
+
+    def to_dataframe(self) -> "DataFrame":
+        return to_dataframe(self._records())
+
+    def chart(self, file: str | Path) -> Path:
+        """Draw SR, OSR and SPL into a .png, .svg or .pdf."""
+        return draw_chart(Path(file), *self._bars())
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def _repr_markdown_(self) -> str:
+        """What a notebook shows."""
+        return self.render("markdown")
+
+
+def figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def signed_interval(difference: Difference) -> str:
+    return "{:+.1f} to {:+.1f}".format(*difference.interval) if difference.interval else ""

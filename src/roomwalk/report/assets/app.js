@@ -10,7 +10,7 @@ function switchTheme() {
 }
 
 function drawHeader(query, isOverview) {
-  const { title, source, marks } = report.cover;
+  const { title, source, marks } = report.header;
   const tab = (text, href, isCurrent) => el("a", { href, "aria-current": isCurrent && "page" }, text);
   replace(
     document.getElementById("top"),

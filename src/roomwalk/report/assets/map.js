@@ -30,7 +30,7 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
   const isHere = (name) => places[name].floor === floor;
   const onFloor = Object.keys(places).filter(isHere);
   const route = [...path, ...reference];
-  const offered = steps.flatMap((each) => each.options.map(({ id }) => id));
+  const offered = steps.flatMap((each) => each.options.map(({ id }) => id)).filter((id) => Object.hasOwn(places, id));
   const nearRoute = plan.has_scale ? route : [...route, ...offered];
   const framed = whole || !route.some(isHere) ? [...onFloor, ...route] : nearRoute;
   const { at, scale } = projection(plan, framed, width, height);

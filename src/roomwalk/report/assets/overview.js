@@ -11,7 +11,7 @@ const listLink = (filters, text) => el("a", { href: address({ view: "episodes", 
 const span = (interval) => `${decimal(interval[0])} to ${decimal(interval[1])}`;
 
 function overviewView() {
-  const cost = !report.cover.is_predictions && costCard();
+  const cost = !report.header.is_predictions && costCard();
   if (!report.scored) return [notices(), el("div.columns", {}, cost, settingsCard())];
   const others = report.metrics.filter(({ name }) => !METRIC_MEANINGS[name]);
   const byBuilding = breakdownCard("By building", "Building", report.buildings, "building");
@@ -30,14 +30,14 @@ function overviewView() {
 }
 
 function notices() {
-  const { cover, rows, ends, scored } = report;
+  const { header, rows, ends, scored } = report;
   const notice = (...content) => el("p.notice", {}, content);
   return [
-    cover.marks.includes("harness check") &&
+    header.marks.includes("harness check") &&
       notice("This agent was given the reference path. Its scores check the harness, and say nothing about navigation."),
-    cover.caveat && notice(cover.caveat),
-    rows.length < cover.expected &&
-      notice(`Only ${count(rows.length)} of ${plural(cover.expected, "episode")} are here.`),
+    header.caveat && notice(header.caveat),
+    rows.length < header.expected &&
+      notice(`Only ${count(rows.length)} of ${plural(header.expected, "episode")} are here.`),
     ends.error > 0 &&
       notice(listLink({ show: "error" }, plural(ends.error, "episode")), " ended in an error. Errors are not scored; the run's command retries them."),
     !scored && rows.length > (ends.error ?? 0) &&
@@ -108,7 +108,7 @@ function breakdownCard(title, heading, groups, filter) {
 }
 
 function costCard() {
-  const { usage, seconds, ends, rows, cover } = report;
+  const { usage, seconds, ends, rows, header } = report;
   const amount = (number) => (number >= 100 || Number.isInteger(number) ? count(number) : decimal(number, 2));
   const line = (name, total) => [name, amount(total), amount(total / (rows.length || 1))];
   const tokens = [
@@ -117,7 +117,7 @@ function costCard() {
     line("… in a reused prefix", usage.prefix_tokens),
     line("Tokens written", usage.completion_tokens),
   ];
-  const price = cover.cost == null ? "The model's price is not known." : `It cost $${cover.cost.toFixed(cover.cost > 0 && cover.cost < 0.1 ? 4 : 2)}.`;
+  const price = header.cost == null ? "The model's price is not known." : `It cost $${header.cost.toFixed(header.cost > 0 && header.cost < 0.1 ? 4 : 2)}.`;
   const endings = Object.entries(ends).map(([end, number]) => `${count(number)} ${end}`);
   return card(
     "Cost",
@@ -140,7 +140,7 @@ function costCard() {
 }
 
 function settingsCard() {
-  const settings = Object.entries(report.cover.settings);
+  const settings = Object.entries(report.header.settings);
   const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   return settings.length > 0 &&
     card("Settings", el("dl.settings", {}, settings.map(([name, value]) => fact(name, shown(value)))));

@@ -156,7 +156,7 @@ function memories({ steps }, index, section) {
 function captions(view, step) {
   const line = (name, sector) => {
     const stored = (frontSector(step) + sector) % 8;
-    const objects = view.objects[stored];
+    const objects = view.objects[stored] ?? [];
     return [
       [name, step.pruned_sectors.includes(sector) && el("p", {}, el("span.badge.warn", {}, "pruned"))],
       [view.captions[stored], objects.length > 0 && el("p.note", {}, objects.join(", "))],

@@ -72,7 +72,7 @@ async function loadEpisode(row) {
 function withArrival(steps, { path, heading }, plan) {
   if (steps.length && !steps.at(-1).route.length) return steps;
   const viewpoint = path.at(-1);
-  const facing = path.length > 1 ? plan.places[path.at(-2)].links[viewpoint][1] : heading;
+  const facing = path.length > 1 ? (plan.places[path.at(-2)].links[viewpoint]?.[1] ?? steps.at(-1).heading) : heading;
   return [...steps, wholeStep({ viewpoint, heading: facing, isArrival: true })];
 }
 
