@@ -25,7 +25,7 @@ from benchmarks.oracle import Oracle
 from roomwalk.hardware import pick_device, pick_dtype
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.local.prompt import render_prompt
+from roomwalk.llm.local.model import render_prompt
 from roomwalk.llm.settings import ModelSettings
 
 

@@ -8,10 +8,9 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from roomwalk.errors import InputError
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, PromptTooLong, Request
-from roomwalk.llm.local.forward_pass import PACKABLE
-from roomwalk.llm.local.guessing import guess_next
-from roomwalk.llm.local.option_scoring import option_probabilities
-from roomwalk.llm.local.prompt import render_prompt
+from roomwalk.llm.local.decoding import guess_next, option_probabilities
+from roomwalk.llm.local.engine import PACKABLE
+from roomwalk.llm.local.model import render_prompt
 from roomwalk.llm.settings import ModelSettings
 from tests.builders import SMOL
 
@@ -70,7 +69,7 @@ def test_guesses_never_change_a_reply(tiny_model, monkeypatch):
     def reply_when_guessing(guess):
         passes.clear()
         monkeypatch.setattr(
-            "roomwalk.llm.local.model.guess_next",
+            "roomwalk.llm.local.decoding.guess_next",
             lambda tokens: passes.append(tokens) or guess(tokens),
         )
         return local(tiny_model, temperature=1).complete(asked)

@@ -6,7 +6,7 @@ import pytest
 from roomwalk.errors import InputError
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelFault, ModelUnavailable, PromptTooLong, Request, Usage
-from roomwalk.llm.server.throttle import Throttle
+from roomwalk.llm.server.client import Throttle
 from roomwalk.llm.settings import ModelSettings
 from tests.scripted_server import Raw, ScriptedServer, completion, in_turn
 
@@ -17,7 +17,7 @@ HELLO = Request((Message("user", "hello"),), choices=("A", "finished"), seed=7)
 def waits(monkeypatch):
     """The back end's pauses, which are noted and not sat out."""
     noted = []
-    monkeypatch.setattr("roomwalk.llm.server.model.sleep", noted.append)
+    monkeypatch.setattr("roomwalk.llm.server.client.sleep", noted.append)
     return noted
 
 
@@ -87,7 +87,7 @@ def test_reasoning_is_found_wherever_a_server_puts_it(response):
         completion(None),
     ],
 )
-def test_a_passing_fault_is_retried_with_growing_pauses(fault, waits):
+def test_a_temporary_failure_is_retried_with_growing_pauses(fault, waits):
     reply, _ = ask(in_turn(fault, fault, "ok"))
     assert reply.text == "ok"
     assert 0 < waits[0] < waits[1]
@@ -116,7 +116,7 @@ def test_retry_after_is_honoured_and_retries_run_out(waits):
         (Raw(200, {"error": "Unexpected endpoint or method."}), "ends in /v1"),
     ],
 )
-def test_a_lasting_fault_stops_at_once_with_the_fix(fault, fix, waits):
+def test_a_lasting_failure_stops_at_once_with_the_fix(fault, fix, waits):
     with pytest.raises(ModelUnavailable, match=fix):
         ask(in_turn(fault))
     assert waits == []

@@ -20,9 +20,9 @@ def load_model(
 
         back_end, source = ServerModel(model, endpoint, settings), public_url(endpoint.url)
     else:
-        from roomwalk.llm.local.model import LocalModel
+        from roomwalk.llm.local.model import TransformersModel
 
-        back_end = LocalModel(model, settings)
+        back_end = TransformersModel(model, settings)
         source = back_end.revision
     shaping = settings.model_dump_json(exclude=set(OPERATIONAL))
     return CachedModel(back_end, f"{name} {source} {shaping}") if settings.cache else back_end

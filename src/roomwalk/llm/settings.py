@@ -1,4 +1,4 @@
-"""What tokens cost."""
+"""A model's settings, prices among them."""
 
 from typing import Literal, Self
 
@@ -73,7 +73,7 @@ class ModelSettings(Prices):
     timeout: float = Field(default=600, gt=0)
     """Servers only: seconds to wait for one reply."""
     retries: int = Field(default=7, ge=0)
-    """Servers only: further tries after a passing fault."""
+    """Servers only: further tries after a temporary failure."""
 
     @property
     def sampling_temperature(self) -> float:

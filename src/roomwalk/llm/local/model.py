@@ -1,51 +1,36 @@
-"""The `hf/` back end: a transformers model in this process."""
+"""The `hf/` back end: loads a transformers model, and prompts it by its own chat template."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, TopPLogitsWarper
+from jinja2 import TemplateError
+from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import cached_file
 
 from roomwalk.errors import InputError
 from roomwalk.hardware import pack_linear_layers, pick_device, pick_dtype
 from roomwalk.llm.chat import (
-    ACTION,
     ChatModel,
+    Message,
     ModelUnavailable,
     PromptTooLong,
     Reply,
     Request,
     Usage,
 )
-from roomwalk.llm.local.batching import Batcher
-from roomwalk.llm.local.forward_pass import ForwardPass
-from roomwalk.llm.local.guessing import guess_next
-from roomwalk.llm.local.option_scoring import option_probabilities
-from roomwalk.llm.local.prompt import has_thinking_mode, render_prompt
+from roomwalk.llm.local.decoding import Decoder
+from roomwalk.llm.local.engine import Engine
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.pretrained import loading
 
-_END_OF_LINE = re.compile(rf"(?<=\S)\s*\n|\s*\b{ACTION}:")
-_END_OF_REASONING = re.compile("</think>")
 _TOKENS_FOR_LABELS = 48
 
 
-@dataclass
-class _Draft:
-    """The prompt and the reply so far."""
-
-    logits_along: Callable[[Sequence[int], Sequence[int]], torch.Tensor]
-    tokens: list[int]
-    generator: torch.Generator
-    cut_short: bool = False
-
-
-class LocalModel(ChatModel):
+class TransformersModel(ChatModel):
     def __init__(self, name: str, settings: ModelSettings) -> None:
         self._name, self._settings = name, settings
         device = pick_device(settings.device)
@@ -67,9 +52,8 @@ class LocalModel(ChatModel):
         ends = model.generation_config.eos_token_id
         ends = [self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
         self._end_tokens = sorted({token for token in ends if token is not None})
-        self._batcher = Batcher(ForwardPass(model))
+        self._engine = Engine(model)
         self.revision = f"{_weights_stamp(name)} {model.dtype}"
-        """Changes when the weights behind the name do."""
 
     def complete(self, request: Request) -> Reply:
         if any(message.images for message in request.messages):
@@ -78,7 +62,8 @@ class LocalModel(ChatModel):
                 "Serve a vision model and use --model openai/NAME."
             )
         settings = self._settings
-        prompt = self._encode(render_prompt(self._tokenizer, request.messages, settings.thinking))
+        text = render_prompt(self._tokenizer, request.messages, settings.thinking)
+        prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         answer_tokens = request.answer_tokens(settings.max_tokens)
         room = self._window - len(prompt) - answer_tokens - _TOKENS_FOR_LABELS
         if room < 0:
@@ -86,83 +71,18 @@ class LocalModel(ChatModel):
                 f"A prompt of {len(prompt)} tokens leaves no room for a reply in the "
                 f"{self._window} of hf/{self._name}. Use a model with a longer context."
             )
-        with torch.inference_mode(), self._batcher.tape_for(prompt) as tape:
-            reused = tape.reusable(prompt)
-            generator = torch.Generator().manual_seed(request.seed)
-            draft = _Draft(partial(self._batcher.logits_along, tape), list(prompt), generator)
-            reasoning = ""
-            if self._settings.thinking:
-                limit = min(room, self._settings.thinking_tokens)
-                reasoning = self._write(draft, limit, _END_OF_REASONING)
-                draft.tokens += self._encode("\n</think>\n\n")
-            probabilities: dict[str, float] = {}
-            if request.choices and self._settings.constrain:
-                text, probabilities = self._fill_in(draft, request, answer_tokens)
+        with torch.inference_mode(), self._engine.cache_for(prompt) as cache:
+            reused, logits = cache.reusable(prompt), partial(self._engine.logits, cache)
+            rng = torch.Generator().manual_seed(request.seed)
+            decoder = Decoder([*prompt], logits, self._tokenizer, self._end_tokens, settings, rng)
+            limit = min(room, settings.thinking_tokens)
+            reasoning = decoder.think(limit) if settings.thinking else ""
+            if request.choices and settings.constrain:
+                text, probabilities = decoder.fill_in(request, answer_tokens)
             else:
-                text = self._write(draft, answer_tokens, None)
-        usage = Usage(1, len(prompt), len(draft.tokens) - len(prompt), reused)
-        return Reply(text, reasoning, usage, draft.cut_short, probabilities)
-
-    def _fill_in(
-        self, draft: _Draft, request: Request, answer_tokens: int
-    ) -> tuple[str, dict[str, float]]:
-        """We write each label and the model its line; then the options are scored."""
-        lines = []
-        for label in request.fields:
-            draft.tokens += self._encode(f"{label}:")
-            line = self._write(draft, answer_tokens // len(request.fields), _END_OF_LINE)
-            lines.append(f"{label}: {line}")
-            draft.tokens += self._encode("\n")
-        draft.tokens += self._encode(f"{ACTION}:")
-        probabilities = option_probabilities(
-            lambda tokens: draft.logits_along(tokens, ())[0],
-            draft.tokens,
-            {choice: self._encode_after(f"{ACTION}:", f" {choice}") for choice in request.choices},
-            [*self._end_tokens, self._encode("\n")[-1]],
-        )
-        scores = torch.tensor(list(probabilities.values())).log()
-        choice = request.choices[self._sample(scores, draft.generator)]
-        return "\n".join([*lines, f"{ACTION}: {choice}"]), probabilities
-
-    def _write(self, draft: _Draft, limit: int, until: re.Pattern[str] | None) -> str:
-        """Let the model go on. What matches `until` is left out of the text and the draft."""
-        start, text = len(draft.tokens), ""
-        draft.cut_short = False
-        for token in islice(self._next_tokens(draft), limit):
-            if token in self._end_tokens:
-                break
-            draft.tokens.append(token)
-            text = self._tokenizer.decode(draft.tokens[start:])
-            if until and (end := until.search(text)):
-                text = text[: end.start()]
-                draft.tokens[start:] = self._encode(text)
-                break
-        else:
-            draft.cut_short = True
-        return text.strip()
-
-    def _next_tokens(self, draft: _Draft) -> Iterator[int]:
-        """The caller adds each to the draft. Guesses save passes, and never decide a token."""
-        while True:
-            guess = guess_next(draft.tokens)
-            rows = draft.logits_along(draft.tokens, guess)
-            for logits, guessed in zip(rows, [*guess, None], strict=False):
-                yield (token := self._sample(logits, draft.generator))
-                if token != guessed:
-                    break
-
-    def _sample(self, logits: torch.Tensor, generator: torch.Generator) -> int:
-        if (temperature := self._settings.sampling_temperature) == 0:
-            return int(logits.argmax())
-        nucleus = TopPLogitsWarper(self._settings.top_p)(None, logits[None] / temperature)[0]
-        return int(torch.multinomial(nucleus.softmax(0), 1, generator=generator))
-
-    def _encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
-
-    def _encode_after(self, lead: str, text: str) -> Sequence[int]:
-        """SentencePiece spells a word differently at the start of a text."""
-        return self._encode(lead + text)[len(self._encode(lead)) :]
+                text, probabilities = decoder.write(answer_tokens), {}
+        usage = Usage(1, len(prompt), len(decoder.tokens) - len(prompt), reused)
+        return Reply(text, reasoning, usage, decoder.cut_short, probabilities)
 
 
 def _weights_stamp(name: str) -> str:
@@ -171,3 +91,42 @@ def _weights_stamp(name: str) -> str:
     if not Path(name).is_dir():
         return folder.name
     return f"{folder.resolve()} {max(file.stat().st_mtime_ns for file in folder.iterdir())}"
+
+
+def has_thinking_mode(tokenizer: Any) -> bool:
+    return bool(re.search("<think>|enable_thinking", str(tokenizer.chat_template)))
+
+
+def render_prompt(tokenizer: Any, messages: Sequence[Message], thinking: bool) -> str:
+    """With `thinking` it ends inside an open `<think>` block, and otherwise outside any."""
+    turns = [
+        {"role": each.role, "content": _as_plain_text(tokenizer, each.text)} for each in messages
+    ]
+    try:
+        prompt = _apply_template(tokenizer, turns, thinking)
+    except TemplateError:
+        if turns[0]["role"] != "system":
+            raise
+        # Some templates, such as Gemma's, have no system role.
+        opening = {"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}
+        prompt = _apply_template(tokenizer, [opening, *turns[2:]], thinking)
+    is_open = prompt.rstrip().endswith("<think>")
+    if thinking == is_open:
+        return prompt
+    return prompt + ("<think>\n" if thinking else "\n</think>\n\n")
+
+
+def _apply_template(tokenizer: Any, turns: list[dict[str, str]], thinking: bool) -> str:
+    return str(
+        tokenizer.apply_chat_template(
+            turns, tokenize=False, add_generation_prompt=True, enable_thinking=thinking
+        )
+    )
+
+
+def _as_plain_text(tokenizer: Any, text: str) -> str:
+    """An instruction that spells out a control token must not end its turn."""
+    for token in tokenizer.added_tokens_decoder.values():
+        if token.special:
+            text = text.replace(token.content, f"{token.content[0]}\u200b{token.content[1:]}")
+    return text

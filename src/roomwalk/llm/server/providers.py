@@ -48,6 +48,18 @@ class Endpoint:
     def is_openai(self) -> bool:
         return urlsplit(self.url).hostname == urlsplit(_OPENAI_URL).hostname
 
+    @property
+    def headers(self) -> dict[str, str]:
+        """With those that the openai package takes from the environment."""
+        lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        headers = {
+            "Authorization": f"Bearer {self.key or 'none'}",
+            "OpenAI-Organization": os.environ.get("OPENAI_ORG_ID", ""),
+            "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID", ""),
+            **dict(line.split(":", 1) for line in lines if ":" in line),
+        }
+        return {name.strip(): value.strip() for name, value in headers.items() if value}
+
     def require_key(self) -> None:
         if not self.key and self.url == self.provider.base_url and self.url.startswith("https:"):
             raise InputError(

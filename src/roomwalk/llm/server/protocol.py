@@ -1,9 +1,11 @@
-"""The body of a chat completion request."""
+"""The bodies of a chat completion's request and reply. Servers leave out what they like."""
 
 import base64
+from functools import reduce
+from operator import getitem
 from typing import Any
 
-from roomwalk.llm.chat import ACTION, Message, Request
+from roomwalk.llm.chat import ACTION, Message, Reply, Request, Usage, split_reasoning
 from roomwalk.llm.server.providers import Endpoint
 from roomwalk.llm.settings import ModelSettings
 
@@ -67,3 +69,57 @@ def _choice_schema(request: Request, answer_tokens: int, endpoint: Endpoint) -> 
         "type": "json_schema",
         "json_schema": {"name": "step", "strict": True, "schema": schema},
     }
+
+
+def read_reply(body: object) -> Reply | None:
+    """The reply, or None if the body holds no answer of any kind."""
+    message = dig(body, "choices", 0, "message")
+    inline_reasoning, text = split_reasoning(
+        _text(dig(message, "content")) or _text(dig(message, "refusal"))
+    )
+    reasoning = _text(dig(message, "reasoning")) or _text(dig(message, "reasoning_content"))
+    finish_reason = dig(body, "choices", 0, "finish_reason")
+    if not text and finish_reason != "length" and reasoning.lstrip().startswith("{"):
+        text, reasoning = reasoning, ""  # LM Studio can file a constrained answer as reasoning.
+    if dig(message, "content") is None and not (text or reasoning or finish_reason == "length"):
+        return None
+    return Reply(
+        text, reasoning.strip() or inline_reasoning, _usage(body), finish_reason == "length"
+    )
+
+
+def billed(body: object) -> Usage:
+    """What a body with no answer still says that it cost."""
+    usage = _usage(body)
+    return Usage() if usage.uncounted_calls else usage
+
+
+def _usage(body: object) -> Usage:
+    prompt_tokens = dig(body, "usage", "prompt_tokens")
+    if not isinstance(prompt_tokens, int):
+        return Usage(calls=1, uncounted_calls=1)
+    return Usage(
+        calls=1,
+        prompt_tokens=prompt_tokens,
+        completion_tokens=_count(dig(body, "usage", "completion_tokens")),
+        prefix_tokens=_count(dig(body, "usage", "prompt_tokens_details", "cached_tokens")),
+    )
+
+
+def dig(value: Any, *keys: str | int) -> Any:
+    """`value[key][key]...`, or None if any part is missing."""
+    try:
+        return reduce(getitem, keys, value)
+    except (LookupError, TypeError):
+        return None
+
+
+def _count(value: object) -> int:
+    return value if isinstance(value, int) else 0
+
+
+def _text(content: object) -> str:
+    if isinstance(content, list):
+        return "".join(_text(dig(part, "text")) for part in content)
+    # JSON can carry half of a surrogate pair, which no file could then hold.
+    return content.encode(errors="replace").decode() if isinstance(content, str) else ""

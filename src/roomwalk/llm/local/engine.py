@@ -1,0 +1,226 @@
+"""Running a local model over several sequences at once, reading only the tokens that are new."""
+
+import inspect
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
+
+# Attention is all that mixes their positions, so their sequences can be packed end to end.
+PACKABLE = frozenset({"gemma3_text", "llama", "mistral", "qwen2", "qwen3", "smollm3"})
+_ATTENTION = "roomwalk_packed"
+_MOST_NEW_TOKENS = 2048  # Past this a pass gains nothing, and its memory grows.
+_SPARE_TOKENS = 512
+_SPARE_CACHES = 4
+
+
+class KVCache:
+    """The keys and values of a sequence of tokens. It can be rewound to any prefix."""
+
+    def __init__(self) -> None:
+        self.tokens: list[int] = []
+        self.own_cache: Any = None
+        """Used instead by models whose layers we do not know. It cannot be rewound."""
+        self._layers: dict[int, Tensor] = {}
+
+    def reusable(self, tokens: Sequence[int]) -> int:
+        """How many leading tokens need not be read. The last always is, for its logits."""
+        shared = 0
+        for held, wanted in zip(self.tokens, tokens[:-1], strict=False):
+            if held != wanted:
+                break
+            shared += 1
+        return shared if self.own_cache is None or shared == len(self.tokens) else 0
+
+    def write(self, layer: int, start: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        """Store (heads, tokens, size) from position `start`, and give back all up to their end.
+
+        In place: the caches of transformers copy all that they hold for every new token.
+        """
+        heads, count, size = keys.shape
+        room, end = self._layers.get(layer), start + count
+        if room is None or end > room.shape[2]:
+            larger = keys.new_empty(2, heads, end + _SPARE_TOKENS, size)
+            if room is not None:
+                larger[:, :, :start] = room[:, :, :start]
+            room = self._layers[layer] = larger
+        room[0, :, start:end], room[1, :, start:end] = keys, values
+        return room[0, :, :end], room[1, :, :end]
+
+    def copy_of_start(self, length: int) -> "KVCache":
+        copy = KVCache()
+        if length and self.own_cache is None:
+            copy.tokens = self.tokens[:length]
+            for layer, room in self._layers.items():
+                copy.write(layer, 0, room[0, :, :length], room[1, :, :length])
+        return copy
+
+
+class _Segment(NamedTuple):
+    """One sequence's share of a forward pass."""
+
+    cache: KVCache
+    start: int
+    """How many tokens of the sequence are already in its cache."""
+    tokens: list[int]
+    rows: int
+    """For how many of the last tokens the logits are wanted."""
+    masks: dict[int, Tensor | None]
+    """By window. The layers of one pass share them."""
+
+
+class Engine:
+    """A pass starts when every reply under way is waiting for one, on the thread that came last."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._packs = model.config.model_type in PACKABLE
+        if self._packs:
+            AttentionInterface.register(_ATTENTION, _attend_packed)
+            model.set_attn_implementation(_ATTENTION)
+        # The last few are kept, so that one episode's prompt does not evict another's.
+        self._idle: list[KVCache] = []
+        self._in_use: list[KVCache] = []
+        self._most_in_use = 0
+        self._waiting: dict[KVCache, _Segment] = {}
+        self._ready: dict[KVCache, Tensor] = {}
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def cache_for(self, prompt: Sequence[int]) -> Iterator[KVCache]:
+        with self._changed:
+            caches = [*reversed(self._idle), *self._in_use, KVCache()]
+            cache = max(caches, key=lambda each: each.reusable(prompt))
+            shared = cache.reusable(prompt)
+            # Where little is shared, the cache is another prompt's, which will want it again.
+            if cache in self._idle and shared >= len(cache.tokens) / 2:
+                self._idle.remove(cache)
+            else:
+                cache = cache.copy_of_start(shared)
+            self._in_use.append(cache)
+            self._most_in_use = max(self._most_in_use, len(self._in_use))
+        try:
+            yield cache
+        finally:
+            with self._changed:
+                self._waiting.pop(cache, None)
+                self._ready.pop(cache, None)
+                self._in_use.remove(cache)
+                self._idle.append(cache)
+                del self._idle[: -(2 * self._most_in_use + _SPARE_CACHES)]
+                self._changed.notify_all()
+
+    def logits(self, cache: KVCache, tokens: Sequence[int], guess: Sequence[int] = ()) -> Tensor:
+        """A row after the last token, and one after each token of `guess` that was read."""
+        guess = guess if self._packs else ()  # Other models' caches cannot take a wrong one back.
+        with self._changed:
+            kept = cache.reusable(tokens)
+            del cache.tokens[kept:]  # First, so that a failed pass leaves the cache true.
+            unread = [*tokens[kept:], *guess]
+            self._waiting[cache] = _Segment(cache, kept, unread, 1 + len(guess), {})
+            while cache not in self._ready:
+                if len(self._waiting) < len(self._in_use):
+                    self._changed.wait()
+                else:
+                    self._run_pass()
+            return self._ready.pop(cache)
+
+    def _run_pass(self) -> None:
+        segments: list[_Segment] = []
+        for segment in self._waiting.values():
+            if sum(len(each.tokens) for each in segments) < _MOST_NEW_TOKENS:
+                segments.append(segment)
+        results = self._packed(segments) if self._packs else map(self._alone, segments)
+        for segment, logits in zip(segments, results, strict=True):
+            segment.cache.tokens += segment.tokens
+            self._ready[segment.cache] = logits
+            del self._waiting[segment.cache]
+        self._changed.notify_all()
+
+    def _packed(self, segments: list[_Segment]) -> Sequence[Tensor]:
+        """Every weight is then fetched once for all sequences, and nothing is padded."""
+        device = self._model.device
+        positions = [each.start + index for each in segments for index in range(len(each.tokens))]
+        rows = [each.rows for each in segments]
+        ends = zip(accumulate(len(each.tokens) for each in segments), rows, strict=True)
+        wanted = [index for end, count in ends for index in range(end - count, end)]
+        logits: Tensor = self._model(
+            torch.tensor([[token for each in segments for token in each.tokens]], device=device),
+            position_ids=torch.tensor([positions], device=device),
+            logits_to_keep=torch.tensor(wanted, device=device),
+            use_cache=False,
+            segments=segments,
+        ).logits[0]
+        return logits.float().cpu().split_with_sizes(rows)
+
+    def _alone(self, segment: _Segment) -> Tensor:
+        accepted = inspect.signature(self._model.forward).parameters
+        name = "cache" if "cache" in accepted else "past_key_values"  # Its name in older releases.
+        options = {name: segment.cache.own_cache if segment.start else None, "use_cache": True}
+        options |= {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
+        output = self._model(torch.tensor([segment.tokens], device=self._model.device), **options)
+        segment.cache.own_cache = getattr(output, name)
+        logits: Tensor = output.logits[0, -1:]
+        return logits.float().cpu()
+
+
+def _attend_packed(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    _mask: None,
+    *,
+    segments: list[_Segment],
+    scaling: float,
+    sliding_window: int | None = None,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    """Each segment of the packed tokens attends to its own cache."""
+    counts = [len(each.tokens) for each in segments]
+    parts = zip(segments, *(each[0].split(counts, 1) for each in (query, key, value)), strict=True)
+    outputs = []
+    for segment, queries, new_keys, new_values in parts:
+        keys, values = segment.cache.write(module.layer_idx, segment.start, new_keys, new_values)
+        outputs.append(_attend(segment, queries, keys, values, scaling, sliding_window))
+    return torch.cat(outputs, 1).transpose(0, 1)[None], None
+
+
+def _attend(
+    segment: _Segment,
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    scale: float,
+    window: int | None,
+) -> Tensor:
+    """All are (heads, tokens, size), and the queries are those of the last tokens."""
+    window = window or keys.shape[1]
+    if segment.start == 0 and len(segment.tokens) <= window:
+        return scaled_dot_product_attention(
+            queries[None], keys[None], values[None], is_causal=True, scale=scale, enable_gqa=True
+        )[0]
+    reach = window + len(segment.tokens) - 1
+    keys, values = keys[:, -reach:], values[:, -reach:]
+    # Heads that share their keys go in as one longer query, so the keys are read once.
+    grouped = queries.reshape(1, len(keys), -1, queries.shape[-1])
+    if window not in segment.masks:
+        segment.masks[window] = _grouped_mask(queries, keys, window)
+    return scaled_dot_product_attention(
+        grouped, keys[None], values[None], segment.masks[window], scale=scale
+    ).reshape(queries.shape)
+
+
+def _grouped_mask(queries: Tensor, keys: Tensor, window: int) -> Tensor | None:
+    count, total = queries.shape[1], keys.shape[1]
+    if count == 1:
+        return None
+    everything = torch.ones(count, total, dtype=torch.bool, device=keys.device)
+    seen = everything.tril(total - count).triu(total - count - window + 1)
+    return torch.where(seen, 0.0, -torch.inf).to(keys.dtype).repeat(len(queries) // len(keys), 1)
