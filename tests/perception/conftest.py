@@ -1,6 +1,6 @@
 import pytest
 
-from roomwalk.perception.models.kit import ModelKit
+from roomwalk.perception.tina import TinaModels
 from tests.perception.synthetic import DiscDetector, colour_reader, save_panorama, save_tour
 from tests.scripted_server import ScriptedServer
 
@@ -38,4 +38,4 @@ def flat(tmp_path):
 
 @pytest.fixture
 def discs_are_detected(monkeypatch):
-    monkeypatch.setattr(ModelKit, "detector", DiscDetector())
+    monkeypatch.setattr(TinaModels, "detector", DiscDetector())

@@ -9,7 +9,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from roomwalk.perception.sightings import Box, Detection
+from roomwalk.perception.objects import Box, Detection
 
 COLOURS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255), "yellow": (255, 255, 0)}
 DISC_DEGREES = 5

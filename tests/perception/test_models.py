@@ -10,14 +10,13 @@ from torch.nn.modules.module import register_module_forward_hook
 from roomwalk.errors import InputError
 from roomwalk.perception.answering import DEFAULT_ANSWERER, load_answerer
 from roomwalk.perception.camera import Camera
-from roomwalk.perception.models.depth import DepthModel
-from roomwalk.perception.models.kit import ModelKit
-from roomwalk.perception.models.local import remember_last_call
-from roomwalk.perception.models.segmenter import Segmenter
+from roomwalk.perception.models.detection import DepthModel, Segmenter
+from roomwalk.perception.models.loading import remember_last_call
 from roomwalk.perception.models.vision_language import VisionLanguageModel
 from roomwalk.perception.photos import to_jpeg
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.sphere import cut_view, read_sphere
+from roomwalk.perception.tina import TinaModels
 from roomwalk.world.observation import UPRIGHT, Panorama
 from tests.perception import synthetic, tiny_models
 
@@ -45,7 +44,7 @@ def test_blip_answers_about_real_photos_from_two_threads(living_room, downloaded
 def test_smolvlm_captions_and_answers_about_a_real_photo(living_room, downloaded):
     settings = PerceptionSettings()
     downloaded(settings.captioner.removeprefix("hf/"))
-    model = ModelKit(settings).captioner
+    model = TinaModels(settings).captioner
     (caption,) = model.caption([living_room["kitchen"]], 8)
     (answer,) = model.answer(to_jpeg(living_room["sofa"]), ["What colour is the sofa <image>?"])
     assert "kitchen" in caption

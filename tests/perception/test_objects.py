@@ -7,11 +7,19 @@ from PIL import Image
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.perception.camera import Camera, cameras_around
-from roomwalk.perception.distances import centre_range, floor_distance, mean_range
-from roomwalk.perception.masks import masks_for
-from roomwalk.perception.objects import Ruler, locate_objects
+from roomwalk.perception.objects import (
+    Box,
+    Detection,
+    DetectionInView,
+    DistanceInputs,
+    centre_range,
+    floor_distance,
+    group_by_object,
+    locate_objects,
+    masks_for,
+    mean_range,
+)
 from roomwalk.perception.photos import DepthImage, read_depth, read_photo
-from roomwalk.perception.sightings import Box, Detection, Sighting, group_by_object
 from roomwalk.perception.sphere import cut_view, read_range_sphere
 from roomwalk.world.observation import UPRIGHT, Panorama
 from tests.perception import synthetic
@@ -24,7 +32,7 @@ def stored_objects(tmp_path, scan, viewpoint="a"):
 
 
 def test_tum_distances_match_those_from_the_sensors_point_cloud(images, downloaded):
-    from roomwalk.perception.models.detector import Detector
+    from roomwalk.perception.models.detection import Detector
 
     photo = read_photo(images / "tum" / "TUM_color.png", 640)
     (found,) = Detector(downloaded("facebook/detr-resnet-50"), "cpu", 0.9).detect([photo])
@@ -109,7 +117,7 @@ def test_an_object_in_overlapping_views_is_listed_once_at_its_bearing(seed):
     sphere = synthetic.paint(synthetic.sphere_directions(360), markers)
     views = {camera: cut_view(sphere, UPRIGHT, camera) for camera in cameras_around(96)}
     detections = dict(zip(views, synthetic.DiscDetector().detect(views.values()), strict=True))
-    found = locate_objects(views, detections, Ruler("camera_height", 1.5))
+    found = locate_objects(views, detections, DistanceInputs("camera_height", 1.5))
     assert sum(map(len, detections.values())) >= 6
     assert len(found) == 3
     for heading, elevation in bearings:
@@ -119,9 +127,9 @@ def test_an_object_in_overlapping_views_is_listed_once_at_its_bearing(seed):
 
 def test_two_halves_of_a_wide_sofa_are_one_object():
     halves = [
-        Sighting(Camera(0, 0, 100, 100), Detection("couch", 1, Box(30, 50, 100, 80))),
-        Sighting(Camera(45, 0, 100, 100), Detection("couch", 1, Box(0, 50, 70, 80))),
-        Sighting(Camera(180, 0, 100, 100), Detection("couch", 1, Box(0, 50, 70, 80))),
+        DetectionInView(Camera(0, 0, 100, 100), Detection("couch", 1, Box(30, 50, 100, 80))),
+        DetectionInView(Camera(45, 0, 100, 100), Detection("couch", 1, Box(0, 50, 70, 80))),
+        DetectionInView(Camera(180, 0, 100, 100), Detection("couch", 1, Box(0, 50, 70, 80))),
     ]
     assert group_by_object(halves) == [halves[:2], halves[2:]]
 
@@ -140,8 +148,10 @@ def test_two_halves_of_a_wide_sofa_are_one_object():
 def test_the_floor_gives_a_distance_only_where_a_foot_is_seen_on_it(
     name, tilt, bottom, others, expected
 ):
-    sighting = Sighting(Camera(10, tilt, 100, 100), Detection(name, 1, Box(40, 10, 60, bottom)))
-    assert floor_distance(sighting, 1.2, others) == pytest.approx(expected)
+    detected = DetectionInView(
+        Camera(10, tilt, 100, 100), Detection(name, 1, Box(40, 10, 60, bottom))
+    )
+    assert floor_distance(detected, 1.2, others) == pytest.approx(expected)
 
 
 @pytest.fixture

@@ -5,10 +5,11 @@ import sys
 import pytest
 from PIL import Image
 
+from roomwalk import perception
 from roomwalk.data.folder import DataFolder
-from roomwalk.perception import describing, extra
+from roomwalk.data.formats.perceived import ThreeViews
+from roomwalk.perception import captions
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.viewpoint import ThreeViews
 from tests.perception.synthetic import colour_reader, save_panorama
 from tests.scripted_server import Raw, text_of
 
@@ -135,12 +136,12 @@ def test_the_papers_preset_yields_to_a_given_setting():
 
 
 def test_a_missing_extra_says_what_to_install(perceive, flat, monkeypatch):
-    monkeypatch.setattr(extra, "find_spec", lambda name: None if name == "cv2" else name)
+    monkeypatch.setattr(perception, "find_spec", lambda name: None if name == "cv2" else name)
     assert 'pip install ".[vision]"' in perceive(flat).error
 
 
 def test_the_light_modules_import_no_vision_library():
-    modules = "perception.answering", "perception.looking", "api.perceiving", "world.data_folder"
+    modules = "perception.answering", "perception.looking", "api.perceive", "data.folder"
     imports = "; ".join(f"import roomwalk.{each}" for each in modules)
     code = f"import sys; {imports}; print({{'torch', 'PIL', 'cv2'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
@@ -162,15 +163,15 @@ def test_the_light_modules_import_no_vision_library():
     ],
 )
 def test_a_caption_is_one_tidy_line(written, kept):
-    assert describing.tidy_caption(written) == kept
+    assert captions.tidy_caption(written) == kept
 
 
 def test_a_plain_join_leads_with_the_level_view_and_repeats_nothing():
-    joined = describing.join_views(ThreeViews(down="a bed", level="a bed", up="a lamp"))
+    joined = captions.join_views(ThreeViews(down="a bed", level="a bed", up="a lamp"))
     assert joined == "A bed; above, a lamp."
 
 
 def test_a_plain_summary_passes_over_what_only_one_view_claims():
     levels = ["a busy street with cars, trams and neon signs", "a bedroom with a bed", "a lamp"]
     sectors = [ThreeViews("a bedroom floor", level, "a ceiling") for level in levels]
-    assert describing.join_sectors(sectors, ["bed", "lamp"]) == "A bedroom with a bed; a lamp."
+    assert captions.join_sectors(sectors, ["bed", "lamp"]) == "A bedroom with a bed; a lamp."

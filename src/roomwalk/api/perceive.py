@@ -3,21 +3,16 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from roomwalk.cluster import uses_ray
 from roomwalk.errors import InputError, suggest
-from roomwalk.llm.backends import load_model, server_address
+from roomwalk.llm.backends import server_address
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.settings import OPERATIONAL, ModelSettings
-from roomwalk.perception.extra import require_vision
-from roomwalk.perception.models.served import is_served
+from roomwalk.llm.settings import ModelSettings
+from roomwalk.perception import require_vision
+from roomwalk.perception.answering import is_served
 from roomwalk.perception.settings import PerceptionSettings
-
-if TYPE_CHECKING:
-    from roomwalk.perception.building import Writer
 
 log = logging.getLogger(__name__)
 
@@ -54,11 +49,11 @@ def perceive(
     from roomwalk.perception import building
     from roomwalk.perception.output_folder import OutputFolder
     from roomwalk.perception.starter import write_starter
+    from roomwalk.perception.tina import TinaModels
     from roomwalk.perception.tours import read_tour
 
     on_ray = uses_ray(engine)
     chosen, model_settings = _split_settings(settings or {})
-    writer = _writer(model, model_settings, base_url)
     _check_servers(chosen, model, base_url)
     source = Path(source).expanduser().resolve()
     folder = OutputFolder(Path(out).expanduser().resolve())
@@ -75,11 +70,11 @@ def perceive(
     tour = tour.without(left_out)
     for note in building.notes_on(tour, chosen):
         log.info(note)
-    survey = building.Survey(tour, pictures, folder, chosen, model_settings, base_url, writer)
-    building.perceive_tour(survey, on_ray, progress)
+    models = TinaModels(chosen, model_settings, base_url, model)
+    building.perceive_tour(tour, pictures, folder, chosen, models, on_ray, progress)
     if not left_out:
         folder.remove_other_pictures(tour.name, pictures.values())
-    has_scale = any(spot.position for spot in tour.viewpoints.values())
+    has_scale = any(viewpoint.position for viewpoint in tour.viewpoints.values())
     return Perceived(folder.root, tour.name, tuple(tour.viewpoints), left_out, has_scale)
 
 
@@ -94,22 +89,10 @@ def _split_settings(values: Mapping[str, object]) -> tuple[PerceptionSettings, M
     )
 
 
-def _writer(
-    model: str | ChatModel | None, settings: ModelSettings, base_url: str | None
-) -> "Writer | None":
-    from roomwalk.perception.building import Writer
-
-    if model is None:
-        return None
-    if isinstance(model, ChatModel):
-        return Writer(f"{type(model).__module__}:{type(model).__qualname__}", "", lambda: model)
-    url = base_url if is_served(model) else None
-    server_address(model, url)  # A bad name is refused now, not after the first photo's work.
-    affecting_replies = settings.model_dump_json(exclude=set(OPERATIONAL))
-    return Writer(model, affecting_replies, partial(load_model, model, settings, url))
-
-
 def _check_servers(settings: PerceptionSettings, model: object, base_url: str | None) -> None:
+    """A bad name is refused now, not after the first photo's work."""
+    if isinstance(model, str):
+        server_address(model, base_url if is_served(model) else None)
     served = [name for name in (settings.captioner, settings.answerer) if name and is_served(name)]
     for name in served:
         server_address(name, settings.vision_url or base_url)

@@ -4,8 +4,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from roomwalk.errors import InputError
+from roomwalk.perception import require_vision
 from roomwalk.perception.camera import Camera
-from roomwalk.perception.extra import require_vision
 from roomwalk.world.observation import Candidate, Observation, Panorama
 
 if TYPE_CHECKING:

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from roomwalk.data.formats.files import read_json
-from roomwalk.data.formats.perceived import StoredBuilding, building_file
+from roomwalk.data.formats.perceived import Findings, FoundObject, StoredBuilding, building_file
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.errors import InputError
-from roomwalk.perception.journal import Journal
 from roomwalk.perception.photos import BadPhoto, opened, to_jpeg
 from roomwalk.perception.sphere import read_range_sphere, read_sphere
 from roomwalk.perception.tours.tour import Viewpoint
-from roomwalk.perception.viewpoint import Findings, FoundObject
 from roomwalk.storage import fingerprint, replacing, require_version, write_json
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of
 from roomwalk.world.observation import NEARBY_METRES
@@ -26,7 +24,6 @@ class OutputFolder:
     def __init__(self, root: Path) -> None:
         """Refuses a folder with other things in it. Nothing is written yet."""
         self.root = root
-        self.journal = Journal(root / "work")
         marker = root / _MARKER
         if marker.is_file():
             stored = read_json(marker)

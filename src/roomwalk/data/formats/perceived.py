@@ -1,10 +1,12 @@
-"""`buildings/<scan>.json`: the graph and pictures of a building that `perceive` made.
+"""What `perceive` finds and stores.
 
-It stands in for a connectivity file, which cannot say that positions are unknown.
+`buildings/<scan>.json` holds the graph and the pictures. It stands in for a connectivity file,
+which cannot say that positions are unknown.
 """
 
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
@@ -19,6 +21,7 @@ BUILDINGS = "buildings"
 VERSION = 1
 
 NorthSource = Literal["pose", "tour", "positions", "gpano", "links", "arbitrary"]
+DistanceSource = Literal["depth_image", "depth_model", "camera_height", "assumed_camera_height"]
 
 
 class _Stored(BaseModel):
@@ -94,3 +97,33 @@ def read_building(path: Path) -> StoredBuilding:
         require_version(path, content.get("version"), VERSION)
     expected = "the file as roomwalk perceive wrote it; run that again"
     return checked(path, content, TypeAdapter(StoredBuilding), expected)
+
+
+@dataclass(frozen=True, slots=True)
+class FoundObject:
+    name: str
+    heading: float
+    elevation: float = 0.0
+    distance: float | None = None
+    centre_distance: float | None = None
+    distance_from: DistanceSource | None = None
+    mask_from: str | None = None
+
+
+class ThreeViews(NamedTuple):
+    """The captions of one sector."""
+
+    down: str
+    level: str
+    up: str
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """What perception finds at one viewpoint."""
+
+    summary: str
+    sectors: list[str]
+    views: list[ThreeViews]
+    objects: list[FoundObject]
+    link_captions: dict[str, str]

@@ -1,1 +1,1 @@
-"""The vision models. All but `served` import heavy libraries, so import them when needed."""
+"""The vision models that run in this process. They import torch, so import them when needed."""

@@ -1,13 +1,13 @@
-"""From 24 captions to 8 sector descriptions and a summary, by a language model or a plain join."""
+"""The words of TINA's pipeline: what its models are asked, and what is made of their replies."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-from roomwalk.llm.chat import ChatModel, Message, Request
-from roomwalk.perception.prompting import prompt
-from roomwalk.perception.viewpoint import ThreeViews
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from roomwalk.data.formats.perceived import ThreeViews
 
 _LONGEST = 400
 _CAPTIONS_IN_SUMMARY = 2
@@ -27,11 +27,21 @@ _EMPTY_WORDS = frozenset(
     | {"white", "black", "dark", "colored", "large", "small", "few", "lot", "other", "objects"}
     | {"left", "right", "side", "top", "it", "image", "view", "source", "coming", "says"}
 )
+_TEMPLATES = Environment(
+    loader=PackageLoader("roomwalk.perception", "prompts"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+)
+# Doors and stairs guide most instructions, and DETR has no class for them.
+_MENTIONS = {
+    "door": re.compile(r"\bdoor(s|ways?)?\b", re.IGNORECASE),
+    "stairs": re.compile(r"\bstair(s|cases?|ways?|wells?)\b", re.IGNORECASE),
+}
 
 
 def tidy_caption(text: str) -> str:
     """The first sentence, without stutter or the loose end that a token limit leaves."""
-    text = _STUTTER.sub(r"\1", _LEAD_IN.sub("", _one_line(text)))
+    text = _STUTTER.sub(r"\1", _LEAD_IN.sub("", one_line(text)))
     sentence, *rest = re.split(r"\.(?:\s|$)", text, maxsplit=1)
     words = sentence.split()
     if not rest and len(words) >= _WORDS_WHEN_CUT_SHORT:
@@ -69,19 +79,7 @@ def join_sectors(sectors: Sequence[ThreeViews], object_names: Sequence[str]) -> 
     return _sentence("; ".join(chosen))
 
 
-def merge_prompt(views: ThreeViews) -> str:
-    return prompt("merge_views", **views._asdict())
-
-
-def summary_prompt(sectors: Sequence[str]) -> str:
-    return prompt("summary", sectors=sectors)
-
-
-def write_with(model: ChatModel, request: str) -> str:
-    return _one_line(model.complete(Request((Message("user", request),))).text)
-
-
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(filter(str.isprintable, " ".join(text.split())))[:_LONGEST]
 
 
@@ -91,3 +89,35 @@ def _words(text: str) -> set[str]:
 
 def _sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}." if text else ""
+
+
+def prompt(name: str, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{name}.jinja").render(values).strip()
+
+
+QUESTIONS = {
+    question: landmark
+    for landmark in _MENTIONS
+    for question in prompt(f"{landmark}_questions").splitlines()
+}
+
+
+def landmarks_affirmed(answers: Sequence[str]) -> list[str]:
+    """Those for which every one of `QUESTIONS` is answered with a yes or with their name."""
+    denied = {
+        landmark
+        for landmark, answer in zip(QUESTIONS.values(), answers, strict=True)
+        if not _affirms(answer, landmark)
+    }
+    return [landmark for landmark in _MENTIONS if landmark not in denied]
+
+
+def landmarks_in(caption: str) -> list[str]:
+    return [landmark for landmark, mention in _MENTIONS.items() if mention.search(caption)]
+
+
+def _affirms(answer: str, landmark: str) -> bool:
+    words = set(re.findall(r"\w+", answer.lower()))
+    if words & {"no", "not", "neither"}:
+        return False
+    return "yes" in words or landmark in landmarks_in(answer)

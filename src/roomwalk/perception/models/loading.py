@@ -1,5 +1,6 @@
 """What all vision models in this process share: loading, inputs, and not repeating work."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -7,6 +8,7 @@ from transformers import AutoConfig, AutoProcessor
 
 from roomwalk.errors import InputError
 from roomwalk.hardware import pack_linear_layers, pick_device, pick_dtype
+from roomwalk.perception.photos import Pixels
 from roomwalk.pretrained import loading
 
 _MOST_MISSING = 0.1
@@ -18,7 +20,7 @@ def model_type(name: str) -> str:
         return str(AutoConfig.from_pretrained(name).model_type)
 
 
-class LocalModel:
+class PretrainedModel:
     def __init__(self, model_class: Any, name: str, device: str, dtype: str = "auto") -> None:
         name = name.removeprefix("hf/")
         self.device = pick_device(device)
@@ -39,6 +41,10 @@ class LocalModel:
 
     def inputs(self, **given: object) -> dict[str, torch.Tensor]:
         return dict(self.processor(**given, return_tensors="pt").to(self.device, self.dtype))
+
+    @torch.inference_mode()
+    def _run(self, views: Sequence[Pixels]) -> Any:
+        return self.model(**self.inputs(images=list(views)))
 
 
 def remember_last_call(module: Any) -> None:
