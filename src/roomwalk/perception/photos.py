@@ -1,10 +1,11 @@
-"""Image files as people save them, read into plain arrays."""
+"""Image files as people save them: found, and read into plain arrays and tags."""
 
 import io
 import math
+import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from roomwalk.data.formats.fields import folded
 from roomwalk.errors import InputError, first_line
 from roomwalk.world.observation import Coverage
 
@@ -155,3 +157,48 @@ def _coverage(values: dict[str, float]) -> Coverage | None:
     if not (0.01 < width <= 1 and 0.01 < height <= 1 and 0 <= top < 1) or width == height == 1:
         return None
     return Coverage(360 * width, 180 * height, 90 - 180 * (top + height / 2))
+
+
+_MOST_FOLDERS_KEPT = 3
+
+
+class PhotoFinder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._listings: dict[Path, dict[str, str]] = {}
+        self._moved_to: set[Path] = set()
+
+    def find(self, reference: str) -> Path:
+        """Where the photo is, or else where the tour says that it is."""
+        written = Path(os.path.expanduser(reference.replace("\\", "/")))  # noqa: PTH111
+        if found := self._follow(self._folder, written.parts):
+            return found
+        names = [part for part in written.parts if part not in ("..", written.anchor)]
+        for count in range(min(len(names), _MOST_FOLDERS_KEPT + 1), 0, -1):
+            # A bare file name in the parent folder is too likely to be another tour's photo.
+            for home in (self._folder, self._folder.parent)[:count]:
+                if found := self._follow(home, names[-count:]):
+                    self._moved_to.add(found.parent)
+                    return found
+        return Path(os.path.normpath(self._folder / written))
+
+    def notes(self) -> list[str]:
+        return [
+            f"Photos that are not where the tour says were found in {folder}."
+            for folder in sorted(self._moved_to)
+        ]
+
+    def _follow(self, path: Path, parts: Sequence[str]) -> Path | None:
+        with suppress(OSError, ValueError):
+            for part in parts:
+                path /= (
+                    part if (path / part).exists() else self._names(path).get(folded(part), part)
+                )
+            if path.is_file():
+                return path.resolve()
+        return None
+
+    def _names(self, folder: Path) -> dict[str, str]:
+        if folder not in self._listings:
+            self._listings[folder] = {folded(each.name): each.name for each in folder.iterdir()}
+        return self._listings[folder]

@@ -12,9 +12,8 @@ from roomwalk.errors import InputError
 from roomwalk.perception.output_folder import OutputFolder
 from roomwalk.perception.photos import PHOTO_SUFFIXES, BadPhoto, read_gpano, read_photo, to_jpeg
 from roomwalk.perception.sphere import require_whole_sphere
-from roomwalk.perception.tours.fields import tidy_name
 from roomwalk.perception.tours.short_yaml import VERSION, TourFile, read_tour_file
-from roomwalk.perception.tours.tour import LONGEST_NAME, check_size, file_safe
+from roomwalk.perception.tours.tour import LONGEST_NAME, check_size, file_safe, tidy_name
 from roomwalk.progress import Progress
 from roomwalk.storage import write_text
 

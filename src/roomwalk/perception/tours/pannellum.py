@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from os.path import isfile
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import unquote
@@ -10,19 +11,21 @@ from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
+from roomwalk.numbers import Number
 from roomwalk.perception.camera import turned
-from roomwalk.perception.photos import GPano, read_gpano
-from roomwalk.perception.tours.fields import Entry, Name, Number, tidy_name
-from roomwalk.perception.tours.finding import PhotoFinder
+from roomwalk.perception.photos import GPano, PhotoFinder, read_gpano
 from roomwalk.perception.tours.tour import (
+    Entry,
     InfoHotspot,
     LinkHotspot,
+    Name,
     Tour,
     Viewpoint,
     as_rotation,
     check_size,
     file_safe,
     starting_at,
+    tidy_name,
 )
 from roomwalk.world.observation import Coverage, Panorama
 
@@ -137,14 +140,7 @@ def _problem(scene: _Options, urls: list[str]) -> str | None:
 def _find(url: str, finder: PhotoFinder) -> Path:
     decoded = finder.find(unquote(re.split(r"[?#]", url)[0]))
     # People also write plain file names, in which % and # mean nothing.
-    return decoded if _is_there(decoded) or not _is_there(plain := finder.find(url)) else plain
-
-
-def _is_there(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
+    return next(filter(isfile, (decoded, finder.find(url))), decoded)
 
 
 def _coverage(scene: _Options, recorded: Coverage | None) -> Coverage | None:
@@ -173,7 +169,7 @@ def _without_openers(tour: Tour) -> Tour:
             start = original if name == start else start
             notes.append(f"Scene {name!r} shows the same photo as {original!r}, so they are one.")
             del viewpoints[name]
-        elif name != start and not any(map(_is_there, filter(None, viewpoint.panorama.files))):
+        elif name != start and not any(map(isfile, filter(None, viewpoint.panorama.files))):
             notes.append(f"Scene {name!r} is dropped: nothing links to it and it has no photo.")
             del viewpoints[name]
     return replace(tour, viewpoints=starting_at(start, viewpoints, tour.file), notes=tuple(notes))

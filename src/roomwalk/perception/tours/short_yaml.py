@@ -1,19 +1,19 @@
 """roomwalk's own tour file: a few lines of YAML for each photo."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-import yaml
 from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
-from roomwalk.data.formats.files import checked, read_text, with_plain_spaces
+from roomwalk.data.formats.files import checked, read_yaml
 from roomwalk.errors import InputError, suggest
+from roomwalk.numbers import Number
 from roomwalk.perception.camera import angles_of, turned
-from roomwalk.perception.photos import DepthImage, GPano, read_gpano
-from roomwalk.perception.tours.fields import Entry, Name, Number, tidy_name
-from roomwalk.perception.tours.finding import PhotoFinder
+from roomwalk.perception.photos import DepthImage, GPano, PhotoFinder, read_gpano
 from roomwalk.perception.tours.tour import (
+    Entry,
     LinkHotspot,
+    Name,
     Tour,
     Viewpoint,
     as_rotation,
@@ -91,30 +91,8 @@ class TourFile(_Strict):
     viewpoints: dict[Name, _Viewpoint] = Field(min_length=1)
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Keeps every value as text, so rooms called `no` or `010` keep their names."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if (name := tidy_name(key.value) if isinstance(key.value, str) else "") in seen:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {name!r}")
-            seen.add(name)
-        return super().construct_mapping(node, deep)
-
-    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        # Aliases would let a small file stand for a huge tour.
-        if self.check_event(yaml.AliasEvent):
-            raise yaml.YAMLError(f"line {self.line + 1} uses an alias; write the value out")
-        return super().compose_node(parent, index)
-
-
 def read_tour_file(file: Path) -> TourFile:
-    try:
-        content = yaml.load(with_plain_spaces(read_text(file)), _TextLoader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        reason = " ".join(str(error).split())[:200]
-        raise InputError(f"{file}: cannot be read as a tour ({reason}). Mend that line.") from None
+    content = read_yaml(file, as_text=True)
     if isinstance(content, dict):
         require_version(file, content.get("version", VERSION), VERSION)
     return checked(file, content, TypeAdapter(TourFile), _EXPECTED)

@@ -1,11 +1,14 @@
 """A building as its owner describes it: photos, and where each one leads."""
 
 import re
+import unicodedata
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from roomwalk.data.formats.fields import by_folded_name, folded
 from roomwalk.data.formats.perceived import NorthSource
@@ -135,3 +138,30 @@ def as_rotation(matrix: Floats) -> Rotation:
 
 def file_safe(name: str) -> str:
     return re.sub(r"[^\w-]+", "_", name)[:50].strip("_") or "building"
+
+
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+Name = Annotated[str, AfterValidator(tidy_name)]
+
+
+class Entry(BaseModel):
+    """Keys match in any letter case, and an empty value is the same as none."""
+
+    model_config = ConfigDict(
+        allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_keys(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        known = {key.replace("_", ""): key for key in cls.model_fields}
+        return {
+            known.get(str(key).strip().lower().replace("_", ""), key): value
+            for key, value in given.items()
+            if value not in (None, "", "~", "null")
+        }
