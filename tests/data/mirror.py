@@ -1,6 +1,5 @@
 """A loopback web server with the files that `data fetch` asks for, and faults to order."""
 
-import hashlib
 import io
 import tarfile
 import threading
@@ -43,10 +42,8 @@ class Mirror:
         self.files = files
         self.faults = {}
         """By file, what its next requests meet: a status, or "drop" after 100 bytes."""
-        self.honours_ranges = True
         self.tells_length = True
         self.requests = []
-        """Each file asked for, with the first byte sent."""
         mirror = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -70,26 +67,15 @@ class Mirror:
         self._server.shutdown()
         self._server.server_close()
 
-    def starts_of(self, name):
-        return [start for asked, start in self.requests if asked == name]
-
     def _answer(self, handler):
         name = handler.path.lstrip("/")
         fault = self.faults[name].pop(0) if self.faults.get(name) else None
         if name not in self.files or isinstance(fault, int):
             handler.send_error(fault or 404)
             return
-        content = self.files[name]
-        tag = f'"{hashlib.sha256(content).hexdigest()}"'
-        start = 0
-        if self.honours_ranges and handler.headers.get("If-Range", tag) == tag:
-            start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
-        self.requests.append((name, start))
-        handler.send_response(206 if start else 200)
-        handler.send_header("ETag", tag)
-        if start:
-            handler.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
-        body = content[start:]
+        self.requests.append(name)
+        handler.send_response(200)
+        body = self.files[name]
         if self.tells_length:
             handler.send_header("Content-Length", str(len(body)))
         else:

@@ -12,8 +12,9 @@ import pytest
 
 import roomwalk
 from roomwalk.api.config_files import read_config
-from roomwalk.api.data import check_data, fetch_data
+from roomwalk.api.data import check_data
 from roomwalk.api.sweep_files import Sweep
+from roomwalk.data.fetch import fetch_data
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.layout import DATA_FOLDERS
 from roomwalk.errors import InputError

@@ -2,12 +2,13 @@ import io
 import json
 import stat
 import zipfile
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import filelock
 import pytest
 
-from roomwalk.data.fetching import download, sources
+from roomwalk.data.fetch import PUBLISHED_EPISODES
 from tests.data.mirror import Mirror, files_of, tarred, zipped
 
 ARCHIVE = "navgpt.zip"
@@ -18,7 +19,7 @@ CAPTIONS = "observations_list_summarized/flat.json"
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ROOMWALK_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr(download, "PAUSES", (0, 0))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     (tmp_path / "home").mkdir()
     return tmp_path / "home"
 
@@ -28,7 +29,7 @@ def mirror(flat):
     files = files_of(flat)
     episodes = files["annotations/R2R_val_unseen.json"]
     served = {name: files[name] for name in files if name.startswith("connectivity")}
-    served |= {f"annotations/R2R_{split}.json": episodes for split in sources.PUBLISHED_EPISODES}
+    served |= {f"annotations/R2R_{split}.json": episodes for split in PUBLISHED_EPISODES}
     served["connectivity/scans.txt"] = b"flat\n"
     text = {f"R2R/{name}": files[name] for name in files if name.startswith("observations")}
     served[ARCHIVE] = zipped({"/": b"", **text, "R2R/exprs/log.json": b"{}"})
@@ -71,11 +72,21 @@ def test_later_commands_find_what_was_fetched(fetch, replay, mirror, home, flat)
     assert (fetch().status, mirror.requests) == (0, [])
 
 
-def test_each_public_address_names_the_file_that_it_is_saved_as():
-    for source in [*sources.ANNOTATIONS, sources.SCAN_LIST, sources.graph_source("abc")]:
-        address = urlsplit(source.url(None))
+def test_each_public_address_names_the_file_that_it_is_saved_as(cli, mirror, monkeypatch):
+    asked = {}
+
+    def download(url, file, _):
+        asked[file.name] = urlsplit(url)
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(next(c for name, c in mirror.files.items() if name.endswith(file.name)))
+        return file
+
+    monkeypatch.setattr("roomwalk.data.fetch._download", download)
+    assert cli("data", "fetch", "-y").status == 0
+    assert len(asked) == len(mirror.files)
+    for name, address in asked.items():
         assert address.scheme == "https"
-        assert address.path.rpartition("/")[2] == source.name.rpartition("/")[2]
+        assert name.endswith(".zip") or address.path.endswith(f"/{name}")
 
 
 @pytest.mark.parametrize(("answer", "status"), [("Yes\n", 0), ("n\n", 2), ("\n", 2), ("", 2)])
@@ -85,31 +96,25 @@ def test_nothing_is_asked_for_without_a_yes(cli, mirror, home, monkeypatch, answ
     assert bool(mirror.requests) == any(home.iterdir()) == (status == 0)
 
 
-@pytest.mark.parametrize(
-    ("ability", "starts"),
-    [({}, [0, 100, 200]), ({"honours_ranges": False}, [0, 0, 0]), ({"tells_length": False}, None)],
-)
-def test_a_dropped_connection_is_survived(fetch, mirror, home, flat, ability, starts):
-    vars(mirror).update(ability)
+@pytest.mark.parametrize("tells_length", [True, False])
+def test_a_dropped_connection_is_survived(fetch, mirror, home, flat, tells_length):
+    mirror.tells_length = tells_length
     mirror.faults = {ARCHIVE: ["drop", "drop"], "connectivity/scans.txt": [503, 429]}
     assert fetch().status == 0
-    assert mirror.starts_of(ARCHIVE) == (starts or [0, 95, 190])  # Less each chunk's heading.
+    assert mirror.requests.count(ARCHIVE) == 3
     assert holds_the_flat(home, flat)
 
 
-@pytest.mark.parametrize("changed", [False, True])
-def test_the_same_command_goes_on_after_giving_up(fetch, cli, mirror, home, flat, changed):
-    mirror.faults = {ARCHIVE: ["drop", 503, 503, 503]}
+def test_the_same_command_goes_on_after_giving_up(fetch, cli, mirror, home, flat):
+    mirror.faults = {ARCHIVE: ["drop"] * 4}
     result = fetch()
     assert result.status == 1
     assert "navgpt.zip: cannot be downloaded" in result.error
     assert not (home / "R2R").exists()
     assert "sample_house" in cli("data", "check").out
-    if changed:
-        mirror.files[ARCHIVE] = zipped(files_of(flat), "datasets/R2R/")
     mirror.requests.clear()
     assert fetch().status == 0
-    assert mirror.requests == [(ARCHIVE, 0 if changed else 100)]
+    assert mirror.requests == [ARCHIVE]
     assert holds_the_flat(home, flat)
 
 

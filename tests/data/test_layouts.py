@@ -83,7 +83,7 @@ def test_a_split_runs_in_the_buildings_that_are_there(cli, replay, flat):
     printed = cli("data", "check", "--data", flat).out
     for gap in ("episodes in absent", "No text observations for blank", "No object lists for flat"):
         assert gap in printed
-    assert "exemplars=0, as there is no train split" in printed
+    assert "No train split to draw exemplars from" in printed
 
 
 def test_check_lists_every_damaged_file(cli, flat):

@@ -34,7 +34,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Install R2R's instructions, graphs and text observations. The same command resumes."""
-    from roomwalk.api.data import fetch_data
+    from roomwalk.data.fetch import fetch_data
     from roomwalk.data.folder import default_location
 
     def accepts(terms: str) -> bool:

@@ -8,16 +8,23 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from roomwalk.data.formats.connectivity import read_connectivity
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.fields import by_folded_name, folded
-from roomwalk.data.formats.perceived import building_file, read_building
+from roomwalk.data.formats.perceived import read_building
 from roomwalk.data.formats.scenes import BLANK_SCENE, SceneFiles, read_scenes
-from roomwalk.data.formats.skyboxes import find_skybox_folder, read_skyboxes
-from roomwalk.data.layout import find_root, find_scans, find_splits, installed_folder
+from roomwalk.data.layout import (
+    BUILDING_FORMATS,
+    MATTERPORT,
+    PERCEIVED,
+    BuildingFormat,
+    find_root,
+    find_scans,
+    find_splits,
+    installed_folder,
+)
 from roomwalk.errors import InputError, first_line, suggest
 from roomwalk.storage import fingerprint
-from roomwalk.world.building import Building, Scene
+from roomwalk.world.building import Building
 from roomwalk.world.episode import Episode
 from roomwalk.world.graph import Graph
 
@@ -130,9 +137,8 @@ class DataFolder:
         """The path as the graph spells it, if it can be walked. `where` names file and record."""
         links = self.graph(scan).links
         # A repeat is a turn on the spot.
-        walked = tuple(
-            name for name, _ in groupby(self.viewpoint(scan, each, where) for each in path)
-        )
+        names = (each if each in links else self.viewpoint(scan, each, where) for each in path)
+        walked = tuple(name for name, _ in groupby(names))
         for start, end in pairwise(walked):
             if end not in links[start]:
                 raise InputError(
@@ -162,7 +168,7 @@ class DataFolder:
             raise InputError(
                 f"{SceneFiles.of(self.root, scan).captions}: is missing, so building {scan} has no "
                 "text observations. Get them with `roomwalk data fetch`. Without them only score "
-                "and the agents stay, random and reference work."
+                "and the agents that read no text work."
             )
 
     def _require(self, name: str, needs_text: bool, where: str) -> None:
@@ -177,12 +183,8 @@ class DataFolder:
     def graph(self, scan: str) -> Graph:
         with self._loading:
             if scan not in self._graphs:
-                file = self._graph_file(scan)
-                self._graphs[scan] = (
-                    read_building(file).graph()
-                    if self._is_perceived(scan)
-                    else read_connectivity(file)
-                )
+                stored_as, file = self._format(scan)
+                self._graphs[scan] = stored_as.read_graph(file)
             return self._graphs[scan]
 
     def building(self, scan: str) -> Building:
@@ -194,7 +196,9 @@ class DataFolder:
                     if self.has_text(scan)
                     else dict.fromkeys(graph.links, BLANK_SCENE)
                 )
-                self._buildings[scan] = Building(scan, graph, self._with_pictures(scan, scenes))
+                stored_as, file = self._format(scan)
+                scenes = stored_as.complete_scenes(self.root, file, scenes)
+                self._buildings[scan] = Building(scan, graph, scenes)
             return self._buildings[scan]
 
     def has_pictures(self, scan: str) -> bool:
@@ -203,7 +207,8 @@ class DataFolder:
 
     def has_centre_distances(self, scan: str) -> bool:
         """Whether objects were perceived with depth, so that `centre_distance` means something."""
-        return self._is_perceived(scan) and read_building(self._graph_file(scan)).has_depth
+        stored_as, file = self._format(scan)
+        return stored_as is PERCEIVED and read_building(file).has_depth
 
     def fingerprint(self, episodes: Iterable[Episode]) -> str:
         """Changes when these episodes, or anything seen in their buildings, changes."""
@@ -211,7 +216,7 @@ class DataFolder:
         files = [
             file
             for scan in sorted({episode.scan for episode in episodes})
-            for file in (self._graph_file(scan), *SceneFiles.of(self.root, scan))
+            for file in (self._format(scan)[1], *SceneFiles.of(self.root, scan))
             if file.exists()
         ]
         lines = [
@@ -220,25 +225,7 @@ class DataFolder:
         ]
         return fingerprint(*lines, *files)
 
-    def _with_pictures(self, scan: str, scenes: dict[str, Scene]) -> dict[str, Scene]:
-        if self._is_perceived(scan):
-            return {
-                name: replace(
-                    scenes[name],
-                    link_captions={end: link.caption for end, link in stored.links.items()},
-                    pictures=stored.panorama(self.root),
-                )
-                for name, stored in read_building(self._graph_file(scan)).viewpoints.items()
-            }
-        if folder := find_skybox_folder(self.root, scan):
-            skyboxes = read_skyboxes(folder, self._graph_file(scan))
-            return {name: replace(scene, pictures=skyboxes[name]) for name, scene in scenes.items()}
-        return scenes
-
-    def _is_perceived(self, scan: str) -> bool:
-        return building_file(self.root, scan).exists()
-
-    def _graph_file(self, scan: str) -> Path:
-        if self._is_perceived(scan):
-            return building_file(self.root, scan)
-        return self.root / "connectivity" / f"{scan}_connectivity.json"
+    def _format(self, scan: str) -> tuple[BuildingFormat, Path]:
+        present = (each for each in BUILDING_FORMATS if each.file(self.root, scan).exists())
+        found = next(present, MATTERPORT)
+        return found, found.file(self.root, scan)

@@ -1,6 +1,6 @@
 """Reading all of a data folder, to say what it holds and what is wrong with it."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.errors import InputError
+from roomwalk.progress import Progress
 from roomwalk.world.building import Building
 
 
@@ -41,29 +42,27 @@ class Contents(BaseModel):
     """What is damaged or inconsistent."""
 
 
-def inspect_folder(data: DataFolder, on_read: Callable[[], None]) -> Contents:
-    """`on_read` is called once for each building and each split."""
-    scans = data.scans()
-    contents = Contents(root=data.root, buildings=len(scans))
-    walkable, readable = set(), set()
-    for scan in scans:
-        with _noting(contents):
-            contents.viewpoints += len(data.graph(scan).links)
-            walkable.add(scan)
-            building = data.building(scan)
-            if data.has_text(scan):
-                readable.add(scan)
-            _inspect_building(data, building, contents)
-        on_read()
-    contents.with_text = len(readable)
-    splits = data.splits()
+def inspect_folder(data: DataFolder) -> Contents:
+    scans, splits = data.scans(), data.splits()
     # A file's shortest name is the one to type.
     names = {splits[name]: name for name in sorted(splits, key=len, reverse=True)}
-    for name, file in splits.items():
-        if names[file] == name:
+    contents = Contents(root=data.root, buildings=len(scans))
+    walkable, readable = set(), set()
+    with Progress("Checking", len(scans) + len(names)) as progress:
+        for scan in scans:
             with _noting(contents):
-                _inspect_split(data, name, file, walkable, readable, contents)
-        on_read()
+                contents.viewpoints += len(data.graph(scan).links)
+                walkable.add(scan)
+                building = data.building(scan)
+                if data.has_text(scan):
+                    readable.add(scan)
+                _inspect_building(data, building, contents)
+            progress.advance()
+        for name in sorted(names.values()):
+            with _noting(contents):
+                _inspect_split(data, name, splits[name], walkable, readable, contents)
+            progress.advance()
+    contents.with_text = len(readable)
     contents.gaps += _gaps(data)
     return contents
 
@@ -132,8 +131,8 @@ def _gaps(data: DataFolder) -> Iterator[str]:
     described = [scan for scan in scans if data.has_text(scan)]
     if blank := set(scans) - set(described):
         yield (
-            f"No text observations for {_some(blank)}, so only stay, random, reference and score "
-            "work there. `roomwalk data fetch` gets them."
+            f"No text observations for {_some(blank)}, so only score and the agents that read no "
+            "text work there. `roomwalk data fetch` gets them."
         )
     if bare := [scan for scan in described if not SceneFiles.of(data.root, scan).objects.exists()]:
         yield (
@@ -145,6 +144,8 @@ def _gaps(data: DataFolder) -> Iterator[str]:
         yield f"Text observations but no graph for {_some(orphans)}. Add them to connectivity/."
     if not data.splits():
         yield "No episodes under annotations/. Use `roomwalk go`, or give a file with --episodes."
+    elif described and "train" not in data.splits():
+        yield "No train split to draw exemplars from. Use --set exemplar_file=FILE or exemplars=0."
 
 
 def _some(scans: Collection[str]) -> str:

@@ -2,11 +2,17 @@
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
 
-from roomwalk.data.formats.perceived import BUILDINGS
+from roomwalk.data.formats.connectivity import read_connectivity
+from roomwalk.data.formats.perceived import BUILDINGS, read_building
+from roomwalk.data.formats.skyboxes import find_skybox_folder, read_skyboxes
+from roomwalk.world.building import Scene
+from roomwalk.world.graph import Graph
 
 DATA_FOLDERS = (
     "annotations",
@@ -19,12 +25,57 @@ DATA_FOLDERS = (
 )
 RECORD_FILE = re.compile(r"([^.~].*?)\.(jsonl?|ndjson|csv|tsv)(\.gz)?", re.IGNORECASE)
 """Not hidden, so neither macOS's `._` twins nor Excel's `~$` locks."""
-CONNECTIVITY_SUFFIX = "_connectivity.json"
 
 _INNER_ROOTS = ("", "R2R", "r2r", "datasets/R2R", "datasets/r2r", "datasets")
 _SIBLING_BENCHMARKS = ("R4R", "RxR", "REVERIE")
 _NOT_EPISODES = re.compile(r"scanvp_.*|BBoxes.*")
 _RESAVED = re.compile(r"_(enc|instr)$")
+
+
+_Scenes = dict[str, Scene]
+
+
+@dataclass(frozen=True)
+class BuildingFormat:
+    pattern: str
+    """Its files within a data folder, with * for the building's name."""
+    read_graph: Callable[[Path], Graph]
+    complete_scenes: Callable[[Path, Path, _Scenes], _Scenes] = lambda root, file, scenes: scenes
+    """Adds what it knows, such as pictures, to the scenes that the text observations gave."""
+
+    def file(self, root: Path, scan: str) -> Path:
+        return root / self.pattern.replace("*", scan)
+
+    def scans(self, root: Path) -> list[str]:
+        before, after = Path(self.pattern).name.split("*")
+        names = (file.name for file in root.glob(self.pattern) if not file.name.startswith("."))
+        return [name.removeprefix(before).removesuffix(after) for name in names]
+
+
+def _perceived_scenes(root: Path, file: Path, described: _Scenes) -> _Scenes:
+    return {
+        name: replace(
+            described[name],
+            link_captions={end: link.caption for end, link in stored.links.items()},
+            pictures=stored.panorama(root),
+        )
+        for name, stored in read_building(file).viewpoints.items()
+    }
+
+
+def _with_skyboxes(root: Path, file: Path, scenes: _Scenes) -> _Scenes:
+    if folder := find_skybox_folder(root, file.name.removesuffix("_connectivity.json")):
+        skyboxes = read_skyboxes(folder, file)
+        return {name: replace(scene, pictures=skyboxes[name]) for name, scene in scenes.items()}
+    return scenes
+
+
+PERCEIVED = BuildingFormat(
+    f"{BUILDINGS}/*.json", lambda file: read_building(file).graph(), _perceived_scenes
+)
+MATTERPORT = BuildingFormat("connectivity/*_connectivity.json", read_connectivity, _with_skyboxes)
+BUILDING_FORMATS = (PERCEIVED, MATTERPORT)
+"""To add one, list it here. A building is read by the first that has a file for it."""
 
 
 def installed_folder() -> Path:
@@ -44,10 +95,7 @@ def find_root(given: Path) -> Path | None:
 
 
 def find_scans(root: Path) -> list[str]:
-    names = [file.name for file in (root / "connectivity").glob(f"*{CONNECTIVITY_SUFFIX}")]
-    scans = {name.removesuffix(CONNECTIVITY_SUFFIX) for name in names}
-    scans |= {file.stem for file in (root / BUILDINGS).glob("*.json")}
-    return sorted(scan for scan in scans if not scan.startswith("."))
+    return sorted({scan for each in BUILDING_FORMATS for scan in each.scans(root)})
 
 
 def find_splits(root: Path) -> dict[str, Path]:

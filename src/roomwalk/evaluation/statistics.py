@@ -1,4 +1,4 @@
-"""Means with 95% intervals that respect that several instructions share one path."""
+"""Means and differences, with 95% intervals that allow for instructions sharing one path."""
 
 import math
 from collections import defaultdict
@@ -12,6 +12,8 @@ from roomwalk.world.benchmarks import R2R
 from roomwalk.world.episode import Episode
 
 Interval = tuple[float, float]
+_FALSE_ALARM_RATE = 0.05
+_ROUNDING = 1e-9
 
 
 class Scores(BaseModel):
@@ -55,6 +57,24 @@ def average(metrics: Sequence[Metrics], routes: Sequence[Hashable]) -> Scores:
     return Scores.model_validate({"episodes": len(metrics), "intervals": intervals, **means})
 
 
+def score_episodes(
+    data: DataFolder, scored: Sequence[tuple[Episode, Metrics]], absent: int
+) -> Scores:
+    scores = average([metrics for _, metrics in scored], [each.route for each, _ in scored])
+    has_scale = all(data.graph(scan).has_scale for scan in {each.scan for each, _ in scored})
+    benchmarks = list(dict.fromkeys(each.benchmark for each, _ in scored)) or [R2R]
+    leading = (name for each in benchmarks for name in each.leading_metrics)
+    return scores.model_copy(
+        update={
+            "absent": absent,
+            "length_unit": "m" if has_scale else "hops",
+            "caveat": " ".join(each.caveat for each in benchmarks if each.caveat) or None,
+            "benchmark": " and ".join(each.name for each in benchmarks),
+            "leading_metrics": tuple(dict.fromkeys(leading)),
+        }
+    )
+
+
 def clustered_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, int]:
     """The cluster-robust standard error of the mean, and the number of clusters (two or more)."""
     mean = math.fsum(values) / len(values)
@@ -87,17 +107,13 @@ def rate_interval(percents: Sequence[float], clusters: Sequence[Hashable]) -> In
     """Wilson's interval at the effective sample size, so that 0 of 10 is not called certain."""
     rate = min(1.0, math.fsum(percents) / len(percents) / 100)
     error, count = clustered_error(percents, clusters)
-    size = rate * (1 - rate) / (error / 100) ** 2 if error > 1e-9 else count
+    size = rate * (1 - rate) / (error / 100) ** 2 if error > _ROUNDING else count
     if set(percents) <= {0, 100}:
         size = min(size, len(percents))
     weight = 1.959964**2 / size
     centre = (rate + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
     return 100 * max(0.0, min(rate, centre - margin)), 100 * min(1.0, max(rate, centre + margin))
-
-
-_FALSE_ALARM_RATE = 0.05
-_ROUNDING = 1e-9
 
 
 class Difference(BaseModel):
@@ -148,21 +164,3 @@ def _paths_that_differ(changes: Sequence[float], paths: Sequence[Hashable]) -> i
     for change, path in zip(changes, paths, strict=True):
         totals[path] += change
     return sum(abs(total) > _ROUNDING for total in totals.values())
-
-
-def score_episodes(
-    data: DataFolder, scored: Sequence[tuple[Episode, Metrics]], absent: int
-) -> Scores:
-    scores = average([metrics for _, metrics in scored], [each.route for each, _ in scored])
-    has_scale = all(data.graph(scan).has_scale for scan in {each.scan for each, _ in scored})
-    benchmarks = list(dict.fromkeys(each.benchmark for each, _ in scored)) or [R2R]
-    leading = (name for each in benchmarks for name in each.leading_metrics)
-    return scores.model_copy(
-        update={
-            "absent": absent,
-            "length_unit": "m" if has_scale else "hops",
-            "caveat": " ".join(each.caveat for each in benchmarks if each.caveat) or None,
-            "benchmark": " and ".join(each.name for each in benchmarks),
-            "leading_metrics": tuple(dict.fromkeys(leading)),
-        }
-    )

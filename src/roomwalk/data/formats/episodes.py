@@ -17,8 +17,15 @@ from pydantic import (
 )
 
 from roomwalk.data.benchmarks import BENCHMARKS
-from roomwalk.data.formats.cells import list_literal, listed_viewpoints
-from roomwalk.data.formats.fields import Id, Name, key_of, stands_for_nothing, tidy
+from roomwalk.data.formats.fields import (
+    Id,
+    Name,
+    key_of,
+    list_literal,
+    listed_viewpoints,
+    stands_for_nothing,
+    tidy,
+)
 from roomwalk.data.formats.files import checked
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS

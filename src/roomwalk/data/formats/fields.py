@@ -1,10 +1,15 @@
 """Values as JSON, a spreadsheet or a person's typing leaves them."""
 
+import ast
+import json
 import re
 import reprlib
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import PlainValidator
@@ -13,6 +18,7 @@ from roomwalk.data.limits import MOST_NAME_CHARACTERS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u2060"))
 _NO_VALUE = {"nan", "null", "none", "n/a", "#n/a", "na", "-", "\\n"}
+_SEPARATOR = re.compile(r"[,;|\n\u2192]|-?>")
 _REFORMATTED = re.compile(r"\d{1,3}([,.' ]\d{3})+([.,]\d+)?|\d([.,]\d+)?E\+\d+")
 
 
@@ -32,9 +38,10 @@ def by_folded_name(names: Collection[str]) -> dict[str, str]:
     return {folded(name): name for name in names if counts[folded(name)] == 1}
 
 
-def key_of(title: object) -> str:
+@lru_cache(maxsize=1024)
+def key_of(title: str) -> str:
     """`Path ID`, `path-id` and `pathId` are all `pathid`."""
-    return re.sub(r"[\s_./()-]", "", folded(str(title)))
+    return re.sub(r"[\s_./()-]", "", folded(title))
 
 
 def is_blank(value: object) -> bool:
@@ -72,6 +79,33 @@ def to_id(value: object) -> str:
     # A spreadsheet marks text with an apostrophe or a formula, and pandas makes 7 into 7.0.
     plain = re.fullmatch(r"""'?(\d+)(?:[.,]0+)?|="(.+)\"""", name)
     return plain[1] or plain[2] if plain else name
+
+
+def list_literal(cell: str) -> list[object] | None:
+    """A list as JSON or pandas writes it, or None if the cell is something else."""
+    cell = cell.strip()
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return None
+    for parse in (json.loads, ast.literal_eval):
+        with (
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            if isinstance(value := parse(cell), list):
+                return value
+    return None
+
+
+def listed_viewpoints(value: object) -> object:
+    """Spaces separate the names only where nothing else does, since a name may hold one."""
+    if not isinstance(value, str):
+        return value
+    # numpy prints a list without commas, which Python would read as one joined string.
+    if not re.search(r"'\s+'", value) and (literal := list_literal(value)) is not None:
+        return literal
+    cell = value.strip().removeprefix("[").removesuffix("]")
+    names = _SEPARATOR.split(cell) if _SEPARATOR.search(tidy(cell)) else cell.split()
+    return [name for each in names if (name := tidy(each).strip("'\""))]
 
 
 Name = Annotated[str, PlainValidator(to_name)]

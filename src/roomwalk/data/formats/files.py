@@ -19,8 +19,6 @@ from roomwalk.data import limits
 from roomwalk.data.limits import MOST_NESTING, MOST_YAML_CHARACTERS, MOST_YAML_VALUES
 from roomwalk.errors import InputError, first_line
 
-__all__ = ["checked", "read_json", "read_text", "read_yaml"]
-
 T = TypeVar("T")
 
 
@@ -31,6 +29,8 @@ def read_json(path: Path) -> object:
 def read_yaml(path: Path, *, as_text: bool = False) -> object:
     """JSON is taken too. With `as_text`, rooms called `no` or `10` keep their names."""
     text = read_text(path)
+    if text.strip():
+        refuse_stand_in(path, text)
     if "\t" in text and text.lstrip().startswith("{"):
         with suppress(InputError):  # YAML forbids tabs.
             return parse_json(path, text)
@@ -60,10 +60,8 @@ def _name(key: str | int, depth: int) -> str:
 _GZIP = b"\x1f\x8b"
 _PIECE_BYTES = 1 << 20
 _OPENING_FENCE = re.compile(r"\s*```(jsonl?|ya?ml|csv|tsv)? *(?=\n)")
-_EXPORT = "Unpack it, or save the sheet as CSV UTF-8."
 _NOT_TEXT = {
-    b"version https://git-lfs": "is a Git LFS pointer, not the file itself. Run git lfs pull.",
-    b"PK\x03\x04": f"is a zip archive or a workbook. {_EXPORT}",
+    b"PK\x03\x04": "is a zip archive or a workbook. Unpack it, or save the sheet as CSV UTF-8.",
     b"\xd0\xcf\x11\xe0": "is an Office file. Save the sheet as CSV UTF-8.",
     b"\xfd7zXZ": "is an xz archive. Unpack it.",
     b"{\\rtf": "is rich text. Save it as plain text.",
@@ -86,7 +84,7 @@ def read_text(path: Path) -> str:
                 f"{path}, line {line}: ends in the middle of a character, so it is cut short or "
                 "is not UTF-8. Copy it again, or save it as UTF-8."
             ) from None
-        # Windows' code pages cannot be told apart, and a wrong guess would change the words.
+        # No charset_normalizer: in a short file it mistakes the code page, and changes the words.
         raise InputError(
             f"{path}, line {line}: is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8)."
         ) from None
@@ -157,7 +155,7 @@ def parse_json(path: Path, text: str) -> object:
 
 def json_values(path: Path, text: str) -> Iterator[tuple[int, object]]:
     """Each of the values that follow one another, with the line where it starts. At least one."""
-    refuse_empty_or_web_page(path, text)
+    refuse_stand_in(path, text)
     line, counted, start = 1, 0, _skip_gap(text, 0)
     while start < len(text):
         line, counted = line + text.count("\n", counted, start), start
@@ -167,7 +165,7 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, object]]:
         except json.JSONDecodeError as error:
             raise InputError(_describe(path, error)) from None
         except RecursionError:
-            raise too_deep(where) from None
+            raise _too_deep(where) from None
         except ValueError:
             raise InputError(f"{where}: has a number with thousands of digits. Mend it.") from None
         _check_value(where, text[start:end], value)
@@ -175,15 +173,18 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, object]]:
         start = _skip_gap(text, end)
 
 
-def refuse_empty_or_web_page(path: Path, text: str) -> None:
+def refuse_stand_in(path: Path, text: str) -> None:
+    """What a failed download or checkout leaves in place of the data."""
     start = _skip_gap(text, 0)
     if start == len(text):
         raise InputError(f"{path}: is empty. Save it or download it again.")
     if text[start : start + 14].lower().startswith(("<!doctype html", "<html")):
         raise InputError(f"{path}: is a web page, not the data. Download the raw file.")
+    if text.startswith("version https://git-lfs"):
+        raise InputError(f"{path}: is a Git LFS pointer, not the file itself. Run git lfs pull.")
 
 
-def too_deep(where: str) -> InputError:
+def _too_deep(where: str) -> InputError:
     return InputError(f"{where}: nests deeper than the limit of {MOST_NESTING} levels. Flatten it.")
 
 
@@ -197,7 +198,7 @@ def _check_value(where: str, source: str, value: object) -> None:
     marks = _ESCAPE.sub(b"", source.encode(errors="replace")).translate(None, _NOT_STRUCTURE)
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
     if max(accumulate(map(_DEEPER.__getitem__, brackets)), default=0) > MOST_NESTING:
-        raise too_deep(where)
+        raise _too_deep(where)
     if _SURROGATE.search(source):
         try:
             json.dumps(value, ensure_ascii=False).encode()
@@ -258,7 +259,7 @@ def _parse_yaml(path: Path, text: str, as_text: bool) -> object:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else str(path)
         if isinstance(error, MaxDepthExceededError):
-            raise too_deep(where) from None
+            raise _too_deep(where) from None
         reason = " ".join(str(getattr(error, "problem", error)).split())[:200]
         fix = "Use spaces, not tabs." if "'\\t'" in reason else "Mend that line."
         raise InputError(f"{where}: is not valid YAML ({reason}). {fix}") from None
@@ -271,7 +272,7 @@ def _check_nodes(path: Path, root: Any, as_text: bool) -> None:
         node, depth = waiting.pop()
         where = f"{path}, line {node.start_mark.line + 1}"
         if depth > MOST_NESTING:
-            raise too_deep(where)
+            raise _too_deep(where)
         if node.id == "scalar" and node.tag.startswith(_TAG):
             if re.search("[\0\ud800-\udfff]", node.value):
                 raise InputError(f"{where}: has an escape that is no character. Remove it.")

@@ -7,8 +7,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from roomwalk.data.formats.cells import listed_viewpoints
-from roomwalk.data.formats.fields import to_id, to_name
+from roomwalk.data.formats.fields import listed_viewpoints, to_id, to_name
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
 from roomwalk.errors import InputError

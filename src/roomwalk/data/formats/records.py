@@ -1,21 +1,23 @@
 """A file of records, be it JSON, JSON Lines or a table. Its content decides, not its name."""
 
+import csv
+import io
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from roomwalk.data.formats.fields import is_blank, key_of
-from roomwalk.data.formats.files import json_values, read_text, refuse_empty_or_web_page
-from roomwalk.data.formats.tables import find_header, table_rows
+from roomwalk.data.formats.files import json_values, read_text, refuse_stand_in
 from roomwalk.errors import InputError
 
 Record = dict[str, object]
 
 _OPENS_AS_JSON = re.compile(r'\s*(\[\s*([\[\]{"]|\Z)|\{)')
 _NUMBERED = re.compile(r"(instruction|path|trajectory)s?\[?(\d{1,5})\]?")
-_key_of = lru_cache(maxsize=1024)(key_of)
+_SEPARATORS = ",;\t|"
+_MOST_LINES_ABOVE_HEADER = 50
+_MOST_HEADER_CHARACTERS = 50_000
 
 
 def read_records(
@@ -26,12 +28,12 @@ def read_records(
     A table's header is the first line with a key from each group of `needed`.
     """
     text = read_text(path)
-    refuse_empty_or_web_page(path, text)
+    refuse_stand_in(path, text)
     found: Iterable[tuple[str, object]]
     if _OPENS_AS_JSON.match(text):
         found = _json_records(path, text, needed)
-    elif header := find_header(text, needed):
-        found = ((f"line {line}", row) for line, row in table_rows(path, text, *header))
+    elif header := _find_header(text, needed):
+        found = ((f"line {line}", row) for line, row in _table_rows(path, text, *header))
     elif re.search(r"\.json", path.name, re.IGNORECASE):
         found = _json_records(path, text, needed)
     else:
@@ -64,7 +66,7 @@ def _json_records(
 
 def _unwrapped(value: object, needed: Collection[Collection[str]]) -> object:
     """The list in {"episodes": [...]}."""
-    if isinstance(value, dict) and set(map(_key_of, value)).isdisjoint(chain(*needed)):
+    if isinstance(value, dict) and set(map(key_of, value)).isdisjoint(chain(*needed)):
         lists = [each for each in value.values() if isinstance(each, list)]
         if len(lists) == 1:
             return lists[0]
@@ -76,7 +78,7 @@ def _by_key(where: str, given: Record) -> Record:
     record: Record = {}
     numbered: dict[str, dict[int, object]] = {}
     for title, value in given.items():
-        key = _key_of(title)
+        key = key_of(title)
         if key in record:
             raise InputError(f"{where}: has {title!r} twice, spelled in two ways. Keep one.")
         if match := _NUMBERED.fullmatch(key):
@@ -90,3 +92,75 @@ def _by_key(where: str, given: Record) -> Record:
             values.pop()
         record.setdefault(name, values)
     return record
+
+
+def _find_header(text: str, needed: Collection[Collection[str]]) -> tuple[int, str] | None:
+    """The number of lines above the header, and the separator.
+
+    csv.Sniffer goes by counting characters, which a title above the header misleads.
+    """
+    lines = islice(re.finditer(r".*\n?", text), _MOST_LINES_ABOVE_HEADER + 1)
+    for above, line in enumerate(lines):
+        start = text[line.start() : min(line.end(), line.start() + _MOST_HEADER_CHARACTERS)]
+        for separator in _SEPARATORS:
+            keys = {key_of(cell.strip().strip('"')) for cell in start.split(separator)}
+            keys |= {key.rstrip("0123456789") for key in keys}
+            if all(keys.intersection(group) for group in needed):
+                return above, separator
+    return None
+
+
+def _table_rows(
+    path: Path, text: str, above: int, separator: str
+) -> Iterator[tuple[int, dict[str, object]]]:
+    """Each row by the keys of its columns, with the line where it starts."""
+    rows = _rows(path, text, above, separator)
+    line, titles = next(rows)
+    keys = [key_of(title) for title in titles]
+    seen = set()
+    for key, title in zip(keys, titles, strict=True):
+        if key and key in seen:
+            raise InputError(f"{path}, line {line}: has two columns {title!r}. Rename one.")
+        seen.add(key)
+    for line, cells in rows:
+        if all(map(is_blank, cells)) or cells == titles:
+            continue
+        if not all(map(is_blank, cells[len(keys) :])):
+            raise InputError(
+                f"{path}, line {line}: has {len(cells)} cells under {len(keys)} titles. "
+                f"Put double quotes round a cell that holds {separator!r}."
+            )
+        if len(cells) < len(keys) and any(keys[len(cells) :]):
+            raise InputError(
+                f"{path}, line {line}: has {len(cells)} of {len(keys)} cells, so it is cut short "
+                "or is no record. Complete it, or delete it."
+            )
+        yield line, dict(zip(keys, cells, strict=False))
+
+
+def _rows(path: Path, text: str, above: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    # Strict, or an unclosed quote would swallow rows unseen. That forbids spaces after a quote.
+    padding = re.compile(rf'(?<!")("(?:"")*) +(?=[{re.escape(separator)}\n]|\Z)')
+    opening = re.compile(rf'(?:^|[{re.escape(separator)}]) *"$')
+
+    def unpadded(found: re.Match[str]) -> str:
+        before = found.string[max(0, found.start() - 40) : found.start() + 1]
+        return found[0] if found[1] == '"' and opening.search(before) else found[1]
+
+    lines = (padding.sub(unpadded, each) for each in islice(io.StringIO(text), above, None))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = above + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        if "limit" in str(error):
+            raise InputError(
+                f"{path}, line {line}: has a cell over the limit of {csv.field_size_limit():,} "
+                "characters. Close its quote, or save the file as JSON."
+            ) from None
+        raise InputError(
+            f"{path}, line {line}: has a quote that is never closed, or text after one. If the "
+            'file is whole, write a quote inside a quoted cell as "".'
+        ) from None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -85,18 +86,20 @@ def _one_line(text: str) -> str:
 
 
 def _view_captions(text: str) -> tuple[str, ...]:
-    return tuple(line.split(":", 1)[-1].strip() for line in text.splitlines() if line.strip())
+    return tuple([line.split(":", 1)[-1].strip() for line in text.splitlines() if line.strip()])
+
+
+@lru_cache(maxsize=4096)
+def _object_name(label: str) -> str:
+    # Repeats are stored as "chair_1", and Matterport marks some labels "/otherroom".
+    return _one_line(re.sub(r"/otherroom|_\d+$", "", label))
 
 
 def _nearby(listed: Mapping[str, _Object]) -> tuple[SeenObject, ...]:
+    if not listed:
+        return ()
     seen = [
-        # Repeats are stored as "chair_1", and Matterport marks some labels "/otherroom".
-        SeenObject(
-            _one_line(re.sub(r"/otherroom|_\d+$", "", name)),
-            each.distance,
-            each.centre_distance,
-            each.estimated,
-        )
+        SeenObject(_object_name(name), each.distance, each.centre_distance, each.estimated)
         for name, each in listed.items()
         if each.distance is None or each.distance <= NEARBY_METRES
     ]

@@ -1,0 +1,257 @@
+"""Installing the data, from its public homes, from a mirror or from archives."""
+
+import logging
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import filelock
+import pooch
+import requests
+
+from roomwalk.data import limits
+from roomwalk.data.archives import unpack
+from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.connectivity import read_connectivity
+from roomwalk.data.formats.episodes import read_episodes
+from roomwalk.data.formats.files import read_text
+from roomwalk.data.inspection import Contents, inspect_folder
+from roomwalk.data.layout import find_scans, installed_folder
+from roomwalk.errors import InputError, RoomwalkError, first_line
+from roomwalk.progress import Progress
+from roomwalk.storage import fingerprint, write_json, write_text
+
+log = logging.getLogger(__name__)
+
+TERMS = """\
+R2R's instructions and graphs, and NavGPT's text observations, derive from Matterport3D.
+The Matterport3D Terms of Use apply to them:
+
+    http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf
+
+In short, and not in their place: use the data only for non-commercial academic work, pass the
+terms on with anything made from it, and do not try to identify the homes or their owners."""
+
+_DROPBOX = "https://www.dropbox.com"
+_SIMULATOR = (
+    "https://raw.githubusercontent.com/peteanderson80/Matterport3DSimulator/"
+    "589d091b111333f9e9f9d6cfd021b2eb68435925"
+)
+_SCAN_LIST = "connectivity/scans.txt"
+_ANNOTATIONS = {
+    "annotations/R2R_train.json": f"{_DROPBOX}/s/hh5qec8o5urcztn/R2R_train.json?dl=1",
+    "annotations/R2R_val_seen.json": f"{_DROPBOX}/s/8ye4gqce7v8yzdm/R2R_val_seen.json?dl=1",
+    "annotations/R2R_val_unseen.json": f"{_DROPBOX}/s/p6hlckr70a07wka/R2R_val_unseen.json?dl=1",
+    "annotations/R2R_test.json": f"{_DROPBOX}/s/w4pnbwqamwzdwd1/R2R_test.json?dl=1",
+}
+"""The public address of each file, by its path in a mirror and in a data folder."""
+_OBSERVATIONS = {"navgpt.zip": f"{_DROPBOX}/sh/i8ng3iq5kpa68nu/AAB53bvCFY_ihYx1mkLlOB-ea?dl=1"}
+
+PUBLISHED_EPISODES = {"train": 14039, "val_seen": 1021, "val_unseen": 2349, "test": 4173}
+PUBLISHED_GRAPHS = "56b80379d33033f0"
+"""The `fingerprint` of the 90 connectivity files, in order of name."""
+
+_RECEIPT = "fetched.json"
+_FORMAT_VERSION = 1
+_RETRIES = 3
+_OTHER_WAYS = "or use --mirror or --archive"
+
+
+def fetch_data(
+    *,
+    accepts: Callable[[str], bool],
+    out: str | Path | None = None,
+    mirror: str | None = None,
+    archives: Sequence[str | Path] = (),
+) -> Path:
+    """Install R2R, as `roomwalk data fetch` does, once `accepts` has said yes to the terms."""
+    files = [Path(each).expanduser().resolve() for each in archives]
+    _check_sources(mirror, files)
+    target = Path(out).expanduser().resolve() if out else installed_folder()
+    if _is_installed(target):
+        log.info("This was fetched before. To fetch it afresh, delete the folder.")
+        return target
+    if not accepts(TERMS):
+        raise InputError("The terms were not accepted. Answer yes, or pass --accept-terms.")
+    with _workshop(target) as workshop:
+        staged = workshop / "unpacked"
+        for archive in files:
+            log.info(f"Unpacking {archive.name}")
+            unpack(archive, staged)
+        if not files:
+            # Kept apart by origin, so that no file is pieced together from two servers.
+            _download_all(workshop / fingerprint(mirror or ""), staged, mirror)
+        try:
+            _verify(staged, is_download=not files)
+        except InputError as error:
+            shutil.rmtree(workshop / fingerprint(mirror or ""), ignore_errors=True)
+            origin = ", ".join(map(str, files)) or mirror or "The download"
+            problem = str(error).replace(str(staged), ".")
+            raise InputError(f"{origin} was not installed. {problem}") from None
+        write_text(staged / "TERMS.txt", TERMS + "\n")
+        origins = [file.name for file in files] or [mirror or "the public hosts"]
+        write_json(staged / _RECEIPT, {"format_version": _FORMAT_VERSION, "from": origins})
+        if target.exists():
+            target.rmdir()
+        staged.rename(target)
+    return target
+
+
+def _check_sources(mirror: str | None, archives: Sequence[Path]) -> None:
+    if mirror is not None and archives:
+        raise InputError("--mirror and --archive both say where the data is. Give one of them.")
+    if mirror is not None:
+        _check_mirror(mirror)
+    for archive in archives:
+        if archive.is_dir():
+            raise InputError(f"{archive}: is a folder. It needs no fetching: pass it as --data.")
+        if not archive.is_file():
+            raise InputError(f"{archive}: no such file. Give --archive a zip or tar file.")
+
+
+def _is_installed(target: Path) -> bool:
+    if (target / _RECEIPT).exists():
+        return True
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{target}: holds other files. Give --out a new or empty folder.")
+    return False
+
+
+@contextmanager
+def _workshop(target: Path) -> Iterator[Path]:
+    """A hidden folder beside the target, so that one rename installs. Only downloads outlast it."""
+    folder = target.with_name(f".{target.name}.partial")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{target}: another roomwalk is fetching into it. Wait for it.") from None
+    try:
+        shutil.rmtree(folder / "unpacked", ignore_errors=True)
+        yield folder
+    finally:
+        shutil.rmtree(folder / "unpacked", ignore_errors=True)
+        lock.release()
+        kept = any(file.stat().st_size for file in folder.glob("*/*"))
+        if (target / _RECEIPT).exists() or not kept:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _check_mirror(mirror: str) -> None:
+    """The address is not quoted back, since it may hold a password."""
+    try:
+        parts = urlsplit(mirror)
+        is_plain = parts.port != 0 and not (parts.username or parts.query or parts.fragment)
+        is_web = parts.scheme in ("http", "https") and bool(parts.hostname)
+    except ValueError:
+        is_plain = is_web = False
+    if not (
+        is_plain and is_web and mirror.isascii() and mirror.isprintable() and " " not in mirror
+    ):
+        raise InputError(
+            "--mirror is no plain web address. Give http(s)://HOST/FOLDER, with no password, "
+            "query or space. For a file on this machine, use --archive."
+        )
+
+
+def _download_all(downloads: Path, staged: Path, mirror: str | None) -> None:
+    def get(title: str, homes: dict[str, str], use: Callable[[Path], object]) -> None:
+        log.info(f"Downloading {title}")
+        with Progress(title, len(homes)) as progress:
+            for name, home in homes.items():
+                url = f"{mirror.rstrip('/')}/{name}" if mirror else home
+                file = _download(url, downloads / Path(name).name, progress)
+                try:
+                    use(file)
+                except InputError as error:
+                    file.unlink()
+                    problem = str(error).replace(str(file), url)
+                    raise InputError(f"{problem} Nothing was installed.") from None
+                if file.suffix != ".zip":
+                    (staged / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, staged / name)
+                progress.advance()
+
+    get("the instructions", _ANNOTATIONS, read_episodes)
+    get("the list of buildings", {_SCAN_LIST: f"{_SIMULATOR}/{_SCAN_LIST}"}, _read_scan_list)
+    scans = _read_scan_list(staged / _SCAN_LIST)
+    graphs = [f"connectivity/{scan}_connectivity.json" for scan in scans]
+    get("the graphs", {name: f"{_SIMULATOR}/{name}" for name in graphs}, read_connectivity)
+    get("the text observations", _OBSERVATIONS, partial(unpack, folder=staged))
+
+
+def _download(url: str, file: Path, progress: Progress) -> Path:
+    """`file` appears only when it is whole, and is not downloaded a second time."""
+    pooch.get_logger().setLevel(logging.WARNING)
+    store = pooch.Pooch(file.parent, "", {file.name: None}, {file.name: url}, _RETRIES)
+    downloader = pooch.HTTPDownloader(
+        _ByteCounter(url, progress), 1 << 16, timeout=60, verify=os.getenv("SSL_CERT_FILE") or True
+    )
+    try:
+        return Path(store.fetch(file.name, downloader=downloader))
+    except requests.exceptions.SSLError:
+        problem = "its certificate is not trusted. Set SSL_CERT_FILE to your network's certificates"
+    except requests.HTTPError as error:
+        problem = f"the server answered {error.response.status_code}. Try later, check the address"
+    except (requests.RequestException, ValueError) as error:
+        problem = f"cannot be downloaded ({first_line(error):.120}). Run the same command to go on"
+    raise RoomwalkError(f"{url}: {problem}, {_OTHER_WAYS}. Nothing was installed.")
+
+
+class _ByteCounter:
+    """A progress bar as pooch wants one, which also stops a download at the limit."""
+
+    def __init__(self, url: str, progress: Progress) -> None:
+        self._url, self._progress = url, progress
+        self.total = self._count = 0
+
+    def update(self, count: int) -> None:
+        self._count += count
+        if max(self._count, self.total) > limits.MOST_ARCHIVE_BYTES:
+            raise InputError(
+                f"{self._url}: is over the limit of {limits.MOST_ARCHIVE_BYTES / 10**9:g} GB, so "
+                f"it is not the data. Check the address, {_OTHER_WAYS}."
+            )
+        self._progress.advance(0, f"{self._count / 1e6:.1f} MB")
+
+    def reset(self) -> None:
+        self._count = 0
+
+    close = reset
+
+
+def _read_scan_list(file: Path) -> list[str]:
+    scans = read_text(file).split()
+    # These become file names.
+    if not scans or not all(re.fullmatch(r"\w{1,100}", scan, re.ASCII) for scan in scans):
+        raise InputError(f"{file}: is no list of buildings. Check the address.")
+    return list(dict.fromkeys(scans))
+
+
+def _verify(staged: Path, is_download: bool) -> None:
+    if not find_scans(staged):
+        raise InputError("It has no graphs under connectivity/. Add an --archive that has them.")
+    log.info("Checking what arrived")
+    contents = inspect_folder(DataFolder(staged))
+    if contents.problems:
+        raise InputError(contents.problems[0])
+    if is_download and not contents.with_text:
+        raise InputError("It has no text observations. Use another --mirror, or --archive.")
+    for warning in (*contents.gaps, *_departures(contents)):
+        log.warning(warning.replace(str(staged), "."))
+
+
+def _departures(contents: Contents) -> Iterator[str]:
+    for split in contents.splits:
+        published = PUBLISHED_EPISODES.get(split.name, split.episodes)
+        if split.episodes != published:
+            yield f"{split.name} has {split.episodes} episodes, and R2R's has {published}."
+    graphs = sorted(contents.root.glob("connectivity/*_connectivity.json"))
+    if fingerprint(*graphs) != PUBLISHED_GRAPHS:
+        yield "The graphs are not, byte for byte, the 90 that the simulator publishes."

@@ -1,1 +1,0 @@
-"""Getting R2R: where it lives, downloading it, and unpacking it."""
