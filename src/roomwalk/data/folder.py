@@ -1,9 +1,11 @@
 """A folder in NavGPT's layout, or one that `perceive` wrote. Buildings are read when needed."""
 
+import gc
 import logging
 import os
 import threading
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -38,6 +40,18 @@ def default_location() -> str:
     if named := os.environ.get("ROOMWALK_DATA"):
         return named
     return str(installed_folder()) if find_scans(installed_folder()) else "sample"
+
+
+@contextmanager
+def _without_gc() -> Iterator[None]:
+    """Loading makes many objects and no cycles. Searching them for cycles took half its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class DataFolder:
@@ -96,6 +110,7 @@ class DataFolder:
             f"{self.root / 'annotations'}: has no split {name!r}. {suggest(name, splits)}"
         )
 
+    @_without_gc()
     def split(self, name: str, needs_text: bool = True) -> list[Episode]:
         """The episodes in those of its buildings that are here, with a warning if some are not."""
         file = self.splits()[self.split_name(name)]
@@ -114,6 +129,7 @@ class DataFolder:
             )
         return here
 
+    @_without_gc()
     def episodes(self, path: Path, needs_text: bool = True) -> list[Episode]:
         """All the episodes of a file, each checked against its building's graph."""
         episodes = read_episodes(path)
@@ -190,16 +206,18 @@ class DataFolder:
     def building(self, scan: str) -> Building:
         with self._loading:
             if scan not in self._buildings:
-                graph = self.graph(scan)
-                scenes = (
-                    read_scenes(SceneFiles.of(self.root, scan), graph.links)
-                    if self.has_text(scan)
-                    else dict.fromkeys(graph.links, BLANK_SCENE)
-                )
-                stored_as, file = self._format(scan)
-                scenes = stored_as.complete_scenes(self.root, file, scenes)
-                self._buildings[scan] = Building(scan, graph, scenes)
+                self._buildings[scan] = self._read_building(scan)
             return self._buildings[scan]
+
+    @_without_gc()
+    def _read_building(self, scan: str) -> Building:
+        graph = self.graph(scan)
+        if self.has_text(scan):
+            scenes = read_scenes(SceneFiles.of(self.root, scan), graph.links)
+        else:
+            scenes = dict.fromkeys(graph.links, BLANK_SCENE)
+        stored_as, file = self._format(scan)
+        return Building(scan, graph, stored_as.complete_scenes(self.root, file, scenes))
 
     def has_pictures(self, scan: str) -> bool:
         """Whether observations in this building carry pictures. All of them do, or none."""
