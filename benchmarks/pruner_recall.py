@@ -12,7 +12,7 @@ from roomwalk.retrieval.candidates import SHIPPED_HEAD, CandidateRetriever
 from roomwalk.scout.acts import Act
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.walker import Walker
-from roomwalk.training.recall import retriever_recall, scorer_recall
+from roomwalk.training.retriever import retriever_recall, scorer_recall
 
 
 def among_three_viewpoints(data, episodes, scout):

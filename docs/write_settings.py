@@ -10,8 +10,7 @@ import typer
 from roomwalk.agents.registry import AGENTS, find_agent
 from roomwalk.cli import app
 from roomwalk.llm.settings import ModelSettings
-from roomwalk.training.retriever_recipe import RetrieverRecipe
-from roomwalk.training.scout.recipe import ScoutRecipe
+from roomwalk.training.recipes import RetrieverRecipe, ScoutRecipe
 
 PAGE = Path(__file__).with_name("settings.md")
 

@@ -9,8 +9,7 @@ from docs import write_settings
 from roomwalk.agents.registry import AGENTS, find_agent
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.training.retriever_recipe import RetrieverRecipe
-from roomwalk.training.scout.recipe import ScoutRecipe
+from roomwalk.training.recipes import RetrieverRecipe, ScoutRecipe
 
 HERE = Path(__file__).parent
 

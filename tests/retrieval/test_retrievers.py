@@ -16,7 +16,7 @@ from roomwalk.retrieval.candidates import (
 )
 from roomwalk.retrieval.embedder import embed_cached
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
-from roomwalk.training.retriever_examples import embed_examples
+from roomwalk.training.retriever import embed_examples
 from tests.builders import MINILM, SMOL, write_json
 
 

@@ -7,14 +7,14 @@ import roomwalk
 from roomwalk.agents.guided import weigh_in
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
-from roomwalk.scout.features import read_places
+from roomwalk.scout.features import extract_features
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.policy import probabilities
 from roomwalk.scout.tree import Tree
+from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout import trainer as training
-from roomwalk.training.scout.assessment import assess, walk_in_batches
-from roomwalk.training.scout.recipe import ScoutRecipe
-from roomwalk.training.scout.variations import mirrored, mirrored_words
+from roomwalk.training.scout.examples import mirrored, mirrored_words
+from roomwalk.training.scout.rollouts import assess, walk_in_batches
 from tests.builders import MINILM, FakeModel
 from tests.scripted_server import ScriptedServer, wanderer
 
@@ -33,9 +33,7 @@ def tree_along(building, path, heading=0):
 
 def test_the_tree_keeps_skipped_ways_and_earlier_stops_at_their_cost(flat):
     tree = tree_along(DataFolder(flat).building("flat"), "abd", heading=90)
-    options = {
-        (each.option.viewpoint, each.option.is_stop): each.detour for each in tree.open_options("d")
-    }
+    options = {edge.act: detour for edge, detour in tree.open_edges("d").items()}
     assert options == {
         ("a", True): 4,
         ("b", True): 2,
@@ -48,16 +46,16 @@ def test_the_tree_keeps_skipped_ways_and_earlier_stops_at_their_cost(flat):
         "c",
     )  # Not through e, whose edges it has not seen.
     # It started facing east, so north is to its left.
-    assert tree.places["d"].position == pytest.approx((-4, 0, 0))
+    assert tree.nodes["d"].position == pytest.approx((-4, 0, 0))
 
 
 def test_each_step_along_a_branch_costs_its_options_the_doubt(flat):
     model = ScoutModel.load(SHIPPED_SCOUT)
     model.temperature = 1
     model.network.detour_cost.data.zero_()
-    options = tree_along(DataFolder(flat).building("flat"), "abd").open_options("d")
+    options = tree_along(DataFolder(flat).building("flat"), "abd").open_edges("d")
     for each in options:
-        each.option.score = 0
+        each.score = 0
     # Halving at each step gives a's stop 4 shares, b's two options 2 each, and d's two 1 each.
     assert probabilities(model, options, doubt=math.log(2)) == pytest.approx(
         {
@@ -75,9 +73,9 @@ def test_a_word_is_matched_in_the_direction_where_it_is_seen(scout, flat):
     scene = building.scenes["b"]
     sectors = [type(each)("a sofa" if k == 2 else "a wall") for k, each in enumerate(scene.sectors)]
     building.scenes["b"] = type(scene)("a room", tuple(sectors))
-    place = tree_along(building, "ab").places["b"]
+    place = tree_along(building, "ab").nodes["b"]
     tokens = torch.tensor([scout.lexicon.read_instruction("couch")]).numpy()
-    _stop, north, east = read_places(scout.lexicon, [place], tokens).matches[0, :, :, 0].tolist()
+    _stop, north, east = extract_features(scout.lexicon, [place], tokens).matches[:, :, 0].tolist()
     ahead, _, right, left, *_ = range(7)
     assert east[ahead] > 0.3 > north[ahead]
     assert north[right] > north[left]
@@ -93,7 +91,13 @@ def test_batched_rollouts_and_the_runner_walk_the_same_paths(scout, r2r, tmp_pat
     }
     assert {each.instr_id: each.path for each in records} == batched
     assert any(len(step.route) > 1 for each in records for step in each.steps)
-    assert run.metrics.sr > 50  # Blind it reaches about 50, and at random 13.
+
+
+def test_the_shipped_scout_keeps_its_scores_on_a_fixed_sample(scout, r2r):
+    data = DataFolder(r2r)
+    sr, spl = assess(scout, data, data.split("val_seen")[:300])
+    assert sr > 63.3 - 3
+    assert spl > 55.6 - 3
 
 
 def test_it_walks_the_sample_house_and_says_why(cli):

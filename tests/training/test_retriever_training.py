@@ -6,8 +6,8 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.retrieval.candidates import CandidateRetriever
 from roomwalk.retrieval.exemplars import ExemplarMemory
 from roomwalk.training import retriever as training
-from roomwalk.training.recall import retriever_recall, scorer_recall
-from roomwalk.training.retriever_recipe import RetrieverRecipe
+from roomwalk.training.recipes import RetrieverRecipe
+from roomwalk.training.retriever import retriever_recall, scorer_recall
 from tests.builders import MINILM
 from tests.scripted_server import ScriptedServer, reference_walker
 

@@ -1,6 +1,6 @@
 """`scout`: a small network over the text observations, with no LLM."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -37,6 +37,8 @@ class Scout(Agent):
         return Prepared(
             lambda briefing: cls(briefing, settings, model),
             weights={"scout": settings.weights_file},
+            # A subclass that asks a language model waits on it, so its episodes need threads.
+            forward_batch=None if cls.uses_llm else _forward_batch,
         )
 
     def __init__(self, briefing: Briefing, settings: ScoutSettings, model: ScoutModel) -> None:
@@ -67,6 +69,10 @@ class Scout(Agent):
     ) -> Act:
         """Where `guided` asks for a second opinion."""
         return act
+
+
+def _forward_batch(arrivals: Sequence[tuple[Scout, Observation]]) -> None:
+    Walker.observe_together([(agent._walker, seen) for agent, seen in arrivals])
 
 
 def act_name(act: Act, here: str) -> str:

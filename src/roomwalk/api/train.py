@@ -17,7 +17,6 @@ from roomwalk.llm.chat import ChatModel
 from roomwalk.retrieval.embedder import MINILM
 from roomwalk.storage import write_text
 from roomwalk.training import exemplars
-from roomwalk.training.retriever_recipe import RetrieverRecipe
 from roomwalk.weights import provenance
 from roomwalk.world.episode import hold_out_buildings
 
@@ -37,13 +36,13 @@ def train_retriever(
     settings: Mapping[str, object] | None = None,
 ) -> Path:
     """Fit the candidate retriever's head and write it to `out`. Called again, it resumes."""
+    from roomwalk.training.recipes import RetrieverRecipe
+    from roomwalk.training.retriever import fit_retriever, retriever_recall
+
     recipe = RetrieverRecipe.parse(settings or {})
     out = _new_file(out)
     chosen = _training_episodes(data, split, episodes, limit)
     train, held_out = hold_out_buildings(chosen.episodes, recipe.held_out_buildings)
-
-    from roomwalk.training.recall import retriever_recall
-    from roomwalk.training.retriever import fit_retriever
 
     retriever = fit_retriever(chosen.data, train, recipe)
     retriever.save(out, {"recipe": recipe.model_dump(), **provenance(train)})
@@ -62,10 +61,9 @@ def train_scout(
     settings: Mapping[str, object] | None = None,
 ) -> Path:
     """Train a scout, and write it to `out` with its learning curve. Called again, it resumes."""
-    from roomwalk.training.scout.assessment import fit_temperature
-    from roomwalk.training.scout.curve import plot_curve
-    from roomwalk.training.scout.recipe import ScoutRecipe
-    from roomwalk.training.scout.trainer import Trainer
+    from roomwalk.training.recipes import ScoutRecipe
+    from roomwalk.training.scout.rollouts import fit_temperature
+    from roomwalk.training.scout.trainer import Trainer, plot_curve
 
     recipe = ScoutRecipe.parse(settings or {})
     out = _new_file(out)

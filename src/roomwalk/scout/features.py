@@ -1,4 +1,4 @@
-"""What the network is told about each option. Training and the agent both use this."""
+"""What the network is told about each edge. Training and the agent both use this."""
 
 import math
 from collections.abc import Sequence
@@ -10,135 +10,162 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from roomwalk.scout.lexicon import Floats, Lexicon
-from roomwalk.scout.tree import Option, Place
+from roomwalk.scout.tree import Node
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
+
+Integers = NDArray[np.int64]
 
 GEOMETRY_SIZE = 40
 _STAIR_METRES = 0.3
 
-# Where to look for an instruction's words: degrees from the option's direction, and how widely.
-_GLANCES = np.array([(0, 45), (0, 100), (70, 65), (-70, 65), (180, 65), (0, 1e6)], np.float32)
-MATCH_SIZE = len(_GLANCES) + 1  # The scene summary is the last.
+# Where to look for an instruction's words: degrees from the edge's direction, and how widely.
+_WINDOWS = np.array([(0, 45), (0, 100), (70, 65), (-70, 65), (180, 65), (0, 1e6)], np.float32)
+MATCH_SIZE = len(_WINDOWS) + 1  # The scene summary is the last.
 
 
 @dataclass(frozen=True)
-class Sights:
-    """The options of several places, packed into one list of rows."""
+class Features:
+    """A row for each edge of several nodes."""
 
-    place_of: Tensor
+    node_of: Tensor
     slot_of: Tensor
-    """Its position among its place's options; the stop is 0."""
-    most_options: int
+    """Its position among its node's edges; the stop is 0."""
+    most_edges: int
     geometry: Tensor
     captions: Tensor
-    """The gist of the view toward the option, and of the whole scene."""
+    """The gist of the view along the edge, and of the whole scene."""
     matches: Tensor
-    """(places, options, glances, words): how strongly each word of the instruction is seen."""
+    """(edges, windows, words): how strongly each word of the instruction is seen."""
 
 
-def read_places(lexicon: Lexicon, places: Sequence[Place], tokens: NDArray[np.int64]) -> Sights:
-    """`tokens` has one padded instruction for each place."""
-    counts = [len(place.options) for place in places]
-    place_of = np.repeat(np.arange(len(places)), counts)
-    slot_of = np.concatenate([np.arange(count) for count in counts])
-    geometry, mentions, gists = [], [], []
-    # From each place's front sector to each of its options, in degrees.
-    directions = np.zeros((len(places), max(counts)), np.float32)
-    for index, (place, words) in enumerate(zip(places, tokens, strict=True)):
-        seen = place.observation
+def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) -> Features:
+    """`tokens` has one padded instruction for each node."""
+    counts = np.array([len(node.edges) for node in nodes])
+    node_of, slot_of = np.nonzero(np.arange(counts.max()) < counts[:, None])
+    mentions, gists, directions = [], [], []
+    for node, words in zip(nodes, tokens, strict=True):
+        seen = node.observation
         captions = [
             lexicon.read_caption(each.caption, *each.view_captions) for each in seen.sectors
         ]
         captions.append(lexicon.read_caption(seen.summary))
-        mentions.append([caption.mentions.take(words) for caption in captions])
-        gists.append([caption.gist for caption in captions])
-        facing = wrap(seen.heading - sector_of(seen.heading) * SECTOR_WIDTH) + place.offset
-        directions[index, : counts[index]] = [facing + option.turn for option in place.options]
-        around = _place_geometry(place, int(np.count_nonzero(words)))
-        geometry += [_option_geometry(option) + around for option in place.options]
-    weights = _glance_weights(directions)
-    mentioned = np.array(mentions, np.float32) / 255
-    matches = weights.reshape(len(places), -1, SECTOR_COUNT + 1) @ mentioned
-    ahead_and_summary = weights[:, :, [0, -1]] @ np.array(gists)[:, None]
-    return Sights(
-        place_of=torch.from_numpy(place_of),
+        mentions += [caption.mentions.take(words) for caption in captions]
+        gists += [caption.gist for caption in captions]
+        # From the front sector to each edge, in degrees.
+        facing = wrap(seen.heading - sector_of(seen.heading) * SECTOR_WIDTH) + node.offset
+        directions += [facing + edge.turn for edge in node.edges]
+
+    def by_edge(rows: Sequence[NDArray[np.generic]]) -> Floats:
+        stacked = np.concatenate(rows).reshape(len(nodes), SECTOR_COUNT + 1, -1)
+        return stacked.astype(np.float32, copy=False)[node_of]
+
+    weights = _window_weights(np.array(directions, np.float32))
+    geometry = _geometry(nodes, node_of, slot_of, np.count_nonzero(tokens, axis=1))
+    return Features(
+        node_of=torch.from_numpy(node_of),
         slot_of=torch.from_numpy(slot_of),
-        most_options=max(counts),
-        geometry=torch.from_numpy(np.array(geometry, np.float32)),
-        captions=torch.from_numpy(ahead_and_summary[place_of, slot_of].reshape(len(slot_of), -1)),
-        matches=torch.from_numpy(matches.reshape(*weights.shape[:3], -1)),
+        most_edges=int(counts.max()),
+        geometry=torch.from_numpy(geometry),
+        captions=torch.from_numpy(weights[:, [0, -1]] @ by_edge(gists)).flatten(1),
+        matches=torch.from_numpy(weights / 255 @ by_edge(mentions)),
     )
 
 
-def _glance_weights(directions: Floats) -> Floats:
-    """(places, options, glances, 8 sectors and the summary); each glance's weights add up to 1."""
+def _window_weights(directions: Floats) -> Floats:
+    """(edges, windows, 8 sectors and the summary); each window's weights add up to 1."""
     centres = np.arange(SECTOR_COUNT, dtype=np.float32) * SECTOR_WIDTH
-    aims = directions[..., None] + _GLANCES[:, 0]
-    apart = np.abs((centres - aims[..., None] + 180) % 360 - 180)
-    nearness = np.maximum(1 - apart / _GLANCES[:, 1:], 0)
-    weights = np.zeros((*directions.shape, MATCH_SIZE, SECTOR_COUNT + 1), np.float32)
-    weights[..., :-1, :-1] = nearness / nearness.sum(-1, keepdims=True)
-    weights[..., -1, -1] = 1
+    apart = centres - (directions[:, None] + _WINDOWS[:, 0])[..., None]
+    apart = np.abs(apart - 360 * np.rint(apart / 360))
+    nearness = np.maximum(1 - apart / _WINDOWS[:, 1:], 0)
+    weights = np.zeros((len(directions), MATCH_SIZE, SECTOR_COUNT + 1), np.float32)
+    weights[:, :-1, :-1] = nearness / nearness.sum(-1, keepdims=True)
+    weights[:, -1, -1] = 1
     return weights
 
 
-def _option_geometry(option: Option) -> list[float]:
+def _geometry(
+    nodes: Sequence[Node], node_of: Integers, slot_of: Integers, words: Integers
+) -> Floats:
     """Scaled to about 1, and capped near the most that R2R's paths reach."""
-    place = option.place
-    turn, course = math.radians(option.turn), math.radians(place.facing + option.turn)
-    across, ahead, up = option.position
-    rise = up - place.position[2]
-    from_start = math.hypot(*option.position)
-    walked = place.walked + option.length
-    rivals = [each for each in place.options[1:] if each is not option and not option.is_stop]
-    alike = [each for each in rivals if abs(wrap(each.turn - option.turn)) < 35]
-    nearest = min((math.dist(option.position, each) for each in place.trail), default=4)
-    return [
-        option.is_stop,
-        math.sin(turn),
-        math.cos(turn),
-        math.sin(2 * turn),
-        math.cos(2 * turn),
-        math.tanh(3 * math.sin(turn)),
-        math.sin(course),
-        math.cos(course),
-        min(option.length, 9) / 3,
-        max(-1.5, min(1.5, rise)) * 1.5,
+    turn, length, across, ahead, up, nearest = np.array(
+        [
+            (
+                edge.turn,
+                edge.length,
+                *edge.position,
+                min([math.dist(edge.position, each) for each in node.trail], default=4),
+            )
+            for node in nodes
+            for edge in node.edges
+        ]
+    ).T
+    facing, walked, height, node_from_start, depth, neighbours = np.array(
+        [
+            (
+                node.facing,
+                node.walked,
+                node.position[2],
+                math.hypot(*node.position),
+                len(node.trail),
+                len(node.observation.candidates),
+            )
+            for node in nodes
+        ]
+    )[node_of].T
+    rise, walked = up - height, walked + length
+    from_start = np.sqrt(across**2 + ahead**2 + up**2)
+    angle, course = np.radians(turn), np.radians(facing + turn)
+
+    # For each edge, a row with the values of all its node's moves. NaN fails every comparison.
+    grid = np.full((3, len(nodes), slot_of.max() + 1), np.nan)
+    grid[:, node_of, slot_of] = turn, length, rise
+    grid[:, :, 0] = np.nan
+    turns, lengths, rises = grid[:, node_of]
+    is_move = ~np.isnan(turns)
+    is_rival = (slot_of[:, None] > 0) & (slot_of[:, None] != np.arange(turns.shape[1]))
+    rivals = np.where(is_rival, turns, np.nan)
+    own_turn, own_length = turn[:, None], length[:, None]
+    alike = abs(abs(rivals - own_turn) - 180) > 180 - 35
+    columns = [
+        slot_of == 0,
+        np.sin(angle),
+        np.cos(angle),
+        np.sin(2 * angle),
+        np.cos(2 * angle),
+        np.tanh(3 * np.sin(angle)),
+        np.sin(course),
+        np.cos(course),
+        np.minimum(length, 9) / 3,
+        rise.clip(-1.5, 1.5) * 1.5,
         abs(rise) > _STAIR_METRES,
         across / 6,
         ahead / 6,
-        max(-4, min(4, up)) / 2,
+        up.clip(-4, 4) / 2,
         from_start / 6,
-        (from_start - math.hypot(*place.position)) / max(option.length, 0.1),
+        (from_start - node_from_start) / np.maximum(length, 0.1),
         (walked - from_start) / 3,
         walked / 10,
         walked > 5,
-        min(nearest, 5) / 3,
-        sum(each.turn < option.turn for each in rivals) / 2,
-        sum(each.turn > option.turn for each in rivals) / 2,
-        sum(abs(each.turn) < abs(option.turn) for each in rivals) / 2,
-        len(alike) / 2,
-        any(each.length > option.length for each in alike),
-        any(each.length < option.length for each in alike),
-    ]
-
-
-def _place_geometry(place: Place, words: int) -> list[float]:
-    moves, depth = place.options[1:], len(place.trail)
-    rises = [each.position[2] - place.position[2] for each in moves]
-    return [
+        np.minimum(nearest, 5) / 3,
+        (rivals < own_turn).sum(1) / 2,
+        (rivals > own_turn).sum(1) / 2,
+        (abs(rivals) < abs(own_turn)).sum(1) / 2,
+        alike.sum(1) / 2,
+        (alike & (lengths > own_length)).any(1),
+        (alike & (lengths < own_length)).any(1),
         depth / 4,
         depth == 0,
         depth >= 4,
         depth >= 5,
         depth >= 6,
-        len(place.observation.candidates) / 6,
-        len(moves) / 4,
-        not moves,
-        any(abs(each.turn) < 35 for each in moves),
-        any(35 <= each.turn < 135 for each in moves),
-        any(35 <= -each.turn < 135 for each in moves),
-        max(rises, default=0) > _STAIR_METRES,
-        min(rises, default=0) < -_STAIR_METRES,
-        min(words, 80) / 40,
+        neighbours / 6,
+        is_move.sum(1) / 4,
+        ~is_move.any(1),
+        (abs(turns) < 35).any(1),
+        ((turns >= 35) & (turns < 135)).any(1),
+        ((turns <= -35) & (turns > -135)).any(1),
+        (rises > _STAIR_METRES).any(1),
+        (rises < -_STAIR_METRES).any(1),
+        np.minimum(words, 80)[node_of] / 40,
     ]
+    return np.array(columns, np.float32).T.copy()

@@ -1,19 +1,22 @@
-"""The scout's network. Every tensor that it makes has the ensemble's members first."""
+"""The scout's network: an ensemble whose members run side by side, in one pass.
+
+Every tensor has the members first. The attribute names are keys in users' weight files.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from roomwalk.scout.features import GEOMETRY_SIZE, MATCH_SIZE, Sights
-from roomwalk.scout.layers import BothWays, Dense, GatedUpdate, dropout
-from roomwalk.scout.lexicon import CAPTION_SIZE, PADDING, UNKNOWN, WORD_SIZE
+from roomwalk.scout.features import GEOMETRY_SIZE, MATCH_SIZE, Features
+from roomwalk.scout.lexicon import CAPTION_SIZE, PADDING, UNKNOWN, WORD_SIZE, Floats
 from roomwalk.settings import Settings
 
 _SHIFTS = 21  # How many words around the last attention can steer the next.
-_CAPTION_LOUDNESS = 0.25  # Louder, the network learns the training buildings by heart.
+_CAPTION_GAIN = 0.25  # With more, the network learns the training buildings by heart.
 
 
 class Shape(Settings):
@@ -26,7 +29,7 @@ class Shape(Settings):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Encoding:
     """A batch of instructions."""
 
     words: Tensor
@@ -38,13 +41,13 @@ class Reading:
     """How far through its instruction each word is, from 0 to 1."""
     caption_gain: Tensor
 
-    def select(self, rows: Tensor) -> "Reading":
-        return Reading(*(each.index_select(1, rows) for each in vars(self).values()))
+    def select(self, rows: Tensor) -> "Encoding":
+        return Encoding(*(each.index_select(1, rows) for each in vars(self).values()))
 
 
 @dataclass(frozen=True)
 class State:
-    """Where the network has got to at each of several places."""
+    """Where the network has got to at each of several nodes."""
 
     memory: Tensor
     attention: Tensor
@@ -52,17 +55,24 @@ class State:
     """All attention paid so far."""
     score: Tensor
 
+    def select(self, rows: Tensor) -> "State":
+        return State(*(each.index_select(1, rows) for each in vars(self).values()))
+
 
 @dataclass(frozen=True)
-class Verdict:
-    """On each option of a `Sights`."""
+class Output:
+    """For each edge of a `Features`."""
 
     scores: Tensor
     attention: Tensor
     progress: Tensor
     """The centre of the attention, from 0 to 1."""
     carry: Tensor
-    """What `Network.follow` needs if the option is taken."""
+    """What `Network.advance` needs if the edge is taken."""
+
+    @cached_property
+    def mean_attention(self) -> Floats:
+        return self.attention.detach().mean(0).numpy()
 
 
 class Network(nn.Module):
@@ -75,7 +85,7 @@ class Network(nn.Module):
         self.register_buffer("instruction_vectors", instruction_vectors, persistent=False)
         self.frozen_words = Dense(members, WORD_SIZE, width)
         self.own_words = nn.Parameter(0.1 * torch.randn(members, len(instruction_vectors), width))
-        self.reader = BothWays(members, width)
+        self.reader = BiLSTM(members, width)
         self.word_gates = Dense(members, width, 2 * MATCH_SIZE)
         self.first_memory = Dense(members, width, width)
         self.geometry_in = Dense(members, GEOMETRY_SIZE, width)
@@ -90,7 +100,7 @@ class Network(nn.Module):
         self.detour_cost = nn.Parameter(torch.full((members,), 0.1))
         """The score lost for each metre of walking back."""
 
-    def read(self, tokens: Tensor) -> tuple[Reading, State]:
+    def encode(self, tokens: Tensor) -> tuple[Encoding, State]:
         members, padding = self.shape.members, tokens == PADDING
         lengths = (~padding).sum(1)
         distinct, inverse = tokens.flatten().unique(return_inverse=True)
@@ -102,8 +112,8 @@ class Network(nn.Module):
             words = torch.where(forgotten, self.own_words[:, None, None, UNKNOWN], words)
         words = self._drop(words)
         words = self._drop(words + 2 * self.reader(words, lengths))
-        gain = torch.full((members, len(tokens), 2 * CAPTION_SIZE), _CAPTION_LOUDNESS)
-        reading = Reading(
+        gain = torch.full((members, len(tokens), 2 * CAPTION_SIZE), _CAPTION_GAIN)
+        encoding = Encoding(
             words=words,
             gates=self.word_gates(words.flatten(1, 2)).unflatten(1, tokens.shape).mT.contiguous(),
             padding=(-1e4 * padding)[None],
@@ -115,50 +125,50 @@ class Network(nn.Module):
         first_word = torch.zeros(members, *tokens.shape)
         first_word[..., 0] = 1
         memory = self.first_memory(mean_word).tanh()
-        return reading, State(memory, first_word, 0 * first_word, torch.zeros(members, len(tokens)))
+        return encoding, State(
+            memory, first_word, 0 * first_word, torch.zeros(members, len(tokens))
+        )
 
-    def judge(self, reading: Reading, state: State, sights: Sights) -> Verdict:
-        members, places = state.score.shape
-        slots = sights.place_of * sights.most_options + sights.slot_of
+    def score(self, encoding: Encoding, state: State, features: Features) -> Output:
+        members, nodes = state.score.shape
+        slots = features.node_of * features.most_edges + features.slot_of
 
-        def of_place(values: Tensor) -> Tensor:
-            return values.index_select(1, sights.place_of)
+        def of_node(values: Tensor) -> Tensor:
+            return values.index_select(1, features.node_of)
 
         def padded(rows: Tensor) -> Tensor:
-            room = rows.new_zeros(members, places * sights.most_options, rows.shape[-1])
-            return room.index_copy_(1, slots, rows).view(members, places, -1, rows.shape[-1])
+            room = rows.new_zeros(members, nodes * features.most_edges, rows.shape[-1])
+            return room.index_copy_(1, slots, rows).view(members, nodes, -1, rows.shape[-1])
 
         def packed(grid: Tensor) -> Tensor:
             return grid.flatten(1, 2).index_select(1, slots)
 
-        geometry = functional.gelu(self.geometry_in(sights.geometry.expand(members, -1, -1)))
-        captions = self.caption(sights.captions * of_place(reading.caption_gain))
-        options = 3 * self.geometry_out(geometry) + captions
-        memory_query, memory_bias = of_place(self.from_memory(state.memory)).chunk(2, -1)
+        geometry = functional.gelu(self.geometry_in(features.geometry.expand(members, -1, -1)))
+        captions = self.caption(features.captions * of_node(encoding.caption_gain))
+        edges = 3 * self.geometry_out(geometry) + captions
+        memory_query, memory_bias = of_node(self.from_memory(state.memory)).chunk(2, -1)
 
-        # Each option asks the instruction for itself, drawn to words seen that way.
-        queries = padded((self.query(options) + memory_query) * self.shape.width**-0.5)
-        matches = sights.matches.flatten(0, 1)[slots] * (0.0 if self.shape.blind else 2.0)
-        draws, counts = (of_place(reading.gates).unflatten(2, (2, -1)) * matches[:, None]).unbind(2)
-        affinity = packed(queries @ reading.words.mT) + draws.sum(2)
-        attention = (affinity + self._expected_next(reading, state, sights)).softmax(-1)
-        phrases = packed(padded(attention) @ reading.words)
+        # Each edge asks the instruction for itself, drawn to words seen that way.
+        queries = padded((self.query(edges) + memory_query) * self.shape.width**-0.5)
+        matches = features.matches * (0.0 if self.shape.blind else 2.0)
+        draws, counts = (of_node(encoding.gates).unflatten(2, (2, -1)) * matches[:, None]).unbind(2)
+        affinity = packed(queries @ encoding.words.mT) + draws.sum(2)
+        attention = (affinity + self._expected_next(encoding, state, features)).softmax(-1)
+        phrases = packed(padded(attention) @ encoding.words)
 
         evidence = 2 * ((matches + counts) * attention[:, :, None]).sum(-1)
-        progress = (attention * of_place(reading.positions)).sum(-1, keepdim=True)
-        coverage = of_place(state.coverage)
+        progress = (attention * of_node(encoding.positions)).sum(-1, keepdim=True)
+        coverage = of_node(state.coverage)
         repetition = (attention * coverage).sum(-1, keepdim=True)
-        joined = torch.cat(
-            [options, phrases, options * phrases, evidence, progress, repetition], -1
-        )
+        joined = torch.cat([edges, phrases, edges * phrases, evidence, progress, repetition], -1)
         mixed = functional.layer_norm(self.mix(joined) + memory_bias, [self.shape.width])
         hidden = self._drop(functional.gelu(mixed))
-        scores = of_place(state.score)[..., None] + self.out(hidden)
-        carry = [hidden, phrases, of_place(state.memory), attention, coverage + attention, scores]
-        return Verdict(scores.squeeze(-1), attention, progress.squeeze(-1), torch.cat(carry, -1))
+        scores = of_node(state.score)[..., None] + self.out(hidden)
+        carry = [hidden, phrases, of_node(state.memory), attention, coverage + attention, scores]
+        return Output(scores.squeeze(-1), attention, progress.squeeze(-1), torch.cat(carry, -1))
 
-    def follow(self, carry: Tensor) -> State:
-        """The state at the far end of some options."""
+    def advance(self, carry: Tensor) -> State:
+        """The state at the far end of some edges."""
         width = self.shape.width
         words = (carry.shape[-1] - 3 * width - 1) // 2
         inputs, memory, attention, coverage, score = carry.split(
@@ -166,13 +176,75 @@ class Network(nn.Module):
         )
         return State(self.update(inputs, memory), attention, coverage, score.squeeze(-1))
 
-    def _expected_next(self, reading: Reading, state: State, sights: Sights) -> Tensor:
+    def _expected_next(self, encoding: Encoding, state: State, features: Features) -> Tensor:
         """A convolution over past attention, which keeps it moving on through the instruction."""
         past = functional.pad(torch.stack([state.attention, state.coverage], 2), [_SHIFTS // 2] * 2)
         windows = past.unfold(-1, _SHIFTS, 1).transpose(2, 3).flatten(3).flatten(1, 2)
         shifted = 3 * self.shift(windows).unflatten(1, state.attention.shape[1:]).mT
-        for_stop_and_move: Tensor = (shifted + reading.padding[:, :, None]).flatten(1, 2)
-        return for_stop_and_move.index_select(1, 2 * sights.place_of + sights.slot_of.sign())
+        for_stop_and_move: Tensor = (shifted + encoding.padding[:, :, None]).flatten(1, 2)
+        return for_stop_and_move.index_select(1, 2 * features.node_of + features.slot_of.sign())
 
     def _drop(self, values: Tensor) -> Tensor:
         return dropout(values, self.shape.dropout * self.training)
+
+
+class Dense(nn.Module):
+    """(members, rows, inputs) to (members, rows, outputs), with each member's own weights."""
+
+    def __init__(self, members: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = inputs**-0.5
+        self.weight = nn.Parameter(torch.empty(members, inputs, outputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(members, 1, outputs))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return torch.baddbmm(self.bias, rows, self.weight)
+
+
+class GatedUpdate(nn.Module):
+    """A recurrent step: a gate mixes the old state with one proposed from state and inputs."""
+
+    def __init__(self, members: int, inputs: int, width: int) -> None:
+        super().__init__()
+        self.both = Dense(members, inputs + width, 2 * width)
+
+    def forward(self, inputs: Tensor, state: Tensor) -> Tensor:
+        gate, proposed = self.both(torch.cat([inputs, state], -1)).chunk(2, -1)
+        return torch.lerp(state, proposed.tanh(), gate.sigmoid())
+
+
+class BiLSTM(nn.Module):
+    """A bidirectional LSTM over padded sentences, several times faster than one on packed ones."""
+
+    def __init__(self, members: int, width: int) -> None:
+        super().__init__()
+        self.onward, self.backward = (
+            nn.ModuleList(nn.LSTM(width, width // 2, batch_first=True) for _ in range(members))
+            for _ in range(2)
+        )
+
+    def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
+        """(members, sentences, words, width) in and out."""
+        _, sentences, longest, _ = words.shape
+        # Reversed within each sentence's own length, so that padding is read last both ways.
+        within = (lengths[:, None] - 1 - torch.arange(longest)) % longest
+        order = (within + torch.arange(sentences)[:, None] * longest).flatten()
+
+        def reverse(each: Tensor) -> Tensor:
+            return each.flatten(0, 1).index_select(0, order).view(each.shape)
+
+        return torch.stack(
+            [
+                torch.cat([onward(each)[0], reverse(backward(reverse(each))[0])], -1)
+                for each, onward, backward in zip(words, self.onward, self.backward, strict=True)
+            ]
+        )
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """As torch's, whose Bernoulli draws take a fifth of the training time on a CPU."""
+    if not rate:
+        return values
+    noise = torch.empty((values.numel() + 7) // 8, dtype=torch.int64).random_(-(2**63), None)
+    kept = noise.view(torch.uint8)[: values.numel()].view(values.shape) >= round(rate * 256)
+    return values * (kept * (1 / (1 - rate)))

@@ -1,12 +1,12 @@
 """From the scores of open options to probabilities, and from those to a choice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from statistics import fmean
 
 from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.tree import OpenOption, Tree
+from roomwalk.scout.tree import Edge, Tree
 
 # These were chosen on buildings held out of train.
 _DOUBT_PER_STEP = 0.45
@@ -23,21 +23,19 @@ _NEAR_METRES = 3.0
 
 
 def probabilities(
-    model: ScoutModel, options: Sequence[OpenOption], doubt: float = _DOUBT_PER_STEP
+    model: ScoutModel, edges: Mapping[Edge, float], doubt: float = _DOUBT_PER_STEP
 ) -> dict[Act, float]:
-    """Options that lead to the same viewpoint from different places are added up."""
+    """`edges` have their metres of detour. Those that end in the same act are added up."""
     cost = fmean(model.network.detour_cost.tolist())
     scores = [
-        each.option.score - cost * each.detour - doubt * len(each.option.place.trail)
-        for each in options
+        edge.score - cost * detour - doubt * len(edge.node.trail) for edge, detour in edges.items()
     ]
     best = max(scores)
     weights = [math.exp((score - best) / model.temperature) for score in scores]
     total = sum(weights)
     chances: dict[Act, float] = {}
-    for each, weight in zip(options, weights, strict=True):
-        act = Act(each.option.viewpoint, each.option.is_stop)
-        chances[act] = chances.get(act, 0.0) + weight / total
+    for edge, weight in zip(edges, weights, strict=True):
+        chances[edge.act] = chances.get(edge.act, 0.0) + weight / total
     return chances
 
 

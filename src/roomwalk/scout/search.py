@@ -1,18 +1,17 @@
-"""Trees scored by the network: a batch of them in training, and one in the agent."""
+"""The trees of a batch of episodes, which share each of the network's passes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from roomwalk.scout.features import read_places
+from roomwalk.scout.features import extract_features
 from roomwalk.scout.lexicon import PADDING
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.network import Verdict
-from roomwalk.scout.tree import Option, Tree
-from roomwalk.world.observation import Observation
+from roomwalk.scout.network import Output
+from roomwalk.scout.tree import Edge, Node
 
 
 class Search:
@@ -21,37 +20,34 @@ class Search:
         sentences = [model.lexicon.read_instruction(each) for each in instructions]
         longest = max(map(len, sentences))
         self._tokens = np.array([each + [PADDING] * (longest - len(each)) for each in sentences])
-        self._reading, self._first_state = model.network.read(torch.from_numpy(self._tokens))
-        self._walking = list(range(len(instructions)))
-        self.trees = [Tree() for _ in instructions]
-        self.verdicts: list[Verdict] = []
-        """One for each call of `arrive`."""
+        self._encoding, self._first_state = model.network.encode(torch.from_numpy(self._tokens))
+        self._selected = list(range(len(instructions))), self._encoding
+        self.outputs: list[Output] = []
+        """One for each call of `score`."""
 
-    def arrive(self, observations: Mapping[int, Observation]) -> None:
-        """Score the options of new places, given by tree. A tree that is left out has ended."""
-        if list(observations) != self._walking:
-            rows = torch.tensor([self._walking.index(each) for each in observations])
-            self._reading, self._walking = self._reading.select(rows), list(observations)
-        places = [self.trees[index].grow(seen) for index, seen in observations.items()]
-        taken = [place.reached_by for place in places if place.reached_by]
-        network = self._model.network
-        state = network.follow(self._carry(taken)) if taken else self._first_state
-        sights = read_places(self._model.lexicon, places, self._tokens[self._walking])
-        verdict = network.judge(self._reading, state, sights)
-        options = [option for place in places for option in place.options]
-        scores = verdict.scores.detach().mean(0).tolist()
-        for row, (option, score) in enumerate(zip(options, scores, strict=True)):
-            option.score, option.row = score, (len(self.verdicts), row)
-        self.verdicts.append(verdict)
+    def score(self, episodes: list[int], nodes: Sequence[Node]) -> None:
+        """Score the edges of new nodes: all of them roots, or none. `episodes` says whose."""
+        network, rows = self._model.network, torch.tensor(episodes)
+        if episodes != self._selected[0]:
+            self._selected = episodes, self._encoding.select(rows)
+        taken = [node.reached_by for node in nodes if node.reached_by]
+        state = network.advance(self._carry(taken)) if taken else self._first_state.select(rows)
+        features = extract_features(self._model.lexicon, nodes, self._tokens[episodes])
+        output = network.score(self._selected[1], state, features)
+        edges = [edge for node in nodes for edge in node.edges]
+        scores, this_pass = output.scores.detach().mean(0).tolist(), len(self.outputs)
+        for row, (edge, score) in enumerate(zip(edges, scores, strict=True)):
+            edge.score, edge.row = score, (this_pass, row)
+        self.outputs.append(output)
 
-    def _carry(self, options: Sequence[Option]) -> Tensor:
+    def _carry(self, edges: Sequence[Edge]) -> Tensor:
         """Gathered pass by pass: row by row, the backward pass would be many times slower."""
         by_pass: dict[int, list[int]] = defaultdict(list)
-        for index, option in enumerate(options):
-            by_pass[option.row[0]].append(index)
+        for index, edge in enumerate(edges):
+            by_pass[edge.row[0]].append(index)
         parts = [
-            self.verdicts[each].carry.index_select(
-                1, torch.tensor([options[i].row[1] for i in indices])
+            self.outputs[each].carry.index_select(
+                1, torch.tensor([edges[i].row[1] for i in indices])
             )
             for each, indices in by_pass.items()
         ]

@@ -1,22 +1,70 @@
-"""Fitting the candidate retriever by imitation (equation 12 of the retrieval paper)."""
+"""Fitting the candidate retriever by imitation (the retrieval paper's equation 12); its recall."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from roomwalk.agents.pruning import DirectionScorer, ranked_sectors
+from roomwalk.agents.wording import direction_text, history_line
 from roomwalk.data.folder import DataFolder
+from roomwalk.evaluation.statistics import Interval, rate_interval
 from roomwalk.progress import Progress
-from roomwalk.retrieval.candidates import CandidateRetriever, ScoringHead
-from roomwalk.retrieval.embedder import load_embedder
+from roomwalk.retrieval.candidates import CandidateRetriever, ScoringHead, context_text
+from roomwalk.retrieval.embedder import Embedder, embed_cached, load_embedder
 from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
-from roomwalk.training.retriever_examples import Examples, embed_examples
-from roomwalk.training.retriever_recipe import RetrieverRecipe
+from roomwalk.training.recipes import RetrieverRecipe
 from roomwalk.world.episode import Episode
+from roomwalk.world.geometry import SECTOR_COUNT
 
 log = logging.getLogger(__name__)
+
+CUTOFFS = (1, 2, 3, 5)
+
+
+@dataclass(frozen=True)
+class Examples:
+    vectors: Tensor
+    """The embedding of each distinct text. The next two fields index it."""
+    contexts: Tensor
+    directions: Tensor
+    occupied: Tensor
+    """For each example and sector, whether a viewpoint lies that way."""
+    labels: Tensor
+    """The sector that holds the reference path's next viewpoint."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def inputs(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        return self.vectors[self.contexts[rows]], self.vectors[self.directions[rows]]
+
+
+def embed_examples(data: DataFolder, episodes: Sequence[Episode], embedder: Embedder) -> Examples:
+    texts: dict[str, int] = {}
+
+    def row_of(text: str) -> int:
+        return texts.setdefault(text, len(texts))
+
+    contexts, directions, occupied, labels = [], [], [], []
+    sectors = range(SECTOR_COUNT)
+    for episode in episodes:
+        history: list[str] = []
+        walk = data.building(episode.scan).observe_along(episode.path, episode.heading)
+        for here, there in pairwise(walk):
+            move = here.candidate(there.viewpoint)
+            contexts.append(row_of(context_text(embedder, episode.instruction, history)))
+            directions.append([row_of(direction_text(here, sector)) for sector in sectors])
+            occupied.append([bool(here.candidates_in(sector)) for sector in sectors])
+            labels.append(move.sector)
+            history.append(history_line(move, there))
+    vectors = torch.from_numpy(embed_cached(embedder, list(texts), "Embedding"))
+    return Examples(vectors, *map(torch.tensor, (contexts, directions, occupied, labels)))
 
 
 def fit_retriever(
@@ -51,3 +99,53 @@ def _learn(
     loss.backward()
     optimiser.step()
     return loss.item()
+
+
+@dataclass(frozen=True)
+class Recall:
+    steps: int
+    percent: dict[int, float]
+    """By the number of directions kept."""
+    intervals: dict[int, Interval]
+
+    def __str__(self) -> str:
+        return ", ".join(f"top {kept}: {value:.1f}%" for kept, value in self.percent.items())
+
+
+def scorer_recall(
+    data: DataFolder, episodes: Sequence[Episode], new_scorer: Callable[[str], DirectionScorer]
+) -> Recall:
+    ranks = []
+    for episode in episodes:
+        scorer = new_scorer(episode.instruction)
+        walk = data.building(episode.scan).observe_along(episode.path, episode.heading)
+        for here, there in pairwise(walk):
+            occupied = [bool(here.candidates_in(each)) for each in range(SECTOR_COUNT)]
+            ranking = ranked_sectors(scorer.score(here), occupied)
+            ranks.append(ranking.index(here.candidate(there.viewpoint).sector))
+    return _recall(ranks, episodes)
+
+
+def retriever_recall(
+    data: DataFolder, episodes: Sequence[Episode], retriever: CandidateRetriever
+) -> Recall:
+    """As `scorer_recall`, but in batches and from the embedding cache."""
+    examples = embed_examples(data, episodes, retriever.embedder)
+    with torch.inference_mode():
+        batches = torch.arange(len(examples)).split(1024)
+        scores = torch.cat([retriever.head(*examples.inputs(rows)) for rows in batches])
+    steps = zip(scores.tolist(), examples.occupied.tolist(), examples.labels.tolist(), strict=True)
+    ranks = [ranked_sectors(each, occupied).index(label) for each, occupied, label in steps]
+    return _recall(ranks, episodes)
+
+
+def _recall(ranks: Sequence[int], episodes: Iterable[Episode]) -> Recall:
+    routes = [episode.route for episode in episodes for _ in episode.path[1:]]
+    hits = {kept: [100.0 * (rank < kept) for rank in ranks] for kept in CUTOFFS}
+    return Recall(
+        steps=len(ranks),
+        percent={kept: sum(each) / len(each) for kept, each in hits.items()},
+        intervals={
+            kept: rate_interval(each, routes) for kept, each in hits.items() if len(set(routes)) > 1
+        },
+    )

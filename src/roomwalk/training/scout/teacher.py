@@ -1,4 +1,4 @@
-"""What the scout should have done at each turn, and the loss for not doing it."""
+"""What the scout should have done at each step, and the loss for not doing it."""
 
 import math
 import random
@@ -14,9 +14,8 @@ from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.policy import probabilities
 from roomwalk.scout.search import Search
-from roomwalk.scout.tree import Option
-from roomwalk.training.scout.rollouts import Turn
-from roomwalk.training.scout.variations import Example
+from roomwalk.scout.tree import Edge, Tree
+from roomwalk.training.scout.examples import Example
 
 _FOLLOWS_TEACHER = 0.3
 _STOPS_AT_GOAL = 0.7
@@ -31,55 +30,54 @@ def right_act(stood_at: Container[str], reference: Sequence[str]) -> Act:
 
 
 class Teacher:
-    """Directs one batch of walks, and remembers each turn."""
+    """Directs one batch of walks, and remembers what was open at each step."""
 
     def __init__(
         self, model: ScoutModel, examples: Sequence[Example], exploring: float, rng: random.Random
     ) -> None:
         self._model, self._examples, self._rng = model, examples, rng
         self._explores = [rng.random() < exploring for _ in examples]
-        self._turns: list[tuple[Turn, list[bool]]] = []
-        self._progress: dict[Option, float] = {}
+        self._steps: list[tuple[dict[Edge, float], Act]] = []
+        self._progress: dict[Edge, float] = {}
 
-    def decide(self, turn: Turn) -> Act:
-        reference = turn.episode.path
-        right = right_act(turn.tree.places, reference)
-        is_right = [(each.option.viewpoint, each.option.is_stop) == right for each in turn.options]
-        if not any(is_right):  # It lies behind a one-way link.
-            return Act(turn.here, stop=True)
-        self._turns.append((turn, is_right))
+    def decide(self, index: int, tree: Tree, here: str, is_last: bool) -> Act:
+        reference, edges = self._examples[index].episode.path, tree.open_edges(here)
+        right = right_act(tree.nodes, reference)
+        right_edge = next((edge for edge in edges if edge.act == right), None)
+        if right_edge is None:  # It lies behind a one-way link.
+            return Act(here, stop=True)
+        self._steps.append((edges, right))
         done = reference.index(right.viewpoint) - 0.5 + right.stop
-        self._progress[turn.options[is_right.index(True)].option] = done / len(reference)
+        self._progress[right_edge] = done / len(reference)
         obeys = self._rng.random() < (_STOPS_AT_GOAL if right.stop else _FOLLOWS_TEACHER)
-        moves = [each for each in turn.options if not each.option.is_stop]
-        if obeys or not moves or not self._explores[turn.index]:
+        moves = {edge: detour for edge, detour in edges.items() if not edge.act.stop}
+        if obeys or not moves or not self._explores[index]:
             return right
         chances = probabilities(self._model, moves, doubt=0)
         return self._rng.choices(list(chances), list(chances.values()))[0]
 
     def losses(self, search: Search) -> tuple[Tensor, Tensor]:
         """Cross-entropy and the error in progress: for each episode, and summed over members."""
-        starts = [0, *accumulate(verdict.scores.shape[1] for verdict in search.verdicts)]
+        starts = [0, *accumulate(output.scores.shape[1] for output in search.outputs)]
 
-        def row(option: Option) -> int:
-            return starts[option.row[0]] + option.row[1]
+        def row(edge: Edge) -> int:
+            return starts[edge.row[0]] + edge.row[1]
 
         cells = [
-            (row(each.option), each.detour, 1 + right)
-            for turn, is_right in self._turns
-            for each, right in zip(turn.options, is_right, strict=True)
+            (row(edge), detour, 1 + (edge.act == right))
+            for edges, right in self._steps
+            for edge, detour in edges.items()
         ]
-        by_turn = torch.from_numpy(np.array(cells, np.float32)).split(
-            [len(each) for _, each in self._turns]
+        by_step = torch.from_numpy(np.array(cells, np.float32)).split(
+            [len(edges) for edges, _ in self._steps]
         )
-        table = pad_sequence(list(by_turn), batch_first=True)
-        rows, detours, marks = table.unbind(-1)
-        scores = torch.cat([verdict.scores for verdict in search.verdicts], 1)[:, rows.long()]
+        rows, detours, marks = pad_sequence(list(by_step), batch_first=True).unbind(-1)
+        scores = torch.cat([output.scores for output in search.outputs], 1)[:, rows.long()]
         scores = scores - self._model.network.detour_cost[:, None, None] * detours
         open_mass, right_mass = (
             scores.masked_fill(marks < least, -math.inf).logsumexp(-1) for least in (1, 2)
         )
-        progress = torch.cat([verdict.progress for verdict in search.verdicts], 1)
+        progress = torch.cat([output.progress for output in search.outputs], 1)
         lag = progress[:, list(map(row, self._progress))] - torch.tensor(
             list(self._progress.values())
         )

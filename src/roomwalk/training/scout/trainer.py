@@ -1,4 +1,4 @@
-"""The scout's training loop."""
+"""The scout's training loop, and its learning curve."""
 
 import copy
 import logging
@@ -6,8 +6,11 @@ import math
 import random
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from pydantic import BaseModel
 
 from roomwalk.data.folder import DataFolder
@@ -16,11 +19,10 @@ from roomwalk.scout.model import ScoutModel
 from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.muon import Muon
-from roomwalk.training.scout.assessment import assess
-from roomwalk.training.scout.recipe import ScoutRecipe
-from roomwalk.training.scout.rollouts import roll_out
+from roomwalk.training.recipes import ScoutRecipe
+from roomwalk.training.scout.examples import Example, Variations
+from roomwalk.training.scout.rollouts import assess, roll_out
 from roomwalk.training.scout.teacher import Teacher
-from roomwalk.training.scout.variations import Example, Variations
 from roomwalk.training.scout.vocabulary import build_lexicon
 from roomwalk.world.episode import Episode
 
@@ -120,3 +122,25 @@ class Trainer:
             ):
                 mean.lerp_(now, max(0.02, 2 / (step + 1)))
         return choices.item() / recipe.members
+
+
+def plot_curve(history: Sequence[Epoch], path: Path) -> None:
+    was_measured = history[0].sr is not None
+    figure = Figure(figsize=(8 if was_measured else 4.5, 3), layout="constrained")
+    panels = figure.subplots(1, 1 + was_measured, squeeze=False)[0]
+    numbers = range(1, len(history) + 1)
+    panels[0].plot(numbers, [each.loss for each in history], marker=".")
+    panels[0].set_title("Training loss (it explores from epoch 2)", fontsize=10)
+    if was_measured:
+        panels[1].plot(numbers, [each.sr for each in history], marker="o", markersize=4, label="SR")
+        panels[1].plot(
+            numbers, [each.spl for each in history], marker="s", markersize=4, label="SPL"
+        )
+        panels[1].set_title("Held-out buildings (%)", fontsize=10)
+        panels[1].legend(frameon=False)
+    for panel in panels:
+        panel.set_xlabel("Epoch")
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(alpha=0.3)
+    figure.savefig(path, dpi=110)

@@ -1,8 +1,10 @@
-"""The scout's training settings. The defaults made the shipped weights."""
+"""The settings of `roomwalk train`. The defaults made the shipped weights."""
 
 from pydantic import Field
 
+from roomwalk.retrieval.embedder import MINILM
 from roomwalk.scout.network import Shape
+from roomwalk.settings import Settings
 
 
 class ScoutRecipe(Shape):
@@ -23,3 +25,18 @@ class ScoutRecipe(Shape):
     @property
     def shape(self) -> Shape:
         return Shape(**self.model_dump(include=set(Shape.model_fields)))
+
+
+class RetrieverRecipe(Settings):
+    """The first four are the paper's."""
+
+    epochs: int = Field(default=10, ge=1)
+    batch_size: int = Field(default=32, ge=1)
+    learning_rate: float = Field(default=2e-5, gt=0)
+    embedder: str = MINILM
+    """Stays frozen; only the head is trained."""
+    width: int = Field(default=256, ge=1)
+    """Of the head's hidden layer."""
+    held_out_buildings: int = Field(default=0, ge=0)
+    """Leave this many buildings out of training, and report recall on them."""
+    seed: int = 0
