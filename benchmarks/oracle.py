@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from roomwalk.agents.planner import PlannerPrompt
-from roomwalk.evaluation.player import Player
+from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.llm.chat import ChatModel, Reply, Usage
 from roomwalk.scout.acts import Act
 from roomwalk.training.scout.teacher import right_act
@@ -28,13 +28,13 @@ class Oracle:
 
         self._stood_at = []
         with ExitStack() as spies:
-            spies.enter_context(spy(Player, "play", self._note_episode))
+            spies.enter_context(spy(RolloutFactory, "__call__", self._note_episode))
             spies.enter_context(spy(Building, "observe", self._note_place))
             spies.enter_context(spy(PlannerPrompt, "_ask_once", self._note_labels))
             yield self
 
-    def _note_episode(self, player, episode, *_):
-        self.episode, self._graph = episode, player.data.graph(episode.scan)
+    def _note_episode(self, factory, episode, *_):
+        self.episode, self._graph = episode, factory.data.graph(episode.scan)
         self._stood_at, self._labels = [], {}
 
     def _note_place(self, _building, viewpoint, _heading):

@@ -73,5 +73,5 @@ def test_the_python_in_the_docs_runs(example, tmp_path):
 
 def test_the_sweep_file_in_the_docs_is_valid(tmp_path):
     (file := tmp_path / "docs.yaml").write_text(fenced("reports.md", "yaml"))
-    jobs = Sweep.read(file, {"model": "vllm/unused", "settings": {}}, only=()).jobs
+    jobs = Sweep.read(file, {"model": "vllm/unused", "settings": {}}, only=()).rows
     assert (len(jobs), jobs[-1].name) == (4, "Frontal, top_directions=5")

@@ -1,6 +1,9 @@
 from .agents.base import Agent as Agent
 from .agents.base import Decision as Decision
+from .agents.navigator import Navigator as Navigator
+from .api.agents import load_agent as load_agent
 from .api.compare import compare as compare
+from .api.navigate import navigate as navigate
 from .api.perceive import perceive as perceive
 from .api.report import write_report as write_report
 from .api.run import estimate as estimate
@@ -17,4 +20,5 @@ from .llm.chat import Reply as Reply
 from .llm.chat import Request as Request
 from .llm.chat import Usage as Usage
 from .settings import Settings as Settings
+from .world.env import Env as Env
 from .world.observation import Observation as Observation

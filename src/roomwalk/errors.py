@@ -23,6 +23,12 @@ def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     return f"Choose from {', '.join(names[:most])}{more}."
 
 
+def require_positive(**flags: int | None) -> None:
+    for name, value in flags.items():
+        if value is not None and value < 1:
+            raise InputError(f"--{name.replace('_', '-')} is {value}. Make it 1 or more.")
+
+
 def how_to_add(extra: str) -> str:
     """By path: on the package index, the name roomwalk is not ours."""
     return f'In your clone of roomwalk, run: pip install ".[{extra}]"'

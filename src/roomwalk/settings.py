@@ -1,11 +1,14 @@
 """Typed, frozen settings. Each part of roomwalk declares its own beside its code."""
 
+import re
 from collections.abc import Mapping
-from typing import Self
+from types import UnionType
+from typing import Any, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from roomwalk.errors import InputError, suggest
+from roomwalk.numbers import to_amount
 
 
 class NotInIdentity:
@@ -27,8 +30,21 @@ class Settings(BaseModel):
         defer_build=True,
     )
 
+    @model_validator(mode="before")
     @classmethod
-    def parse(cls, values: Mapping[str, object]) -> Self:
+    def _typed_numbers(cls, values: Any) -> Any:
+        """Only a number's field reads "0,5" as a half: to any other it is the user's text."""
+        if not isinstance(values, Mapping):
+            return values
+        return {
+            key: _number(key, each, cls.model_fields[key].annotation)
+            if isinstance(each, str) and key in cls.model_fields
+            else each
+            for key, each in values.items()
+        }
+
+    @classmethod
+    def parse(cls, values: Mapping[str, object], kind: str = "Setting") -> Self:
         """Build from values as a user gave them, or raise a one-line `InputError`."""
         for key in values:
             if key not in cls.model_fields:
@@ -41,4 +57,17 @@ class Settings(BaseModel):
             if not problem["loc"]:
                 raise InputError(f"{reason}.") from None
             key = str(problem["loc"][0])
-            raise InputError(f"Setting {key}={values.get(key)!r}: {reason}.") from None
+            raise InputError(f"{kind} {key}={values.get(key)!r}: {reason}.") from None
+
+
+def _number(key: str, text: str, annotation: object) -> object:
+    is_union = get_origin(annotation) in (Union, UnionType)
+    kinds = {*(get_args(annotation) if is_union else [annotation])} - {type(None)}
+    # 1.000 is a plain 1 to a fraction, and to a count may be a thousand.
+    unclear = "," if float in kinds else "[,.]"
+    if not kinds <= {int, float} or not re.search(unclear, text):
+        return text
+    try:
+        return to_amount(text)
+    except ValueError as problem:
+        raise ValueError(f"{key}: {problem}") from None

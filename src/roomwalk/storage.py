@@ -61,8 +61,8 @@ def fingerprint(*parts: str | bytes | Path) -> str:
 
 
 def require_version(path: Path, found: object, supported: int) -> None:
-    """Refuse a stored file whose format this release does not know."""
-    if str(found) != str(supported):
+    """Refuse a stored file whose format this release does not know. Older ones are all read."""
+    if str(found) not in map(str, range(1, supported + 1)):
         raise InputError(
             f"{path}: has format version {found!r}, and this roomwalk reads version {supported}. "
             "If a newer roomwalk wrote it, upgrade."

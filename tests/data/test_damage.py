@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 import roomwalk
-from roomwalk.api.config_files import read_config
 from roomwalk.api.data import check_data
+from roomwalk.api.options import read_config
 from roomwalk.api.sweep_files import Sweep
 from roomwalk.data.fetch import fetch_data
 from roomwalk.data.folder import DataFolder

@@ -215,7 +215,7 @@ BAD_PREDICTIONS = {
 }
 BAD_CONFIGS = {
     "twice.yaml": (CONFIG + "seed: 2", "line 7: repeats 'seed'"),
-    "thousand.yaml": ("budget: 1,500", "could mean 1500 or 1.500"),
+    "thousand.yaml": ("budget: 1,500", "could mean 1500 or 1.5;"),
     "tabs.yaml": ("settings:\n\tsteps: 2", "Use spaces, not tabs"),
     "deep.yaml": ("a: " + "[" * 5000, "limit of 50 levels"),
     "backslash.yaml": (r'out: "C:\new"', "single quotes if it has backslashes"),
@@ -242,7 +242,9 @@ BAD_CONFIGS = {
 def test_a_refusal_names_its_file_and_record(
     cli, flat, tmp_path, monkeypatch, command, name, content, cause
 ):
-    monkeypatch.setattr("roomwalk.api.casting.load_model", lambda *_: pytest.fail("model loaded"))
+    monkeypatch.setattr(
+        "roomwalk.agents.navigator.load_model", lambda *_: pytest.fail("model loaded")
+    )
     result = cli(*command, save(tmp_path, name, content), "--data", flat)
     assert (result.status, result.out) == (2, "")
     assert name in result.error

@@ -24,7 +24,7 @@ def test_an_agent_is_handed_nothing_that_leads_to_the_goal():
     def names(kind):
         return {each.name for each in dataclasses.fields(kind)}
 
-    assert names(Briefing) == {"instruction", "max_steps", "rng", "llm"}
+    assert names(Briefing) == {"instruction", "max_steps", "rng", "llm", "known_map"}
     assert names(roomwalk.Observation) == {
         "viewpoint",
         "heading",
@@ -32,6 +32,9 @@ def test_an_agent_is_handed_nothing_that_leads_to_the_goal():
         "sectors",
         "candidates",
         "pictures",
+        "frames",
+        "room",
+        "title",
     }
 
 
@@ -60,7 +63,7 @@ def test_results_follow_the_seed_and_not_the_concurrency(cli, tmp_path):
 
 
 @pytest.mark.parametrize("cut", [1, 40])
-def test_a_half_written_last_line_is_played_again(cli, tmp_path, cut):
+def test_a_half_written_last_line_is_run_again(cli, tmp_path, cut):
     cli("run", "--agent", "random", "--out", "run")
     expected, file = paths(tmp_path / "run"), tmp_path / "run/episodes.jsonl"
     file.write_bytes(b"".join(file.read_bytes().splitlines(keepends=True)[:5])[:-cut])

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from roomwalk.agents.conversation import Conversation
 from roomwalk.agents.parsing import FINISHED
+from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS
+from roomwalk.errors import InputError
 from roomwalk.settings import Settings
 from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
@@ -24,24 +26,24 @@ class Notes(BaseModel):
 
     thought: str = ""
     decided_by: str = ""
-    probabilities: dict[str, float] = {}
+    probabilities: dict[str, float] = Field(default_factory=dict)
     """By viewpoint id, `finished`, and `finished at ID` for a place passed earlier."""
-    advice: dict[str, float] = {}
+    advice: dict[str, float] = Field(default_factory=dict)
     """What the model that `guided` asked thought of each option, adding up to 1."""
-    labels: dict[str, str] = {}
+    labels: dict[str, str] = Field(default_factory=dict)
     """The short name under which the model was shown each viewpoint."""
-    sector_scores: list[float] = []
-    pruned_sectors: list[int] = []
-    exemplars: list[str] = []
+    sector_scores: list[float] = Field(default_factory=list)
+    pruned_sectors: list[int] = Field(default_factory=list)
+    exemplars: list[str] = Field(default_factory=list)
     """The instructions of the exemplars in the prompt."""
-    questions: list[str] = []
-    answers: dict[str, list[str]] = {}
+    questions: list[str] = Field(default_factory=list)
+    answers: dict[str, list[str]] = Field(default_factory=dict)
     """By viewpoint id, one for each question."""
     memory: str = ""
     """What this step added to the agent's memory."""
-    attended_words: dict[str, list[str]] = {}
+    attended_words: dict[str, list[str]] = Field(default_factory=dict)
     """By option: the words of the instruction that its score leaned on most."""
-    reply_fields: dict[str, str] = {}
+    reply_fields: dict[str, str] = Field(default_factory=dict)
     """The reply's other labelled parts, such as a plan."""
     room: str = ""
     """The type of room that the agent believes it stands in."""
@@ -49,7 +51,7 @@ class Notes(BaseModel):
     """With a stop: the chance, from 0 to 1, that this is the right place."""
     answer: str = ""
     """With a stop: a sentence for the user, such as "There is no garage here"."""
-    warnings: list[str] = []
+    warnings: list[str] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ class Supplies:
     rehearsing: bool = False
     """This is a dry run, in which nothing may be spent."""
     map_is_known: bool = False
+    is_live: bool = False
+    """There is no data folder: observations come from the caller, perhaps with pictures."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,8 @@ class Agent(ABC):
     """Set this to be given `self.known_map` under `--map known`."""
     needs_text: ClassVar[bool] = True
     """Clear this if the agent can walk a building that has no captions."""
+    template_folder: ClassVar[Path | None] = None
+    """A folder of this agent's own .jinja files, for `self.llm.templates`."""
     settings_type: ClassVar[type[Settings]] = Settings
     """A subclass of `Settings`, whose values arrive as `self.settings`."""
 
@@ -143,3 +149,15 @@ class Agent(ABC):
 
     @abstractmethod
     def decide(self, observation: Observation) -> Decision: ...
+
+
+def checked_instruction(instruction: str) -> str:
+    instruction = " ".join(instruction.encode(errors="replace").decode().split())
+    if not instruction:
+        raise InputError('The instruction is empty. Give one, such as "Go to the kitchen".')
+    if len(instruction) > MOST_INSTRUCTION_CHARACTERS:
+        raise InputError(
+            f"The instruction has {len(instruction):,} characters, and the limit is "
+            f"{MOST_INSTRUCTION_CHARACTERS:,}. Shorten it."
+        )
+    return instruction

@@ -1,5 +1,6 @@
 """Baselines that any navigator must beat."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
@@ -39,3 +40,14 @@ class RandomWalk(Agent):
         if not unvisited or len(self._visited) > self.settings.moves:
             return Decision.finish()
         return Decision.move(self.rng.choice(unvisited))
+
+
+class Reference(Agent):
+    """Replays the reference path: a check of the harness, and the one agent that is told it."""
+
+    needs_text = False
+    path: Iterator[str]
+
+    def decide(self, observation: Observation) -> Decision:
+        viewpoint = next(self.path, None)
+        return Decision.finish() if viewpoint is None else Decision.move(viewpoint)

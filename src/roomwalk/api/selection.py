@@ -2,14 +2,14 @@
 
 import logging
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from roomwalk.api.options import RunOptions
 from roomwalk.data.folder import DataFolder
-from roomwalk.data.formats.fields import folded
-from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS
+from roomwalk.data.formats.fields import by_folded_name, folded
 from roomwalk.errors import InputError, suggest
 from roomwalk.world.episode import Episode, spread_sample
 
@@ -24,13 +24,22 @@ class Selection:
     episodes: list[Episode]
     split: str | None = None
     file: Path | None = None
-    limit: int | None = None
-    sample: int | None = None
+    origin: Mapping[str, object] = field(default_factory=dict)
+    """For the record, how these were taken from the split or file."""
 
     def __reduce__(self) -> tuple[Callable[..., "Selection"], tuple[object, ...]]:
         """A Ray worker opens the data folder for itself."""
-        rest = (self.episodes, self.split, self.file, self.limit, self.sample)
-        return _reopen, (self.data.location, *rest)
+        return _reopen, (self.data.location, self.episodes, self.split, self.file)
+
+    @property
+    def recorded(self) -> dict[str, object]:
+        return {
+            "data": self.data.location,
+            "split": self.split,
+            "episodes_file": self.file and str(self.file),
+            "episodes": len(self.episodes),
+            **self.origin,
+        }
 
     @property
     def name(self) -> str:
@@ -58,46 +67,79 @@ def select(
     split: str | None,
     episodes: str | Path | None,
     limit: int | None = None,
-    sample: int | None = None,
-    seed: int = 0,
     needs_text: bool = True,
 ) -> Selection:
-    if split and episodes:
-        raise InputError("--split and --episodes both name the episodes. Give one of them.")
-    if limit is not None and sample is not None:
-        raise InputError(
-            "--limit takes the first episodes and --sample a spread. Give one of them."
-        )
-    require_positive(limit=limit, sample=sample)
+    return select_episodes(RunOptions.of(locals()), needs_text)
+
+
+def select_episodes(options: RunOptions, needs_text: bool = True) -> Selection:
+    """Buildings, ids and failures narrow the episodes down; a limit or sample then takes some."""
+    data, split, episodes, failed = options.data, options.split, options.episodes, None
+    if options.failed_in:
+        from roomwalk.evaluation.run_folder import Run  # Slow to import.
+
+        earlier = Run(options.failed_in)
+        failed = {
+            each.instr_id for each in earlier.episodes() if each.metrics and not each.metrics.sr
+        }
+        data = data or earlier.config.data
+        if not (split or episodes):
+            split, episodes = earlier.config.split, earlier.config.episodes_file
     folder = open_data(data)
     file = Path(episodes).expanduser().resolve() if episodes else None
     if file:
-        split, chosen = None, folder.episodes(file, needs_text)
+        whole = Selection(folder, folder.episodes(file, needs_text), file=file)
     else:
         split = folder.split_name(split or DEFAULT_SPLIT)
-        chosen = folder.split(split, needs_text)
-    chosen = spread_sample(chosen, sample, seed) if sample else chosen[:limit]
-    return Selection(folder, chosen, split, file, limit, sample)
+        whole = Selection(folder, folder.split(split, needs_text), split)
+    chosen = _named(whole, whole.episodes, options.buildings, "building", lambda each: each.scan)
+    chosen = _named(whole, chosen, options.ids, "episode", lambda each: each.instr_id)
+    origin: dict[str, object] = {}
+    if failed is not None:
+        origin["failed_in"] = str(options.failed_in)
+        if not (chosen := [each for each in chosen if each.instr_id in failed]):
+            raise InputError(
+                f"{options.failed_in}: failed none of these episodes of {whole.name}, so there is "
+                "nothing to run. Check --failed-in."
+            )
+    if options.sample:
+        origin["sample_seed"] = seed = (
+            options.seed if options.sample_seed is None else options.sample_seed
+        )
+        chosen = spread_sample(chosen, options.sample, seed)
+    if len(chosen := chosen[: options.limit]) < len(whole.episodes):
+        origin["selected_from"] = len(whole.episodes)
+    return replace(whole, episodes=chosen, origin=origin)
 
 
-def require_positive(**flags: int | None) -> None:
-    for name, value in flags.items():
-        if value is not None and value < 1:
-            raise InputError(f"--{name.replace('_', '-')} is {value}. Make it 1 or more.")
+def _named(
+    whole: Selection,
+    episodes: list[Episode],
+    names: Sequence[str],
+    kind: str,
+    name_of: Callable[[Episode], str],
+) -> list[Episode]:
+    if not names:
+        return episodes
+    present = set(map(name_of, episodes))
+    spellings, wanted = by_folded_name(present), set()
+    for name in names:
+        if not (found := name if name in present else spellings.get(folded(name))):
+            where = "" if episodes is whole.episodes else " in those buildings"
+            raise InputError(
+                f"{whole.name} has no {kind} {name!r}{where}. {suggest(name, present, 3)}"
+            )
+        wanted.add(found)
+    return [each for each in episodes if name_of(each) in wanted]
 
 
 def select_instruction(
     data: str | Path | None, instruction: str, start: str | None, heading: float
 ) -> Selection:
     """One episode with no goal."""
-    instruction = " ".join(instruction.encode(errors="replace").decode().split())
-    if not instruction:
-        raise InputError('The instruction is empty. Give one, such as "Go to the kitchen".')
-    if len(instruction) > MOST_INSTRUCTION_CHARACTERS:
-        raise InputError(
-            f"The instruction has {len(instruction):,} characters, and the limit is "
-            f"{MOST_INSTRUCTION_CHARACTERS:,}. Shorten it."
-        )
+    from roomwalk.agents.base import checked_instruction  # `score` need not import the agents.
+
+    instruction = checked_instruction(instruction)
     if not math.isfinite(heading):
         raise InputError(f"--heading is {heading}. Give degrees, from 0 to 360.")
     folder = open_data(data)

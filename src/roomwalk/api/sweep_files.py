@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from roomwalk.agents.registry import REFERENCE, find_agent
-from roomwalk.api.casting import cast
-from roomwalk.api.config_files import merge, parse_config
-from roomwalk.api.selection import DEFAULT_SPLIT, require_positive
+from roomwalk.agents.navigator import AgentSpec, settings_of
+from roomwalk.agents.registry import find_agent
+from roomwalk.api.options import merge, parse_config
+from roomwalk.api.selection import DEFAULT_SPLIT
 from roomwalk.data.formats.files import checked, read_yaml
-from roomwalk.errors import InputError, suggest
+from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.storage import require_version
 
@@ -182,7 +182,7 @@ def _combined(
     require_positive(
         **{key: arguments.get(key) for key in ("limit", "sample", "max_steps", "concurrency")}
     )
-    cast(
+    AgentSpec.parse(
         arguments["agent"], arguments.get("model"), arguments.get("base_url"), arguments["settings"]
     )
     return arguments
@@ -196,13 +196,7 @@ def _require_used(file: Path, settings: Iterable[str], agents: set[str]) -> None
 
 
 def _settings_of(agent_name: str) -> set[str]:
-    if agent_name == REFERENCE:
-        return set()
-    agent = find_agent(agent_name)
-    return {
-        *agent.settings_type.model_fields,
-        *(ModelSettings.model_fields if agent.uses_llm else ()),
-    }
+    return settings_of(find_agent(agent_name))
 
 
 def _flat(arguments: Mapping[str, Any]) -> dict[str, Any]:

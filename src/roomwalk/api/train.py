@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import yaml
 
 from roomwalk.api.run import run
-from roomwalk.api.selection import Selection, open_data, require_positive, select
+from roomwalk.api.selection import Selection, open_data, select
 from roomwalk.data.folder import DataFolder
-from roomwalk.errors import InputError, RoomwalkError
+from roomwalk.errors import InputError, RoomwalkError, require_positive
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ChatModel
 from roomwalk.retrieval.embedder import MINILM

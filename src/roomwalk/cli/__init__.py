@@ -1,67 +1,12 @@
-"""The command line. Each command parses, calls the library and prints.
-
-Commands import the library inside their functions, so that `--help` starts at once.
-"""
+"""The command line."""
 
 import sys
-from typing import Annotated
-
-import typer
-
-from roomwalk.cli import data, go, perceive, reports, run, score, train
-from roomwalk.cli.output import log_to_stderr, say
-from roomwalk.errors import InputError, RoomwalkError
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    # Typer's own tracebacks can show local variables, and those may hold a key.
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(run.run)
-app.command()(go.go)
-app.command()(score.score)
-app.command()(perceive.perceive)
-app.command()(reports.report)
-app.command()(reports.compare)
-app.command()(reports.sweep)
-app.command()(train.exemplars)
-app.add_typer(data.app, name="data")
-app.add_typer(train.app, name="train")
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(version("roomwalk"))
-        raise typer.Exit
-
-
-@app.callback()
-def _start(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """A language model follows an instruction through a building. No simulator, no GPU."""
-    log_to_stderr()
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit status: 0 done, 1 incomplete, 2 bad input."""
     try:
-        app(arguments, prog_name="roomwalk")
-    except RoomwalkError as error:
-        say(f"Error: {error}", err=True)
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        say(
-            f"Error: {place}{error.strerror or error}. Mend that and run the same command again; "
-            "finished work is kept.",
-            err=True,
-        )
-        sys.exit(1)
+        from roomwalk.cli.app import dispatch  # In here, so that an early Ctrl-C is caught too.
+
+        dispatch(arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)

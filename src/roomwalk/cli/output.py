@@ -6,8 +6,9 @@ import sys
 
 import typer
 
-# A model's or a file's text must not be able to move the cursor or retitle the window.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# A model's or a file's text must not be able to move the cursor, retitle the window, or
+# reverse the text that follows it.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def say(text: str = "", *, err: bool = False, bold: bool = False, dim: bool = False) -> None:

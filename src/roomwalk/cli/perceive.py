@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from roomwalk.cli import options
-from roomwalk.cli.arguments import merged
+from roomwalk.cli.options import merged
 from roomwalk.cli.output import say
 from roomwalk.errors import InputError
 

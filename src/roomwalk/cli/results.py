@@ -1,49 +1,79 @@
-"""Scores and runs as text for the terminal."""
+"""Runs as text for the terminal: each step as it happens, and how they ended."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import typer
 
+from roomwalk.agents.parsing import FINISHED
+from roomwalk.api.compare import compare
 from roomwalk.cli.output import say
 from roomwalk.cli.score_table import print_scores
 from roomwalk.evaluation.estimate import Estimate
+from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.settings import dollars
 from roomwalk.report.naming import marks_of, run_title
 from roomwalk.report.page import REPORT
+from roomwalk.world.episode import Episode
+from roomwalk.world.geometry import SECTOR_NAMES
 
 
-def run_and_print(start: Callable[[], Run]) -> None:
-    """Exits with status 1 unless every episode ended properly."""
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
     try:
-        run = start()
+        yield
     except KeyboardInterrupt:
-        say(
-            "Stopped. Episodes that ended are kept, and `run` goes on from them if repeated.",
-            err=True,
-        )
+        say("Stopped. Episodes that ended are kept, and `run` goes on from them.", err=True)
         raise typer.Exit(1) from None
-    config, summary = run.config, run.metrics
-    if summary.episodes:
-        marks = f" ({'; '.join(marks_of(config))})" if marks_of(config) else ""
-        source = config.split or config.episodes_file
-        say(f"\n{run_title(config)}{marks}, {source}: {summary.episodes} scored", bold=True)
-        print_scores(summary)
-    say("\nEnded: " + ", ".join(f"{count} {end}" for end, count in summary.ends.items() if count))
-    if summary.paid_usage.calls:
-        say(f"Model: {_describe(summary.paid_usage)}; cost {dollars(summary.cost)}")
-    if summary.cached_usage.calls:
-        say(f"From the reply cache: {_describe(summary.cached_usage)}")
-    say(f"Saved in {run.folder}. To see why, open {run.folder / REPORT}")
-    if not summary.is_complete:
+
+
+def print_runs(runs: Sequence[Run]) -> None:
+    """Exits with status 1 unless every episode ended properly."""
+    for run in runs:
+        config, summary = run.config, run.metrics
+        if summary.episodes and len(runs) == 1:
+            marks = f" ({'; '.join(marks_of(config))})" if marks_of(config) else ""
+            source = config.split or config.episodes_file
+            say(f"\n{run_title(config)}{marks}, {source}: {summary.episodes} scored", bold=True)
+            print_scores(summary)
+        ends = ", ".join(f"{count} {end}" for end, count in summary.ends.items() if count)
+        say(f"\nEnded: {ends}")
+        _print_cost_and_folder(run)
+    if len(runs) > 1 and all(run.metrics.episodes for run in runs):
+        say(f"\n{compare(runs[0].folder.parent).render('text')}")
+    if not all(run.metrics.is_complete for run in runs):
         say(
             "The run is incomplete: errors are not scored. The same command retries them.", err=True
         )
         raise typer.Exit(1)
 
 
+def print_answer(run: Run) -> None:
+    """How `go` ends: where the agent is, and how sure."""
+    (episode,) = run.episodes()
+    say()
+    _print_cost_and_folder(run)
+    say(episode.answer, bold=True)
+    if episode.end == "error":
+        raise typer.Exit(1)
+
+
+def _print_cost_and_folder(run: Run) -> None:
+    summary = run.metrics
+    if summary.paid_usage.calls:
+        say(f"Model: {_describe(summary.paid_usage)}; cost {dollars(summary.cost)}")
+    if summary.cached_usage.calls:
+        say(f"From the reply cache: {_describe(summary.cached_usage)}")
+    say(f"Saved in {run.folder}. To see why, open {run.folder / REPORT}")
+
+
 def print_estimate(estimate: Estimate) -> None:
+    if estimate.prompt:
+        say("The first prompt, as the model would get it:", bold=True)
+        say(f"{estimate.prompt}\n")
     say(f"Estimate for {estimate.episodes:,} episodes. Nothing was sent or written.", bold=True)
     for case, usage, cost in (
         ("each walks as far as its route", estimate.direct, estimate.direct_cost),
@@ -61,3 +91,49 @@ def _describe(usage: Usage) -> str:
         f"{usage.calls:,} calls{uncounted}, {usage.prompt_tokens:,} prompt tokens{prefix}, "
         f"{usage.completion_tokens:,} written"
     )
+
+
+class Narrator:
+    def __init__(self) -> None:
+        self._steps_taken: dict[str, int] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, episode: Episode, step: Step) -> None:
+        with self._lock:
+            number = self._steps_taken.get(episode.instr_id, 0) + 1
+            self._steps_taken[episode.instr_id] = number
+            if number == 1:
+                say(f'\n{episode.instr_id}: "{episode.instruction}"', bold=True)
+            say(f"\nStep {number}, at {step.viewpoint}", bold=True)
+            for label, text in _lines(step):
+                if text:
+                    say(f"  {label:<9}{text}")
+
+
+def _lines(step: Step) -> list[tuple[str, str]]:
+    lines = [("Options", _options(step)), ("Thought", step.thought)]
+    for index, question in enumerate(step.questions):
+        lines.append(("Question", question))
+        lines += [("", f"{option}: {answers[index]}") for option, answers in step.answers.items()]
+    return [*lines, ("Action", _action(step))]
+
+
+def _options(step: Step) -> str:
+    details = {
+        option.id: [
+            "pruned" if option.sector in step.pruned_sectors else SECTOR_NAMES[option.sector]
+        ]
+        for option in step.options
+    }
+    for option, probability in step.probabilities.items():
+        if option in details or option == FINISHED or probability >= 0.005:
+            details.setdefault(option, []).append(f"{probability:.0%}")
+    return ", ".join(f"{option} ({', '.join(each)})" for option, each in details.items())
+
+
+def _action(step: Step) -> str:
+    if step.choice is None:
+        return "none"
+    parts = [f"go to {', then '.join(step.route)}"] if step.route else []
+    parts += [FINISHED] if step.choice == FINISHED else []
+    return ", then ".join(parts) + (f"  [{step.decided_by}]" if step.decided_by else "")

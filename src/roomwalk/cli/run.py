@@ -1,61 +1,80 @@
-"""`roomwalk run`"""
+"""`roomwalk run` and `roomwalk go`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from roomwalk.cli import options
-from roomwalk.cli.arguments import merged
+from roomwalk.cli.options import settings_in
 
 
 def run(
     data: options.Data = None,
     split: options.Split = None,
     episodes: options.Episodes = None,
+    buildings: options.Buildings = None,
+    ids: options.Ids = None,
+    failed_in: options.FailedIn = None,
     agent: options.Agent = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
-    assignments: options.Set = None,
+    settings: options.Set = None,
     config: options.Config = None,
+    map: options.Map = None,
     limit: options.Limit = None,
     sample: options.Sample = None,
     seed: options.Seed = None,
     max_steps: options.MaxSteps = None,
+    repeats: options.Repeats = None,
     concurrency: options.Concurrency = None,
     budget: options.Budget = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate calls, tokens and cost, and spend nothing.")
+        bool, Option("--dry-run", help="Show a prompt, estimate the cost, and spend nothing.")
     ] = False,
     engine: options.Engine = None,
     out: options.RunFolder = None,
+    resume_anyway: options.ResumeAnyway = None,
     watch: Annotated[bool, Option("--watch", help="Print each step as it happens.")] = False,
 ) -> None:
     """Evaluate an agent, by default on val_unseen. The same command resumes."""
-    from roomwalk.api import run as running
-    from roomwalk.cli.narration import Narrator
-    from roomwalk.cli.results import print_estimate, run_and_print
+    flags = locals() | {"settings": settings_in(settings)}
+    from roomwalk.api.options import RunOptions
+    from roomwalk.api.run import estimate_with, run_with
+    from roomwalk.cli.results import Narrator, print_estimate, print_runs, stopping_cleanly
 
-    arguments = merged(
-        config,
-        assignments,
-        data=data,
-        split=split,
-        episodes=episodes,
-        agent=agent,
-        model=model,
-        base_url=base_url,
-        limit=limit,
-        sample=sample,
-        seed=seed,
-        max_steps=max_steps,
-        concurrency=concurrency,
-        budget=budget,
-        engine=engine,
-        out=out,
-    )
+    chosen = RunOptions.of(flags)
     if dry_run:
-        for name in ("concurrency", "budget", "engine", "out"):
-            arguments.pop(name, None)
-        print_estimate(running.estimate(**arguments))
+        print_estimate(estimate_with(chosen))
         return
-    run_and_print(lambda: running.run(**arguments, on_step=Narrator() if watch else None))
+    with stopping_cleanly():
+        runs = run_with(chosen, Narrator() if watch else None)
+    print_runs(runs)
+
+
+def go(
+    instruction: Annotated[str, Argument(help="Where to go, as you would tell a person.")],
+    data: options.Data = None,
+    start: Annotated[
+        str | None, Option("--from", metavar="VIEWPOINT", help="[default: the building's first]")
+    ] = None,
+    heading: Annotated[
+        float, Option(metavar="DEGREES", help="Where to face, clockwise from north.")
+    ] = 0.0,
+    agent: options.Agent = None,
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    settings: options.Set = None,
+    config: options.Config = None,
+    map: options.Map = None,
+    seed: options.Seed = None,
+    max_steps: options.MaxSteps = None,
+    out: options.RunFolder = None,
+) -> None:
+    """Follow one instruction, printing each step as it happens, and say where it ended."""
+    flags: dict[str, Any] = locals() | {"settings": settings_in(settings)}
+    from roomwalk.api import run as api
+    from roomwalk.cli.results import Narrator, print_answer, stopping_cleanly
+
+    with stopping_cleanly():
+        walked = api.go(**flags, on_step=Narrator())
+    print_answer(walked)

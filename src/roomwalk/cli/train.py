@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from roomwalk.cli import options
-from roomwalk.cli.arguments import merged
+from roomwalk.cli.options import merged
 from roomwalk.cli.output import say
 
 app = typer.Typer(no_args_is_help=True, help="Train one of the small learned parts.")

@@ -1,16 +1,18 @@
 """What a run would cost, found by building its real prompts for a model that is never called."""
 
+import math
 import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from roomwalk.agents.parsing import FINISHED
-from roomwalk.evaluation.player import Player
+from roomwalk.evaluation.records import EpisodeRecord
+from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.llm.chat import ChatModel, Reply, Request, Usage
 from roomwalk.world.episode import Episode, spread_sample
 
-_REHEARSED_EPISODES = 30
+_SAMPLED_EPISODES = 30
 _USUAL_MOVES = 5
 _FILLER = (
     "The first part of the route is done, and the doorway ahead matches what the instruction "
@@ -27,6 +29,8 @@ class Estimate:
     """If none ever stops, and a thinking model uses all of its `thinking_tokens`."""
     direct_cost: float | None
     longest_cost: float | None
+    prompt: str = ""
+    """One of the prompts, as the model would get it."""
 
 
 def rough_tokens(text: str) -> int:
@@ -35,7 +39,7 @@ def rough_tokens(text: str) -> int:
     return sum(24 if len(piece) == 32 else 1 for piece in pieces)
 
 
-class _Understudy(ChatModel):
+class _ScriptedModel(ChatModel):
     def __init__(self, moves: float, thinking_tokens: int) -> None:
         self._moves_left, self._thinking_tokens = moves, thinking_tokens
 
@@ -51,14 +55,23 @@ class _Understudy(ChatModel):
         return Reply(text, usage=Usage(1, read, rough_tokens(text) + self._thinking_tokens))
 
 
-def rehearse(
-    player: Player, episodes: Sequence[Episode], *, stopping: bool, thinking_tokens: int = 0
-) -> Usage:
-    """The usage of a sample, scaled to all the episodes."""
-    sample = spread_sample(episodes, _REHEARSED_EPISODES, seed=0)
-    total = Usage()
-    for episode in sample:
-        moves = len(episode.path) - 1 if episode.has_goal else _USUAL_MOVES
-        model = _Understudy(moves if stopping else float("inf"), thinking_tokens)
-        total += replace(player, model=model).play(episode).usage
-    return Usage(*(round(count * len(episodes) / len(sample)) for count in total.counts()))
+def estimate_run(start: RolloutFactory, episodes: Sequence[Episode], repeats: int) -> Estimate:
+    """From a sample, scaled to all the episodes."""
+    spec, sample = start.navigator.spec, spread_sample(episodes, _SAMPLED_EPISODES, seed=0)
+    size = len(episodes) * repeats
+
+    def walked(episode: Episode, moves: float, thinking_tokens: int) -> EpisodeRecord:
+        navigator = replace(start.navigator, model=_ScriptedModel(moves, thinking_tokens))
+        return replace(start, navigator=navigator)(episode).run()
+
+    def scaled(records: Sequence[EpisodeRecord]) -> Usage:
+        total = sum((each.usage for each in records), Usage())
+        return Usage(*(round(count * size / len(sample)) for count in total.counts()))
+
+    thinking_tokens = spec.model_settings.thinking_tokens * spec.model_settings.thinking
+    short = [walked(each, len(each.path) - 1 or _USUAL_MOVES, 0) for each in sample]
+    direct = scaled(short)
+    longest = scaled([walked(each, math.inf, thinking_tokens) for each in sample])
+    prompt = next((step.prompt for each in short for step in each.steps if step.prompt), "")
+    costs = spec.prices.cost(direct), spec.prices.cost(longest)
+    return Estimate(size, direct, longest, *costs, prompt)

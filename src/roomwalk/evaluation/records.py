@@ -2,16 +2,19 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from roomwalk.agents.base import Notes
 from roomwalk.agents.conversation import Call
+from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.evaluation.metrics import Metrics
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.chat import Usage
+from roomwalk.world.benchmarks import R2R
 from roomwalk.world.episode import Episode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks only fields that have defaults, so the same types read it."""
 
 End = Literal["finished", "not_found", "max_steps", "invalid_reply", "error"]
 
@@ -33,13 +36,15 @@ class Step(Notes):
     """Every neighbour, pruned or not."""
     choice: str | None
     """The viewpoint walked to, or `finished`; None if the step came to no decision."""
-    route: list[str] = []
+    route: list[str] = Field(default_factory=list)
     """The viewpoints walked through: more than one when going back."""
+    arrived_at: str | None = None
+    """Where the agent really got to, if a move of the route failed."""
     prompt: str = ""
     """That of the call that made the choice, with `reply` and `reasoning`."""
     reply: str = ""
     reasoning: str = ""
-    other_calls: list[Call] = []
+    other_calls: list[Call] = Field(default_factory=list)
 
 
 class Outcome(BaseModel):
@@ -64,12 +69,38 @@ class EpisodeRecord(Outcome):
     instruction: str
     heading: float
     reference: list[str]
-    steps: list[Step] = []
+    benchmark: str = R2R.name
+    goal_viewpoints: tuple[str, ...] | None = None
+    """Where the walk would succeed, for a benchmark that lists them."""
+    overridden: dict[str, Any] = Field(default_factory=dict)
+    """The settings that the server refused or ignored, with what held instead."""
+    steps: list[Step] = Field(default_factory=list)
 
     def episode(self) -> Episode:
         return Episode(
-            self.instr_id, self.scan, self.instruction, self.heading, tuple(self.reference)
+            self.instr_id,
+            self.scan,
+            self.instruction,
+            self.heading,
+            tuple(self.reference),
+            BENCHMARKS.get(self.benchmark, R2R),
+            self.goal_viewpoints,
         )
+
+    @property
+    def answer(self) -> str:
+        """A sentence for the user on where the walk ended, and how sure the agent is of it."""
+        last, here = self.steps[-1] if self.steps else Notes(), self.path[-1]
+        if last.answer and self.end in ("finished", "not_found"):
+            return last.answer
+        sure = "" if last.confidence is None else f", {last.confidence:.0%} sure"
+        return {
+            "finished": f"Arrived at {here}{sure}.",
+            "not_found": f"Found no such place, and stopped at {here}.",
+            "max_steps": f"The steps ran out at {here}{sure}. Raise --max-steps to go further.",
+            "invalid_reply": f"Stopped at {here}, since the model named no valid move.",
+            "error": f"Stopped at {here} by an error: {self.error}",
+        }[self.end]
 
     def outcome(self) -> Outcome:
         return Outcome(**{name: getattr(self, name) for name in Outcome.model_fields})
@@ -80,11 +111,15 @@ class RunConfig(BaseModel):
 
     format_version: int = FORMAT_VERSION
     data: str
-    split: str | None
-    episodes_file: str | None
+    split: str | None = None
+    episodes_file: str | None = None
     episodes: int
-    limit: int | None
-    sample: int | None
+    buildings: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    failed_in: str | None = None
+    limit: int | None = None
+    sample: int | None = None
+    sample_seed: int | None = None
     agent: str
     model: str | None
     base_url: str | None

@@ -74,7 +74,7 @@ def stored_lines(path: Path, shape: type[Stored]) -> Iterator[tuple[bytes, Store
                 if lines.read(1):
                     raise InputError(
                         f"{path}, line {number}: is not an episode's record. "
-                        "Delete that line, and the run's command will play the episode again."
+                        "Delete that line, and the run's command will run the episode again."
                     ) from None
                 return
             yield line, record

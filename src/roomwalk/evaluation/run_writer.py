@@ -1,63 +1,96 @@
 """Writing a run folder so that no crash loses an episode or counts one twice."""
 
+import json
 import logging
 import os
+import re
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, get_args
 
 import filelock
 
 from roomwalk.agents.base import Notes
 from roomwalk.errors import InputError
-from roomwalk.evaluation.ledger import LEDGER
-from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig, Step
+from roomwalk.evaluation.identity import Identity, Match
+from roomwalk.evaluation.records import End, EpisodeRecord, Outcome, RunConfig, RunSummary
 from roomwalk.evaluation.run_folder import CONFIG, EPISODES, METRICS, SUBMISSION, Run, stored_lines
-from roomwalk.llm.settings import OPERATIONAL
+from roomwalk.evaluation.spending import PAID, Spending
+from roomwalk.evaluation.statistics import Scores
+from roomwalk.llm.chat import Usage
 from roomwalk.storage import replacing, write_json
+from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
 
+_RUNS = Path("runs")
 _LOCK = ".lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
-# These change how a run goes, and not what it finds. The fingerprints stand in for the paths.
-_FREE_SETTINGS = {
-    *OPERATIONAL,
-    "exemplar_file",
-    "pruner_weights",
-    "weights",
-    "vqa_base_url",
-    "prompts",
-}
+_OPTIONAL = (*Notes.model_fields, "arrived_at")
+"""Most agents fill in only a few of these, and the empty ones are not written."""
 
 
 class RunWriter:
-    def __init__(self, lines: BinaryIO, outcomes: dict[str, Outcome]) -> None:
-        self._lines = lines
+    def __init__(
+        self, folder: Path, config: RunConfig, lines: BinaryIO, outcomes: dict[str, Outcome]
+    ) -> None:
+        self._folder, self._config, self._lines = folder, config, lines
         self._synced = -_SECONDS_BETWEEN_SYNCS
         self.outcomes = outcomes
         """By instruction id, with those of earlier tries."""
 
     def add(self, record: EpisodeRecord) -> None:
-        unused = {index: _unused_fields(step) for index, step in enumerate(record.steps)}
-        self._lines.write(record.model_dump_json(exclude={"steps": unused}).encode() + b"\n")
+        if _note_overridden(self._config, record.overridden):
+            write_json(self._folder / CONFIG, self._config.model_dump(mode="json"))
+        empty = {
+            index: {name for name in _OPTIONAL if not values[name] and values[name] != 0}
+            for index, values in enumerate(map(vars, record.steps))
+        }
+        self._lines.write(record.model_dump_json(exclude={"steps": empty}).encode() + b"\n")
         self._lines.flush()
         if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
             os.fsync(self._lines.fileno())
             self._synced = time.monotonic()
         self.outcomes[record.instr_id] = record.outcome()
 
+    def remaining(self, episodes: Sequence[Episode]) -> list[Episode]:
+        """Those after the last that ended go first, so that lasting errors cannot bar their way."""
+        ended = self.outcomes
+        last = max((i for i, each in enumerate(episodes) if each.instr_id in ended), default=0)
+        return [each for each in (*episodes[last:], *episodes[:last]) if each.instr_id not in ended]
 
-def _unused_fields(step: Step) -> set[str]:
-    """Most agents fill in only a few of the notes."""
-    return {name for name in Notes.model_fields if not getattr(step, name)}
+    def write_metrics(self, scores: Scores, spending: Spending) -> None:
+        outcomes = self.outcomes.values()
+        counts = Counter(each.end for each in outcomes)
+        summary = RunSummary(
+            **vars(scores),
+            ends={end: counts[end] for end in get_args(End)},
+            usage=sum((each.usage for each in outcomes), Usage()),
+            cached_usage=sum((each.cached_usage for each in outcomes), Usage()),
+            paid_usage=spending.paid,
+            cost=spending.cost,
+            seconds=round(sum(each.seconds for each in outcomes), 3),
+        )
+        write_json(self._folder / METRICS, summary.model_dump(mode="json"))
+
+
+def _note_overridden(config: RunConfig, held: Mapping[str, Any]) -> bool:
+    """Make `settings` say what held, and `overridden` what was asked. True if that is news."""
+    news = [key for key in held if key in config.settings and key not in config.overridden]
+    for key in news:
+        config.overridden[key], config.settings[key] = config.settings[key], held[key]
+    return bool(news)
 
 
 @contextmanager
-def writing_run(folder: Path, config: RunConfig) -> Iterator[RunWriter]:
-    """Start a run in `folder`, or go on with the same run there."""
+def writing_run(
+    folder: Path, config: RunConfig, match: Callable[[Run], Match], anyway: bool = False
+) -> Iterator[RunWriter]:
+    """Start a run in `folder`, or go on with the one there if it matches."""
     refuse_foreign_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK)
@@ -68,16 +101,46 @@ def writing_run(folder: Path, config: RunConfig) -> Iterator[RunWriter]:
             f"{folder}: another roomwalk is writing here. Wait for it, or use another --out."
         ) from None
     try:
-        outcomes = _resume(folder, config) if (folder / CONFIG).exists() else {}
+        outcomes = {}
+        if (folder / CONFIG).exists():
+            outcomes = _resume(before := Run(folder), config, match(before), anyway)
         if len(outcomes) < config.episodes:
-            for summary in (METRICS, SUBMISSION):  # A kill must not leave stale ones.
-                (folder / summary).unlink(missing_ok=True)
+            for stale in (folder / METRICS, *folder.glob(f"{SUBMISSION}*")):  # In case of a kill.
+                stale.unlink(missing_ok=True)
         write_json(folder / CONFIG, config.model_dump(mode="json"))
         with (folder / EPISODES).open("ab") as lines:
-            yield RunWriter(lines, outcomes)
+            yield RunWriter(folder, config, lines, outcomes)
             os.fsync(lines.fileno())
+    except OSError as error:
+        error.filename = error.filename or folder  # A failed write names no file.
+        raise
     finally:
         lock.release()
+
+
+def fresh_folder(name: str) -> Path:
+    return _RUNS / f"{name}-{datetime.now():%Y%m%d-%H%M%S-%f}"
+
+
+def default_folder(identity: Identity, source: str, anyway: bool) -> Path:
+    """The folder that holds this very run, or a new one named after all that defines it."""
+    config = identity.config
+    name = re.sub(r"\W+", "_", f"{config.agent.rpartition(':')[2]} {source}").lower()
+    if (own := _RUNS / f"{name}-{identity.key}").exists():
+        return own
+    for file in sorted(_RUNS.glob(f"{name}-*/{CONFIG}"), key=os.path.getmtime, reverse=True):
+        try:
+            run = Run(file.parent)
+        except InputError:
+            continue
+        if run.config.base_url == config.base_url and identity.has_options_of(run):
+            changes = identity.match(run, anyway).changes
+            is_done = (run.folder / METRICS).exists() and run.metrics.is_complete
+            # After an upgrade, half a run is refused rather than paid for again in silence.
+            if not changes or anyway or not (is_done or "code" in run.config.fingerprints):
+                return run.folder
+            log.info(f"{run.folder} is another run ({changes[0]}), so this one starts afresh.")
+    return own
 
 
 def refuse_foreign_folder(folder: Path) -> None:
@@ -94,46 +157,39 @@ def refuse_foreign_folder(folder: Path) -> None:
         )
 
 
-def _resume(folder: Path, config: RunConfig) -> dict[str, Outcome]:
+def _resume(before: Run, config: RunConfig, match: Match, anyway: bool) -> dict[str, Outcome]:
     """Keep the episodes that ended properly; drop errors and a half-written last line."""
-    before = Run(folder).config
-    path = folder / EPISODES
+    folder, old, path = before.folder, before.config, before.folder / EPISODES
     kept = {
         outcome.instr_id: (len(line), outcome)
         for line, outcome in stored_lines(path, Outcome)
         if outcome.end != "error" and line.endswith(b"\n")
     }
-    if (changes := _differences(before, config)) and not kept:
-        (folder / LEDGER).unlink(missing_ok=True)  # What another run paid, and left nothing of.
-    elif changes:
+    if kept:
+        _refuse_changes(folder, match, anyway)
+        config.resumed_despite = [*old.resumed_despite, *match.changes]
+        _note_overridden(config, {key: old.settings[key] for key in old.overridden})
+        if old.base_url != config.base_url:
+            log.warning(f"This run began on {old.base_url}. Be sure that both serve one model.")
+    elif match.changes:
+        (folder / PAID).unlink(missing_ok=True)  # What another run paid, and left nothing of.
+    is_whole = not path.exists() or sum(size for size, _ in kept.values()) == path.stat().st_size
+    if is_whole and not match.rescored:
+        return {instr_id: outcome for instr_id, (_, outcome) in kept.items()}
+    with replacing(path) as scratch, scratch.open("wb") as lines:
+        for line, outcome in stored_lines(path, Outcome):
+            if kept.get(outcome.instr_id) == (len(line), outcome):
+                if scores := match.rescored.get(outcome.instr_id):
+                    line = json.dumps(json.loads(line) | scores).encode() + b"\n"
+                lines.write(line)
+    return {outcome.instr_id: outcome for _, outcome in stored_lines(path, Outcome)}
+
+
+def _refuse_changes(folder: Path, match: Match, anyway: bool) -> None:
+    changes = match.changes
+    if changes and not (anyway and match.can_be_mixed):
+        way_on = ", or mix the two knowingly with --resume-anyway" * match.can_be_mixed
         raise InputError(
             f"{folder}: holds a different run ({'; '.join(changes)}). "
-            "Use its settings, or another --out."
+            f"Use its settings or another --out{way_on}."
         )
-    if kept and before.base_url != config.base_url:
-        log.warning(f"This run began on {before.base_url}. Be sure that both serve the same model.")
-    if path.exists() and sum(size for size, _ in kept.values()) != path.stat().st_size:
-        with replacing(path) as scratch, scratch.open("wb") as lines:
-            for line, outcome in stored_lines(path, Outcome):
-                if kept.get(outcome.instr_id) == (len(line), outcome):
-                    lines.write(line)
-    return {instr_id: outcome for instr_id, (_, outcome) in kept.items()}
-
-
-def identity(config: RunConfig) -> dict[str, object]:
-    """All that must stay the same for two tries to be one run."""
-    flags = config.model_dump(include={"agent", "model", "seed", "max_steps", "episodes"})
-    settings = {key: each for key, each in config.settings.items() if key not in _FREE_SETTINGS}
-    return (
-        flags | settings | {f"{key} fingerprint": each for key, each in config.fingerprints.items()}
-    )
-
-
-def _differences(before: RunConfig, now: RunConfig) -> list[str]:
-    old, new = identity(before), identity(now)
-    # A setting that only one side has came with another agent, or with another release.
-    return [
-        f"{key} was {old[key]!r} and is now {new[key]!r}"
-        for key in old
-        if key in new and old[key] != new[key]
-    ]

@@ -1,32 +1,79 @@
-"""Many episodes, side by side."""
+"""Many episodes: one by one, in threads, or in batches. Each is stored as it ends."""
 
+import logging
 import queue
+import re
 import threading
 import time
+from collections import Counter
 from collections.abc import Generator, Sequence
+from contextlib import closing
 
 from roomwalk.agents.parsing import FINISHED
-from roomwalk.evaluation.ledger import BudgetSpent
-from roomwalk.evaluation.player import OnStep, Play
-from roomwalk.evaluation.records import EpisodeRecord, Step
+from roomwalk.errors import RoomwalkError
+from roomwalk.evaluation.records import EpisodeRecord, Outcome, Step
+from roomwalk.evaluation.rollout import OnStep, RolloutFactory
+from roomwalk.evaluation.run_writer import RunWriter
+from roomwalk.evaluation.spending import BudgetSpent, Spending
 from roomwalk.interrupts import holding_ctrl_c
+from roomwalk.llm.settings import dollars
+from roomwalk.progress import Progress
 from roomwalk.world.episode import Episode
 
+log = logging.getLogger(__name__)
+
+_BATCH_SIZE = 128
+_ERRORS_IN_A_ROW = 10
+_SERVER_CONCURRENCY = 4
 _PATIENCE = 1.0
 """Seconds that calls under way get to come back, and be cached, when a run stops."""
+
+Records = Generator[EpisodeRecord, None, None]
 
 
 class _Abandoned(BaseException):
     """Unwinds an episode whose run has stopped."""
 
 
-def play_all(
-    play: Play, episodes: Sequence[Episode], concurrency: int, on_step: OnStep | None = None
-) -> Generator[EpisodeRecord, None, None]:
-    """Yield each record as its episode ends. Closing the generator abandons those in flight."""
+def run_episodes(
+    start: RolloutFactory,
+    episodes: Sequence[Episode],
+    concurrency: int | None = None,
+    on_step: OnStep | None = None,
+) -> Records:
+    """Closing the generator abandons the episodes in flight."""
+    if start.navigator.prepared.forward_batch and not on_step:
+        return _in_batches(start, episodes, concurrency or _BATCH_SIZE)
+    concurrency = concurrency or (1 if on_step else usual_concurrency(start.navigator.spec.server))
     if concurrency == 1:
-        yield from (play(episode, on_step) for episode in episodes)
-        return
+        return (start(episode, on_step).run() for episode in episodes)
+    return _in_threads(start, episodes, concurrency, on_step)
+
+
+def usual_concurrency(server: str | None) -> int:
+    return _SERVER_CONCURRENCY if server else 1
+
+
+def _in_batches(start: RolloutFactory, episodes: Sequence[Episode], size: int) -> Records:
+    forward = start.navigator.prepared.forward_batch
+    assert forward
+    # Instructions of like length go together, which saves padding.
+    order = sorted(range(len(episodes)), key=lambda index: len(episodes[index].instruction))
+    for first in range(0, len(order), size):
+        batch = [start(episodes[index]) for index in sorted(order[first : first + size])]
+        while walking := [each for each in batch if not each.end]:
+            started = time.perf_counter()
+            forward([(each.agent, each.walk.observation) for each in walking])
+            share = (time.perf_counter() - started) / len(walking)
+            for each in walking:
+                each.seconds += share
+                each.step()
+        yield from (each.record() for each in batch)
+
+
+def _in_threads(
+    start: RolloutFactory, episodes: Sequence[Episode], concurrency: int, on_step: OnStep | None
+) -> Records:
     waiting: queue.SimpleQueue[Episode] = queue.SimpleQueue()
     for episode in episodes:
         waiting.put(episode)
@@ -44,7 +91,7 @@ def play_all(
     def work() -> None:
         try:
             while room.acquire() and not stopped.is_set():
-                ended.put(play(waiting.get_nowait(), after_step))
+                ended.put(start(waiting.get_nowait(), after_step).run())
         except (queue.Empty, _Abandoned):
             pass
         except BaseException as failure:
@@ -77,3 +124,42 @@ def play_all(
                 room.release()
         finally:
             stop(patience=_PATIENCE)
+
+
+def store(records: Records, writer: RunWriter, spending: Spending, total: int, shown: bool) -> None:
+    """Write each record as it comes, with progress, and each kind of warning once."""
+    totals: Counter[str] = Counter()
+    for outcome in writer.outcomes.values():
+        totals.update(_counts(outcome))
+    warned, errors_in_a_row = set(), 0
+    with Progress("Episodes", total, len(writer.outcomes), shown) as progress, closing(records):
+        for record in records:
+            with holding_ctrl_c():
+                writer.add(record)
+            warnings = [each for step in record.steps for each in step.warnings]
+            for message in filter(None, [*warnings, record.error]):
+                if (kind := re.sub(r"\w*\d\w*", "", message)) not in warned:
+                    warned.add(kind)
+                    log.warning(f"Episode {record.instr_id}: {message}")
+            totals.update(_counts(record))
+            progress.advance(status=_status(totals, spending))
+            errors_in_a_row = errors_in_a_row + 1 if record.error else 0
+            if errors_in_a_row == _ERRORS_IN_A_ROW:
+                raise RoomwalkError(
+                    f"Stopped after {errors_in_a_row} errors in a row. The last: {record.error}"
+                )
+
+
+def _counts(outcome: Outcome) -> dict[str, int]:
+    return {
+        "scored": outcome.metrics is not None,
+        "successes": bool(outcome.metrics and outcome.metrics.sr),
+        "tokens": outcome.usage.prompt_tokens + outcome.usage.completion_tokens,
+        "errors": outcome.end == "error",
+    }
+
+
+def _status(totals: Counter[str], spending: Spending) -> str:
+    parts = [f"SR {100 * totals['successes'] / totals['scored']:.1f}"] if totals["scored"] else []
+    parts += [f"{totals[name]:,} {name}" for name in ("tokens", "errors") if totals[name]]
+    return ", ".join([*parts, f"cost {dollars(spending.cost)}"] if spending.paid.calls else parts)

@@ -7,7 +7,7 @@ try:
 except ImportError:
     raise ImportError(f"roomwalk.gym needs the gym extra. {how_to_add('gym')}") from None
 
-from roomwalk.gym.environment import RoomwalkEnv
+from roomwalk.gym.env import RoomwalkEnv
 
 __all__ = ["RoomwalkEnv"]
 

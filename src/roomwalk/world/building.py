@@ -1,11 +1,12 @@
 """A graph with something to see at each viewpoint."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Self
 
-from roomwalk.world.geometry import SECTOR_COUNT, sector_of, wrap
-from roomwalk.world.graph import Graph
+from roomwalk.world.geometry import SECTOR_COUNT, Position, displaced, sector_of, wrap
+from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Candidate, Observation, Panorama, Sector
 
 
@@ -27,6 +28,28 @@ class Building:
     name: str
     graph: Graph
     scenes: Mapping[str, Scene]
+
+    @classmethod
+    def from_observations(
+        cls, name: str, observations: Sequence[Observation], others: Iterable[str] = ()
+    ) -> Self:
+        """What a robot has seen. Its unvisited neighbours, and `others`, are blank places."""
+        neighbours = [way.id for seen in observations for way in seen.candidates]
+        names = [*(seen.viewpoint for seen in observations), *neighbours, *others]
+        links: dict[str, dict[str, Link]] = {each: {} for each in names}
+        scenes = dict.fromkeys(names, Scene("", (Sector("", seen=False),) * SECTOR_COUNT))
+        for seen in observations:
+            north, ways = -sector_of(seen.heading) % SECTOR_COUNT, seen.candidates
+            links[seen.viewpoint] = {
+                way.id: Link((seen.heading + way.heading) % 360, way.elevation, way.distance)
+                for way in ways
+            }
+            sectors = seen.sectors[north:] + seen.sectors[:north]
+            captions = {way.id: way.caption for way in ways}
+            scenes[seen.viewpoint] = Scene(
+                seen.summary, sectors, captions, seen.pictures, seen.room, seen.title
+            )
+        return cls(name, Graph(links, _dead_reckoning(links)), scenes)
 
     def observe(self, viewpoint: str, heading: float) -> Observation:
         scene = self.scenes[viewpoint]
@@ -58,3 +81,19 @@ class Building:
         yield self.observe(path[0], heading)
         for start, end in pairwise(path):
             yield self.observe(end, self.graph.heading_after(start, end))
+
+
+def _dead_reckoning(links: Mapping[str, Mapping[str, Link]]) -> dict[str, Position] | None:
+    """None unless every place can be reached from the first by ways of known length."""
+    reached = list(links)[:1]
+    positions = dict.fromkeys(reached, (0.0, 0.0, 0.0))
+    for start in reached:
+        for end, link in links[start].items():
+            if link.distance is None:
+                return None
+            if end not in positions:
+                positions[end] = displaced(
+                    positions[start], link.heading, link.elevation, link.distance
+                )
+                reached.append(end)
+    return positions if len(positions) == len(links) else None

@@ -1,0 +1,91 @@
+"""The one way from a name and settings to something that starts agents."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+from roomwalk.agents.base import Agent, Supplies
+from roomwalk.agents.navigator import AgentSpec, Navigator
+from roomwalk.agents.templates import Templates
+from roomwalk.api.options import RunOptions
+from roomwalk.api.selection import Selection
+from roomwalk.data.folder import DataFolder
+from roomwalk.errors import InputError
+from roomwalk.llm.chat import ChatModel
+from roomwalk.weights import count_learned
+
+log = logging.getLogger(__name__)
+
+
+def load_agent(
+    agent: str | type[Agent] | None = None,
+    *,
+    model: str | ChatModel | None = None,
+    base_url: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    config: str | Path | None = None,
+    data: str | Path | None = None,
+) -> Navigator:
+    """Load an agent's weights and models once. `data` is where default exemplars come from."""
+    options = RunOptions.of(locals())
+    return load_navigator(agent_spec(options), options)
+
+
+def agent_spec(options: RunOptions) -> AgentSpec:
+    spec = AgentSpec.parse(options.agent, options.model, options.base_url, options.settings)
+    if options.map == "known" and not spec.agent.uses_map:
+        raise InputError(
+            f"The {spec.name} agent makes no use of a map. Drop --map known, or choose another."
+        )
+    if options.budget and spec.model and spec.prices.price_in is None:
+        raise InputError(
+            f"--budget needs the prices of {spec.model_name}, in dollars for a million tokens. "
+            "Add --set price_in=N --set price_out=N."
+        )
+    return spec
+
+
+def load_navigator(
+    spec: AgentSpec,
+    options: RunOptions,
+    chosen: Selection | None = None,
+    *,
+    with_model: bool = True,
+    dry_run: bool = False,
+) -> Navigator:
+    """For the `chosen` episodes or, with none, for a live world. The model is loaded last."""
+    templates = Templates(getattr(spec.settings, "prompts", None), own=spec.agent.template_folder)
+    episodes = chosen.episodes if chosen else []
+    evaluated = {episode.route: episode for episode in episodes}
+    scans = sorted({episode.scan for episode in episodes})
+
+    def default_exemplars(embedder: str, count: int) -> Path:
+        from roomwalk.training.exemplars import default_file
+
+        data = chosen.data if chosen else DataFolder(options.data)
+        return default_file(data, evaluated, embedder, count)
+
+    supplies = Supplies(
+        default_exemplars,
+        # A list, so that every building is read, and a damaged one refused, before any work.
+        has_pictures=bool(chosen and any([chosen.data.has_pictures(each) for each in scans])),  # noqa: C419
+        has_centre_distances=bool(chosen and all(map(chosen.data.has_centre_distances, scans))),
+        rehearsing=dry_run,
+        map_is_known=options.map == "known",
+        is_live=chosen is None,
+    )
+    prepared = spec.agent.prepare(spec.settings, supplies)
+    for route in evaluated.keys() & set(prepared.exemplar_routes):
+        raise InputError(
+            f"{getattr(spec.settings, 'exemplar_file', 'The exemplars')}: holds the path of "
+            f"episode {evaluated[route].instr_id}, which is being evaluated. "
+            "Build exemplars from other paths, such as the train split's."
+        )
+    for role, file in prepared.weights.items():
+        if learned := count_learned(file, episodes):
+            log.warning(
+                f"The {role} was trained on the paths of {learned} of these {len(episodes)} "
+                "episodes, so the scores will flatter it."
+            )
+    model = spec.load_model() if with_model and not dry_run else None
+    return Navigator(spec, prepared, templates, model)

@@ -1,0 +1,199 @@
+"""The episode loop: observe, ask the agent, move, record."""
+
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from roomwalk.agents.base import Agent, Decision, Notes
+from roomwalk.agents.conversation import DECIDING, Call, Conversation, InvalidReply
+from roomwalk.agents.navigator import Navigator
+from roomwalk.agents.parsing import FINISHED
+from roomwalk.data.folder import DataFolder
+from roomwalk.errors import RoomwalkError, first_line
+from roomwalk.evaluation.metrics import measure_episode
+from roomwalk.evaluation.records import End, EpisodeRecord, Step
+from roomwalk.llm.chat import ModelFault, Usage
+from roomwalk.world.building import Building
+from roomwalk.world.env import BuildingEnv, Walk
+from roomwalk.world.episode import Episode
+from roomwalk.world.graph import Graph
+from roomwalk.world.observation import Observation
+
+OnStep = Callable[[Episode, Step], None]
+
+
+class IllegalMove(RoomwalkError):
+    """The agent's decision cannot be walked."""
+
+
+class Rollout:
+    """One agent in one env. It raises only what no other episode would escape, like a bad key."""
+
+    agent: Agent
+
+    def __init__(
+        self,
+        episode: Episode,
+        walk: Walk,
+        start_agent: Callable[[], tuple[Agent, Conversation]],
+        *,
+        graph: Graph | None = None,
+        known_map: Building | None = None,
+        on_step: OnStep | None = None,
+    ) -> None:
+        """With no `graph`, as in a live walk, the episode is not scored."""
+        self._episode, self._graph, self._on_step = episode, graph, on_step
+        self._known_links = known_map.graph.links if known_map else {}
+        self._seen_links: dict[str, set[str]] = {}
+        self._steps: list[Step] = []
+        self._llm: Conversation | None = None
+        self._error: str | None = None
+        self.walk = walk
+        self.end: End | None = None
+        self.seconds = 0.0
+        with self._ending_on_error():
+            self.agent, self._llm = start_agent()
+
+    def run(self) -> EpisodeRecord:
+        while not self.end:
+            self.step()
+        return self.record()
+
+    def step(self) -> None:
+        observation, decision, notes, arrived_at = self.walk.observation, None, None, None
+        with self._ending_on_error():
+            try:
+                decision = self._checked(self.agent.decide(observation), observation)
+                notes = decision.notes
+                if not self.walk.step(decision.route, decision.stop):
+                    arrived_at = self.walk.path[-1]
+            except InvalidReply as invalid:
+                notes = invalid.notes
+                raise
+            finally:
+                calls = self._llm.take_calls() if self._llm else []
+                self._steps.append(_step(observation, decision, notes, arrived_at, calls))
+                if self._on_step:
+                    self._on_step(self._episode, self._steps[-1])
+            if self.walk.is_over:
+                self.end = decision.end if self.walk.has_stopped else "max_steps"
+
+    def abort(self, cause: BaseException) -> None:
+        self.end, self._error = "error", first_line(cause)
+
+    def record(self) -> EpisodeRecord:
+        assert self.end
+        episode, path, llm, metrics = self._episode, self.walk.path, self._llm, None
+        if self._graph and episode.has_goal and self.end != "error":
+            metrics = measure_episode(self._graph, episode, path, self.end == "finished")
+        return EpisodeRecord(
+            instr_id=episode.instr_id,
+            path=path,
+            end=self.end,
+            error=self._error,
+            metrics=metrics,
+            usage=llm.usage if llm else Usage(),
+            cached_usage=llm.cached_usage if llm else Usage(),
+            overridden=llm.overridden if llm else {},
+            seconds=round(self.seconds, 3),
+            scan=episode.scan,
+            instruction=episode.instruction,
+            heading=episode.heading,
+            reference=list(episode.path),
+            benchmark=episode.benchmark.name,
+            goal_viewpoints=episode.goal_viewpoints,
+            steps=self._steps,
+        )
+
+    @contextmanager
+    def _ending_on_error(self) -> Iterator[None]:
+        """Also counts the time, which is then this episode's own when many take turns."""
+        started = time.perf_counter()
+        try:
+            yield
+        except InvalidReply:
+            self.end = "invalid_reply"
+        except (ModelFault, IllegalMove) as fault:
+            self.end, self._error = "error", str(fault)
+        except (RoomwalkError, MemoryError):
+            raise
+        except Exception as bug:
+            # Enough for the author of an agent to find the line.
+            frame = traceback.extract_tb(bug.__traceback__)[-1]
+            where = f"{frame.filename}, line {frame.lineno}"
+            self.end, self._error = "error", f"{type(bug).__name__}: {first_line(bug)} ({where})"
+        self.seconds += time.perf_counter() - started
+
+    def _checked(self, decision: object, observation: Observation) -> Decision:
+        """A route may use only the edges of places where the agent has stood, or of its map."""
+        here = observation.viewpoint
+        self._seen_links.setdefault(here, set()).update(way.id for way in observation.candidates)
+        if not isinstance(decision, Decision) or not (decision.route or decision.stop):
+            raise IllegalMove(
+                f"The agent returned {decision!r}. Return Decision.move(id) or Decision.finish()."
+            )
+        for viewpoint in decision.route:
+            if viewpoint not in (*self._seen_links.get(here, ()), *self._known_links.get(here, ())):
+                raise IllegalMove(
+                    f"The agent walked from {here} to {viewpoint!r}, which is no edge that it has "
+                    "seen. Move to one of observation.candidates."
+                )
+            here = viewpoint
+        return decision
+
+
+@dataclass(frozen=True)
+class RolloutFactory:
+    """Starts a navigator on episodes in stored buildings."""
+
+    navigator: Navigator
+    data: DataFolder
+    seed: int
+    max_steps: int
+    map_is_known: bool = False
+
+    def __call__(self, episode: Episode, on_step: OnStep | None = None) -> Rollout:
+        building = self.data.building(episode.scan)
+        known_map = building if self.map_is_known else None
+        return Rollout(
+            episode,
+            Walk(BuildingEnv(building, episode.start, episode.heading), self.max_steps),
+            lambda: self.navigator.start_episode(episode, self.max_steps, self.seed, known_map),
+            graph=building.graph,
+            known_map=known_map,
+            on_step=on_step,
+        )
+
+
+def _step(
+    observation: Observation,
+    decision: Decision | None,
+    notes: Notes | None,
+    arrived_at: str | None,
+    calls: list[Call],
+) -> Step:
+    deciding = next((call for call in reversed(calls) if call.purpose == DECIDING), None)
+    options: list[Any] = [
+        {
+            "id": each.id,
+            "heading": round(each.heading, 1),
+            "elevation": round(each.elevation, 1),
+            "distance": None if each.distance is None else round(each.distance, 2),
+            "sector": each.sector,
+        }
+        for each in observation.candidates
+    ]
+    return Step(
+        viewpoint=observation.viewpoint,
+        heading=round(observation.heading, 2),
+        options=options,
+        choice=decision and (FINISHED if decision.stop else decision.route[-1]),
+        route=list(decision.route) if decision else [],
+        arrived_at=arrived_at,
+        other_calls=[call for call in calls if call is not deciding],
+        **(deciding.model_dump(exclude={"purpose"}) if deciding else {}),
+        **(vars(notes) if notes else {}),
+    )
