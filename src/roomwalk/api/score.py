@@ -13,8 +13,7 @@ from roomwalk.data.formats.predictions import read_predictions
 from roomwalk.errors import InputError
 from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.statistics import Scores, score_episodes
-from roomwalk.world.benchmarks import SUBMISSION
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import SUBMISSION, Episode
 
 log = logging.getLogger(__name__)
 

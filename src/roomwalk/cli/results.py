@@ -9,7 +9,7 @@ import typer
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.api.compare import compare
 from roomwalk.cli.output import say
-from roomwalk.cli.score_table import print_scores
+from roomwalk.cli.score import print_scores
 from roomwalk.evaluation.estimate import Estimate
 from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.run_folder import Run

@@ -1,12 +1,15 @@
 """`roomwalk score`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from roomwalk.cli import options
 from roomwalk.cli.output import say
+
+if TYPE_CHECKING:
+    from roomwalk.evaluation.statistics import Scores
 
 
 def score(
@@ -18,7 +21,6 @@ def score(
 ) -> None:
     """Score a file of predictions, by default on val_unseen."""
     from roomwalk.api import score as scoring
-    from roomwalk.cli.score_table import print_scores
 
     scores = scoring.score(file, data=data, split=split, episodes=episodes)
     if as_json:
@@ -26,3 +28,14 @@ def score(
     else:
         say(f"{file.name}: {scores.episodes} scored, {scores.absent} absent", bold=True)
         print_scores(scores)
+
+
+def print_scores(scores: "Scores") -> None:
+    from roomwalk.report.naming import metric_titles
+
+    say(f"{'':<18}{'mean':>7}   {'95% interval' if scores.intervals else ''}".rstrip(), dim=True)
+    for name, title in metric_titles(scores.length_unit).items():
+        if (value := getattr(scores, name)) is not None:
+            interval = scores.intervals.get(name)
+            spread = f"{interval[0]:.1f} to {interval[1]:.1f}" if interval else ""
+            say(f"{title:<18}{value:>7.2f}   {spread}".rstrip())

@@ -4,8 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from roomwalk.world.benchmarks import R2R, SUBMISSION, Benchmark
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import R2R, SUBMISSION, Benchmark, Episode
 from roomwalk.world.graph import Graph
 
 _Entries = dict[str, dict[str, object]]

@@ -17,9 +17,9 @@ import requests
 from roomwalk.data import limits
 from roomwalk.data.archives import unpack
 from roomwalk.data.folder import DataFolder
-from roomwalk.data.formats.connectivity import read_connectivity
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.files import read_text
+from roomwalk.data.formats.matterport import read_connectivity
 from roomwalk.data.inspection import Contents, inspect_folder
 from roomwalk.data.layout import find_scans, installed_folder
 from roomwalk.errors import InputError, RoomwalkError, first_line

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
-from roomwalk.data.formats.connectivity import read_connectivity
+from roomwalk.data.formats.matterport import find_skybox_folder, read_connectivity, read_skyboxes
 from roomwalk.data.formats.perceived import BUILDINGS, read_building
-from roomwalk.data.formats.skyboxes import find_skybox_folder, read_skyboxes
 from roomwalk.world.building import Scene
 from roomwalk.world.graph import Graph
 

@@ -10,8 +10,7 @@ from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.evaluation.metrics import Metrics
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.chat import Usage
-from roomwalk.world.benchmarks import R2R
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import R2R, Episode
 
 FORMAT_VERSION = 2
 """Version 1 lacks only fields that have defaults, so the same types read it."""

@@ -8,8 +8,7 @@ from pydantic import BaseModel, computed_field
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.metrics import LENGTHS, RATES, Metrics
-from roomwalk.world.benchmarks import R2R
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import R2R, Episode
 
 Interval = tuple[float, float]
 _FALSE_ALARM_RATE = 0.05

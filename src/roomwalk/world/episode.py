@@ -1,13 +1,56 @@
-"""One instruction to follow. Agents never receive this type: it holds the answer."""
+"""One instruction to follow, and the benchmark that judges it. Agents never receive these."""
 
+import math
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
+from pathlib import Path
+from typing import ClassVar
 
 from roomwalk.errors import InputError
-from roomwalk.world.benchmarks import R2R, Benchmark
+from roomwalk.world.graph import Graph
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """The defaults are R2R's; data/benchmarks.py has all the others."""
+
+    name: ClassVar[str] = "R2R"
+    max_steps: ClassVar[int] = 15
+    leading_metrics: ClassVar[tuple[str, ...]] = ("sr", "spl")
+    caveat: ClassVar[str | None] = None
+    """How its official scores differ from ours. Shown and stored with every score."""
+    advice: ClassVar[str | None] = None
+    """What to know before a run."""
+    id_fields: ClassVar[tuple[str, ...]] = ("path_id", "id")
+    """The first of these that a record has names its instructions, as NAME_0, NAME_1 and so on."""
+    wraps_headings: ClassVar[bool] = True
+    """Its headings are within a full turn, so a larger one must be in degrees by mistake."""
+
+    def recognises(self, record: Mapping[str, object], file: Path) -> bool:
+        """Whether a record is one of its own. Keys are in lower case, with no underscores."""
+        return True
+
+    def episode_id(self, predicted_id: str) -> str:
+        """The episode that another tool's prediction is for."""
+        return predicted_id
+
+    def submission(
+        self, episode: "Episode", path: Sequence[str], graph: Graph
+    ) -> dict[str, dict[str, object]]:
+        """A walk's entry in each file of a submission, by the file's name."""
+        headings = [episode.heading, *(graph.heading_after(*move) for move in pairwise(path))]
+        trajectory = [
+            [viewpoint, round(math.radians(heading), 4), 0.0]
+            for viewpoint, heading in zip(path, headings, strict=True)
+        ]
+        return {SUBMISSION: {"instr_id": episode.instr_id, "trajectory": trajectory}}
+
+
+R2R = Benchmark()
+SUBMISSION = "submission.json"
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,8 +31,7 @@ from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.numbers import Number
-from roomwalk.world.benchmarks import Benchmark
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import Benchmark, Episode
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from roomwalk.data.formats.skyboxes import SKYBOX_FOLDER
+from roomwalk.data.formats.matterport import SKYBOX_FOLDER
 from roomwalk.errors import InputError
 from roomwalk.perception.tours.layout import laid_out
 from roomwalk.perception.tours.matterport import CONNECTIVITY_SUFFIX, read_scan_folder, read_scan_of

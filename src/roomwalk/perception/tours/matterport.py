@@ -3,8 +3,12 @@
 import os
 from pathlib import Path
 
-from roomwalk.data.formats.connectivity import read_connectivity
-from roomwalk.data.formats.skyboxes import SKYBOX_FOLDER, find_skybox_folder, read_skyboxes
+from roomwalk.data.formats.matterport import (
+    SKYBOX_FOLDER,
+    find_skybox_folder,
+    read_connectivity,
+    read_skyboxes,
+)
 from roomwalk.errors import InputError
 from roomwalk.perception.photos import DepthImage
 from roomwalk.perception.tours.tour import LinkHotspot, Tour, Viewpoint, check_size
