@@ -46,5 +46,9 @@ def test_no_public_name_argument_flag_or_setting_has_gone_or_come_unlisted():
     assert not present - promised, "If these are meant to be public, add them to the list."
 
 
+def test_all_that_was_released_is_still_there():
+    assert set((HERE / "stored/v1/public_surface.txt").read_text().splitlines()) <= set(surface())
+
+
 def test_the_settings_page_is_current():
     assert write_settings.PAGE.read_text(encoding="utf-8") == write_settings.page()

@@ -54,7 +54,10 @@ def load_navigator(
     dry_run: bool = False,
 ) -> Navigator:
     """For the `chosen` episodes or, with none, for a live world. The model is loaded last."""
-    templates = Templates(getattr(spec.settings, "prompts", None), own=spec.agent.template_folder)
+    # A user's own setting of that name is a folder of templates only if it is a path.
+    prompts = getattr(spec.settings, "prompts", None)
+    prompts = prompts if isinstance(prompts, Path) else None
+    templates = Templates(prompts, own=spec.agent.template_folder)
     episodes = chosen.episodes if chosen else []
     evaluated = {episode.route: episode for episode in episodes}
     scans = sorted({episode.scan for episode in episodes})

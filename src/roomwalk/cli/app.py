@@ -10,7 +10,7 @@ import typer
 
 from roomwalk.cli import data, perceive, reports, run, score, train
 from roomwalk.cli.output import log_to_stderr, say
-from roomwalk.errors import InputError, RoomwalkError
+from roomwalk.errors import InputError, RoomwalkError, first_line
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -57,6 +57,9 @@ def dispatch(arguments: list[str] | None) -> None:
     except RoomwalkError as error:
         say(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except ImportError as error:
+        say(f"Error: A library will not load ({first_line(error)}). Install it again.", err=True)
+        sys.exit(1)
     except MemoryError:
         say(
             "Error: Out of memory. Free some, or lower --concurrency; finished work is kept.",

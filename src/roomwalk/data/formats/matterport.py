@@ -1,0 +1,109 @@
+"""Matterport3D's files: `<scan>_connectivity.json`, and skyboxes for those who signed for them."""
+
+import os
+from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from roomwalk.data.formats.fields import Name
+from roomwalk.data.formats.files import checked, read_json
+from roomwalk.data.limits import MOST_METRES, MOST_VIEWPOINTS
+from roomwalk.errors import InputError
+from roomwalk.world.geometry import bearing
+from roomwalk.world.graph import Graph, Link
+from roomwalk.world.observation import Panorama, Rotation
+
+_Bounded = Annotated[float, Field(allow_inf_nan=False, ge=-MOST_METRES, le=MOST_METRES)]
+
+
+class _Viewpoint(BaseModel):
+    image_id: Name
+    pose: list[_Bounded] = Field(min_length=16, max_length=16)
+    included: bool
+    unobstructed: list[bool]
+
+
+_FILE = TypeAdapter(list[_Viewpoint])
+
+
+def _read_viewpoints(path: Path) -> list[_Viewpoint]:
+    expected = "a list of viewpoints with image_id, pose, included and unobstructed"
+    content = read_json(path)
+    if isinstance(content, list) and len(content) > MOST_VIEWPOINTS:
+        raise InputError(
+            f"{path}: has {len(content)} viewpoints, and the limit is {MOST_VIEWPOINTS}. "
+            "Split it into several buildings."
+        )
+    viewpoints = checked(path, content, _FILE, expected)
+    if not any(each.included for each in viewpoints):
+        raise InputError(f"{path}: has no viewpoint that is included. Download it again.")
+    return viewpoints
+
+
+def read_poses(path: Path) -> dict[str, list[float]]:
+    """Each viewpoint's 4 x 4 camera-to-world matrix, row by row."""
+    return {each.image_id: each.pose for each in _read_viewpoints(path) if each.included}
+
+
+def read_connectivity(path: Path) -> Graph:
+    viewpoints = _read_viewpoints(path)
+    positions = {
+        each.image_id: (each.pose[3], each.pose[7], each.pose[11])
+        for each in viewpoints
+        if each.included
+    }
+    links: dict[str, dict[str, Link]] = {}
+    for start in viewpoints:
+        if len(start.unobstructed) != len(viewpoints):
+            raise InputError(
+                f"{path}, {start.image_id}: unobstructed has {len(start.unobstructed)} entries "
+                f"for {len(viewpoints)} viewpoints. Give it one for each."
+            )
+        if not start.included:
+            continue
+        if start.image_id in links:
+            raise InputError(f"{path}: viewpoint {start.image_id} is listed twice. Remove one.")
+        links[start.image_id] = {
+            end.image_id: Link(*bearing(positions[start.image_id], positions[end.image_id]))
+            for end in compress(viewpoints, start.unobstructed)
+            if end.included and end is not start
+        }
+    return Graph(links, positions)
+
+
+SKYBOX_FOLDER = "matterport_skybox_images"
+
+
+def find_skybox_folder(root: Path, scan: str) -> Path | None:
+    """Looks in the data folder, then in $ROOMWALK_MATTERPORT, as Matterport's script lays out."""
+    homes = [root]
+    if elsewhere := os.environ.get("ROOMWALK_MATTERPORT"):
+        homes.append(Path(elsewhere).expanduser().resolve())
+    folders = (
+        home / inner / scan / SKYBOX_FOLDER for home in homes for inner in ("", "scans", "v1/scans")
+    )
+    return next((folder for folder in folders if folder.is_dir()), None)
+
+
+def read_skyboxes(folder: Path, connectivity: Path) -> dict[str, Panorama]:
+    """A file that is missing is still listed, to be named by whoever opens it."""
+    return {
+        viewpoint: Panorama(_files(folder, viewpoint), "skybox", _rotation(pose))
+        for viewpoint, pose in read_poses(connectivity).items()
+    }
+
+
+def _files(folder: Path, viewpoint: str) -> tuple[Path, ...]:
+    strip = folder / f"{viewpoint}_skybox_small.jpg"
+    if strip.exists():
+        return (strip,)
+    return tuple(folder / f"{viewpoint}_skybox{face}_sami.jpg" for face in range(6))
+
+
+def _rotation(pose: Sequence[float]) -> Rotation:
+    # The pose is of a camera with y down that faces face 3, and the picture's front is face 1.
+    x, y, z = ((-pose[row], -pose[row + 2], -pose[row + 1]) for row in (0, 4, 8))
+    return x, y, z

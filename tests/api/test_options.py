@@ -1,0 +1,118 @@
+"""Choosing episodes, repeating runs, and reading options as users type them."""
+
+import subprocess
+import sys
+
+import pytest
+
+import roomwalk
+from tests.builders import FakeModel
+
+
+class Own(roomwalk.Agent):
+    class settings_type(roomwalk.Settings):
+        layers: str = ""
+        rate: float = 0
+        count: int | None = None
+
+    def decide(self, observation):
+        return roomwalk.Decision.finish()
+
+
+def ids(folder):
+    return {each.instr_id for each in roomwalk.Run(folder).episodes()}
+
+
+def test_ids_and_buildings_narrow_a_run_and_it_says_so(cli):
+    flags = ("--building", "Sample_House", "--id", "112_1", "--id", "112_0")
+    assert "2 of 24" in cli("run", "--agent", "stay", *flags, "--out", "run").out
+    assert ids("run") == {"112_0", "112_1"}
+    assert "no episode '1_9'" in cli("run", "--agent", "stay", "--id", "1_9").error
+    assert "Did you mean 'sample_house'?" in cli("run", "--building", "sample_hose").error
+
+
+def test_failed_in_takes_the_failures_from_the_earlier_runs_own_split(cli):
+    cli("run", "--agent", "random", "--split", "train", "--out", "first")
+    failed = {each.instr_id for each in roomwalk.Run("first").episodes() if not each.metrics.sr}
+    assert cli("run", "--agent", "reference", "--failed-in", "first", "--out", "again").status == 0
+    assert ids("again") == failed < ids("first")
+    assert "nothing to run" in cli("run", "--agent", "stay", "--failed-in", "again").error
+
+
+def test_repeats_walk_the_same_episodes_with_other_seeds(cli, tmp_path):
+    result = cli("run", "--agent", "random", "--sample", 8, "--repeats", 3, "--out", "r")
+    runs = roomwalk.run(agent="random", sample=8, repeats=3, out="r")
+    assert [each.folder.name for each in runs] == ["seed-0", "seed-1", "seed-2"]
+    assert ids(runs[0].folder) == ids(runs[1].folder) == ids(runs[2].folder)
+    assert len({each.metrics.tl for each in runs}) == 3
+    assert "±" in result.out
+
+
+def test_repeats_share_one_budget(tmp_path):
+    model, prices = FakeModel("Action: finished"), {"price_in": 1000, "price_out": 0}
+    with pytest.raises(roomwalk.RoomwalkError, match="is spent"):
+        roomwalk.run(
+            agent="navgpt",
+            model=model,
+            settings=prices,
+            limit=2,
+            repeats=3,
+            budget=0.25,
+            out=tmp_path,
+        )
+    assert len(model.requests) == 3
+
+
+def test_a_comma_is_a_decimal_point_only_to_a_number(cli):
+    sets = ("--set", "layers=2,4", "--set", "rate=2,4", "--set", "count=24")
+    cli("run", "--agent", f"{__file__}:Own", *sets, "--limit", 1, "--out", "run")
+    assert roomwalk.Run("run").config.settings == {"layers": "2,4", "rate": 2.4, "count": 24}
+    assert Own.settings_type.parse({"rate": "1.000"}).rate == 1
+
+
+@pytest.mark.parametrize(
+    "line", ["sample: 1.000", "sample: 1,000", "moves: 1.000", "budget: 1,000"]
+)
+def test_a_number_that_may_be_a_thousand_is_refused(cli, tmp_path, line):
+    (tmp_path / "c.yaml").write_text(f"agent: random\n{line}")
+    assert "could mean 1000 or 1" in cli("run", "--config", "c.yaml").error
+
+
+def test_the_functions_take_a_config_file_and_their_arguments_win(tmp_path):
+    (config := tmp_path / "c.yaml").write_text("agent: random\nlimit: 2\nseed: 4\nmoves: 1")
+    run = roomwalk.run(config=config, limit=3, out=tmp_path / "run")
+    assert (run.config.seed, run.metrics.episodes, run.metrics.steps) == (4, 3, 1)
+    assert roomwalk.estimate(config=config).episodes == 2
+
+
+def test_a_dry_run_shows_the_prompt_that_the_model_would_get(cli):
+    model = FakeModel("Action: finished")
+    roomwalk.run(agent="planner", model=model, limit=1)
+    printed = cli("run", "--agent", "planner", "--limit", 1, "--dry-run").out
+    assert all(message.text in printed for message in model.requests[0].messages)
+
+
+def test_text_cannot_reverse_the_terminal(cli):
+    assert "\u202e" not in cli("go", "Go \u202eleft.", "--agent", "stay").out
+
+
+def test_a_library_that_will_not_load_is_not_blamed_on_the_agents_name(tmp_path):
+    program = (
+        "import sys; sys.modules['torch'] = None; from roomwalk.cli import main; main(['run'])"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, b"Traceback" in ended.stderr) == (1, False)
+    assert b"will not load" in ended.stderr
+
+
+def test_ctrl_c_while_the_command_loads_leaves_no_traceback():
+    program = (
+        "import sys\n"
+        "class Pressed:\n"
+        "    def find_spec(self, name, *_):\n"
+        "        if name == 'typer': raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Pressed())\n"
+        "import roomwalk.__main__"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (130, b"")
