@@ -111,7 +111,13 @@ class Narrator:
 
 
 def _lines(step: Step) -> list[tuple[str, str]]:
-    lines = [("Options", _options(step)), ("Thought", step.thought)]
+    heeded = step.attended_words.get(step.choice or "", [])
+    lines = [
+        ("Room", step.room),
+        ("Options", _options(step)),
+        ("Thought", step.thought),
+        ("Words", ", ".join(heeded) + " (what it attended to for this choice)" * bool(heeded)),
+    ]
     for index, question in enumerate(step.questions):
         lines.append(("Question", question))
         lines += [("", f"{option}: {answers[index]}") for option, answers in step.answers.items()]
