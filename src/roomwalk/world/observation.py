@@ -1,8 +1,9 @@
 """What an agent perceives where it stands. Nothing here leads to the goal or the graph."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from roomwalk.world.geometry import SECTOR_NAMES
 
@@ -112,6 +113,19 @@ class Observation:
     """The type of room, where perception was sure of it."""
     title: str = ""
     """What a tour calls this place."""
+
+    @staticmethod
+    def from_dict(content: Mapping[str, Any]) -> "Observation":
+        """From the JSON of docs/live.md. An `InputError` names the field that is wrong."""
+        from roomwalk.world.observation_json import ObservationJson
+
+        return ObservationJson.parse(content).observation()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `from_dict` and the server take. It has all but `pictures`, which are files."""
+        from roomwalk.world.observation_json import as_dict
+
+        return as_dict(self)
 
     @property
     def has_pictures(self) -> bool:

@@ -1,0 +1,280 @@
+"""An observation as JSON: what `Observation.from_dict` and the server take."""
+
+import base64
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+)
+
+from roomwalk.errors import InputError, suggest
+from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
+from roomwalk.world.observation import (
+    NEARBY_METRES,
+    Candidate,
+    Frame,
+    Observation,
+    Sector,
+    SeenObject,
+)
+
+MOST_VIEWS = MOST_CANDIDATES = 100
+MOST_OBJECTS = 200
+MOST_TEXT_CHARACTERS = 5000
+MOST_IMAGE_BYTES = 10 * 10**6
+
+_IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n")
+
+
+def _place_id(name: str) -> str:
+    if not name.strip() or name.splitlines() != [name]:
+        raise ValueError("is blank, or has a line break. Give the place a name on one line")
+    if name.strip().lower().partition(" at ")[0] == "finished":
+        raise ValueError(f"{name!r} is how an agent says that it stops. Rename the place")
+    return name
+
+
+def _image(given: object) -> bytes:
+    """Base64, a data URL or, from Python, the file's bytes."""
+    if not isinstance(given, str | bytes):
+        raise ValueError("should be a JPEG or PNG file, in base64")
+    if len(given) * (3 / 4 if isinstance(given, str) else 1) > MOST_IMAGE_BYTES:
+        raise ValueError(f"is over the limit of {MOST_IMAGE_BYTES // 10**6} MB. Scale it down")
+    if isinstance(given, bytes) and given.startswith(_IMAGE_STARTS):
+        return given
+    try:
+        text = given if isinstance(given, str) else given.decode("ascii")
+        image = base64.b64decode("".join(text.rpartition(";base64,")[2].split()), validate=True)
+    except ValueError:
+        raise ValueError("is not base64. Encode the bytes of a JPEG or PNG file") from None
+    if not image.startswith(_IMAGE_STARTS):
+        raise ValueError("is neither a JPEG nor a PNG file. Save the picture as one")
+    return image
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+_Id = Annotated[str, Field(max_length=200), AfterValidator(_place_id)]
+_Text = Annotated[str, Field(max_length=MOST_TEXT_CHARACTERS)]
+# Never null, which is what JavaScript writes for NaN.
+_Degrees = Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]
+_Metres = Annotated[float, Field(strict=True, ge=0, le=1e7)]
+_Image = Annotated[
+    bytes, BeforeValidator(_image), WithJsonSchema({"type": "string", "contentEncoding": "base64"})
+]
+
+
+class Json(BaseModel):
+    """What a client sends. A key that nothing would read is refused."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+
+class ObjectJson(Json):
+    name: _Text
+    distance: _Metres | None = None
+    """Metres. Agents are not told of an object that is more than 3 m away."""
+    centre_distance: _Metres | None = None
+    """Metres by the depth at the centre of its box alone."""
+    estimated: bool = False
+    """The distance comes from no depth sensor."""
+
+
+class ViewJson(Json):
+    heading: _Degrees = 0.0
+    """Of its centre, in degrees to the right of where the agent faces."""
+    fov: Annotated[_Degrees, Field(gt=0, le=360)] = 60.0
+    """Degrees across."""
+    caption: _Text | None = None
+    image: _Image | None = None
+    """A JPEG or PNG file."""
+    objects: list[ObjectJson] = Field(default_factory=list, max_length=MOST_OBJECTS)
+    view_captions: list[_Text] = Field(default_factory=list, max_length=3)
+    """The captions looking down, level and up that `caption` sums up."""
+
+
+class CandidateJson(Json):
+    id: _Id
+    heading: _Degrees
+    """Degrees to the right of where the agent faces."""
+    elevation: Annotated[_Degrees, Field(ge=-90, le=90)] = 0.0
+    """Degrees above the horizontal."""
+    distance: _Metres | None = None
+    """Metres."""
+    caption: _Text | None = None
+    """Of the view centred on it."""
+
+
+class ObservationJson(Json):
+    """What the agent sees where it really is. A direction that no view covers is unseen."""
+
+    viewpoint: _Id
+    """The same place must always have the same name."""
+    heading: _Degrees = 0.0
+    """Where the agent faces, in degrees clockwise from north."""
+    summary: _Text | None = None
+    room: _Text | None = None
+    """The type of room, such as `kitchen`."""
+    title: _Text | None = None
+    """What people call this place."""
+    views: list[ViewJson] = Field(default_factory=list, max_length=MOST_VIEWS)
+    panorama: _Image | None = None
+    """An equirectangular JPEG or PNG file, whose centre is where the agent faces."""
+    candidates: list[CandidateJson] = Field(max_length=MOST_CANDIDATES)
+    """The neighbours that can be walked to."""
+
+    @field_validator("candidates")
+    @classmethod
+    def _are_other_places(
+        cls, candidates: list[CandidateJson], so_far: ValidationInfo
+    ) -> list[CandidateJson]:
+        for name, count in Counter(each.id for each in candidates).items():
+            if count > 1:
+                raise ValueError(f"lists the id {name!r} {count} times. Keep one")
+            if name == so_far.data.get("viewpoint"):
+                raise ValueError(f"lists the id {name!r}, the viewpoint itself. Leave it out")
+        return candidates
+
+    @classmethod
+    def parse(cls, content: object) -> Self:
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            field, reason = first_problem(error.errors(include_url=False), cls)
+            raise InputError(f"{field or 'The observation'}: {reason}") from None
+
+    def observation(self) -> Observation:
+        views = self.views
+        if self.panorama:
+            views = [*views, ViewJson(image=self.panorama, fov=360)]
+        frames = [Frame(v.image, _relative(v.heading), v.fov) for v in views if v.image]
+        candidates = [
+            Candidate(
+                each.id,
+                _relative(each.heading),
+                each.elevation,
+                each.distance,
+                self._sector_of(each.heading),
+                _one_line(each.caption),
+            )
+            for each in self.candidates
+        ]
+        by_sector = [(self._sector_of(view.heading), view) for view in views]
+        return Observation(
+            viewpoint=self.viewpoint,
+            heading=self.heading % 360,
+            summary=_one_line(self.summary),
+            sectors=tuple(
+                _sector([view for at, view in by_sector if at == index], views, centre)
+                for index, centre in enumerate(_sector_centres(self.heading))
+            ),
+            candidates=tuple(sorted(candidates, key=lambda each: each.heading)),
+            frames=tuple(frames),
+            room=_one_line(self.room),
+            title=_one_line(self.title),
+        )
+
+    def _sector_of(self, relative: float) -> int:
+        # Rounded, or a way on the very edge of a sector would cross it by a float's error.
+        compass = round(self.heading + relative, 9)
+        return (sector_of(compass) - sector_of(self.heading)) % SECTOR_COUNT
+
+
+def _relative(heading: float) -> float:
+    return heading if -180 <= heading < 180 else wrap(heading)
+
+
+def _sector_centres(heading: float) -> list[float]:
+    """In degrees to the right of `heading`."""
+    front = sector_of(heading)
+    return [wrap((front + index) * SECTOR_WIDTH - heading) for index in range(SECTOR_COUNT)]
+
+
+def _sector(own: Sequence[ViewJson], views: Sequence[ViewJson], centre: float) -> Sector:
+    """Described by its `own` views, those centred in it, or else the nearest that reaches it."""
+
+    def offset(view: ViewJson) -> float:
+        return abs(wrap(view.heading - centre))
+
+    captions = [view.caption for view in own if view.caption]
+    reaching = [] if captions else [view for view in views if offset(view) <= view.fov / 2]
+    captions += [view.caption for view in sorted(reaching, key=offset) if view.caption][:1]
+    objects = [
+        SeenObject(_one_line(each.name), each.distance, each.centre_distance, each.estimated)
+        for view in own
+        for each in view.objects
+        if (each.distance or 0) <= NEARBY_METRES
+    ]
+    return Sector(
+        _one_line("; ".join(dict.fromkeys(captions))),
+        tuple(sorted(objects, key=lambda each: (each.distance is None, each.distance or 0))),
+        next((tuple(view.view_captions) for view in own if view.view_captions), ()),
+        seen=bool(own or reaching),
+    )
+
+
+def as_dict(seen: Observation) -> dict[str, Any]:
+    """With a view for each sector that was seen, then one for each frame."""
+    views = [
+        _filled(
+            heading=centre,
+            fov=SECTOR_WIDTH,
+            caption=sector.caption,
+            objects=[_filled(**asdict(each)) for each in sector.objects],
+            view_captions=list(sector.view_captions),
+        )
+        for centre, sector in zip(_sector_centres(seen.heading), seen.sectors, strict=True)
+        if sector.seen
+    ]
+    views += [
+        asdict(each) | {"image": base64.b64encode(each.image).decode()} for each in seen.frames
+    ]
+    candidates = [_filled(**asdict(each) | {"sector": None}) for each in seen.candidates]
+    texts = _filled(summary=seen.summary, room=seen.room, title=seen.title)
+    place = {"viewpoint": seen.viewpoint, "heading": seen.heading}
+    return place | texts | {"views": views, "candidates": candidates}
+
+
+def _filled(**values: object) -> dict[str, Any]:
+    return {key: each for key, each in values.items() if each not in (None, "", [])}
+
+
+def first_problem(errors: Sequence[Mapping[str, Any]], model: type[BaseModel]) -> tuple[str, str]:
+    """Of pydantic's errors: a field such as `views[1].image`, and what is wrong with it."""
+    # A misspelt key is also a missing one, and its spelling is the cause.
+    error = next((each for each in errors if each["type"] == "extra_forbidden"), errors[0])
+    path = [each if isinstance(each, int) else ascii(each)[1:-1][:60] for each in error["loc"]]
+    field = "".join(f"[{each}]" if isinstance(each, int) else f".{each}" for each in path)
+    reason = error["msg"].removeprefix("Value error, ").replace(" after validation", "") + "."
+    if error["type"] == "extra_forbidden":
+        holder = _HOLDERS.get(path[-3], model) if len(path) > 2 else model
+        reason = f"is no field. {suggest(str(path[-1]), holder.model_fields)}"
+    elif error["type"] in ("model_type", "model_attributes_type"):
+        reason = "should be a JSON object."
+    return field.removeprefix("."), reason
+
+
+_HOLDERS: dict[object, type[BaseModel]] = {
+    "views": ViewJson,
+    "objects": ObjectJson,
+    "candidates": CandidateJson,
+    "known_map": ObservationJson,
+}
