@@ -27,9 +27,10 @@ from roomwalk.evaluation.run_writer import (
     default_folder,
     fresh_folder,
     refuse_foreign_folder,
+    store,
     writing_run,
 )
-from roomwalk.evaluation.runner import Records, run_episodes, store, usual_concurrency
+from roomwalk.evaluation.runner import Records, run_episodes, usual_concurrency
 from roomwalk.evaluation.spending import MeteredModel, Spending
 from roomwalk.evaluation.statistics import score_episodes
 from roomwalk.llm.chat import ChatModel

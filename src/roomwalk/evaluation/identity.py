@@ -10,7 +10,7 @@ import json
 import logging
 import platform
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -19,9 +19,10 @@ from typing import Any
 from roomwalk.agents.base import Agent
 from roomwalk.agents.conversation import DECIDING, transcript
 from roomwalk.agents.navigator import Navigator, is_built_in
-from roomwalk.evaluation.records import EpisodeRecord, RunConfig
+from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.evaluation.run_folder import Run
+from roomwalk.evaluation.runner import run_episodes
 from roomwalk.llm.chat import ChatModel, ModelFault, PromptTooLong, Reply, Request
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.progress import Progress
@@ -145,17 +146,26 @@ class Identity:
         log.info(f"Since {run.folder} was written, {change}. Checking its episodes, at no cost.")
         rescored = {}
         with Progress("Checking", run.config.episodes) as progress:
-            for stored in (each for each in run.episodes() if each.end != "error"):
-                model = _RecordedModel(stored)
-                start = replace(self._start, navigator=replace(self._start.navigator, model=model))
-                now = start(self._episodes[stored.instr_id]).run()
-                if model.differs or now.end == "error" or now.path != stored.path:
-                    how = "get other prompts" if model.differs else "take another path"
+            for stored, now, asks_otherwise in self._run_again(run):
+                if asks_otherwise or now.end == "error" or now.path != stored.path:
+                    how = "get other prompts" if asks_otherwise else "take another path"
                     return Match([f"{change}, and episode {stored.instr_id} would now {how}"])
                 if (now.end, now.metrics) != (stored.end, stored.metrics):
                     rescored[stored.instr_id] = now.model_dump(include={"end", "metrics"})
                 progress.advance()
         return Match(rescored=rescored)
+
+    def _run_again(self, run: Run) -> Iterator[tuple[Outcome, Outcome, bool]]:
+        ended = (each for each in run.episodes() if each.end != "error")
+        if not self._spec.model:  # With no replies to keep apart, they can go in batches.
+            outcomes = {each.instr_id: each.outcome() for each in ended}
+            for now in run_episodes(self._start, [self._episodes[name] for name in outcomes]):
+                yield outcomes[now.instr_id], now, False
+            return
+        for stored in ended:
+            model = _RecordedModel(stored)
+            start = replace(self._start, navigator=replace(self._start.navigator, model=model))
+            yield stored, start(self._episodes[stored.instr_id]).run(), model.differs
 
 
 class _RecordedModel(ChatModel):

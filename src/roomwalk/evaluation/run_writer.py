@@ -7,7 +7,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
@@ -15,19 +15,24 @@ from typing import Any, BinaryIO, get_args
 import filelock
 
 from roomwalk.agents.base import Notes
-from roomwalk.errors import InputError
+from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.identity import Identity, Match
 from roomwalk.evaluation.records import End, EpisodeRecord, Outcome, RunConfig, RunSummary
 from roomwalk.evaluation.run_folder import CONFIG, EPISODES, METRICS, SUBMISSION, Run, stored_lines
+from roomwalk.evaluation.runner import Records
 from roomwalk.evaluation.spending import PAID, Spending
 from roomwalk.evaluation.statistics import Scores
+from roomwalk.interrupts import holding_ctrl_c
 from roomwalk.llm.chat import Usage
+from roomwalk.llm.settings import dollars
+from roomwalk.progress import Progress
 from roomwalk.storage import replacing, write_json
 from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
 
 _RUNS = Path("runs")
+_ERRORS_IN_A_ROW = 10
 _LOCK = ".lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
 _OPTIONAL = (*Notes.model_fields, "arrived_at")
@@ -76,6 +81,45 @@ class RunWriter:
             seconds=round(sum(each.seconds for each in outcomes), 3),
         )
         write_json(self._folder / METRICS, summary.model_dump(mode="json"))
+
+
+def store(records: Records, writer: RunWriter, spending: Spending, total: int, shown: bool) -> None:
+    """Write each record as it comes, with progress, and each kind of warning once."""
+    totals: Counter[str] = Counter()
+    for outcome in writer.outcomes.values():
+        totals.update(_counts(outcome))
+    warned, errors_in_a_row = set(), 0
+    with Progress("Episodes", total, len(writer.outcomes), shown) as progress, closing(records):
+        for record in records:
+            with holding_ctrl_c():
+                writer.add(record)
+            warnings = [each for step in record.steps for each in step.warnings]
+            for message in filter(None, [*warnings, record.error]):
+                if (kind := re.sub(r"\w*\d\w*", "", message)) not in warned:
+                    warned.add(kind)
+                    log.warning(f"Episode {record.instr_id}: {message}")
+            totals.update(_counts(record))
+            progress.advance(status=_status(totals, spending))
+            errors_in_a_row = errors_in_a_row + 1 if record.error else 0
+            if errors_in_a_row == _ERRORS_IN_A_ROW:
+                raise RoomwalkError(
+                    f"Stopped after {errors_in_a_row} errors in a row. The last: {record.error}"
+                )
+
+
+def _counts(outcome: Outcome) -> dict[str, int]:
+    return {
+        "scored": outcome.metrics is not None,
+        "successes": bool(outcome.metrics and outcome.metrics.sr),
+        "tokens": outcome.usage.prompt_tokens + outcome.usage.completion_tokens,
+        "errors": outcome.end == "error",
+    }
+
+
+def _status(totals: Counter[str], spending: Spending) -> str:
+    parts = [f"SR {100 * totals['successes'] / totals['scored']:.1f}"] if totals["scored"] else []
+    parts += [f"{totals[name]:,} {name}" for name in ("tokens", "errors") if totals[name]]
+    return ", ".join([*parts, f"cost {dollars(spending.cost)}"] if spending.paid.calls else parts)
 
 
 def _note_overridden(config: RunConfig, held: Mapping[str, Any]) -> bool:

@@ -1,29 +1,18 @@
-"""Many episodes: one by one, in threads, or in batches. Each is stored as it ends."""
+"""Many episodes: one by one, in threads, or in batches. Records come as they end."""
 
-import logging
 import queue
-import re
 import threading
 import time
-from collections import Counter
 from collections.abc import Generator, Sequence
-from contextlib import closing
 
 from roomwalk.agents.parsing import FINISHED
-from roomwalk.errors import RoomwalkError
-from roomwalk.evaluation.records import EpisodeRecord, Outcome, Step
+from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import OnStep, RolloutFactory
-from roomwalk.evaluation.run_writer import RunWriter
-from roomwalk.evaluation.spending import BudgetSpent, Spending
+from roomwalk.evaluation.spending import BudgetSpent
 from roomwalk.interrupts import holding_ctrl_c
-from roomwalk.llm.settings import dollars
-from roomwalk.progress import Progress
 from roomwalk.world.episode import Episode
 
-log = logging.getLogger(__name__)
-
 _BATCH_SIZE = 128
-_ERRORS_IN_A_ROW = 10
 _SERVER_CONCURRENCY = 4
 _PATIENCE = 1.0
 """Seconds that calls under way get to come back, and be cached, when a run stops."""
@@ -124,42 +113,3 @@ def _in_threads(
                 room.release()
         finally:
             stop(patience=_PATIENCE)
-
-
-def store(records: Records, writer: RunWriter, spending: Spending, total: int, shown: bool) -> None:
-    """Write each record as it comes, with progress, and each kind of warning once."""
-    totals: Counter[str] = Counter()
-    for outcome in writer.outcomes.values():
-        totals.update(_counts(outcome))
-    warned, errors_in_a_row = set(), 0
-    with Progress("Episodes", total, len(writer.outcomes), shown) as progress, closing(records):
-        for record in records:
-            with holding_ctrl_c():
-                writer.add(record)
-            warnings = [each for step in record.steps for each in step.warnings]
-            for message in filter(None, [*warnings, record.error]):
-                if (kind := re.sub(r"\w*\d\w*", "", message)) not in warned:
-                    warned.add(kind)
-                    log.warning(f"Episode {record.instr_id}: {message}")
-            totals.update(_counts(record))
-            progress.advance(status=_status(totals, spending))
-            errors_in_a_row = errors_in_a_row + 1 if record.error else 0
-            if errors_in_a_row == _ERRORS_IN_A_ROW:
-                raise RoomwalkError(
-                    f"Stopped after {errors_in_a_row} errors in a row. The last: {record.error}"
-                )
-
-
-def _counts(outcome: Outcome) -> dict[str, int]:
-    return {
-        "scored": outcome.metrics is not None,
-        "successes": bool(outcome.metrics and outcome.metrics.sr),
-        "tokens": outcome.usage.prompt_tokens + outcome.usage.completion_tokens,
-        "errors": outcome.end == "error",
-    }
-
-
-def _status(totals: Counter[str], spending: Spending) -> str:
-    parts = [f"SR {100 * totals['successes'] / totals['scored']:.1f}"] if totals["scored"] else []
-    parts += [f"{totals[name]:,} {name}" for name in ("tokens", "errors") if totals[name]]
-    return ", ".join([*parts, f"cost {dollars(spending.cost)}"] if spending.paid.calls else parts)
