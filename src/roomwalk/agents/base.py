@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from roomwalk.agents.conversation import Conversation
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS
-from roomwalk.errors import InputError
+from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.settings import Settings
 from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
@@ -149,6 +149,34 @@ class Agent(ABC):
 
     @abstractmethod
     def decide(self, observation: Observation) -> Decision: ...
+
+
+class IllegalMove(RoomwalkError):
+    """The agent's decision cannot be walked."""
+
+
+class LegalMoves:
+    """A route may use only the edges of places where the agent has stood, or of its map."""
+
+    def __init__(self, known_map: Building | None) -> None:
+        self._known_links = known_map.graph.links if known_map else {}
+        self._seen_links: dict[str, set[str]] = {}
+
+    def checked(self, decision: object, observation: Observation) -> Decision:
+        here = observation.viewpoint
+        self._seen_links.setdefault(here, set()).update(way.id for way in observation.candidates)
+        if not isinstance(decision, Decision) or not (decision.route or decision.stop):
+            raise IllegalMove(
+                f"The agent returned {decision!r}. Return Decision.move(id) or Decision.finish()."
+            )
+        for viewpoint in decision.route:
+            if viewpoint not in (*self._seen_links.get(here, ()), *self._known_links.get(here, ())):
+                raise IllegalMove(
+                    f"The agent walked from {here} to {viewpoint!r}, which is no edge that it has "
+                    "seen. Move to one of observation.candidates."
+                )
+            here = viewpoint
+        return decision
 
 
 def checked_instruction(instruction: str) -> str:

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Self
 
 from roomwalk.agents import registry
-from roomwalk.agents.base import Agent, Briefing, Decision, Prepared, checked_instruction
+from roomwalk.agents.base import (
+    Agent,
+    Briefing,
+    Decision,
+    LegalMoves,
+    Prepared,
+    checked_instruction,
+)
 from roomwalk.agents.baselines import Reference
 from roomwalk.agents.conversation import Conversation
 from roomwalk.agents.templates import Templates
@@ -181,6 +188,7 @@ class LiveAgent(Agent):
         self.agent = agent
         self.observation: Observation | None = None
         """The last, as the agent was shown it."""
+        self._legal = LegalMoves(briefing.known_map)
         self._route: tuple[str, ...] = ()
         self._failures: Counter[tuple[str, str]] = Counter()
         self._steps_left = briefing.max_steps
@@ -192,10 +200,10 @@ class LiveAgent(Agent):
         failures = self._failures_on_reaching(here)
         ways = [way for way in observation.candidates if failures[here, way.id] < _TRIES_AT_A_WAY]
         observation = replace(observation, candidates=tuple(ways))
-        decision = self.agent.decide(observation)
+        decision = self._legal.checked(self.agent.decide(observation), observation)
         # Only now, so that a step that raised can be tried again.
         self.observation, self._failures = observation, failures
-        self._route = (here, *getattr(decision, "route", ()))
+        self._route = (here, *decision.route)
         self._steps_left -= 1
         return decision
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from roomwalk.agents.base import Agent, Decision, Notes
+from roomwalk.agents.base import Agent, Decision, IllegalMove, LegalMoves, Notes
 from roomwalk.agents.conversation import DECIDING, Call, Conversation, InvalidReply
 from roomwalk.agents.navigator import Navigator
 from roomwalk.agents.parsing import FINISHED
@@ -23,10 +23,6 @@ from roomwalk.world.graph import Graph
 from roomwalk.world.observation import Observation
 
 OnStep = Callable[[Episode, Step], None]
-
-
-class IllegalMove(RoomwalkError):
-    """The agent's decision cannot be walked."""
 
 
 class Rollout:
@@ -46,8 +42,7 @@ class Rollout:
     ) -> None:
         """With no `graph`, as in a live walk, the episode is not scored."""
         self._episode, self._graph, self._on_step = episode, graph, on_step
-        self._known_links = known_map.graph.links if known_map else {}
-        self._seen_links: dict[str, set[str]] = {}
+        self._legal = LegalMoves(known_map)
         self._steps: list[Step] = []
         self._llm: Conversation | None = None
         self._error: str | None = None
@@ -66,7 +61,7 @@ class Rollout:
         observation, decision, notes, arrived_at = self.walk.observation, None, None, None
         with self._ending_on_error():
             try:
-                decision = self._checked(self.agent.decide(observation), observation)
+                decision = self._legal.checked(self.agent.decide(observation), observation)
                 notes = decision.notes
                 if not self.walk.step(decision.route, decision.stop):
                     arrived_at = self.walk.path[-1]
@@ -126,23 +121,6 @@ class Rollout:
             where = f"{frame.filename}, line {frame.lineno}"
             self.end, self._error = "error", f"{type(bug).__name__}: {first_line(bug)} ({where})"
         self.seconds += time.perf_counter() - started
-
-    def _checked(self, decision: object, observation: Observation) -> Decision:
-        """A route may use only the edges of places where the agent has stood, or of its map."""
-        here = observation.viewpoint
-        self._seen_links.setdefault(here, set()).update(way.id for way in observation.candidates)
-        if not isinstance(decision, Decision) or not (decision.route or decision.stop):
-            raise IllegalMove(
-                f"The agent returned {decision!r}. Return Decision.move(id) or Decision.finish()."
-            )
-        for viewpoint in decision.route:
-            if viewpoint not in (*self._seen_links.get(here, ()), *self._known_links.get(here, ())):
-                raise IllegalMove(
-                    f"The agent walked from {here} to {viewpoint!r}, which is no edge that it has "
-                    "seen. Move to one of observation.candidates."
-                )
-            here = viewpoint
-        return decision
 
 
 @dataclass(frozen=True)
