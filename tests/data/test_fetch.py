@@ -10,9 +10,18 @@ import pytest
 
 from roomwalk.data.fetch import PUBLISHED_EPISODES
 from tests.data.mirror import Mirror, files_of, tarred, zipped
+from tests.data.test_rules import REVERIE
 
 ARCHIVE = "navgpt.zip"
 CAPTIONS = "observations_list_summarized/flat.json"
+REVERIE_REPOSITORY = {
+    f"REVERIE-0fe/tasks/REVERIE/{name}": json.dumps(content).encode()
+    for name, content in {
+        "data/REVERIE_val_unseen.json": [REVERIE],
+        "data_v2/REVERIE_val_unseen.json": [],
+        "data/BBox/flat_f.json": {"f": {"5": {"visible_pos": [1]}}},
+    }.items()
+}
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +42,7 @@ def mirror(flat):
     served["connectivity/scans.txt"] = b"flat\n"
     text = {f"R2R/{name}": files[name] for name in files if name.startswith("observations")}
     served[ARCHIVE] = zipped({"/": b"", **text, "R2R/exprs/log.json": b"{}"})
+    served["reverie.zip"] = zipped(REVERIE_REPOSITORY)
     with Mirror(served) as running:
         yield running
 
@@ -114,7 +124,7 @@ def test_the_same_command_goes_on_after_giving_up(fetch, cli, mirror, home, flat
     assert "sample_house" in cli("data", "check").out
     mirror.requests.clear()
     assert fetch().status == 0
-    assert mirror.requests == [ARCHIVE]
+    assert mirror.requests == [ARCHIVE, "reverie.zip"]
     assert holds_the_flat(home, flat)
 
 
@@ -142,11 +152,29 @@ def test_a_bad_download_is_refused_and_not_kept(fetch, mirror, home, flat, name,
     assert holds_the_flat(home, flat)
 
 
+@pytest.mark.parametrize("source", ["mirror", "archive"])
+def test_reverie_is_added_to_what_was_fetched_without_it(fetch, install, replay, mirror, source):
+    archive = mirror.files.pop("reverie.zip")
+    result = fetch()
+    assert (result.status, "REVERIE was not installed" in result.err) == (0, True)
+    mirror.files["reverie.zip"] = archive
+    assert (fetch() if source == "mirror" else install(archive)).status == 0
+    assert replay("--split", "REVERIE_val_unseen")["episodes"][0]["goal_viewpoints"] == ["f"]
+
+
+def test_only_r2rs_own_splits_must_be_usable(install, home, flat):
+    files = files_of(flat)
+    assert install(zipped(files | {"annotations/R2R_train.json": b"[{"})).status == 2
+    result = install(zipped(files | {"annotations/R2R_mine.json": b"[{"}))
+    assert (result.status, "R2R_mine.json, line 1" in result.err) == (0, True)
+    assert holds_the_flat(home, flat)
+
+
 def test_a_missing_file_is_named(fetch, mirror, home):
     del mirror.files["annotations/R2R_train.json"]
     result = fetch()
     assert result.status == 1
-    assert "R2R_train.json: the server answered 404" in result.error
+    assert "R2R_train.json: the server answered 404, so the file has moved" in result.error
     assert not any(home.iterdir())
 
 

@@ -106,3 +106,19 @@ def test_check_notices_neighbours_that_are_not_the_graphs(cli, flat):
 def test_a_folder_with_no_data_says_how_to_get_some(cli, tmp_path):
     assert "roomwalk data fetch" in cli("data", "check", tmp_path).error
     assert "--archive" in cli("data", "check", write_json(tmp_path / "R2R.zip", 0)).error
+
+
+def test_a_building_with_half_its_text_is_left_out(cli, flat):
+    for name in ("connectivity/{}_connectivity.json", "observations_summarized/{}_summarized.json"):
+        shutil.copy(flat / name.format("flat"), flat / name.format("half"))
+    records = [RECORD | {"scan": scan, "path_id": scan} for scan in ("flat", "half")]
+    write_json(flat / "annotations/R2R_val_unseen.json", records)
+    result = cli("run", "--data", flat, "--agent", "navgpt", "--dry-run")
+    assert "1 of the 2 episodes of val_unseen are left out, as half" in result.err
+    assert "observations_list_summarized/half.json: is missing" in cli("data", "check", flat).out
+
+
+def test_too_large_a_building_is_refused_from_its_first_viewpoint(cli, flat):
+    opening = json.dumps([{"unobstructed": [False] * 5001}])[:-1]
+    (flat / "connectivity/flat_connectivity.json").write_text(opening + ", never parsed")
+    assert "limit is 5000" in cli("run", "--agent", "stay", "--data", flat).error

@@ -87,10 +87,19 @@ EPISODE_FORMS = {
     "padded.csv": table([HEADER, *ROWS], quoting=csv.QUOTE_ALL).replace('","', '" , "'),
     "arrows.csv": table([HEADER, *changed(2, lambda cell: cell.replace(" ", " -> "))]),
     "line breaks.csv": table([HEADER, *changed(4, lambda cell: cell.replace(" ", "\n"))]),
-    "degrees.csv": table(
+    **{
+        f"{title}.csv": table(
+            [[*HEADER[:3], title, HEADER[4]], *changed(3, lambda c: math.degrees(float(c)))]
+        )
+        for title in ("heading (degrees)", "heading_deg", "Start heading (°)")
+    },
+    "start heading.csv": table([[*HEADER[:3], "start_heading", HEADER[4]], *ROWS]),
+    "repeated.csv": table([HEADER, *ROWS, ROWS[0]]),
+    "unnumbered first.csv": table(
         [
-            [*HEADER[:3], "heading (degrees)", HEADER[4]],
-            *changed(3, lambda c: math.degrees(float(c))),
+            ["path_id", *HEADER[1:], "instruction 2"],
+            ["7", *ROWS[0][1:], TEXTS[1]],
+            ["8", *ROWS[2][1:], ""],
         ]
     ),
     "pandas.csv": table([["", *RECORDS[0]], *([n, *r.values()] for n, r in enumerate(RECORDS))]),
@@ -124,6 +133,7 @@ PREDICTION_FORMS = {
     **encodings(".json", as_json(PREDICTIONS)),
     **encodings(".csv", table(WALK_ROWS)),
     "lines.jsonl": as_lines(PREDICTIONS),
+    "repeated.jsonl": as_lines(PREDICTIONS * 2),
     "strings.json": json.dumps(PREDICTIONS).replace("0.5, 0", '"0,5", "0"').replace('"b"', '" b "'),
     "capitals.json": json.dumps(PREDICTIONS).upper(),
     "title.csv": table([["My run"], [], *WALK_ROWS, ["", ""]], ";"),
@@ -184,7 +194,7 @@ BAD_EPISODES = {
     "jump.json": (one(path=["e", "a"]), "episode 8_0: the path jumps from e to a"),
     "building.json": (one(scan="flatt"), "episode 8_0: building 'flatt' is not in"),
     "twice.json": (one(path_id=7), "record 2: the id 7_0 is used twice, first in record 1"),
-    "twice.csv": (CLEAN_TABLE + table(ROWS[:1]), "line 5: the id 7_0 is used twice"),
+    "twice.csv": (CLEAN_TABLE + table([[*ROWS[0][:4], "Go"]]), "line 5: the id 7_0 is used twice"),
     "empty.json": (one(instructions=["Go", " "]), "record 2, instructions, 1: is empty"),
     "empty.csv": (CLEAN_TABLE.replace(TEXTS[2], ""), "line 4: the instruction is empty"),
     "nan.json": (one(heading=math.nan), "record 2, heading: is NaN"),
@@ -203,13 +213,17 @@ BAD_EPISODES = {
     "book.xlsx": (b"PK\3\4", "save the sheet as CSV"),
     "nothing.json": ("", "is empty"),
     "no header.csv": (table(ROWS), "no row of it is a header"),
+    "other key.json": (one(scan=None, building="flat"), "Ignored: 'building'"),
     "long.json": (one(instructions=["a" * 20_001]), "the limit is 20,000"),
     "far.json": (one(path=["a", "b"] * 501), "at most 1000"),
     "deep.json": (one(more=json.loads("[" * 49 + "]" * 49)), "limit of 50 levels"),
     "deeper.json": ("[" * 100_000, "limit of 50 levels"),
 }
 BAD_PREDICTIONS = {
-    "twice.json": (json.dumps(PREDICTIONS * 2), "record 4: episode 7_0 is listed twice"),
+    "twice.json": (
+        json.dumps([*PREDICTIONS, {"instr_id": "7_0", "path": "a"}]),
+        "record 4: episode 7_0 is listed twice",
+    ),
     "nan.json": (json.dumps(PREDICTIONS).replace("0.5", "NaN"), "record 1, episode 7_0, traj"),
     "far.json": (json.dumps({"instr_id": 1, "trajectory": [*"ab"] * 5001}), "limit of 10,000"),
 }
@@ -256,6 +270,39 @@ def test_a_forgotten_heading_is_pointed_out(replay, flat, tmp_path):
     found = replay("--data", flat, "--episodes", save(tmp_path, "e.json", one(heading=None)))
     assert "e.json, record 2: has no heading" in found["err"]
     assert found["episodes"][2]["heading"] == 0
+
+
+def test_an_ignored_column_is_named_where_something_is_missing(replay, flat, tmp_path):
+    rows = [
+        ["instr_id", "scan", "path", "Yaw", "Goal", "instruction"],
+        [1, "flat", "a", 90, "f", "Go"],
+    ]
+    err = replay("--data", flat, "--episodes", save(tmp_path, "e.csv", table(rows)))["err"]
+    assert "ignored: 'Yaw', 'Goal'. If one is the heading" in err
+    assert "ignored: 'Goal'. If one is the goal" in err
+
+
+def test_a_blank_instruction_keeps_its_number(replay, flat, tmp_path):
+    titles = ["path_id", "scan", "path", "instruction 1", "instruction 2", "instruction 3"]
+    file = save(tmp_path, "e.csv", table([titles, [7, "flat", "a b", "One", "", "Three"]]))
+    found = replay("--data", flat, "--episodes", file)["episodes"]
+    assert {each["instr_id"]: each["instruction"] for each in found} == {
+        "7_0": "One",
+        "7_2": "Three",
+    }
+
+
+def test_results_and_episodes_are_not_taken_for_each_other(cli, replay, flat, tmp_path):
+    results = replay("--data", flat, agent="random")["folder"] / "episodes.jsonl"
+    renamed = save(tmp_path, "e.jsonl", results.read_text().replace("heading", "heading_degrees"))
+    for file in (results, renamed):
+        error = cli("run", "--agent", "stay", "--data", flat, "--episodes", file).error
+        assert "--failed-in" in error
+    episodes = save(tmp_path, "e.csv", CLEAN_TABLE)
+    assert (
+        "as a file of episodes does"
+        in cli("score", episodes, "--data", flat, "--episodes", episodes).err
+    )
 
 
 def test_what_is_just_inside_the_limits_is_read(replay, flat, tmp_path):

@@ -9,6 +9,7 @@ from typing import Self
 from roomwalk.api.selection import Selection, select
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.files import read_json
 from roomwalk.data.formats.predictions import read_predictions
 from roomwalk.errors import InputError
 from roomwalk.evaluation.metrics import measure_episode
@@ -45,6 +46,11 @@ class Walks:
     def read(
         cls, file: Path, data: str | Path | None, split: str | None, episodes: str | Path | None
     ) -> Self:
+        if file.name in (SUBMISSION, "episodes.jsonl") and _has_known_map(file.parent):
+            raise InputError(
+                f"{file.parent}: was run with --map known, so it has no submission to score. "
+                "Its scores are in its metrics.json and its report."
+            )
         paths = read_predictions(file)
         chosen = select(data, split, episodes, needs_text=False)
         present = _matched(chosen.episodes, paths)
@@ -85,6 +91,14 @@ class Walks:
         if scores.caveat:
             log.warning(scores.caveat)
         return scores
+
+
+def _has_known_map(folder: Path) -> bool:
+    try:
+        config = read_json(folder / "config.json")
+    except InputError:
+        return False
+    return isinstance(config, dict) and config.get("map") == "known"
 
 
 def _matched(episodes: list[Episode], paths: Mapping[str, _Walk]) -> list[tuple[Episode, _Walk]]:

@@ -9,11 +9,14 @@ import typer
 
 from roomwalk.cli import options
 from roomwalk.cli.output import say
+from roomwalk.errors import InputError
 
 if TYPE_CHECKING:
     from roomwalk.api.data import Checked
 
-app = typer.Typer(no_args_is_help=True, help="Download R2R, or check a data folder.")
+app = typer.Typer(
+    no_args_is_help=True, help="Download R2R and REVERIE, build R4R, or check a data folder."
+)
 
 
 @app.command()
@@ -33,7 +36,7 @@ def fetch(
         typer.Option(metavar="DIR", help="[default: where later commands look by themselves]"),
     ] = None,
 ) -> None:
-    """Install R2R's instructions, graphs and text observations. The same command resumes."""
+    """Install R2R, its text observations, and REVERIE. The same command resumes."""
     from roomwalk.data.fetch import fetch_data
     from roomwalk.data.folder import default_location
 
@@ -47,13 +50,30 @@ def fetch(
     try:
         folder = fetch_data(accepts=accepts, out=out, mirror=mirror, archives=archive or ())
     except KeyboardInterrupt:
-        say("Stopped, with nothing installed. The same command goes on.", err=True)
+        say("Stopped. The same command goes on.", err=True)
         raise typer.Exit(1) from None
     say(f"R2R is in {folder}")
     if Path(default_location()).expanduser().resolve() == folder:
         say("Commands will use it with no flag. Try: roomwalk run --limit 10")
     else:
         say("To use it, pass that folder as --data, or set ROOMWALK_DATA to it.")
+
+
+@app.command()
+def r4r(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write R4R_SPLIT.json.")],
+    data: options.Data = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="[default: train, val_seen and val_unseen]")
+    ] = None,
+) -> None:
+    """Build R4R, whose long routes each join two of R2R's."""
+    from roomwalk.data.folder import DataFolder
+    from roomwalk.data.r4r import write_r4r
+
+    for file, paths in write_r4r(DataFolder(data), out.expanduser(), split):
+        say(f"{file}: {paths:,} paths")
+    say("To run one, pass it as --episodes.")
 
 
 @app.command()
@@ -65,6 +85,8 @@ def check(
     """Say what a data folder holds and supports. Exits with 2 if something is damaged."""
     from roomwalk.api.data import check_data
 
+    if folder and data:
+        raise InputError("DIR and --data both name the folder. Give one of them.")
     checked = check_data(folder or data)
     if as_json:
         say(json.dumps(checked.contents.model_dump(mode="json") | {"agents": checked.agents}))
@@ -84,7 +106,8 @@ def _print(checked: "Checked") -> None:
     )
     if found.splits:
         width = max(len("Split"), *(len(each.name) for each in found.splits))
-        row = f"{{:<{width}}}  {{:<16}}  {{:>9}}  {{:>8}}  {{:>10}}  {{:>9}}  {{}}".format
+        wider = max(len("Benchmark"), *(len(each.benchmark) for each in found.splits))
+        row = f"{{:<{width}}}  {{:<{wider}}}  {{:>9}}  {{:>8}}  {{:>10}}  {{:>9}}  {{}}".format
         titles = ("Split", "Benchmark", "Buildings", "Episodes", "With graph", "With text", "Goals")
         say("\n" + row(*titles), dim=True)
         for each in found.splits:

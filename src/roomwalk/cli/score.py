@@ -34,8 +34,9 @@ def print_scores(scores: "Scores") -> None:
     from roomwalk.report.naming import metric_titles
 
     say(f"{'':<18}{'mean':>7}   {'95% interval' if scores.intervals else ''}".rstrip(), dim=True)
-    for name, title in metric_titles(scores.length_unit).items():
+    titles = metric_titles(scores.length_unit)
+    for name in dict.fromkeys([*scores.leading_metrics, *titles]):
         if (value := getattr(scores, name)) is not None:
             interval = scores.intervals.get(name)
             spread = f"{interval[0]:.1f} to {interval[1]:.1f}" if interval else ""
-            say(f"{title:<18}{value:>7.2f}   {spread}".rstrip())
+            say(f"{titles[name]:<18}{value:>7.2f}   {spread}".rstrip())

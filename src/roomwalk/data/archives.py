@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from roomwalk.data import limits
+from roomwalk.data.formats.bounding_boxes import BOXES_FOLDER
 from roomwalk.data.formats.files import refuse_stand_in
 from roomwalk.data.layout import DATA_FOLDERS, RECORD_FILE
 from roomwalk.errors import InputError, first_line
@@ -81,18 +82,18 @@ def _targets(archive: Path, members: Sequence[_Member], folder: Path) -> list[tu
     chosen: dict[str, int] = {}
     # Of two files with one name, the less deeply buried is the one that the code beside it uses.
     for index, path in sorted(enumerate(paths), key=lambda each: -len(each[1].parts)):
-        member, kind, name = members[index], path.parent.name.lower(), path.name
+        member, kind, name = members[index], _kind(path), path.name
         if path.anchor or ".." in path.parts:
             raise InputError(
                 f"{archive}: holds {member.name!r}, a path outside its own folder. "
                 "Get the archive from a source that you trust."
             )
-        if member.is_link and (kind in DATA_FOLDERS or name.lower() in DATA_FOLDERS):
+        if member.is_link and (kind or name.lower() in DATA_FOLDERS):
             raise InputError(
                 f"{archive}: holds {member.name!r} as a link, which could lead outside its own "
                 "folder. Pack the file itself (tar -h)."
             )
-        is_data = kind in DATA_FOLDERS and RECORD_FILE.fullmatch(name) and ":" not in name
+        is_data = kind and RECORD_FILE.fullmatch(name) and ":" not in name
         if is_data and name.isprintable() and not member.name.endswith("/"):
             chosen[f"{kind}/{name}"] = index
     if not chosen:
@@ -106,3 +107,12 @@ def _targets(archive: Path, members: Sequence[_Member], folder: Path) -> list[tu
             "GB. Give an archive of NavGPT's datasets folder."
         )
     return sorted((index, name) for name, index in chosen.items() if not (folder / name).exists())
+
+
+def _kind(path: PureWindowsPath) -> str | None:
+    """The folder that a file belongs in, if it is data."""
+    if path.match("REVERIE/data/REVERIE_*.json"):
+        return "annotations"
+    if path.match(f"REVERIE/data/{BOXES_FOLDER}/*.json"):
+        return f"annotations/{BOXES_FOLDER}"
+    return kind if (kind := path.parent.name.lower()) in DATA_FOLDERS else None

@@ -2,12 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+from roomwalk.data.formats.bounding_boxes import find_boxes, read_object_viewpoints
+from roomwalk.data.formats.fields import listed_viewpoints, to_id
 from roomwalk.world.episode import R2R, SUBMISSION, Benchmark, Episode
 from roomwalk.world.graph import Graph
 
 _Entries = dict[str, dict[str, object]]
+_GoalReader = Callable[[Episode, Mapping[str, object]], Episode]
 
 
 class FineGrainedR2R(Benchmark):
@@ -46,8 +51,8 @@ class RxR(Benchmark):
     max_steps = 40
     leading_metrics = ("ndtw", "sdtw")
     caveat = (
-        "RxR's paths are not always shortest, so judge it by nDTW and SDTW. These scores pool "
-        "the languages in the file, and have not been checked against RxR's own scorer."
+        "These scores pool RxR's languages that are in the file. RxR's own scorer takes edge "
+        "lengths from Matterport's .house files, which these match to about a millimetre."
     )
     advice = (
         "RxR: the observations are English, and the scout and the pruner read only English. "
@@ -58,6 +63,9 @@ class RxR(Benchmark):
 
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         return "instructionid" in record and "language" in record
+
+    def scoring_graph(self, graph: Graph) -> Graph:
+        return graph.between_centres
 
     def episode_id(self, predicted_id: str) -> str:
         # HAMT and its kin put the path's id before RxR's.
@@ -70,11 +78,10 @@ class RxR(Benchmark):
 
 
 class Reverie(Benchmark):
+    """A walk succeeds if the target object is in sight from where it ends."""
+
     name = "REVERIE"
-    caveat = (
-        "REVERIE's official success needs the target object in sight. These scores use R2R's "
-        "3 m rule, and are not comparable with published ones."
-    )
+    leading_metrics = ("sr", "spl", "osr")
     advice = (
         "REVERIE: only the navigation is done. The submission's predObjId is -1, for no object."
     )
@@ -82,17 +89,48 @@ class Reverie(Benchmark):
 
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         # Its test records have no objId, and are the only ones with an id and no goal.
-        path = record.get("path")
-        has_no_goal = isinstance(path, list) and len(path) == 1
+        path = listed_viewpoints(record.get("path"))
+        has_no_goal = isinstance(path, list) and len(path) == 1 and "goalviewpoints" not in record
         return "objid" in record or (has_no_goal and record.keys() >= {"id", "instructions"})
+
+    def goal_reader(self, folders: Sequence[Path]) -> _GoalReader:
+        boxes, read_once = find_boxes(folders), cache(read_object_viewpoints)
+
+        def with_goals(episode: Episode, record: Mapping[str, object]) -> Episode:
+            if "objid" not in record or episode.goal_viewpoints:
+                return episode
+            if boxes and (goals := read_once(boxes).get((episode.scan, to_id(record["objid"])))):
+                return replace(episode, goal_viewpoints=goals)
+            return replace(episode, benchmark=ReverieByDistance())
+
+        return with_goals
 
     def submission(self, episode: Episode, path: Sequence[str], graph: Graph) -> _Entries:
         entry = super().submission(episode, path, graph)[SUBMISSION]
         return {SUBMISSION: entry | {"predObjId": -1}}
 
 
+class ReverieByDistance(Reverie):
+    """What REVERIE's episodes become where their boxes are not to be found."""
+
+    name = "REVERIE by the 3 m rule"
+    caveat = (
+        "These are not REVERIE's scores: R2R's 3 m rule was used, as no BBoxes.json beside the "
+        "episodes or in the data folder has the target object. `roomwalk data fetch` gets it."
+    )
+
+
 BENCHMARKS = {
-    each.name: each for each in (RxR(), Reverie(), R4R(), FineGrainedR2R(), MapGPTSubset(), R2R)
+    each.name: each
+    for each in (
+        RxR(),
+        Reverie(),
+        ReverieByDistance(),
+        R4R(),
+        FineGrainedR2R(),
+        MapGPTSubset(),
+        R2R,
+    )
 }
 """A record belongs to the first that recognises it."""
 

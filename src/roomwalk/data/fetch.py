@@ -11,12 +11,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import filelock
-import pooch
+import pooch  # type: ignore[import-untyped]
 import requests
 
 from roomwalk.data import limits
 from roomwalk.data.archives import unpack
 from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.bounding_boxes import BOXES_FILE, BOXES_FOLDER, merged_boxes
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.files import read_text
 from roomwalk.data.formats.matterport import read_connectivity
@@ -29,7 +30,7 @@ from roomwalk.storage import fingerprint, write_json, write_text
 log = logging.getLogger(__name__)
 
 TERMS = """\
-R2R's instructions and graphs, and NavGPT's text observations, derive from Matterport3D.
+R2R's instructions and graphs, NavGPT's text observations and REVERIE derive from Matterport3D.
 The Matterport3D Terms of Use apply to them:
 
     http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf
@@ -51,6 +52,9 @@ _ANNOTATIONS = {
 }
 """The public address of each file, by its path in a mirror and in a data folder."""
 _OBSERVATIONS = {"navgpt.zip": f"{_DROPBOX}/sh/i8ng3iq5kpa68nu/AAB53bvCFY_ihYx1mkLlOB-ea?dl=1"}
+_REVERIE = (
+    "https://github.com/YuankaiQi/REVERIE/archive/0fe0955705c4c998729c33f59b1a4e965ab86e27.zip"
+)
 
 PUBLISHED_EPISODES = {"train": 14039, "val_seen": 1021, "val_unseen": 2349, "test": 4173}
 PUBLISHED_GRAPHS = "56b80379d33033f0"
@@ -74,7 +78,8 @@ def fetch_data(
     _check_sources(mirror, files)
     target = Path(out).expanduser().resolve() if out else installed_folder()
     if _is_installed(target):
-        log.info("This was fetched before. To fetch it afresh, delete the folder.")
+        log.info("R2R was fetched before. To fetch it afresh, delete the folder.")
+        _add_reverie(target, mirror, files)
         return target
     if not accepts(TERMS):
         raise InputError("The terms were not accepted. Answer yes, or pass --accept-terms.")
@@ -87,6 +92,7 @@ def fetch_data(
             # Kept apart by origin, so that no file is pieced together from two servers.
             _download_all(workshop / fingerprint(mirror or ""), staged, mirror)
         try:
+            _merge_boxes(staged)
             _verify(staged, is_download=not files)
         except InputError as error:
             shutil.rmtree(workshop / fingerprint(mirror or ""), ignore_errors=True)
@@ -99,7 +105,50 @@ def fetch_data(
         if target.exists():
             target.rmdir()
         staged.rename(target)
+    if not files:
+        _add_reverie(target, mirror, files)
     return target
+
+
+def _add_reverie(target: Path, mirror: str | None, archives: Sequence[Path]) -> None:
+    """R2R is of use without it, so a download that fails is only warned of."""
+    if (target / "annotations" / BOXES_FILE).exists():
+        return
+    with _workshop(target) as workshop:
+        staged = workshop / "unpacked"
+        try:
+            for archive in archives or [_download_reverie(staged, mirror)]:
+                unpack(archive, staged)
+            _merge_boxes(staged)
+            splits = sorted(staged.glob("annotations/REVERIE_*"))
+            for file in splits:
+                read_episodes(file)
+        except RoomwalkError as error:
+            if archives:
+                raise
+            problem = str(error).replace(str(staged), ".").removesuffix(" Nothing was installed.")
+            log.warning(f"REVERIE was not installed. {problem}")
+            return
+        (target / "annotations").mkdir(exist_ok=True)
+        # The boxes go last, since they mark it as done.
+        for file in (*splits, *staged.glob(f"annotations/{BOXES_FILE}")):
+            if not (target / "annotations" / file.name).exists():
+                file.rename(target / "annotations" / file.name)
+                log.info(f"Added {file.name}")
+
+
+def _download_reverie(folder: Path, mirror: str | None) -> Path:
+    log.info("Downloading REVERIE")
+    url = f"{mirror.rstrip('/')}/reverie.zip" if mirror else _REVERIE
+    with Progress("REVERIE", 1) as progress:
+        return _download(url, folder / "reverie.zip", progress)
+
+
+def _merge_boxes(staged: Path) -> None:
+    """One file is read many times faster than REVERIE's 10,567."""
+    if (folder := staged / "annotations" / BOXES_FOLDER).is_dir():
+        write_json(folder.with_name(BOXES_FILE), merged_boxes(folder), indent=None)
+        shutil.rmtree(folder)
 
 
 def _check_sources(mirror: str | None, archives: Sequence[Path]) -> None:
@@ -191,17 +240,29 @@ def _download(url: str, file: Path, progress: Progress) -> Path:
     pooch.get_logger().setLevel(logging.WARNING)
     store = pooch.Pooch(file.parent, "", {file.name: None}, {file.name: url}, _RETRIES)
     downloader = pooch.HTTPDownloader(
-        _ByteCounter(url, progress), 1 << 16, timeout=60, verify=os.getenv("SSL_CERT_FILE") or True
+        _ByteCounter(url, progress),
+        chunk_size=1 << 16,
+        timeout=60,
+        verify=os.getenv("SSL_CERT_FILE") or True,
+        hooks={"response": partial(_refuse_if_gone, url)},
     )
     try:
         return Path(store.fetch(file.name, downloader=downloader))
     except requests.exceptions.SSLError:
         problem = "its certificate is not trusted. Set SSL_CERT_FILE to your network's certificates"
-    except requests.HTTPError as error:
-        problem = f"the server answered {error.response.status_code}. Try later, check the address"
     except (requests.RequestException, ValueError) as error:
         problem = f"cannot be downloaded ({first_line(error):.120}). Run the same command to go on"
     raise RoomwalkError(f"{url}: {problem}, {_OTHER_WAYS}. Nothing was installed.")
+
+
+def _refuse_if_gone(url: str, response: requests.Response, **_: object) -> None:
+    """pooch would try again, to no purpose."""
+    if 400 <= response.status_code < 500 and response.status_code not in (408, 429):
+        response.close()
+        raise RoomwalkError(
+            f"{url}: the server answered {response.status_code}, so the file has moved or is not "
+            f"public. Check the address, {_OTHER_WAYS}. Nothing was installed."
+        )
 
 
 class _ByteCounter:
@@ -238,9 +299,14 @@ def _verify(staged: Path, is_download: bool) -> None:
     if not find_scans(staged):
         raise InputError("It has no graphs under connectivity/. Add an --archive that has them.")
     log.info("Checking what arrived")
-    contents = inspect_folder(DataFolder(staged))
-    if contents.problems:
-        raise InputError(contents.problems[0])
+    data = DataFolder(staged)
+    contents, splits = inspect_folder(data), data.splits()
+    own = [file for name, file in splits.items() if name in PUBLISHED_EPISODES]
+    others = tuple(str(file) for file in staged.glob("annotations/*") if file not in own)
+    for problem in contents.problems:
+        if not problem.startswith(others):
+            raise InputError(problem)
+        log.warning(f"An extra split is unusable. {problem.replace(str(staged), '.')}")
     if is_download and not contents.with_text:
         raise InputError("It has no text observations. Use another --mirror, or --archive.")
     for warning in (*contents.gaps, *_departures(contents)):

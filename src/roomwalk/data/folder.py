@@ -7,6 +7,7 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from roomwalk.data.layout import (
     MATTERPORT,
     PERCEIVED,
     BuildingFormat,
+    annotation_folders,
     find_root,
     find_scans,
     find_splits,
@@ -114,7 +116,7 @@ class DataFolder:
     def split(self, name: str, needs_text: bool = True) -> list[Episode]:
         """The episodes in those of its buildings that are here, with a warning if some are not."""
         file = self.splits()[self.split_name(name)]
-        episodes = read_episodes(file)
+        episodes = self.read_episodes(file)
         usable = {scan for scan in self._scans if not needs_text or self.has_text(scan)}
         here = self.located(file, episodes, usable)
         if len(here) < len(episodes):
@@ -132,22 +134,45 @@ class DataFolder:
     @_without_gc()
     def episodes(self, path: Path, needs_text: bool = True) -> list[Episode]:
         """All the episodes of a file, each checked against its building's graph."""
-        episodes = read_episodes(path)
+        episodes = self.read_episodes(path)
         for first in {each.scan: each for each in reversed(episodes)}.values():
             self._require(first.scan, needs_text, f"{path}, episode {first.instr_id}")
         return self.located(path, episodes, self._scans)
+
+    def read_episodes(self, file: Path) -> list[Episode]:
+        """As the file has them, with what their benchmark keeps in this folder. Not checked."""
+        return read_episodes(file, [*annotation_folders(self.root), self.root])
 
     def located(
         self, file: Path, episodes: Iterable[Episode], among: Collection[str]
     ) -> list[Episode]:
         """Those in the buildings `among`, checked, and with names as the graphs spell them."""
-        here = []
-        for episode in episodes:
-            if (scan := self.find_scan(episode.scan)) and scan in among:
-                path = self.check_path(scan, episode.path, f"{file}, episode {episode.instr_id}")
-                is_exact = (scan, *path) == episode.route
-                here.append(episode if is_exact else replace(episode, scan=scan, path=path))
+        here = [
+            self._locate(episode, scan, f"{file}, episode {episode.instr_id}")
+            for episode in episodes
+            if (scan := self.find_scan(episode.scan)) and scan in among
+        ]
+        listed = (each for each in here if each.goal_viewpoints)
+        if astray := [each for each in listed if each.path[-1] not in (each.goal_viewpoints or ())]:
+            log.warning(
+                f"{file}: in {len(astray)} episodes, such as {astray[0].instr_id}, the reference "
+                "path itself would fail. Check that the goals are of this version of the episodes."
+            )
         return here
+
+    def _locate(self, episode: Episode, scan: str, where: str) -> Episode:
+        path, goals = self.check_path(scan, episode.path, where), episode.goal_viewpoints
+        if goals:
+            goals = tuple(self.viewpoint(scan, each, where) for each in goals)
+            if len(path) == 1:  # Only the start is given, so take the way to the nearest goal.
+                graph = self.graph(scan)
+                path += graph.route(path[0], min(goals, key=partial(graph.distance, path[0])))
+                if path[-1] not in goals:
+                    raise InputError(f"{where}: no way leads from {path[0]} to a goal. Change one.")
+        is_exact = (scan, *path) == episode.route and goals == episode.goal_viewpoints
+        return (
+            episode if is_exact else replace(episode, scan=scan, path=path, goal_viewpoints=goals)
+        )
 
     def check_path(self, scan: str, path: Sequence[str], where: str) -> tuple[str, ...]:
         """The path as the graph spells it, if it can be walked. `where` names file and record."""
@@ -176,13 +201,12 @@ class DataFolder:
 
     def has_text(self, scan: str) -> bool:
         """Without it, as in DUET's folders, a building can be walked but every scene is blank."""
-        files = SceneFiles.of(self.root, scan)
-        return files.captions.exists() or files.summaries.exists()
+        return not SceneFiles.of(self.root, scan).missing()
 
     def require_text(self, scan: str) -> None:
-        if not self.has_text(scan):
+        if missing := SceneFiles.of(self.root, scan).missing():
             raise InputError(
-                f"{SceneFiles.of(self.root, scan).captions}: is missing, so building {scan} has no "
+                f"{missing[0]}: is missing, so building {scan} has no "
                 "text observations. Get them with `roomwalk data fetch`. Without them only score "
                 "and the agents that read no text work."
             )
@@ -239,6 +263,7 @@ class DataFolder:
         ]
         lines = [
             f"{each.instr_id} {each.route} {each.heading:.3f} {each.instruction}"
+            + (f" {each.goal_viewpoints}" if each.goal_viewpoints else "")
             for each in episodes
         ]
         return fingerprint(*lines, *files)

@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 from roomwalk.data.folder import DataFolder
-from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.errors import InputError
@@ -105,7 +104,7 @@ def _inspect_split(
     readable: Collection[str],
     contents: Contents,
 ) -> None:
-    episodes = read_episodes(file)
+    episodes = data.read_episodes(file)
     here = data.located(file, episodes, among=walkable)
     contents.splits.append(
         SplitContents(
@@ -134,6 +133,9 @@ def _gaps(data: DataFolder) -> Iterator[str]:
             f"No text observations for {_some(blank)}, so only score and the agents that read no "
             "text work there. `roomwalk data fetch` gets them."
         )
+    for scan in sorted(blank):
+        if len(missing := SceneFiles.of(data.root, scan).missing()) == 1:
+            yield f"{missing[0]}: is missing, and the rest of {scan}'s text is not used without it."
     if bare := [scan for scan in described if not SceneFiles.of(data.root, scan).objects.exists()]:
         yield (
             f"No object lists for {_some(bare)}. Agents run without them, and may score lower. "

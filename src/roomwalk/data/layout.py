@@ -27,7 +27,7 @@ RECORD_FILE = re.compile(r"([^.~].*?)\.(jsonl?|ndjson|csv|tsv)(\.gz)?", re.IGNOR
 
 _INNER_ROOTS = ("", "R2R", "r2r", "datasets/R2R", "datasets/r2r", "datasets")
 _SIBLING_BENCHMARKS = ("R4R", "RxR", "REVERIE")
-_NOT_EPISODES = re.compile(r"scanvp_.*|BBoxes.*")
+_NOT_EPISODES = re.compile(r"scanvp_.*|BBoxes.*|objpos.json")
 _RESAVED = re.compile(r"_(enc|instr)$")
 
 
@@ -97,11 +97,16 @@ def find_scans(root: Path) -> list[str]:
     return sorted({scan for each in BUILDING_FORMATS for scan in each.scans(root)})
 
 
-def find_splits(root: Path) -> dict[str, Path]:
-    """`val_unseen` names R2R_val_unseen.json or, failing that, its `_enc` or `_instr` form."""
-    folders = [root / "annotations", root / "tasks/R2R/data"]
+def annotation_folders(root: Path) -> list[Path]:
+    folders = [root / "annotations", root / "tasks/R2R/data", root / "tasks/REVERIE/data"]
     if root.name == "R2R":
         folders += [root.parent / name / "annotations" for name in _SIBLING_BENCHMARKS]
+    return folders
+
+
+def find_splits(root: Path) -> dict[str, Path]:
+    """`val_unseen` names R2R_val_unseen.json or, failing that, its `_enc` or `_instr` form."""
+    folders = annotation_folders(root)
     splits: dict[str, Path] = {}
     for file in (file for folder in folders for file in sorted(folder.glob("*"), key=_json_first)):
         match = RECORD_FILE.fullmatch(file.name)

@@ -39,6 +39,7 @@ def measure_episode(
     graph: Graph, episode: Episode, path: Sequence[str], finished: bool | None = None
 ) -> Metrics:
     """By the rule of the episode's benchmark. The episode must have a goal."""
+    graph = episode.benchmark.scoring_graph(graph)
     return measure(graph, episode.path, path, finished, episode.goal_viewpoints)
 
 
@@ -73,7 +74,7 @@ def measure(
     nearest = map(min, zip(*apart, strict=True))
     coverage = sum(math.exp(-each / radius) for each in nearest) / len(reference)
     expected = coverage * intended
-    length_score = expected / (expected + abs(expected - walked)) if expected else 0.0
+    length_score = expected / (expected + abs(expected - walked)) if expected else float(not walked)
     return Metrics(
         tl=walked,
         steps=len(path) - 1,

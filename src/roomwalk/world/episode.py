@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from pathlib import Path
@@ -32,6 +32,19 @@ class Benchmark:
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         """Whether a record is one of its own. Keys are in lower case, with no underscores."""
         return True
+
+    def goal_reader(
+        self, folders: Sequence[Path]
+    ) -> Callable[["Episode", Mapping[str, object]], "Episode"]:
+        """Sets an episode's `goal_viewpoints` from its record, where the 3 m rule is not the rule.
+
+        One is made for each file of episodes. Other files that it needs are in `folders`.
+        """
+        return lambda episode, record: episode
+
+    def scoring_graph(self, graph: Graph) -> Graph:
+        """With the edge lengths that its official scorer takes."""
+        return graph
 
     def episode_id(self, predicted_id: str) -> str:
         """The episode that another tool's prediction is for."""

@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Any
 
-from roomwalk.world.geometry import Position
+from roomwalk.world.geometry import Position, bearing
 
 _MOST_DISTANCES_KEPT = 500_000
 
@@ -76,17 +76,30 @@ class Graph:
         self,
         links: Mapping[str, Mapping[str, Link]],
         positions: Mapping[str, Position] | None = None,
+        centres: Mapping[str, Position] | None = None,
     ) -> None:
         self.links = links
         """For each viewpoint, its neighbours. A link may be one-way."""
         self.positions = positions
         """Measured positions in metres, or None in a building with no scale."""
+        self._centres = centres
         self._searches: dict[str, Routes] = {}
         self._searching = threading.Lock()
 
     @property
     def has_scale(self) -> bool:
         return self.positions is not None
+
+    @cached_property
+    def between_centres(self) -> "Graph":
+        """Measured between the points about which the camera turned, where those are known."""
+        if not (at := self._centres):
+            return self
+        links = {
+            start: {end: Link(*bearing(at[start], at[end])) for end in row}
+            for start, row in self.links.items()
+        }
+        return Graph(links, at)
 
     def heading_after(self, start: str, end: str) -> float:
         """Where a walker faces on arrival: away from where it came from.
@@ -129,4 +142,4 @@ class Graph:
 
     def __reduce__(self) -> tuple[type["Graph"], tuple[object, ...]]:
         """A copy starts with no searches, and a lock of its own."""
-        return Graph, (self.links, self.positions)
+        return Graph, (self.links, self.positions, self._centres)

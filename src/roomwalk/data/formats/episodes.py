@@ -2,7 +2,10 @@
 
 import logging
 import math
+import re
 import reprlib
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -26,7 +29,7 @@ from roomwalk.data.formats.fields import (
     stands_for_nothing,
     tidy,
 )
-from roomwalk.data.formats.files import checked
+from roomwalk.data.formats.files import checked, quoted
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 from roomwalk.errors import InputError
@@ -37,6 +40,11 @@ log = logging.getLogger(__name__)
 
 _EXPECTED = "scan, path, heading, and path_id with instructions or instr_id with instruction"
 _HEADER = (["scan"], ["path"])
+_HEADING = re.compile(
+    r"(?:start|starting|initial)?heading(?:in)?(?:(deg|degrees?|°)|rad|radians?)?"
+)
+_LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
+_ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
 _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
 
 
@@ -58,6 +66,11 @@ def to_instruction(value: object) -> str:
 
 
 _Instruction = Annotated[str, PlainValidator(to_instruction)]
+_Viewpoints = Annotated[
+    list[Name],
+    Field(min_length=1, max_length=MOST_REFERENCE_VIEWPOINTS),
+    BeforeValidator(listed_viewpoints),
+]
 
 
 class _Record(BaseModel):
@@ -66,11 +79,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(alias_generator=key_of, loc_by_alias=False)
 
     scan: Name
-    path: Annotated[
-        list[Name],
-        Field(min_length=1, max_length=MOST_REFERENCE_VIEWPOINTS),
-        BeforeValidator(listed_viewpoints),
-    ]
+    path: _Viewpoints
     heading: Number = 0.0
     heading_degrees: Number | None = None
     path_id: Id | None = None
@@ -78,7 +87,9 @@ class _Record(BaseModel):
     instr_id: Id | None = None
     instruction_id: Id | None = None
     instruction: _Instruction | None = None
-    instructions: list[_Instruction] = []
+    instructions: list[_Instruction | None] = []
+    """A blank one keeps its number."""
+    goal_viewpoints: _Viewpoints | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -95,10 +106,9 @@ class _Record(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if not (self.instruction or self.instructions):
+        if not (self.instruction or any(self.instructions)):
             raise ValueError("the instruction is empty or missing")
-        has_own_id = self.instruction and (self.instr_id or self.instruction_id)
-        if not (has_own_id or self.id or self.path_id):
+        if not (self.instr_id or self.instruction_id or self.id or self.path_id):
             raise ValueError("the id is missing")
         return self
 
@@ -117,48 +127,120 @@ class _Record(BaseModel):
             return {own: self.instruction}
         if self.instruction and not self.instructions:
             return {self.id or f"{self.path_id}_{earlier_rows}": self.instruction}
-        stem = next((getattr(self, key) for key in benchmark.id_fields if getattr(self, key)), None)
-        return {f"{stem}_{index}": text for index, text in enumerate(self.instructions)}
+        stems = (getattr(self, key) for key in (*benchmark.id_fields, "instr_id", "instruction_id"))
+        stem = next(filter(None, stems))
+        return {f"{stem}_{index}": text for index, text in enumerate(self.instructions) if text}
 
 
 _RECORD = TypeAdapter(_Record)
+_KEYS = {key_of(name) for name in _Record.model_fields}
 
 
-def read_episodes(path: Path) -> list[Episode]:
-    episodes: dict[str, Episode] = {}
-    places: dict[str, str] = {}
+def read_episodes(path: Path, folders: Sequence[Path] = ()) -> list[Episode]:
+    """Other files that a benchmark needs are looked for beside `path`, and then in `folders`."""
+    found: dict[str, tuple[str, Episode]] = {}
+    repeats = []
+    for place, episode in _each_episode(path, [path.parent, *folders]):
+        if episode.instr_id not in found:
+            found[episode.instr_id] = place, episode
+        elif found[episode.instr_id][1] == episode:
+            repeats.append(f"{place}: repeats episode {episode.instr_id}")
+        else:
+            raise InputError(
+                f"{path}, {place}: the id {episode.instr_id} is used twice, first in "
+                f"{found[episode.instr_id][0]}. Give each episode its own."
+            )
+    if repeats:
+        log.warning(f"{path}, {repeats[0]}. Exact repeats count once ({len(repeats)} skipped).")
+    return [episode for _, episode in found.values()]
+
+
+def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Episode]]:
+    goal_reader = cache(lambda benchmark: benchmark.goal_reader(folders))
     rows: dict[tuple[str | None, ...], dict[str | None, int]] = {}
-    headless, has_headings = [], False
-    for place, given in read_records(path, _HEADER, _EXPECTED):
-        where = f"{path}, {place}"
+    omissions = _Omissions(path)
+    for row in read_records(path, _HEADER, _EXPECTED):
+        where, given = f"{path}, {row.place}", _with_plain_heading(row.values)
         _refuse_walks(where, given)
-        record = checked(where, given, _RECORD, _EXPECTED)
+        unread = row.values.keys() - _KEYS - {"distance"}
+        ignored = [title for title in row.titles if key_of(title) in unread]
+        try:
+            record = checked(where, given, _RECORD, _EXPECTED)
+        except InputError as error:
+            raise InputError(f"{error} Ignored: {quoted(ignored)}." if ignored else error) from None
         benchmark = next(each for each in BENCHMARKS.values() if each.recognises(given, path))
         heading, route = record.degrees(where, benchmark), tuple(record.path)
-        if given.keys().isdisjoint(("heading", "headingdegrees")):
-            headless.append(place)
-        else:
-            has_headings = True
+        goals = tuple(record.goal_viewpoints) if record.goal_viewpoints else None
+        omissions.note(row.place, record, ignored)
         # Rows with one path_id and one path are that path's instructions, in order.
         of_path = rows.setdefault((record.path_id, record.scan, *route), {})
         number = of_path.setdefault(record.instruction, len(of_path))
         for instr_id, text in record.by_id(benchmark, number).items():
-            if instr_id in episodes:
-                raise InputError(
-                    f"{where}: the id {instr_id} is used twice, first in {places[instr_id]}. "
-                    "Give each episode its own."
-                )
-            episodes[instr_id] = Episode(instr_id, record.scan, text, heading, route, benchmark)
-            places[instr_id] = place
-    if headless and has_headings:
-        log.warning(
-            f"{path}, {headless[0]}: has no heading, though others do. It starts facing north, as "
-            f"do all {len(headless)} such records."
-        )
-    return list(episodes.values())
+            episode = Episode(instr_id, record.scan, text, heading, route, benchmark, goals)
+            try:
+                yield row.place, goal_reader(benchmark)(episode, given)
+            except ValueError as error:
+                raise InputError(f"{where}, target: {error}. Mend that record.") from None
+    omissions.warn()
+
+
+def _with_plain_heading(given: Record) -> Record:
+    """`Heading (deg)` is `heading_degrees`, and `start_heading` is `heading`."""
+    if "heading" in given or "headingdegrees" in given:
+        return given
+    return given | {
+        "headingdegrees" if match[1] else "heading": value
+        for key, value in given.items()
+        if (match := _HEADING.fullmatch(key))
+    }
+
+
+class _Omissions:
+    """Records with no heading or no goal, and the ignored keys that may have been meant for it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._has_headings = False
+        self._headless: list[str] = []
+        self._maybe_heading: dict[str, None] = {}
+        self._maybe_goal: dict[str, None] = {}
+
+    def note(self, place: str, record: _Record, ignored: list[str]) -> None:
+        if record.model_fields_set & {"heading", "heading_degrees"}:
+            self._has_headings = True
+        else:
+            self._headless.append(place)
+            self._maybe_heading |= dict.fromkeys(ignored)
+        if len(set(record.path)) == 1 and not record.goal_viewpoints:
+            self._maybe_goal |= {
+                each: None for each in ignored if _LIKE_A_GOAL.search(key_of(each))
+            }
+
+    def warn(self) -> None:
+        if self._headless and self._has_headings:
+            log.warning(
+                f"{self._path}, {self._headless[0]}: has no heading, though others do. It starts "
+                f"facing north, as do all {len(self._headless)} such records."
+            )
+        if self._maybe_heading:
+            log.warning(
+                f"{self._path}: with no heading, episodes face north. These keys are ignored: "
+                f"{quoted(self._maybe_heading, 30)}. If one is the heading, name it "
+                "heading_degrees, or heading if it is in radians."
+            )
+        if self._maybe_goal:
+            log.warning(
+                f"{self._path}: with no goal, episodes are not scored. These keys are ignored: "
+                f"{quoted(self._maybe_goal)}. If one is the goal, name it goal_viewpoints."
+            )
 
 
 def _refuse_walks(where: str, given: Record) -> None:
+    if "reference" in given and not given.keys().isdisjoint(_ONLY_IN_RESULTS):
+        raise InputError(
+            f"{where}: is a run's result, so its path is where the agent went. Give the episodes "
+            "that the run was given, with --failed-in RUN for those that it failed."
+        )
     if "demonstrationid" in given:
         raise InputError(f"{where}: is an RxR follower's walk, with no text. Use a guide file.")
     if "trajectory" in given and "scan" not in given:

@@ -7,9 +7,9 @@ import reprlib
 import stat
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,8 +47,16 @@ def checked(path: Path | str, value: object, shape: TypeAdapter[T], expected: st
         reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
         if problem["type"] == "model_type":  # Its own message names a private class.
             reason = "Input should be keys with values"
+        if problem["type"] == "missing" and isinstance(problem["input"], dict):
+            reason += f" (it has {quoted(problem['input'])})"
         where = f"{path}, {place}" if place else str(path)
         raise InputError(f"{where}: {reason}. Expected {expected}.") from None
+
+
+def quoted(keys: Collection[object], most: int = 8) -> str:
+    """A file's keys or columns, for a message."""
+    more = f" and {len(keys) - most} more" if len(keys) > most else ""
+    return (", ".join(map(reprlib.repr, islice(keys, most))) or "no keys") + more
 
 
 def _name(key: str | int, depth: int) -> str:
@@ -70,7 +78,7 @@ _NOT_TEXT = {
 
 def read_text(path: Path) -> str:
     """Gzip, byte-order marks, UTF-16 and UTF-32 are undone, and every line ends in a line feed."""
-    content = _read_bytes(path)
+    content = b"".join(_pieces(path))
     for opening, problem in _NOT_TEXT.items():
         if content.startswith(opening):
             raise InputError(f"{path}: {problem}")
@@ -105,7 +113,13 @@ def _unfenced(text: str) -> str:
     return text
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_opening(path: Path) -> str:
+    """The first megabyte, for a look before the cost of reading it all."""
+    content = next(_pieces(path), b"")
+    return content.decode(json.detect_encoding(content), "replace")
+
+
+def _pieces(path: Path) -> Iterator[bytes]:
     try:
         status = path.stat()
         if stat.S_ISCHR(status.st_mode):
@@ -113,15 +127,14 @@ def _read_bytes(path: Path) -> bytes:
         _check_size(path, status.st_size)
         with path.open("rb") as stored:
             source = gzip.GzipFile(fileobj=stored) if stored.peek(2)[:2] == _GZIP else stored
-            pieces, size = [], 0
+            size = 0
             while piece := source.read(_PIECE_BYTES):
-                pieces.append(piece)
                 _check_size(path, size := size + len(piece))
-        return b"".join(pieces)
+                yield piece
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(
             f"{path}: is a gzip file that is cut short or damaged ({first_line(error)}). "
-            "Download it again."
+            "Get a whole copy."
         ) from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or first_line(error)
@@ -177,7 +190,7 @@ def refuse_stand_in(path: Path, text: str) -> None:
     """What a failed download or checkout leaves in place of the data."""
     start = _skip_gap(text, 0)
     if start == len(text):
-        raise InputError(f"{path}: is empty. Save it or download it again.")
+        raise InputError(f"{path}: is empty. Save it again, or get a whole copy.")
     if text[start : start + 14].lower().startswith(("<!doctype html", "<html")):
         raise InputError(f"{path}: is a web page, not the data. Download the raw file.")
     if text.startswith("version https://git-lfs"):
@@ -213,7 +226,7 @@ def _describe(path: Path, error: json.JSONDecodeError) -> str:
     where = f"{path}, line {error.lineno}, column {error.colno}"
     rest = error.doc[error.pos :]
     if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+\\-]{0,6}\s*", rest):
-        return f"{where}: ends in the middle of its JSON, so it is cut short. Download it again."
+        return f"{where}: ends in the middle of its JSON, so it is cut short. Get a whole copy."
     if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
         return f"{where}: JSON allows no comma before {rest[0]}. Remove it."
     if rest.startswith(("//", "/*", "#")):
@@ -235,14 +248,15 @@ _PLAIN_VALUE = re.compile(
 )
 
 
-def with_plain_spaces(text: str) -> str:
+def _with_plain_spaces(text: str) -> str:
     """Web pages and word processors put no-break spaces where YAML needs plain ones."""
     return re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda found: " " * len(found[0]), text)
 
 
 def _parse_yaml(path: Path, text: str, as_text: bool) -> object:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
     from ruamel.yaml.composer import MaxDepthExceededError
+    from ruamel.yaml.error import YAMLError
 
     if len(text) > MOST_YAML_CHARACTERS:
         raise InputError(
@@ -251,7 +265,7 @@ def _parse_yaml(path: Path, text: str, as_text: bool) -> object:
     yaml = YAML(typ="safe", pure=True)
     yaml.version, yaml.max_depth = (1, 1), MOST_NESTING + 1
     try:
-        if (root := yaml.compose(with_plain_spaces(text))) is None:
+        if (root := yaml.compose(_with_plain_spaces(text))) is None:
             return None
         _check_nodes(path, root, as_text)
         return yaml.constructor.construct_document(root)

@@ -1,6 +1,7 @@
 """Matterport3D's files: `<scan>_connectivity.json`, and skyboxes for those who signed for them."""
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
@@ -9,13 +10,20 @@ from typing import Annotated
 from pydantic import BaseModel, Field, TypeAdapter
 
 from roomwalk.data.formats.fields import Name
-from roomwalk.data.formats.files import checked, read_json
+from roomwalk.data.formats.files import checked, read_json, read_opening
 from roomwalk.data.limits import MOST_METRES, MOST_VIEWPOINTS
 from roomwalk.errors import InputError
-from roomwalk.world.geometry import bearing
+from roomwalk.world.geometry import Position, bearing
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama, Rotation
 
+SKYBOX_FOLDER = "matterport_skybox_images"
+_CENTRE_FROM_CAMERA = (-0.0129, 0.0332, -0.0106)
+"""Metres from a pose to the panorama's centre in Matterport's .house files, in the camera's axes.
+
+It is a fixed part of the rig: in three buildings' files it varies by under 0.2 mm.
+"""
+_FIRST_ROW = re.compile(r'"unobstructed"\s*:\s*\[([^\]]*)')
 _Bounded = Annotated[float, Field(allow_inf_nan=False, ge=-MOST_METRES, le=MOST_METRES)]
 
 
@@ -31,16 +39,24 @@ _FILE = TypeAdapter(list[_Viewpoint])
 
 def _read_viewpoints(path: Path) -> list[_Viewpoint]:
     expected = "a list of viewpoints with image_id, pose, included and unobstructed"
+    # The file grows with the square of the count, which its first viewpoint already tells.
+    if row := _FIRST_ROW.search(read_opening(path)):
+        _check_count(path, row[1].count(",") + 1)
     content = read_json(path)
-    if isinstance(content, list) and len(content) > MOST_VIEWPOINTS:
-        raise InputError(
-            f"{path}: has {len(content)} viewpoints, and the limit is {MOST_VIEWPOINTS}. "
-            "Split it into several buildings."
-        )
+    if isinstance(content, list):
+        _check_count(path, len(content))
     viewpoints = checked(path, content, _FILE, expected)
     if not any(each.included for each in viewpoints):
-        raise InputError(f"{path}: has no viewpoint that is included. Download it again.")
+        raise InputError(f"{path}: has no viewpoint that is included. Include at least one.")
     return viewpoints
+
+
+def _check_count(path: Path, count: int) -> None:
+    if count > MOST_VIEWPOINTS:
+        raise InputError(
+            f"{path}: has too many viewpoints, as the limit is {MOST_VIEWPOINTS}. "
+            "Split it into several buildings."
+        )
 
 
 def read_poses(path: Path) -> dict[str, list[float]]:
@@ -71,10 +87,17 @@ def read_connectivity(path: Path) -> Graph:
             for end in compress(viewpoints, start.unobstructed)
             if end.included and end is not start
         }
-    return Graph(links, positions)
+    centres = {each.image_id: _centre(each.pose) for each in viewpoints if each.included}
+    return Graph(links, positions, centres)
 
 
-SKYBOX_FOLDER = "matterport_skybox_images"
+def _centre(pose: Sequence[float]) -> Position:
+    right, down, ahead = _CENTRE_FROM_CAMERA
+    x, y, z = (
+        pose[row + 3] + pose[row] * right + pose[row + 1] * down + pose[row + 2] * ahead
+        for row in (0, 4, 8)
+    )
+    return x, y, z
 
 
 def find_skybox_folder(root: Path, scan: str) -> Path | None:

@@ -1,17 +1,21 @@
 """Trajectories in the leaderboards' formats, and in NavGPT's and DUET's variant."""
 
+import logging
 import math
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 from roomwalk.data.formats.fields import listed_viewpoints, to_id, to_name
+from roomwalk.data.formats.files import quoted
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.numbers import to_number
+
+log = logging.getLogger(__name__)
 
 _EXPECTED = "records with instr_id and trajectory"
 _ID_KEYS = ("instrid", "instructionid")
@@ -21,25 +25,39 @@ _WALK_KEYS = ("trajectory", "path")
 def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
     """The viewpoints walked, by instruction id."""
     paths: dict[str, tuple[str, ...]] = {}
-    for place, record in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
+    repeats, may_be_episodes = [], False
+    for place, record, titles in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
         field = "instr_id"
         try:
-            instr_id = to_id(_first(record, _ID_KEYS))
+            instr_id = to_id(_first(record, _ID_KEYS, titles))
             field = f"episode {instr_id}, trajectory"
-            walk = _walk(_first(record, _WALK_KEYS))
+            walk = _walk(_first(record, _WALK_KEYS, titles))
         except ValueError as error:
             raise InputError(f"{path}, {place}, {field}: {error}. Expected {_EXPECTED}.") from None
         if instr_id in paths:
-            raise InputError(f"{path}, {place}: episode {instr_id} is listed twice. Keep one.")
+            if paths[instr_id] != walk:
+                raise InputError(f"{path}, {place}: episode {instr_id} is listed twice. Keep one.")
+            repeats.append(f"{place}: repeats episode {instr_id}")
         paths[instr_id] = walk
+        may_be_episodes |= "instruction" in record and not record.keys() & {
+            "trajectory",
+            "reference",
+        }
+    if repeats:
+        log.warning(f"{path}, {repeats[0]}. Exact repeats count once ({len(repeats)} skipped).")
+    if may_be_episodes:
+        log.warning(
+            f"{path}: has instructions and no trajectory, as a file of episodes does. Its `path` "
+            "is scored as the agent's walk."
+        )
     return paths
 
 
-def _first(record: Record, keys: Sequence[str]) -> object:
+def _first(record: Record, keys: Sequence[str], titles: Collection[str]) -> object:
     for key in keys:
         if key in record:
             return record[key]
-    raise ValueError("is missing")
+    raise ValueError(f"is missing (the record has {quoted(titles)})")
 
 
 def _walk(given: object) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from roomwalk.data.formats.fields import is_blank, key_of
 from roomwalk.data.formats.files import json_values, read_text, refuse_stand_in
@@ -20,13 +21,17 @@ _MOST_LINES_ABOVE_HEADER = 50
 _MOST_HEADER_CHARACTERS = 50_000
 
 
-def read_records(
-    path: Path, needed: Collection[Collection[str]], expected: str
-) -> Iterator[tuple[str, Record]]:
-    """Each record with its place, such as "line 3". Keys are by `key_of`; blanks are left out.
+class Row(NamedTuple):
+    place: str
+    """Such as "line 3"."""
+    values: Record
+    """Keys are by `key_of`, and blanks are left out."""
+    titles: Collection[str]
+    """The keys as the file spells them."""
 
-    A table's header is the first line with a key from each group of `needed`.
-    """
+
+def read_records(path: Path, needed: Collection[Collection[str]], expected: str) -> Iterator[Row]:
+    """A table's header is the first line with a key from each group of `needed`."""
     text = read_text(path)
     refuse_stand_in(path, text)
     found: Iterable[tuple[str, object]]
@@ -39,14 +44,14 @@ def read_records(
     else:
         raise InputError(
             f"{path}: is not JSON, and no row of it is a header with every column that is needed. "
-            f"Expected {expected}."
+            f"It begins {text.lstrip().splitlines()[0][:100]!r}. Expected {expected}."
         )
     is_empty = True
     for place, record in found:
         if not isinstance(record, dict):
             raise InputError(f"{path}, {place}: is not a record. Expected {expected}.")
         is_empty = False
-        yield place, _by_key(f"{path}, {place}", record)
+        yield Row(place, _by_key(f"{path}, {place}", record), record.keys())
     if is_empty:
         raise InputError(f"{path}: has no records. Expected {expected}.")
 
@@ -87,9 +92,13 @@ def _by_key(where: str, given: Record) -> Record:
         elif not is_blank(value):
             record[key] = value
     for name, by_number in numbered.items():
-        values = [by_number[number] for number in sorted(by_number)]
-        while values and is_blank(values[-1]):
+        values = [None if is_blank(value) else value for _, value in sorted(by_number.items())]
+        while values and values[-1] is None:
             values.pop()
+        if name != "instructions":
+            values = [each for each in values if each is not None]
+        elif values and "instruction" in record and name not in record:
+            values.insert(0, record.pop("instruction"))  # `instruction`, then `instruction 2`.
         record.setdefault(name, values)
     return record
 
@@ -113,7 +122,7 @@ def _find_header(text: str, needed: Collection[Collection[str]]) -> tuple[int, s
 def _table_rows(
     path: Path, text: str, above: int, separator: str
 ) -> Iterator[tuple[int, dict[str, object]]]:
-    """Each row by the keys of its columns, with the line where it starts."""
+    """Each row by the titles of its columns, with the line where it starts."""
     rows = _rows(path, text, above, separator)
     line, titles = next(rows)
     keys = [key_of(title) for title in titles]
@@ -135,7 +144,10 @@ def _table_rows(
                 f"{path}, line {line}: has {len(cells)} of {len(keys)} cells, so it is cut short "
                 "or is no record. Complete it, or delete it."
             )
-        yield line, dict(zip(keys, cells, strict=False))
+        yield (
+            line,
+            {title: cell for title, key, cell in zip(titles, keys, cells, strict=False) if key},
+        )
 
 
 def _rows(path: Path, text: str, above: int, separator: str) -> Iterator[tuple[int, list[str]]]:

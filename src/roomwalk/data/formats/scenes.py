@@ -32,6 +32,10 @@ class SceneFiles(NamedTuple):
             objects=root / "objects_list" / f"{scan}.json",
         )
 
+    def missing(self) -> list[Path]:
+        """Of the two that cannot be done without."""
+        return [file for file in (self.captions, self.summaries) if not file.exists()]
+
 
 class _Object(BaseModel):
     distance: FiniteFloat | None = None
