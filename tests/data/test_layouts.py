@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from roomwalk.data.folder import DataFolder
 from tests.builders import write_flat, write_json
 
 RECORD = {"scan": "flat", "path_id": 1, "path": [*"abcf"], "heading": 0, "instructions": ["Go."]}
@@ -122,3 +123,14 @@ def test_too_large_a_building_is_refused_from_its_first_viewpoint(cli, flat):
     opening = json.dumps([{"unobstructed": [False] * 5001}])[:-1]
     (flat / "connectivity/flat_connectivity.json").write_text(opening + ", never parsed")
     assert "limit is 5000" in cli("run", "--agent", "stay", "--data", flat).error
+
+
+def test_objects_are_read_or_the_cause_is_named(cli, flat):
+    file = flat / "objects_list/flat.json"
+    write_json(file, {"A ": [{"bed": {"distance": 1.5}, "sofa": {"distance": 9}}] * 8})
+    (bed,) = DataFolder(flat).building("flat").scenes["a"].sectors[0].objects
+    assert (bed.name, bed.distance) == ("bed", 1.5)
+    write_json(file, {"a": [{"sofa": {"Distance (m)": 9}}] * 8})
+    assert "has 'Distance (m)'" in check(cli, flat)[1]["problems"][0]
+    write_json(file, {"elsewhere": [{}] * 8})
+    assert "has none of the viewpoints" in cli("data", "check", flat).err

@@ -6,9 +6,11 @@ import shutil
 
 import pytest
 
+from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.r4r import joined_paths
 from roomwalk.evaluation.metrics import measure_episode
+from roomwalk.world.episode import Benchmark
 from tests.builders import graph_of, write_json
 
 REVERIE = {"scan": "flat", "id": "1_5", "path_id": 1, "objId": 5, "path": [*"abcf"], "heading": 0}
@@ -152,3 +154,32 @@ def test_a_known_map_run_cannot_be_scored_as_a_submission(cli, replay, flat):
     write_json(found["folder"] / "config.json", found["config"] | {"map": "known"})
     for source in (found["folder"], found["folder"] / "episodes.jsonl"):
         assert "--map known" in cli("score", source, "--data", flat).error
+
+
+def test_a_new_benchmark_is_one_class(replay, flat, tmp_path, monkeypatch):
+    class Dialogues(Benchmark):
+        name, max_steps, leading_metrics = "Dialogues", 50, ("ne",)
+
+        def recognises(self, record, file):
+            return "turns" in record
+
+        def as_r2r(self, record):
+            text = " ".join(record["turns"])
+            return record | {
+                "instruction": text,
+                "path": record["planned"],
+                "goalviewpoints": "c f",
+            }
+
+    listed = {"Dialogues": Dialogues(), **BENCHMARKS}
+    monkeypatch.setattr("roomwalk.data.formats.episodes.BENCHMARKS", listed)
+    record = {
+        "id": 1,
+        "scan": "flat",
+        "heading": 0,
+        "turns": ["Where?", "On."],
+        "planned": [*"abc"],
+    }
+    found = replay("--data", flat, "--episodes", write_json(tmp_path / "d.json", [record]))
+    assert (found["episodes"][0]["instruction"], found["config"]["max_steps"]) == ("Where? On.", 50)
+    assert (found["metrics"]["sr"], found["metrics"]["leading_metrics"]) == (100, ["ne"])

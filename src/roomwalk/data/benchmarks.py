@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from roomwalk.data.formats.bounding_boxes import find_boxes, read_object_viewpoints
-from roomwalk.data.formats.fields import listed_viewpoints, to_id
+from roomwalk.data.formats.fields import listed_viewpoints, tidy
 from roomwalk.world.episode import R2R, SUBMISSION, Benchmark, Episode
 from roomwalk.world.graph import Graph
 
@@ -85,7 +85,6 @@ class Reverie(Benchmark):
     advice = (
         "REVERIE: only the navigation is done. The submission's predObjId is -1, for no object."
     )
-    id_fields = ("id", "path_id")  # Its path_id is R2R's, and several records share one.
 
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         # Its test records have no objId, and are the only ones with an id and no goal.
@@ -93,13 +92,18 @@ class Reverie(Benchmark):
         has_no_goal = isinstance(path, list) and len(path) == 1 and "goalviewpoints" not in record
         return "objid" in record or (has_no_goal and record.keys() >= {"id", "instructions"})
 
+    def as_r2r(self, record: dict[str, object]) -> dict[str, object]:
+        # Its path_id is R2R's, and several of its records share one.
+        return record | {"pathid": record["id"]} if "id" in record else record
+
     def goal_reader(self, folders: Sequence[Path]) -> _GoalReader:
         boxes, read_once = find_boxes(folders), cache(read_object_viewpoints)
 
         def with_goals(episode: Episode, record: Mapping[str, object]) -> Episode:
             if "objid" not in record or episode.goal_viewpoints:
                 return episode
-            if boxes and (goals := read_once(boxes).get((episode.scan, to_id(record["objid"])))):
+            target = tidy(str(record["objid"])).removesuffix(".0")  # pandas makes 7 into 7.0.
+            if boxes and (goals := read_once(boxes).get((episode.scan, target))):
                 return replace(episode, goal_viewpoints=goals)
             return replace(episode, benchmark=ReverieByDistance())
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import filelock
-import pooch  # type: ignore[import-untyped]
+import pooch
 import requests
 
 from roomwalk.data import limits

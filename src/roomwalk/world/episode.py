@@ -24,14 +24,16 @@ class Benchmark:
     """How its official scores differ from ours. Shown and stored with every score."""
     advice: ClassVar[str | None] = None
     """What to know before a run."""
-    id_fields: ClassVar[tuple[str, ...]] = ("path_id", "id")
-    """The first of these that a record has names its instructions, as NAME_0, NAME_1 and so on."""
     wraps_headings: ClassVar[bool] = True
     """Its headings are within a full turn, so a larger one must be in degrees by mistake."""
 
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         """Whether a record is one of its own. Keys are in lower case, with no underscores."""
         return True
+
+    def as_r2r(self, record: dict[str, object]) -> dict[str, object]:
+        """The record with R2R's keys: scan, path, heading, and pathid with instructions."""
+        return record
 
     def goal_reader(
         self, folders: Sequence[Path]

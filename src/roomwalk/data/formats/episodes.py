@@ -122,13 +122,12 @@ class _Record(BaseModel):
             )
         return math.degrees(self.heading % math.tau)
 
-    def by_id(self, benchmark: Benchmark, earlier_rows: int) -> dict[str, str]:
+    def by_id(self, earlier_rows: int) -> dict[str, str]:
         if self.instruction and (own := self.instr_id or self.instruction_id):
             return {own: self.instruction}
         if self.instruction and not self.instructions:
             return {self.id or f"{self.path_id}_{earlier_rows}": self.instruction}
-        stems = (getattr(self, key) for key in (*benchmark.id_fields, "instr_id", "instruction_id"))
-        stem = next(filter(None, stems))
+        stem = self.path_id or self.id or self.instr_id or self.instruction_id
         return {f"{stem}_{index}": text for index, text in enumerate(self.instructions) if text}
 
 
@@ -162,25 +161,23 @@ def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Ep
     for row in read_records(path, _HEADER, _EXPECTED):
         where, given = f"{path}, {row.place}", _with_plain_heading(row.values)
         _refuse_walks(where, given)
+        benchmark = next(each for each in BENCHMARKS.values() if each.recognises(given, path))
+        given = benchmark.as_r2r(given)
         unread = row.values.keys() - _KEYS - {"distance"}
         ignored = [title for title in row.titles if key_of(title) in unread]
         try:
             record = checked(where, given, _RECORD, _EXPECTED)
         except InputError as error:
             raise InputError(f"{error} Ignored: {quoted(ignored)}." if ignored else error) from None
-        benchmark = next(each for each in BENCHMARKS.values() if each.recognises(given, path))
         heading, route = record.degrees(where, benchmark), tuple(record.path)
         goals = tuple(record.goal_viewpoints) if record.goal_viewpoints else None
         omissions.note(row.place, record, ignored)
         # Rows with one path_id and one path are that path's instructions, in order.
         of_path = rows.setdefault((record.path_id, record.scan, *route), {})
         number = of_path.setdefault(record.instruction, len(of_path))
-        for instr_id, text in record.by_id(benchmark, number).items():
+        for instr_id, text in record.by_id(number).items():
             episode = Episode(instr_id, record.scan, text, heading, route, benchmark, goals)
-            try:
-                yield row.place, goal_reader(benchmark)(episode, given)
-            except ValueError as error:
-                raise InputError(f"{where}, target: {error}. Mend that record.") from None
+            yield row.place, goal_reader(benchmark)(episode, given)
     omissions.warn()
 
 

@@ -9,6 +9,7 @@ import unicodedata
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,7 +49,9 @@ def checked(path: Path | str, value: object, shape: TypeAdapter[T], expected: st
         if problem["type"] == "model_type":  # Its own message names a private class.
             reason = "Input should be keys with values"
         if problem["type"] == "missing" and isinstance(problem["input"], dict):
-            reason += f" (it has {quoted(problem['input'])})"
+            keys = {str(key).lower(): key for key in problem["input"]}
+            for near in get_close_matches(str(problem["loc"][-1]).lower(), keys, n=1):
+                reason += f" (it has {quoted([keys[near]])})"
         where = f"{path}, {place}" if place else str(path)
         raise InputError(f"{where}: {reason}. Expected {expected}.") from None
 

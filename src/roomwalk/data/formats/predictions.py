@@ -57,7 +57,7 @@ def _first(record: Record, keys: Sequence[str], titles: Collection[str]) -> obje
     for key in keys:
         if key in record:
             return record[key]
-    raise ValueError(f"is missing (the record has {quoted(titles)})")
+    raise ValueError(f"is missing or empty (the record has {quoted(titles)})")
 
 
 def _walk(given: object) -> tuple[str, ...]:

@@ -1,19 +1,26 @@
 """NavGPT's text observations: four files for each building, keyed by viewpoint."""
 
+import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
 
+from roomwalk.data.formats.fields import by_folded_name, folded
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
 from roomwalk.world.building import Scene
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import NEARBY_METRES, Sector, SeenObject
 
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_SAME_BUILDING = "Use observations and a graph of the same building."
 BLANK_SCENE = Scene("", (Sector(""),) * SECTOR_COUNT)
 
 
@@ -42,6 +49,15 @@ class _Object(BaseModel):
     centre_distance: FiniteFloat | None = None
     estimated: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _hides_no_distance(cls, given: object) -> object:
+        if isinstance(given, dict) and "distance" not in given:
+            for key in given.keys() - {"distance_from"}:
+                if folded(key).startswith("dist"):
+                    raise ValueError(f"has {key!r}, which must be named distance")
+        return given
+
 
 _ONE_PER_SECTOR = Field(min_length=SECTOR_COUNT, max_length=SECTOR_COUNT)
 _CAPTIONS = TypeAdapter(dict[str, Annotated[list[str], _ONE_PER_SECTOR]])
@@ -49,25 +65,32 @@ _SUMMARIES = TypeAdapter(dict[str, str])
 _OBJECTS = TypeAdapter(dict[str, Annotated[list[dict[str, _Object]], _ONE_PER_SECTOR]])
 
 
-def read_scenes(files: SceneFiles, viewpoints: Iterable[str]) -> dict[str, Scene]:
+def read_scenes(files: SceneFiles, viewpoints: Collection[str]) -> dict[str, Scene]:
     """The files of objects and of single views' captions are optional."""
-    eight = "8 captions for each viewpoint"
-    captions = checked(files.captions, read_json(files.captions), _CAPTIONS, eight)
-    summaries = checked(
-        files.summaries, read_json(files.summaries), _SUMMARIES, "a sentence for each viewpoint"
-    )
-    views = checked(files.view_captions, _if_present(files.view_captions), _CAPTIONS, eight)
-    objects = checked(
-        files.objects, _if_present(files.objects), _OBJECTS, "8 maps of objects for each viewpoint"
-    )
+
+    def read(path: Path, shape: TypeAdapter[dict[str, T]], each: str) -> dict[str, T]:
+        is_optional = path in (files.view_captions, files.objects)
+        if is_optional and not path.exists():
+            return {}
+        table = checked(path, read_json(path), shape, f"{each} for each viewpoint")
+        if lacking := [name for name in viewpoints if name not in table]:
+            spelled = by_folded_name(table)
+            table |= {
+                name: table[spelled[folded(name)]] for name in lacking if folded(name) in spelled
+            }
+            lacking = [name for name in lacking if name not in table]
+        if lacking and not is_optional:
+            raise InputError(f"{path}: has nothing for viewpoint {lacking[0]}. {_SAME_BUILDING}")
+        if table and len(lacking) == len(viewpoints):
+            log.warning(f"{path}: is ignored, as it has none of the viewpoints. {_SAME_BUILDING}")
+        return table
+
+    captions = read(files.captions, _CAPTIONS, "8 captions")
+    summaries = read(files.summaries, _SUMMARIES, "a sentence")
+    views = read(files.view_captions, _CAPTIONS, "8 captions")
+    objects = read(files.objects, _OBJECTS, "8 maps of objects")
     scenes = {}
     for viewpoint in viewpoints:
-        for path, table in ((files.captions, captions), (files.summaries, summaries)):
-            if viewpoint not in table:
-                raise InputError(
-                    f"{path}: has nothing for viewpoint {viewpoint}. "
-                    "Use observations and a graph of the same building."
-                )
         sectors = tuple(
             Sector(_one_line(caption), _nearby(listed), _view_captions(three_views))
             for caption, listed, three_views in zip(
@@ -81,12 +104,8 @@ def read_scenes(files: SceneFiles, viewpoints: Iterable[str]) -> dict[str, Scene
     return scenes
 
 
-def _if_present(path: Path) -> object:
-    return read_json(path) if path.exists() else {}
-
-
 def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(text.replace("\0", "").split())
 
 
 def _view_captions(text: str) -> tuple[str, ...]:
