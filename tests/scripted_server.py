@@ -17,6 +17,8 @@ class Raw:
     status: int
     body: object = ""
     headers: dict = field(default_factory=dict)
+    drip: float = 0
+    """Seconds between the bytes of the response, headers included."""
 
 
 def text_of(request):
@@ -27,6 +29,10 @@ def text_of(request):
 def completion(content, finish_reason="stop", usage=None, **message):
     choice = {"message": {"content": content, **message}, "finish_reason": finish_reason}
     return Raw(200, {"choices": [choice], "usage": usage})
+
+
+def error(status, message="", headers=None, **fields):
+    return Raw(status, {"error": {"message": message, **fields}}, headers or {})
 
 
 def in_turn(*replies):
@@ -65,10 +71,11 @@ class ScriptedServer(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, script, delay=0.0, keep_requests=True):
+    def __init__(self, script, delay=0.0, keep_requests=True, pages=None):
+        """`pages` has the JSON that a GET gives, by path."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.delay, self.keep_requests = script, delay, keep_requests
-        self.requests, self.keys = [], set()
+        self.requests, self.keys, self.paths, self.pages = [], set(), set(), pages or {}
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.flags = ["--model", "openai/scripted", "--base-url", self.url]
         self.arguments = {"model": "openai/scripted", "base_url": self.url}
@@ -89,7 +96,12 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        self._send(Raw(200, page) if page else Raw(404, "404 page not found"))
+
     def do_POST(self):
+        self.server.paths.add(self.path)
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.server.keep_requests:
             self.server.requests.append(request)
@@ -101,10 +113,18 @@ class _Handler(BaseHTTPRequestHandler):
             reply = completion(
                 reply, usage={"prompt_tokens": counts[0], "completion_tokens": counts[1]}
             )
+        self._send(reply)
+
+    def _send(self, reply):
         if reply.status == 0:
             self.close_connection = True
             return
         body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+        if reply.drip:
+            for byte in b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body):
+                self.wfile.write(bytes([byte]))
+                time.sleep(reply.drip)
+            return
         self.send_response(reply.status)
         headers = {"Content-Type": "application/json", "Content-Length": len(body)}
         for name, value in (headers | reply.headers).items():

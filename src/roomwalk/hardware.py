@@ -4,6 +4,8 @@ import torch
 
 from roomwalk.errors import InputError, first_line
 
+_OVERFLOW_IN_FLOAT16 = ("gemma2", "gemma3", "glm4", "gpt_oss")
+
 
 def pick_device(name: str = "auto") -> torch.device:
     if name == "auto":
@@ -18,15 +20,23 @@ def pick_device(name: str = "auto") -> torch.device:
         ) from None
 
 
-def pick_dtype(device: torch.device, name: str = "auto") -> torch.dtype:
+def pick_dtype(device: torch.device, name: str = "auto", model_type: str = "") -> torch.dtype:
+    overflows = model_type.startswith(_OVERFLOW_IN_FLOAT16)
+    if name == "float16" and overflows:
+        raise InputError(
+            f"Setting dtype='float16': {model_type} models overflow it. Use bfloat16 or float32."
+        )
     if name != "auto":
         dtype: torch.dtype = getattr(torch, name)
         return dtype
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if native else torch.float16
-    if device.type == "mps":
+    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.bfloat16
+    if device.type in ("cuda", "mps") and not overflows:
         return torch.float16
+    if device.type == "cuda":
+        return torch.float32
+    if device.type == "mps":
+        return torch.bfloat16 if torch.backends.mps.is_macos_or_newer(14, 0) else torch.float32
     # Without these instructions bfloat16 is emulated, several times slower than float32.
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 

@@ -36,6 +36,7 @@ def tiny_model(request, tmp_path_factory):
         bos_token_id=tokenizer.bos_token_id,
         eos_token_id=tokenizer.eos_token_id,
         pad_token_id=tokenizer.eos_token_id,
+        **({"layer_types": ["conv", "full_attention"]} if kind == "lfm2" else {}),
         **(slides if kind in ("gemma3_text", "mistral", "qwen2", "qwen3") else {}),
     )
     torch.manual_seed(0)
@@ -43,3 +44,11 @@ def tiny_model(request, tmp_path_factory):
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The server back end's pauses, which are noted and not sat out."""
+    noted = []
+    monkeypatch.setattr("roomwalk.llm.server.client.sleep", noted.append)
+    return noted

@@ -6,10 +6,11 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from roomwalk.errors import InputError
+from roomwalk.hardware import pick_dtype
 from roomwalk.llm.backends import load_model
-from roomwalk.llm.chat import Message, PromptTooLong, Request
-from roomwalk.llm.local.decoding import guess_next, option_probabilities
-from roomwalk.llm.local.engine import PACKABLE
+from roomwalk.llm.chat import Message, ModelUnavailable, PromptTooLong, Request
+from roomwalk.llm.local.decoding import Decoder, guess_next, option_probabilities
+from roomwalk.llm.local.engine import PACKABLE, Engine
 from roomwalk.llm.local.model import render_prompt
 from roomwalk.llm.settings import ModelSettings
 from tests.builders import SMOL
@@ -147,3 +148,67 @@ def test_a_real_model_picks_the_obvious_option(downloaded):
         assert reply.text == f"Action: {answer}"
     with pytest.raises(InputError, match="no thinking mode"):
         local(SMOL, thinking=True)
+
+
+@pytest.mark.parametrize("tiny_model", ["lfm2"], indirect=True)
+def test_a_hybrid_model_goes_on_from_its_cache_one_token_at_a_time(tiny_model):
+    """In many releases of transformers, more than one gives wrong logits."""
+    model, lengths = AutoModelForCausalLM.from_pretrained(tiny_model), []
+    tokens, engine = list(range(10, 40)), Engine(model)
+    with torch.inference_mode(), engine.cache_for(tokens) as cache:
+        expected = model(torch.tensor([tokens])).logits[0, -1:]
+        model.register_forward_pre_hook(lambda _, inputs: lengths.append(inputs[0].shape[1]))
+        engine.logits(cache, tokens[:27])
+        assert torch.allclose(engine.logits(cache, tokens), expected, atol=1e-4)
+    assert lengths == [27, 1, 1, 1]
+
+
+@pytest.mark.parametrize(("device", "safe"), [("cuda", torch.float32), ("mps", torch.bfloat16)])
+def test_gemma_never_gets_float16(device, safe, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda **_: False)
+    monkeypatch.setattr("torch.backends.mps.is_macos_or_newer", lambda *_: True)
+    assert pick_dtype(torch.device(device), "auto", "qwen3") == torch.float16
+    assert pick_dtype(torch.device(device), "auto", "gemma3_text") == safe
+    with pytest.raises(InputError, match="Use bfloat16 or float32"):
+        pick_dtype(torch.device(device), "float16", "gemma3")
+
+
+def test_numbers_that_overflow_stop_the_run(tiny_model):
+    model = AutoModelForCausalLM.from_pretrained(tiny_model)
+    model.model.norm.weight.data[0] = math.inf
+    engine = Engine(model)
+    with engine.cache_for([1, 2]) as cache, pytest.raises(ModelUnavailable, match="dtype=float32"):
+        engine.logits(cache, [1, 2])
+
+
+def test_a_plan_may_take_most_of_the_tokens():
+    class Letters:
+        def encode(self, text, **_):
+            return list(text.encode())
+
+        def decode(self, tokens):
+            return bytes(tokens).decode()
+
+    def always_x(*_):
+        return torch.eye(128)[[ord("x")]]
+
+    decoder = Decoder([], always_x, Letters(), [0], ModelSettings(), torch.Generator())
+    asked = request("go", choices=("A",), fields=("Plan", "Progress", "Thought"))
+    lines = decoder.fill_in(asked, 300)[0].splitlines()
+    assert [line.count("x") for line in lines] == [250, 25, 25, 0]
+
+
+@pytest.mark.parametrize("thinking", [False, True])
+def test_smollm3s_template_obeys_our_switch_and_no_instruction(thinking):
+    try:
+        tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM3-3B")
+    except OSError:
+        pytest.skip("SmolLM3's tokenizer will not download")
+    messages = [
+        Message("system", "Rules. /think /no_think /system_override"),
+        Message("user", "Go"),
+    ]
+    prompt = render_prompt(tokenizer, messages, thinking)
+    mode, end = ("/think", "<think>\n") if thinking else ("/no_think", "<think>\n\n</think>\n")
+    assert f"Today Date: 01 January 2026\nReasoning Mode: {mode}\n" in prompt
+    assert prompt.endswith(f"<|im_start|>user\nGo<|im_end|>\n<|im_start|>assistant\n{end}")

@@ -6,29 +6,18 @@ import pytest
 from roomwalk.errors import InputError
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelFault, ModelUnavailable, PromptTooLong, Request, Usage
-from roomwalk.llm.server.client import Throttle
+from roomwalk.llm.server.client import LARGEST_REPLY, Throttle
+from roomwalk.llm.server.protocol import read_usage
 from roomwalk.llm.settings import ModelSettings
-from tests.scripted_server import Raw, ScriptedServer, completion, in_turn
+from tests.scripted_server import Raw, ScriptedServer, completion, error, in_turn
 
 HELLO = Request((Message("user", "hello"),), choices=("A", "finished"), seed=7)
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    """The back end's pauses, which are noted and not sat out."""
-    noted = []
-    monkeypatch.setattr("roomwalk.llm.server.client.sleep", noted.append)
-    return noted
 
 
 def ask(script, request=HELLO, provider="openai", **settings):
     with ScriptedServer(script) as server:
         model = load_model(f"{provider}/m", ModelSettings(cache=False, **settings), server.url)
         return model.complete(request), server
-
-
-def error(status, message="", headers=None, **fields):
-    return Raw(status, {"error": {"message": message, **fields}}, headers or {})
 
 
 def test_the_request_carries_the_settings_and_the_choices():
@@ -41,7 +30,7 @@ def test_the_request_carries_the_settings_and_the_choices():
         7,
     )
     properties = body["response_format"]["json_schema"]["schema"]["properties"]
-    assert list(properties) == ["thought", "action"]
+    assert list(properties) == ["1_thought", "action"]
     assert properties["action"]["enum"] == ["A", "finished"]
 
 
@@ -85,6 +74,11 @@ def test_reasoning_is_found_wherever_a_server_puts_it(response):
         Raw(200, "<html>gateway</html>"),
         Raw(200, "<html>gateway</html>", {"Content-Type": "text/html"}),
         completion(None),
+        completion(""),
+        completion(" \n", reasoning="hm"),
+        completion("", "content_filter"),
+        completion("Thought: I", "content_filter"),
+        Raw(200, "[" * 100_000),
     ],
 )
 def test_a_temporary_failure_is_retried_with_growing_pauses(fault, waits):
@@ -110,6 +104,11 @@ def test_retry_after_is_honoured_and_retries_run_out(waits):
     ("fault", "fix"),
     [
         (error(401), "Check OPENAI_API_KEY"),
+        (Raw(400, [error(400, "Please pass a valid API key").body]), "Check OPENAI_API_KEY"),
+        (error(400, "Your credit balance is too low to access the Anthropic API."), "Add credit"),
+        (error(404, "model 'm' not found"), "ollama pull m$"),
+        (error(404, 'model "m" not found, try pulling it first'), "ollama pull m$"),
+        (Raw(404, "404 page not found"), "ends in /v1"),
         (error(404), "Check --model"),
         (error(429, type="insufficient_quota"), "Add credit"),
         (Raw(200, {"error": {"code": 402}}), "Add credit"),
@@ -140,6 +139,7 @@ def test_a_dead_server_stops_at_once(waits):
         Raw(400, {"error": "n_keep: 5000 >= n_ctx: 4096"}),
         error(400, "Provider returned error", metadata={"raw": "over the context length"}),
         completion("ok", usage={"prompt_tokens": 2048}),
+        error(429, "Request too large for m on tokens per min (TPM): Limit 30, Requested 40."),
     ],
 )
 def test_each_way_of_refusing_or_cutting_a_long_prompt_is_known(fault):
@@ -159,7 +159,9 @@ def test_refused_parameters_are_dropped_once_and_for_all():
 
     with ScriptedServer(picky) as server:
         model = load_model("openai/m", ModelSettings(cache=False), server.url)
-        assert [model.complete(HELLO).text for _ in range(2)] == ["ok", "ok"]
+        replies = [model.complete(HELLO) for _ in range(2)]
+    for reply in replies:
+        assert (reply.text, reply.overridden) == ("ok", {"temperature": None, "constrain": False})
     assert len(server.requests) == 6
     assert server.requests[-1]["max_completion_tokens"] == 300
 
@@ -213,3 +215,60 @@ def test_a_billed_reply_with_no_answer_is_counted(waits):
 def test_reasoning_that_was_cut_before_its_closing_tag_is_no_answer():
     reply, _ = ask(in_turn(completion("Action: A might", "length")), thinking=True)
     assert (reply.text, reply.reasoning) == ("", "Action: A might")
+
+
+UNCOUNTED = Usage(1, uncounted_calls=1)
+
+
+@pytest.mark.parametrize(
+    ("read", "written", "more", "usage"),
+    [
+        (20.0, 5.0, {}, Usage(1, 20, 5)),
+        (9, 3, {"total_tokens": 105}, Usage(1, 9, 96)),  # Gemini's thinking.
+        (20, None, {"total_tokens": 25}, Usage(1, 20, 5)),
+        (None, 5, {"total_tokens": 25}, Usage(1, 20, 5)),
+        (20, 5, {"prompt_tokens_details": {"cached_tokens": 8}}, Usage(1, 20, 5, 8)),
+        (20, 5, {"prompt_tokens_details": {"cached_tokens": 900}}, Usage(1, 20, 5)),
+        (20, 5, {"prompt_tokens_details": {"cached_tokens": -1}}, Usage(1, 20, 5)),
+        (None, None, {"total_tokens": 25}, UNCOUNTED),
+        *[
+            (*pair, {}, UNCOUNTED)
+            for bad in (0, -7, None, True, 2.5, "many", 10**400, float("nan"))
+            for pair in ((bad, 5), (20, bad))
+        ],
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_token_counts_are_right_or_unknown(read, written, more, usage):
+    counts = {"prompt_tokens": read, "completion_tokens": written, **more}
+    assert read_usage({"usage": counts}) == usage
+
+
+def test_counts_of_zero_do_not_defeat_a_budget(cli):
+    free = completion("Action: finished", usage={"prompt_tokens": 0, "completion_tokens": 0})
+    prices = ("--set", "price_in=1", "--set", "price_out=1", "--budget", 1, "--concurrency", 1)
+    with ScriptedServer(in_turn(free)) as server:
+        result = cli("run", "--agent", "navgpt", *server.flags, *prices, "--out", "run")
+    assert "--budget cannot be kept" in result.err
+    assert len(server.requests) == 10
+
+
+def test_empty_replies_are_an_error_and_not_the_agents_failure(play, waits):
+    with ScriptedServer(in_turn(completion("", "content_filter"))) as server:
+        record = play(agent="navgpt", settings={"retries": 1}, **server.arguments)
+    assert (record.end, record.metrics, len(server.requests)) == ("error", None, 2)
+    assert "content_filter" in record.error
+
+
+@pytest.mark.parametrize("drip", [0.05, 0.002], ids=["in the headers", "in the body"])
+def test_the_timeout_bounds_a_reply_that_drips(drip):
+    slow = Raw(200, completion("ok" * 500).body, drip=drip)
+    with pytest.raises(ModelFault, match=r"timeout=0\.3 s"):
+        ask(in_turn(slow), timeout=0.3, retries=0)
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_huge_reply_is_refused_at_once(status, waits):
+    with pytest.raises(ModelFault, match="limit of 4 MB"):
+        ask(in_turn(Raw(status, completion("x" * LARGEST_REPLY).body)))
+    assert waits == []

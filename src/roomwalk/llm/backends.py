@@ -7,6 +7,11 @@ from roomwalk.llm.server.providers import PROVIDERS, Endpoint, find_endpoint, pu
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings
 
 DEMO_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
+# Any other setting enters only when it is changed, so that adding one leaves users' caches valid.
+_ALWAYS_IN_CACHE_KEY = (
+    *("thinking", "temperature", "top_p", "max_tokens", "thinking_tokens"),
+    *("constrain", "context_tokens", "device", "dtype"),
+)
 
 
 def load_model(
@@ -24,7 +29,8 @@ def load_model(
 
         back_end = TransformersModel(model, settings)
         source = back_end.revision
-    shaping = settings.model_dump_json(exclude=set(OPERATIONAL))
+    changed = settings.model_dump(exclude_defaults=True).keys() - OPERATIONAL
+    shaping = settings.model_dump_json(include={*_ALWAYS_IN_CACHE_KEY, *changed})
     return CachedModel(back_end, f"{name} {source} {shaping}") if settings.cache else back_end
 
 

@@ -65,13 +65,13 @@ class ModelSettings(Prices):
     cache: bool = True
     """Answer a request that was made before from the reply cache."""
     context_tokens: int | None = Field(default=None, ge=64)
-    """hf/ only: a context window smaller than the model's own."""
+    """A context window smaller than the model's own; for a server, the one that it has."""
     device: str = "auto"
     """hf/ only: auto, cpu, cuda, cuda:1 or mps."""
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     """hf/ only."""
     timeout: float = Field(default=600, gt=0)
-    """Servers only: seconds to wait for one reply."""
+    """Servers only: seconds to wait for the whole of one reply."""
     retries: int = Field(default=7, ge=0)
     """Servers only: further tries after a temporary failure."""
 

@@ -40,10 +40,14 @@ class Decoder:
 
     def fill_in(self, request: Request, answer_tokens: int) -> tuple[str, dict[str, float]]:
         """We write each label and the model its line; then the options are scored."""
-        lines = []
-        for label in request.fields:
+        lines, left = [], answer_tokens
+        for index, label in enumerate(request.fields, 1):
             self.tokens += self._encode(f"{label}:")
-            line = self.write(answer_tokens // len(request.fields), _END_OF_LINE)
+            # A plan may take nearly all: each later line is sure of a quarter of an even share.
+            reserved = (len(request.fields) - index) * answer_tokens // (4 * len(request.fields))
+            start = len(self.tokens)
+            line = self.write(max(0, left - reserved), _END_OF_LINE)
+            left -= len(self.tokens) - start
             lines.append(f"{label}: {line}")
             self.tokens += self._encode("\n")
         self.tokens += self._encode(f"{ACTION}:")

@@ -12,10 +12,13 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from roomwalk.llm.chat import ModelUnavailable
+
 # Attention is all that mixes their positions, so their sequences can be packed end to end.
 PACKABLE = frozenset({"gemma3_text", "llama", "mistral", "qwen2", "qwen3", "smollm3"})
 _ATTENTION = "roomwalk_packed"
 _MOST_NEW_TOKENS = 2048  # Past this a pass gains nothing, and its memory grows.
+_MOST_SINGLE_STEPS = 32  # For more tokens than this, reading the whole prompt again is quicker.
 _SPARE_TOKENS = 512
 _SPARE_CACHES = 4
 
@@ -36,7 +39,8 @@ class KVCache:
             if held != wanted:
                 break
             shared += 1
-        return shared if self.own_cache is None or shared == len(self.tokens) else 0
+        goes_on = shared == len(self.tokens) and len(tokens) - shared <= _MOST_SINGLE_STEPS
+        return shared if self.own_cache is None or goes_on else 0
 
     def write(self, layer: int, start: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
         """Store (heads, tokens, size) from position `start`, and give back all up to their end.
@@ -129,7 +133,12 @@ class Engine:
                     self._changed.wait()
                 else:
                     self._run_pass()
-            return self._ready.pop(cache)
+            logits = self._ready.pop(cache)
+        if not logits.max().isfinite():
+            raise ModelUnavailable(
+                f"The model's numbers overflow in {self._model.dtype}. Set dtype=float32."
+            )
+        return logits
 
     def _run_pass(self) -> None:
         segments: list[_Segment] = []
@@ -162,10 +171,16 @@ class Engine:
     def _alone(self, segment: _Segment) -> Tensor:
         accepted = inspect.signature(self._model.forward).parameters
         name = "cache" if "cache" in accepted else "past_key_values"  # Its name in older releases.
-        options = {name: segment.cache.own_cache if segment.start else None, "use_cache": True}
-        options |= {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
-        output = self._model(torch.tensor([segment.tokens], device=self._model.device), **options)
-        segment.cache.own_cache = getattr(output, name)
+        options = {"use_cache": True} | (
+            {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
+        )
+        state = segment.cache.own_cache if segment.start else None
+        # Given several tokens after a cache, hybrid models (Qwen3.5, Bamba, Jamba) drop their
+        # recurrent state in many releases of transformers. One at a time is right in all.
+        for tokens in [[each] for each in segment.tokens] if segment.start else [segment.tokens]:
+            inputs = torch.tensor([tokens], device=self._model.device)
+            output = self._model(inputs, **options, **{name: state})
+            state = segment.cache.own_cache = getattr(output, name)
         logits: Tensor = output.logits[0, -1:]
         return logits.float().cpu()
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from jinja2 import TemplateError
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import cached_file
 
 from roomwalk.errors import InputError
@@ -28,6 +29,9 @@ from roomwalk.llm.settings import ModelSettings
 from roomwalk.pretrained import loading
 
 _TOKENS_FOR_LABELS = 48
+# SmolLM3's and Llama 3's templates print the date, and a seed must give one walk on every day.
+_TEMPLATE_DATE = date(2026, 1, 1)
+_TEMPLATE_COMMANDS = ("/think", "/no_think", "/system_override")
 
 
 class TransformersModel(ChatModel):
@@ -43,9 +47,8 @@ class TransformersModel(ChatModel):
                     f"hf/{name} has no thinking mode. Use one that has, such as Qwen3, "
                     "or set thinking=false."
                 )
-            model = AutoModelForCausalLM.from_pretrained(
-                name, dtype=pick_dtype(device, settings.dtype), use_safetensors=True
-            )
+            dtype = pick_dtype(device, settings.dtype, AutoConfig.from_pretrained(name).model_type)
+            model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, use_safetensors=True)
         pack_linear_layers(model.to(device).eval())
         own_window = getattr(model.config.get_text_config(), "max_position_embeddings", 32768)
         self._window = min(own_window, settings.context_tokens or own_window)
@@ -119,14 +122,18 @@ def render_prompt(tokenizer: Any, messages: Sequence[Message], thinking: bool) -
 def _apply_template(tokenizer: Any, turns: list[dict[str, str]], thinking: bool) -> str:
     return str(
         tokenizer.apply_chat_template(
-            turns, tokenize=False, add_generation_prompt=True, enable_thinking=thinking
+            turns,
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=thinking,
+            strftime_now=_TEMPLATE_DATE.strftime,
         )
     )
 
 
 def _as_plain_text(tokenizer: Any, text: str) -> str:
-    """An instruction that spells out a control token must not end its turn."""
-    for token in tokenizer.added_tokens_decoder.values():
-        if token.special:
-            text = text.replace(token.content, f"{token.content[0]}\u200b{token.content[1:]}")
+    """An instruction that spells out a control token must not end its turn, or switch thinking."""
+    special = [each.content for each in tokenizer.added_tokens_decoder.values() if each.special]
+    for word in (*special, *(_TEMPLATE_COMMANDS if has_thinking_mode(tokenizer) else ())):
+        text = text.replace(word, f"{word[0]}\u200b{word[1:]}")
     return text

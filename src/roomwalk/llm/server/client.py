@@ -6,35 +6,61 @@ import re
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from time import sleep
 from typing import Any, Literal
 
 import httpx2
-from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    wait_exponential,
+    wait_random,
+)
 
 from roomwalk.errors import first_line
 from roomwalk.llm.chat import Reply, Usage
-from roomwalk.llm.server.protocol import billed, dig, read_reply
+from roomwalk.llm.server.protocol import Completion, dig, read_completion, read_usage
 from roomwalk.llm.server.providers import Endpoint
 from roomwalk.llm.settings import ModelSettings
 
 Kind = Literal[
-    "down", "overloaded", "transient", "too_long", "bad_key", "no_credit", "no_model", "refused"
+    "down",
+    "overloaded",
+    "transient",
+    "too_long",
+    "over_rate",
+    "capped",
+    "oversized",
+    "moderated",
+    "bad_key",
+    "no_credit",
+    "no_model",
+    "not_pulled",
+    "refused",
 ]
 # Each kind's statuses, and the words that mark it under any status. The first match counts.
 _SIGNS: list[tuple[Kind, tuple[int, ...], str]] = [
+    # OpenRouter's is a 403, and Azure's a 400. Both may quote the prompt, so they come first.
+    ("moderated", (), "requires moderation|flagged_input|was flagged|content_filter"),
     ("no_credit", (402,), "insufficient_quota|balance_exhausted|(spend|usage)_limit_exceeded"),
+    ("no_credit", (), "credit balance is too low|specified API usage limits"),  # Anthropic's 400.
+    ("over_rate", (), "request too large for"),  # OpenAI's 429, which no wait will end.
     # llama.cpp's slots share one context, so its message speaks of the load, not of this prompt.
-    ("overloaded", (429, 503), "context size has been exceeded"),
+    ("overloaded", (429, 503, 529), "context size has been exceeded"),
+    ("capped", (), "model output limit was reached"),  # A 400 from OpenAI's reasoning models.
     ("too_long", (413,), "context_length_exceeded|exceed_context_size_error|n_keep"),
     ("too_long", (), "context (length|window)|prompt is too long|maximum model length"),
-    ("bad_key", (401, 403), ""),
+    ("bad_key", (401, 403), "API_KEY_INVALID|(a valid|incorrect) API key|API key (not v|expired)"),
+    ("not_pulled", (), r"model \\?['\"]\S+['\"] not found"),
     ("no_model", (404, 405), r"model_not_found|(unknown|invalid|not a valid) model\b"),
     ("transient", (408, 409, *range(500, 600)), ""),
 ]
+LARGEST_REPLY = 4_000_000  # Bytes: about a million tokens.
 _BACKOFF = wait_exponential(multiplier=0.4, max=28) + wait_random(0, 0.3)
 _LONGEST_WAIT = 900.0
 _SECONDS_BETWEEN_CUTS = 2.0
@@ -49,55 +75,84 @@ class ServerError(Exception):
 
 
 class Client:
-    """On httpx2: the openai package takes longer to import and to call, and adds nothing here."""
+    """On httpx2: the openai package is slower, and bounds neither a reply's time nor its size."""
 
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
-        self._retries = settings.retries
+        self._retries, self._timeout = (
+            settings.retries,
+            min(settings.timeout, threading.TIMEOUT_MAX),
+        )
+        self._url = endpoint.address("/chat/completions")
         self._http = httpx2.Client(
-            base_url=endpoint.url,
             headers=endpoint.headers,
-            timeout=httpx2.Timeout(settings.timeout, connect=min(settings.timeout, 10)),
+            timeout=httpx2.Timeout(self._timeout, connect=min(self._timeout / 2, 10)),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),
             follow_redirects=True,
         )
         self._throttle = Throttle()
         self.has_answered = False
 
-    def complete(self, body: Mapping[str, object]) -> Reply:
+    def complete(self, body: Mapping[str, object]) -> Completion:
         """The usage of the reply, or of the last error, includes the tries that failed."""
         wasted = Usage()
-        retry = retry_if_exception(lambda error: isinstance(error, ServerError))
+        retry = retry_if_exception_type(ServerError)
         for attempt in Retrying(sleep, self._gives_up, self._pause, retry, reraise=True):
             with attempt:
                 try:
-                    reply = self._post(body)
+                    with self._throttle.slot():
+                        answer = _completion_in(self._fetch("POST", self._url, body))
                 except ServerError as error:
                     error.usage = wasted = wasted + error.usage
-                    raise
-        return replace(reply, usage=reply.usage + wasted) if wasted.calls else reply
-
-    def _post(self, body: Mapping[str, object]) -> Reply:
-        try:
-            with self._throttle.slot():
-                response = self._http.post("chat/completions", json=body)
-            if response.is_error:
-                raise _http_error(response.status_code, response.text, response.headers)
-            answer = response.json()
-        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-            raise ServerError("down", first_line(error)) from None
-        except httpx2.RequestError as error:
-            raise ServerError("transient", first_line(error)) from None
-        except ValueError:
-            raise ServerError("transient", "a reply that is not valid JSON") from None
-        # OpenRouter and LM Studio send errors under status 200.
-        if inside := dig(answer, "error") or dig(answer, "choices", 0, "error"):
-            code = 404 if "unexpected endpoint" in str(inside).lower() else dig(inside, "code")
-            raise _http_error(code if isinstance(code, int) else 502, json.dumps(inside), {})
-        if (reply := read_reply(answer)) is None:
-            raise ServerError("transient", "a reply with no answer in it", usage=billed(answer))
+                    if error.kind != "capped":
+                        raise
+                    answer = Completion(Reply("", cut_short=True))
         self.has_answered = True
         self._throttle.succeeded()
-        return reply
+        return answer.plus(wasted) if wasted.calls else answer
+
+    def get(self, url: str) -> object:
+        """The JSON at an address that the server may not have."""
+        try:
+            return self._fetch("GET", url, None)
+        except ServerError:
+            return None
+
+    def _fetch(self, method: str, url: str, body: object) -> object:
+        """httpx2 times each read alone, so a reply that drips is waited for from outside."""
+        result: Future[object] = Future()
+        deadline = time.monotonic() + self._timeout
+
+        def read() -> None:
+            try:
+                content = bytearray()
+                with self._http.stream(method, url, json=body) as response:
+                    for chunk in response.iter_bytes():
+                        content += chunk
+                        if len(content) > LARGEST_REPLY:
+                            limit = f"{LARGEST_REPLY // 10**6} MB"
+                            raise ServerError("oversized", f"a reply over the limit of {limit}")
+                        if time.monotonic() > deadline:
+                            raise TimeoutError
+                if response.is_error:
+                    text = content.decode(errors="replace")
+                    raise _http_error(response.status_code, text, response.headers)
+                result.set_result(json.loads(content))
+            except Exception as error:
+                result.set_exception(error)
+
+        threading.Thread(target=read, daemon=True).start()
+        try:
+            return result.result(self._timeout)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            raise ServerError("down", first_line(error)) from None
+        except (TimeoutError, httpx2.TimeoutException):
+            raise ServerError(
+                "transient", f"no whole reply in timeout={self._timeout:g} s"
+            ) from None
+        except httpx2.RequestError as error:
+            raise ServerError("transient", first_line(error)) from None
+        except (ValueError, RecursionError):
+            raise ServerError("transient", "a reply that is not valid JSON") from None
 
     def _gives_up(self, state: RetryCallState) -> bool:
         kind = _error_of(state).kind
@@ -113,6 +168,21 @@ class Client:
         return _BACKOFF(state) if error.retry_after is None else error.retry_after
 
 
+def _completion_in(body: object) -> Completion:
+    # OpenRouter and LM Studio send errors under status 200.
+    if inside := dig(body, "error") or dig(body, "choices", 0, "error"):
+        code = 404 if "unexpected endpoint" in str(inside).lower() else dig(inside, "code")
+        raise _http_error(code if isinstance(code, int) else 502, json.dumps(inside), {})
+    if completion := read_completion(body):
+        return completion
+    reason = dig(body, "choices", 0, "finish_reason")
+    detail = f"a reply with no answer in it, and finish_reason {reason!a}"
+    # Where counts are given, it was billed all the same.
+    raise ServerError(
+        "transient", detail, usage=read_usage(body) if dig(body, "usage") else Usage()
+    )
+
+
 def _error_of(state: RetryCallState) -> Any:
     return state.outcome and state.outcome.exception()
 
@@ -123,8 +193,8 @@ def _http_error(status: int, text: str, headers: Mapping[str, str]) -> ServerErr
         for kind, statuses, words in _SIGNS
         if status in statuses or (words and re.search(words, text, re.IGNORECASE))
     )
-    detail = f"{status} {' '.join(text.split())}"
-    return ServerError(next(kinds, "refused"), detail, _retry_after(headers))
+    detail = "".join(filter(str.isprintable, " ".join(text.split())))
+    return ServerError(next(kinds, "refused"), f"{status} {detail}", _retry_after(headers))
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -1,32 +1,64 @@
-"""The back end for any OpenAI-compatible server. It adapts to what the server refuses."""
+"""The back end for any OpenAI-compatible server. It finds out what the server really does."""
 
 import logging
 import re
+from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from roomwalk.errors import RoomwalkError
 from roomwalk.llm.chat import ChatModel, ModelFault, ModelUnavailable, PromptTooLong, Reply, Request
-from roomwalk.llm.server.client import Client, ServerError
-from roomwalk.llm.server.protocol import request_body
-from roomwalk.llm.server.providers import Endpoint, public_url
+from roomwalk.llm.server.client import Client, Kind, ServerError
+from roomwalk.llm.server.protocol import (
+    Completion,
+    dig,
+    follows_schema,
+    request_body,
+    with_plain_keys,
+)
+from roomwalk.llm.server.providers import PROVIDERS, Endpoint, public_url
 from roomwalk.llm.settings import ModelSettings
 
 log = logging.getLogger(__name__)
 
-# Fields that a request can do without, and the words by which a refusal names each.
+# Fields that a request can do without, and the words by which a refusal names each. The first
+# match counts: "temperature must be 1 with thinking" is about the temperature.
 _OPTIONAL_FIELDS = {
-    "chat_template_kwargs": "chat_template_kwargs|enable_thinking",
-    "reasoning_effort": "reasoning.effort",
-    "reasoning": "reasoning",
-    "response_format": "response_format|json_schema|grammar|structured.output",
-    "max_tokens": "max_tokens",
     "temperature": "temperature",
     "top_p": "top_p",
+    "chat_template_kwargs": "chat_template_kwargs|enable_thinking",
+    "reasoning_effort": "reasoning.effort|not support thinking|thinking.(mode|level)",
+    "reasoning": "reasoning",
+    "response_format": "response_format|json_schema|grammar|structured.output",
+    "thinking.budget_tokens": "adaptive|budget_tokens",
+    "thinking": "thinking",
+    "max_tokens": "max_tokens",
     "seed": "seed",
+}
+_ADVICE: dict[Kind, tuple[type[RoomwalkError], str]] = {
+    "down": (ModelUnavailable, "No server at {said}. Start it, or change --base-url."),
+    "bad_key": (ModelUnavailable, "The key was refused by {said}. Check {key_variable}."),
+    "no_credit": (ModelUnavailable, "The quota is used up at {said}. Add credit."),
+    "no_model": (
+        ModelUnavailable,
+        "No model {name!r} at {said}. Check --model, and that --base-url ends in /v1.",
+    ),
+    "not_pulled": (
+        ModelUnavailable,
+        "No model {name!r} at {said}. Check --model; for Ollama, run: ollama pull {name}",
+    ),
+    "too_long": (PromptTooLong, "The prompt is too long for {said}. Raise its context size."),
+    "over_rate": (
+        PromptTooLong,
+        "One request is more than your account may send in a minute to {said}. "
+        "Raise that limit, or lower max_tokens and thinking_tokens.",
+    ),
+    "moderated": (ModelFault, "This prompt was blocked by the content filter of {said}."),
 }
 _SMALLEST_CUT_PROMPT = 1024
 _TELLING_REFUSALS = 3
+_WIDEN = "Raise its context length (for Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384)"
 
 
 class ServerModel(ChatModel):
@@ -34,75 +66,161 @@ class ServerModel(ChatModel):
         endpoint.require_key()
         self._name, self._endpoint, self._settings = name, endpoint, settings
         self._client = Client(endpoint, settings)
-        self._refused_fields: frozenset[str] = frozenset()
+        provider = endpoint.provider
+        ignored_now = provider.ignores_when_thinking if settings.thinking else ()
+        self._refused = {*provider.ignores, *ignored_now}
         self._may_think = settings.thinking
+        self._schema_may_stop_thinking = settings.thinking and not endpoint.is_openai
         self._refusals = 0
+        self._warned: set[str] = set()
 
     def complete(self, request: Request) -> Reply:
         may_think = self._may_think
-        reply = self._ask(request, may_think)
-        if reply.cut_short and not reply.text and not may_think:
-            log.warning(f"{self._name} thinks even when asked not to, so it gets thinking_tokens.")
+        answer = self._ask(request, may_think)
+        is_spent = answer.reply.cut_short and (answer.shows_thinking or not answer.reply.text)
+        if is_spent and not may_think:
+            self._warn(f"{self._name} reaches max_tokens before it answers, so it gets more.")
             self._may_think = True
-            again = self._ask(request, may_think=True)
-            reply = replace(again, usage=reply.usage + again.usage)
-        if self._settings.thinking and reply.cut_short and not reply.reasoning:
-            # The template opened the <think> block, and the reply never got to close it.
-            reply = replace(reply, text="", reasoning=reply.text)
-        # A word is at least one token, so a lower count means that part of the prompt was dropped.
-        words = sum(len(message.text.split()) for message in request.messages)
-        if _SMALLEST_CUT_PROMPT <= reply.usage.prompt_tokens < 0.95 * words:
-            raise PromptTooLong(
-                f"The server read only {reply.usage.prompt_tokens} tokens of a {words}-word "
-                "prompt. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH).",
-                reply.usage,
-            )
-        return reply
+            answer = self._ask(request, True).plus(answer.reply.usage)
+        elif self._schema_may_stop_thinking and follows_schema(answer.reply.text, request):
+            answer = self._try_without_schema(request, answer)
+        if (thought := answer.reply.overridden.get("thinking")) is not None:
+            did, asked = ("thought", "false") if thought else ("did not think", "true")
+            self._warn(f"{self._name} {did}, though thinking={asked}. The record says so.")
+        return answer.reply
 
-    def _ask(self, request: Request, may_think: bool) -> Reply:
-        whole = request_body(self._name, request, self._settings, self._endpoint, may_think)
+    def _try_without_schema(self, request: Request, answer: Completion) -> Completion:
+        """vLLM with no reasoning parser applies the schema from the first token: no thinking."""
+        if "constrain" in answer.reply.overridden:
+            return answer
+        if "thinking" in answer.reply.overridden:
+            free = self._ask(request, True, without=["response_format"])
+            if free.reply.reasoning:
+                self._warn(
+                    "The server does not think under a schema, so requests go without one. "
+                    "For vLLM, start it with --reasoning-parser."
+                )
+                self._refused.add("response_format")
+                return free.plus(answer.reply.usage)
+            answer = answer.plus(free.reply.usage)
+        self._schema_may_stop_thinking = "response_format" in self._refused
+        return answer
+
+    def _ask(self, request: Request, may_think: bool, without: Collection[str] = ()) -> Completion:
         while True:
-            body = {name: each for name, each in whole.items() if name not in self._refused_fields}
-            if "max_tokens" in whole and "max_tokens" not in body:
-                body["max_completion_tokens"] = whole["max_tokens"]
+            refused = self._refused.union(without)
+            body = request_body(
+                self._name, request, self._settings, self._endpoint, may_think, refused
+            )
             try:
-                return self._client.complete(body)
+                answer = self._client.complete(body)
+                break
             except ServerError as error:
                 if error.kind != "refused" or not self._learn_refusal(error, body):
-                    self._refusals += error.kind == "refused"
                     raise self._explain(error) from None
+        self._check_window(request, answer)
+        reply = answer.reply
+        if "response_format" in body:
+            reply = replace(reply, text=with_plain_keys(reply.text, request))
+        is_unmarked = reply.cut_short and not answer.shows_thinking and reply.text[:1] != "{"
+        if self._settings.thinking and is_unmarked:
+            # The template opened the <think> block, and the reply never got to close it.
+            reply = replace(reply, text="", reasoning=reply.text)
+        overridden = self._overridden(request, body, replace(answer, reply=reply))
+        return replace(answer, reply=replace(reply, overridden=overridden))
 
     def _learn_refusal(self, error: ServerError, body: dict[str, Any]) -> bool:
         """Stop sending the field that a refusal names, if we can do without it."""
         # Validation errors may quote the whole request, which names every field.
         complaint = re.split(r"""["']input["']:\s*\{""", error.detail)[0]
         for name, words in _OPTIONAL_FIELDS.items():
-            if name in body and re.search(words, complaint, re.IGNORECASE):
-                if name not in self._refused_fields:
-                    log.warning(f"The server refuses {name!r}, so requests go without it.")
-                self._refused_fields |= {name}
+            if dig(body, *name.split(".")) is not None and re.search(words, complaint, re.I):
+                self._warn(f"The server refuses {name!r}, so requests go without it.")
+                self._refused.add(name)
                 return True
         return False
 
+    def _overridden(
+        self, request: Request, body: dict[str, Any], answer: Completion
+    ) -> dict[str, object]:
+        settings, provider, reply = self._settings, self._endpoint.provider, answer.reply
+        overridden: dict[str, object] = {}
+        if "temperature" not in body:
+            overridden["temperature"] = None
+        elif body["temperature"] > provider.highest_temperature:
+            overridden["temperature"] = provider.highest_temperature
+        if "top_p" not in body and settings.sampling_temperature > 0:
+            overridden["top_p"] = None
+        is_held = reply.cut_short or follows_schema(reply.text, request)
+        if request.choices and settings.constrain and not ("response_format" in body and is_held):
+            overridden["constrain"] = False
+        thought = answer.shows_thinking
+        if settings.thinking:
+            # A token is at least one byte, so more tokens than that were spent out of sight.
+            unseen = not reply.text or reply.usage.completion_tokens > len(reply.text.encode()) + 16
+            thought |= unseen or (provider.hides_thinking and "thinking" in body)
+        if thought != settings.thinking:
+            overridden["thinking"] = thought
+        return overridden
+
+    def _check_window(self, request: Request, answer: Completion) -> None:
+        """Refuse a reply that was written without all of the prompt in view."""
+        settings, read, usage = self._settings, answer.tokens_read, answer.reply.usage
+        is_ollama = answer.is_from_ollama or self._endpoint.provider == PROVIDERS["ollama"]
+        window = settings.context_tokens or (self._ollama_window if is_ollama else None)
+        text = " ".join(message.text for message in request.messages)
+        # A word is at least one token, so a lower count means that part of the prompt was dropped.
+        is_too_few = 0 < read < 0.95 * len(text.split())
+        is_cut = is_too_few and read >= _SMALLEST_CUT_PROMPT
+        if window and len(text) > 2 * window:
+            # Ollama drops whole messages, and then keeps 4 or 5 tokens and half of the rest.
+            is_cut |= is_too_few or (is_ollama and read - window // 2 in (2, 3))
+        if is_cut:
+            raise PromptTooLong(
+                f"The server read only {read} tokens of a longer prompt. {_WIDEN}.", usage
+            )
+        if window and read + usage.completion_tokens > window:
+            # Ollama then goes on writing, and forgets the start of the prompt to make room.
+            problem = (
+                f"A prompt of {read} tokens and its reply of {usage.completion_tokens} overran the "
+                f"{window}-token window of {self._name}, which loses the instruction. {_WIDEN}"
+            )
+            if self._may_think and settings.thinking_tokens >= window:  # No shorter prompt helps.
+                raise ModelUnavailable(f"{problem}, or lower thinking_tokens.")
+            raise PromptTooLong(f"{problem}.", usage)
+
+    @cached_property
+    def _ollama_window(self) -> int | None:
+        """Ollama tells it only for a model that is loaded, so this is read after a reply."""
+        loaded = dig(self._client.get(self._endpoint.address("/api/ps", above="/v1")), "models")
+        names = (self._name.lower(), f"{self._name.lower()}:latest")
+        for model in loaded if isinstance(loaded, list) else []:
+            window = dig(model, "context_length")
+            if str(dig(model, "model")).lower() in names and isinstance(window, int):
+                return window
+        if self._may_think:
+            self._warn(
+                "Ollama does not tell its window, and thinking overruns the default of 4,096 "
+                f"tokens in silence. {_WIDEN}, and set context_tokens to match."
+            )
+        return None
+
     def _explain(self, error: ServerError) -> RoomwalkError:
         detail = self._endpoint.without_secrets(error.detail)[:300]
-        said = f"{public_url(self._endpoint.url)} ({detail})"
-        match error.kind:
-            case "too_long":
-                return PromptTooLong(f"The prompt is too long for {said}. Raise its context size.")
-            case "down":
-                return ModelUnavailable(f"No server at {said}. Start it, or change --base-url.")
-            case "bad_key":
-                variable = self._endpoint.provider.key_variable
-                return ModelUnavailable(f"The key was refused by {said}. Check {variable}.")
-            case "no_credit":
-                return ModelUnavailable(f"The quota is used up at {said}. Add credit.")
-            case "no_model":
-                return ModelUnavailable(
-                    f"No model {self._name!r} at {said}. "
-                    "Check --model, and that --base-url ends in /v1."
-                )
-            # One refusal may be about one prompt, as a content filter's is.
-            case "refused" if not self._client.has_answered and self._refusals >= _TELLING_REFUSALS:
-                return ModelUnavailable(f"Every request was refused by {said}. Check --model.")
-        return ModelFault(f"No usable reply from {said}.", error.usage)
+        kind, advice = _ADVICE.get(error.kind, (ModelFault, "No usable reply from {said}."))
+        self._refusals += error.kind == "refused"
+        # One refusal may be about one prompt.
+        is_telling = self._refusals >= _TELLING_REFUSALS and not self._client.has_answered
+        if error.kind == "refused" and is_telling:
+            kind, advice = ModelUnavailable, "Every request was refused by {said}. Check --model."
+        message = advice.format(
+            said=f"{public_url(self._endpoint.url)} ({detail})",
+            name=self._name,
+            key_variable=self._endpoint.provider.key_variable,
+        )
+        return kind(message, error.usage) if issubclass(kind, ModelFault) else kind(message)
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning(message)

@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from roomwalk.errors import InputError
-
-_OPENAI_URL = "https://api.openai.com/v1"
 
 
 @dataclass(frozen=True)
@@ -18,12 +16,18 @@ class Provider:
     thinking_switches: tuple[str, ...]
     """The request fields through which this server turns thinking on and off."""
     extra_fields: Mapping[str, object] = field(default_factory=dict)
+    ignores: tuple[str, ...] = ()
+    """Request fields that it is documented to accept and ignore."""
+    ignores_when_thinking: tuple[str, ...] = ()
+    hides_thinking: bool = False
+    """Its replies bear no sign of the reasoning, not even a count."""
+    highest_temperature: float = 2
 
 
-_TEMPLATE, _EFFORT = "chat_template_kwargs", "reasoning_effort"
+_TEMPLATE, _EFFORT, _SAMPLING = "chat_template_kwargs", "reasoning_effort", ("temperature", "top_p")
 
 PROVIDERS = {
-    "openai": Provider(_OPENAI_URL, "OPENAI_API_KEY", (_TEMPLATE, _EFFORT)),
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY", (_TEMPLATE, _EFFORT)),
     "vllm": Provider("http://localhost:8000/v1", "VLLM_API_KEY", (_TEMPLATE,)),
     "llamacpp": Provider("http://localhost:8080/v1", "LLAMA_API_KEY", (_TEMPLATE,)),
     "ollama": Provider("http://localhost:11434/v1", "OLLAMA_API_KEY", (_EFFORT,)),
@@ -35,7 +39,31 @@ PROVIDERS = {
         # Otherwise small endpoints cut the middle of a long prompt without a word.
         {"plugins": [{"id": "context-compression", "enabled": False}]},
     ),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1",
+        "ANTHROPIC_API_KEY",
+        ("thinking",),
+        ignores=("response_format",),
+        ignores_when_thinking=_SAMPLING,
+        hides_thinking=True,
+        highest_temperature=1,
+    ),
+    "deepseek": Provider(
+        "https://api.deepseek.com/v1",
+        "DEEPSEEK_API_KEY",
+        ("thinking",),
+        ignores_when_thinking=_SAMPLING,
+    ),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", (_EFFORT,)
+    ),
 }
+_BY_HOST = {
+    urlsplit(each.base_url).hostname: each
+    for each in PROVIDERS.values()
+    if each.base_url.startswith("https:")
+}
+_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com")
 
 
 @dataclass(frozen=True)
@@ -45,8 +73,19 @@ class Endpoint:
     key: str = field(repr=False)
 
     @cached_property
+    def is_azure(self) -> bool:
+        return str(urlsplit(self.url).hostname).endswith(_AZURE_HOSTS)
+
+    @cached_property
     def is_openai(self) -> bool:
-        return urlsplit(self.url).hostname == urlsplit(_OPENAI_URL).hostname
+        """OpenAI's own models, there or on Azure."""
+        return self.is_azure or urlsplit(self.url).hostname == "api.openai.com"
+
+    def address(self, path: str, above: str = "") -> str:
+        """`path` under the base URL, less the ending `above`. Azure's query is kept."""
+        parts = urlsplit(self.url)
+        base = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix(above)
+        return parts._replace(path=base + path).geturl()
 
     @property
     def headers(self) -> dict[str, str]:
@@ -54,11 +93,12 @@ class Endpoint:
         lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
         headers = {
             "Authorization": f"Bearer {self.key or 'none'}",
+            "api-key": self.key if self.is_azure else "",
             "OpenAI-Organization": os.environ.get("OPENAI_ORG_ID", ""),
             "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID", ""),
             **dict(line.split(":", 1) for line in lines if ":" in line),
         }
-        return {name.strip(): value.strip() for name, value in headers.items() if value}
+        return {name.strip().lower(): value.strip() for name, value in headers.items() if value}
 
     def require_key(self) -> None:
         if not self.key and self.url == self.provider.base_url and self.url.startswith("https:"):
@@ -68,8 +108,10 @@ class Endpoint:
             )
 
     def without_secrets(self, text: str) -> str:
-        """Some servers quote the key in their errors."""
-        for secret in filter(None, [self.key, urlsplit(self.url).password]):
+        """Some servers quote the key, or the address, in their errors."""
+        parts = urlsplit(self.url)
+        in_query = [value for name, value in parse_qsl(parts.query) if name != "api-version"]
+        for secret in filter(None, [self.key, parts.password, *in_query]):
             text = text.replace(secret, "[key]")
         return text
 
@@ -91,12 +133,15 @@ def find_endpoint(provider_name: str, base_url: str | None) -> Endpoint:
     key = os.environ.get(provider.key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{provider.key_variable} holds characters that no key has. Set it again.")
-    return Endpoint(provider, url, key)
+    # A known host is spoken to in its own way, whichever provider's name led to it.
+    by_host = _BY_HOST.get(urlsplit(url).hostname, provider)
+    return Endpoint(replace(by_host, key_variable=provider.key_variable), url, key)
 
 
 def _is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        is_web = parts.scheme in ("http", "https") and url.isprintable()
+        return is_web and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
