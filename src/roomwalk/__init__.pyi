@@ -10,6 +10,7 @@ from .api.run import estimate as estimate
 from .api.run import go as go
 from .api.run import run as run
 from .api.score import score as score
+from .api.step_test import step_test as step_test
 from .api.sweep import sweep as sweep
 from .errors import InputError as InputError
 from .errors import RoomwalkError as RoomwalkError

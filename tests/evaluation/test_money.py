@@ -62,7 +62,7 @@ def test_all_of_a_request_is_in_the_cache_key(server):
 
 def test_a_damaged_cache_is_done_without(server, caplog):
     model = load_model("openai/m", ModelSettings(), server.url)
-    model._path.write_text("not a database, whatever its name says")
+    model._replies._path.write_text("not a database, whatever its name says")
     assert model.complete(Request((Message("user", "hi"),))).text
     assert "Delete the file" in caplog.text
 

@@ -272,3 +272,9 @@ def test_a_huge_reply_is_refused_at_once(status, waits):
     with pytest.raises(ModelFault, match="limit of 4 MB"):
         ask(in_turn(Raw(status, completion("x" * LARGEST_REPLY).body)))
     assert waits == []
+
+
+def test_a_refusal_is_about_the_field_that_it_names_first():
+    refusal = error(400, "unknown field `seed`, expected one of `temperature`, `max_tokens`")
+    _, server = ask(in_turn(refusal, "ok"))
+    assert server.requests[0].keys() - server.requests[1].keys() == {"seed"}

@@ -31,8 +31,8 @@ Model = Annotated[
     str | None,
     Option(
         metavar="PROVIDER/NAME",
-        help="hf/NAME runs in this process; openai/, ollama/, vllm/, llamacpp/, lmstudio/ and "
-        "openrouter/ use a server.",
+        help="hf/NAME runs in this process; openai/, ollama/, vllm/, llamacpp/, lmstudio/, "
+        "openrouter/, anthropic/, deepseek/ and gemini/ use a server.",
     ),
 ]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="The server's address, ending in /v1.")]

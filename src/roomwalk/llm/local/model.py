@@ -30,7 +30,8 @@ from roomwalk.pretrained import loading
 
 _TOKENS_FOR_LABELS = 48
 # SmolLM3's and Llama 3's templates print the date, and a seed must give one walk on every day.
-_TEMPLATE_DATE = date(2026, 1, 1)
+_TODAY = re.compile(r"""strftime_now\((["'][^"']*["'])\)""")
+_FIXED_DATE = date(2026, 1, 1)
 _TEMPLATE_COMMANDS = ("/think", "/no_think", "/system_override")
 
 
@@ -120,13 +121,14 @@ def render_prompt(tokenizer: Any, messages: Sequence[Message], thinking: bool) -
 
 
 def _apply_template(tokenizer: Any, turns: list[dict[str, str]], thinking: bool) -> str:
+    template = _TODAY.sub(lambda call: _FIXED_DATE.strftime(call[1]), tokenizer.get_chat_template())
     return str(
         tokenizer.apply_chat_template(
             turns,
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=thinking,
-            strftime_now=_TEMPLATE_DATE.strftime,
+            chat_template=template,
         )
     )
 

@@ -22,8 +22,7 @@ from roomwalk.llm.settings import ModelSettings
 
 log = logging.getLogger(__name__)
 
-# Fields that a request can do without, and the words by which a refusal names each. The first
-# match counts: "temperature must be 1 with thinking" is about the temperature.
+# Fields that a request can do without, and the words by which a refusal names each.
 _OPTIONAL_FIELDS = {
     "temperature": "temperature",
     "top_p": "top_p",
@@ -31,7 +30,7 @@ _OPTIONAL_FIELDS = {
     "reasoning_effort": "reasoning.effort|not support thinking|thinking.(mode|level)",
     "reasoning": "reasoning",
     "response_format": "response_format|json_schema|grammar|structured.output",
-    "thinking.budget_tokens": "adaptive|budget_tokens",
+    "thinking.budget_tokens": "thinking.(type.)?enabled|budget_tokens",
     "thinking": "thinking",
     "max_tokens": "max_tokens",
     "seed": "seed",
@@ -133,12 +132,18 @@ class ServerModel(ChatModel):
         """Stop sending the field that a refusal names, if we can do without it."""
         # Validation errors may quote the whole request, which names every field.
         complaint = re.split(r"""["']input["']:\s*\{""", error.detail)[0]
-        for name, words in _OPTIONAL_FIELDS.items():
-            if dig(body, *name.split(".")) is not None and re.search(words, complaint, re.I):
-                self._warn(f"The server refuses {name!r}, so requests go without it.")
-                self._refused.add(name)
-                return True
-        return False
+        named = {
+            name: found.start()
+            for name, words in _OPTIONAL_FIELDS.items()
+            if dig(body, *name.split(".")) is not None
+            and (found := re.search(words, complaint, re.IGNORECASE))
+        }
+        if named:
+            # The first: "temperature must be 1 with thinking" is about the temperature.
+            name = min(named, key=named.__getitem__)
+            self._warn(f"The server refuses {name!r}, so requests go without it.")
+            self._refused.add(name)
+        return bool(named)
 
     def _overridden(
         self, request: Request, body: dict[str, Any], answer: Completion
@@ -180,6 +185,7 @@ class ServerModel(ChatModel):
                 f"The server read only {read} tokens of a longer prompt. {_WIDEN}.", usage
             )
         if window and read + usage.completion_tokens > window:
+            vars(self).pop("_ollama_window", None)  # The user may now restart it with a larger one.
             # Ollama then goes on writing, and forgets the start of the prompt to make room.
             problem = (
                 f"A prompt of {read} tokens and its reply of {usage.completion_tokens} overran the "
