@@ -46,7 +46,7 @@ def default_location() -> str:
 
 @contextmanager
 def _without_gc() -> Iterator[None]:
-    """Loading makes many objects and no cycles. Searching them for cycles took half its time."""
+    """Loading makes many objects and no cycles. Searching them for cycles only slows it."""
     was_on = gc.isenabled()
     gc.disable()
     try:
