@@ -62,7 +62,7 @@ def downloaded():
         from huggingface_hub import snapshot_download
 
         try:
-            wanted = ["*.json", "*.txt", "*.jinja", "model.safetensors"]
+            wanted = ["*.json", "*.txt", "*.jinja", "*.model", "model.safetensors"]
             snapshot_download(name, allow_patterns=wanted, ignore_patterns=["onnx/*", "openvino/*"])
         except Exception as error:
             return type(error).__name__
