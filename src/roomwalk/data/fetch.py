@@ -83,19 +83,19 @@ def fetch_data(
         return target
     if not accepts(TERMS):
         raise InputError("The terms were not accepted. Answer yes, or pass --accept-terms.")
-    with _workshop(target) as workshop:
-        staged = workshop / "unpacked"
+    with _staging_folder(target) as staging:
+        staged = staging / "unpacked"
         for archive in files:
             log.info(f"Unpacking {archive.name}")
             unpack(archive, staged)
         if not files:
             # Kept apart by origin, so that no file is pieced together from two servers.
-            _download_all(workshop / fingerprint(mirror or ""), staged, mirror)
+            _download_all(staging / fingerprint(mirror or ""), staged, mirror)
         try:
             _merge_boxes(staged)
             _verify(staged, is_download=not files)
         except InputError as error:
-            shutil.rmtree(workshop / fingerprint(mirror or ""), ignore_errors=True)
+            shutil.rmtree(staging / fingerprint(mirror or ""), ignore_errors=True)
             origin = ", ".join(map(str, files)) or mirror or "The download"
             problem = str(error).replace(str(staged), ".")
             raise InputError(f"{origin} was not installed. {problem}") from None
@@ -114,8 +114,8 @@ def _add_reverie(target: Path, mirror: str | None, archives: Sequence[Path]) -> 
     """R2R is of use without it, so a download that fails is only warned of."""
     if (target / "annotations" / BOXES_FILE).exists():
         return
-    with _workshop(target) as workshop:
-        staged = workshop / "unpacked"
+    with _staging_folder(target) as staging:
+        staged = staging / "unpacked"
         try:
             for archive in archives or [_download_reverie(staged, mirror)]:
                 unpack(archive, staged)
@@ -172,7 +172,7 @@ def _is_installed(target: Path) -> bool:
 
 
 @contextmanager
-def _workshop(target: Path) -> Iterator[Path]:
+def _staging_folder(target: Path) -> Iterator[Path]:
     """A hidden folder beside the target, so that one rename installs. Only downloads outlast it."""
     folder = target.with_name(f".{target.name}.partial")
     folder.mkdir(parents=True, exist_ok=True)
