@@ -1,15 +1,22 @@
 """A stand-in for a model that knows the way. It peeks into the harness, so it never navigates."""
 
 import random
+from collections.abc import Mapping
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from roomwalk.agents.planner import PlannerPrompt
-from roomwalk.evaluation.rollout import RolloutFactory
+from roomwalk.agents.conversation import Conversation
+from roomwalk.agents.parsing import FINISHED
+from roomwalk.evaluation.rollout import Rollout, RolloutFactory
 from roomwalk.llm.chat import ChatModel, Reply, Usage
-from roomwalk.scout.acts import Act
-from roomwalk.training.scout.teacher import right_act
-from roomwalk.world.building import Building
+
+
+def right_option(stood_at, reference):
+    """The viewpoint after the furthest one reached on the reference path, or a stop at its end."""
+    furthest = max(index for index, each in enumerate(reference) if each in stood_at)
+    if furthest < len(reference) - 1:
+        return reference[furthest + 1]
+    return FINISHED if stood_at[-1] == reference[-1] else f"{FINISHED} at {reference[-1]}"
 
 
 class Oracle:
@@ -20,38 +27,38 @@ class Oracle:
         def spy(owner, name, note):
             original = getattr(owner, name)
 
-            def spied(*arguments):
+            def spied(*arguments, **keywords):
                 note(*arguments)
-                return original(*arguments)
+                return original(*arguments, **keywords)
 
             return patch.object(owner, name, spied)
 
-        self._stood_at = []
         with ExitStack() as spies:
             spies.enter_context(spy(RolloutFactory, "__call__", self._note_episode))
-            spies.enter_context(spy(Building, "observe", self._note_place))
-            spies.enter_context(spy(PlannerPrompt, "_ask_once", self._note_labels))
+            spies.enter_context(spy(Rollout, "step", self._note_place))
+            spies.enter_context(spy(Conversation, "choose", self._note_labels))
             yield self
 
     def _note_episode(self, factory, episode, *_):
         self.episode, self._graph = episode, factory.data.graph(episode.scan)
-        self._stood_at, self._labels = [], {}
+        self._stood_at = []
 
-    def _note_place(self, _building, viewpoint, _heading):
-        self._stood_at.append(viewpoint)
+    def _note_place(self, rollout):
+        self._stood_at.append(rollout.walk.observation.viewpoint)
 
-    def _note_labels(self, _prompt, _observation, labels, _is_last):
-        self._labels = labels
+    def _note_labels(self, _conversation, _prompt, options):
+        self._labels = options if isinstance(options, Mapping) else {}
 
     def best(self, choices):
         """The right choice or, if that is not offered, the one that ends nearest the goal."""
-        acts = {each: self._labels.get(each, Act(each, False)) for each in choices}
-        acts["finished"] = Act(self._stood_at[-1], True)
-        right = right_act(self._stood_at, self.episode.path)
+        right = right_option(self._stood_at, self.episode.path)
 
         def badness(choice):
-            left = self._graph.distance(acts[choice].viewpoint, self.episode.path[-1])
-            return acts[choice] != right, acts[choice].stop and left >= 3, left
+            option = self._labels.get(choice, choice)
+            end = self._stood_at[-1] if option == FINISHED else option.split(" at ")[-1]
+            is_place = end in self._graph.links
+            left = self._graph.distance(end, self.episode.path[-1]) if is_place else 3
+            return option != right, option.startswith(FINISHED) and left >= 3, left
 
         return min(choices, key=badness)
 
@@ -72,5 +79,5 @@ class Simulated(ChatModel):
     def complete(self, request):
         rng, choice = random.Random(request.seed), self._oracle.best(request.choices)
         if rng.random() >= self._accuracy:
-            choice = rng.choice([each for each in request.choices if each != choice])
+            choice = rng.choice([each for each in request.choices if each != choice] or [choice])
         return Reply(self._oracle.reply(choice, "Plan" in request.fields), usage=Usage(calls=1))

@@ -1,10 +1,16 @@
 import json
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.llm.chat import PromptTooLong, Reply
-from tests.builders import MINILM, FakeModel
+from roomwalk.parts import observation_text
+from roomwalk.world.building import Building, Scene
+from roomwalk.world.observation import Sector
+from tests.builders import MINILM, FakeModel, graph_of
 from tests.scripted_server import ScriptedServer, reference_walker
 
 WALK = [f"Thought: step {n}.\nAction: {to}" for n, to in enumerate(["b", "c", "f", "finished"])]
@@ -33,8 +39,8 @@ def test_the_prompt_shows_the_present_view_and_grows_at_its_end(play, flat):
     record = play(data=flat, agent="navgpt", model=model)
     assert (record.path, record.end, record.usage.calls) == (list("abcf"), "finished", 4)
     prompts = model.prompts()
-    assert "Right: b 2\n  Viewpoint c: 90° right, 2.0 m" in prompts[1]
-    assert "Action: c\nObservation: Went right 2 m to: room c." in prompts[2]
+    assert "Right (68° to 112° right): b 2\n  Viewpoint c: 90° right, 2.0 m" in prompts[1]
+    assert "Action: c\nObservation: Turned 90° right and went 2 m to: room c." in prompts[2]
     assert prompts[3].startswith(prompts[2].partition("\nYou are now at")[0])
     assert "room f" not in "".join(prompts[:3])
 
@@ -69,7 +75,7 @@ def test_reasoning_is_kept_apart_and_out_of_the_history(play, flat):
     assert "pondering" not in record.steps[1].prompt
 
 
-def test_a_long_prompt_sheds_exemplars_and_then_old_history(play, downloaded):
+def test_a_long_prompt_drops_exemplars_and_then_old_history(play, downloaded):
     downloaded(MINILM)
 
     def cramped(request):
@@ -103,6 +109,28 @@ def test_a_pruned_way_is_neither_shown_nor_accepted(play, flat):
     assert record.path == list("abd")
     assert model.requests[1].choices == ("d", "finished")
     assert "Viewpoint c" not in model.prompts()[1]
+    assert "unlikely to be the way: front-right, right, back-right, back," in model.prompts()[1]
+
+
+def test_an_invalid_reply_keeps_its_pruning_in_the_record(play, flat):
+    settings = {"pruner": "frontal", "top_directions": 6}
+    (step,) = play(data=flat, agent="navgpt", model=FakeModel("Hmm."), settings=settings).steps
+    assert (step.choice, step.pruned_sectors) == (None, [6, 7])
+
+
+@given(st.floats(0, 360), st.sampled_from("abcdef"))
+def test_every_way_lies_within_the_angles_of_its_sector(heading, viewpoint):
+    def signed(degrees, side):
+        return int(degrees) * (1 if side == "right" else -1)
+
+    scene = Scene("", (Sector("x"),) * 8)
+    seen = Building("flat", graph_of(), dict.fromkeys("abcdef", scene)).observe(viewpoint, heading)
+    spans = re.findall(r"\((\d+)° ?(\w*) to (\d+)° (\w+)\)", observation_text(seen))
+    for way in seen.candidates:
+        start, start_side, end, end_side = spans[way.sector]
+        first, last = signed(start, start_side or end_side), signed(end, end_side)
+        assert (way.heading - first + 1) % 360 <= 47
+        assert (last - way.heading + 1) % 360 <= 47
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roomwalk.agents.parsing import parse_choice, parse_thought
+from roomwalk.agents.parsing import parse_choice, parse_fields, parse_thought
 
 HALL, BATH, ELSEWHERE = "3a" * 16, "f0" * 16, "77" * 16
 IDS = {HALL: HALL, BATH: BATH, "finished": "finished"}
@@ -98,6 +98,68 @@ def test_ways_to_stop(reply):
 )
 def test_it_never_guesses(reply):
     assert parse_choice(reply, IDS) is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Action: A, no wait, B",
+        "Action: A. No, B.",
+        "Action: A (actually B)",
+        "Action: A... sorry, I mean B",
+        "Action: A - scratch that",
+        "Action: A, hmm, on second thought B",
+        "Action: A, though B is better",
+        "Action: A; B instead",
+        "Action: A (not A)",
+        "Action: ~~A~~",
+        "Action: A\nWait, that leads to the bathroom.",
+        "Action: A\nThought: No, that is the bathroom.",
+        "Action: A\nFinal Answer: no wait, B",
+        '{"action": "A, no wait, B"}',
+        '{"action": "A"}\nOops, that is wrong.',
+        "I choose option A, no wait.",
+        "Action: finished, not yet",
+        "Action: finished: false",
+        "Action: finished (almost)",
+        "Action: finished - I have not arrived",
+        "Action: stop, but first one more step",
+        "Action: finished, once I reach the bed",
+    ],
+)
+def test_a_choice_that_is_taken_back_is_none(reply):
+    assert parse_choice(reply, LABELS | {"finished": "finished"}) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Action: A\nThought: Wait, that is the bathroom.\nAction: B", "hall east"),
+        ("Thought: A. No wait, B.\nAction: B", "hall east"),
+        ("Action: B (no stairs that way)", "hall east"),
+        ("Action: B (better than A)", "hall east"),
+        ("Action: B, which is actually the kitchen", "hall east"),
+        ("Action: B\nPlan: Wait. Then go on.", "hall east"),
+        ("Action: finished - wait by the door, as told", "finished"),
+        ("Action: finished (no need to go on)", "finished"),
+    ],
+)
+def test_a_remark_or_an_earlier_doubt_takes_nothing_back(reply, expected):
+    assert parse_choice(reply, LABELS, fields=("Plan", "Thought")) == expected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Thought: On.\n**New plan:** 2, then 5\nAnswer: B\nAction: A",
+        '{"action": "A", "answer": "B", "new_plan": "2, then 5", "thought": "On."}',
+    ],
+)
+def test_any_field_that_was_asked_for_is_read_apart(reply):
+    fields = ("Thought", "New plan", "Answer")
+    assert parse_fields(reply, fields) == {"New plan": "2, then 5", "Answer": "B"}
+    assert parse_thought(reply, fields) == "On."
+    assert parse_choice(reply, LABELS, fields=fields) == "hall"
 
 
 def test_a_reply_cut_in_mid_thought_is_no_choice():

@@ -1,3 +1,6 @@
+import re
+from itertools import chain
+
 import pytest
 
 import roomwalk
@@ -11,13 +14,15 @@ def tina_model(moves=("b", "c", "finished")):
     def script(request):
         text = request.messages[-1].text
         if request.choices:
-            return f"Action: {next(moves)}"
+            return f"Reason: a door is there\nAction: {next(moves)}"
         if "do not choose yet" in text:
             return "Thought: I need a door."
         if "one question per line" in text:
             return "1. Is there a door?\n2. What room is it?\n3. One too many?"
         if "Number your answers" in text:
-            return "1. yes\n2. kitchen" if "Description: b 2" in text else "1. no\n2. hall"
+            views = re.findall("Description: (.*)", text)
+            answers = [["yes", "kitchen"] if each == "b 2" else ["no", "hall"] for each in views]
+            return "\n".join(f"{n}. {each}" for n, each in enumerate(chain(*answers), 1))
         return "I looked for a door."
 
     return FakeModel(script=script)
@@ -30,15 +35,46 @@ def test_a_step_thinks_asks_answers_acts_and_memorises(play, flat):
     assert [call.purpose for call in step.other_calls] == [
         "thought",
         "questions",
-        *["answers"] * 3,
+        "answers",
         "memory",
     ]
     assert "I need a door." in step.other_calls[1].prompt
     assert step.questions == ["Is there a door?", "What room is it?"]
     assert step.answers == {"a": ["no", "hall"], "d": ["no", "hall"], "c": ["yes", "kitchen"]}
     assert "Viewpoint c: 90° right, 2.0 m. b 2\n  Is there a door? yes" in step.prompt
-    assert step.memory == "Went right to c. I looked for a door."
+    assert step.memory == "Turned 90° right and went on to c. I looked for a door."
     assert f"2. {step.memory}" in record.steps[2].prompt
+
+
+def test_the_memoriser_sees_the_instruction_and_the_reason(play, flat):
+    prompt = play(data=flat, agent="tina", model=tina_model()).steps[0].other_calls[-1].prompt
+    assert "Their route: Walk on, then turn right" in prompt
+    assert "Their reason: a door is there" in prompt
+
+
+def test_what_goes_beyond_the_paper_is_off_until_it_is_set(play, flat):
+    settings = {"question_way_back": False, "think_with_ways": True}
+    papers, ours = (
+        play(data=flat, agent="tina", model=tina_model(), settings=each).steps[1]
+        for each in ({}, settings)
+    )
+    assert (sorted(papers.answers), sorted(ours.answers)) == (list("acd"), list("cd"))
+    assert ["Viewpoint c" in step.other_calls[0].prompt for step in (papers, ours)] == [False, True]
+
+
+def test_nothing_is_asked_once_it_has_decided_to_stop(play, flat):
+    model = FakeModel("Thought: I am there.", "none", "Action: finished")
+    (step,) = play(data=flat, agent="tina", model=model).steps
+    assert [call.purpose for call in step.other_calls] == ["thought", "questions"]
+
+
+def test_a_template_written_for_one_view_still_gets_one_at_a_time(play, flat, tmp_path):
+    text = "Number your answers\nDescription: {{ candidate.caption or sector.caption }}"
+    (tmp_path / "tina_answers.jinja").write_text(text)
+    step = play(data=flat, agent="tina", model=tina_model(), settings={"prompts": tmp_path}).steps[
+        1
+    ]
+    assert step.answers == {"a": ["no", "hall"], "d": ["no", "hall"], "c": ["yes", "kitchen"]}
 
 
 def test_questioning_can_be_switched_off(play, flat):

@@ -56,7 +56,10 @@ def test_tina_answers_from_each_candidates_own_picture(building, server):
 
 def test_the_planner_can_look_and_states_no_distance(building):
     model = FakeModel("Action: finished")
-    roomwalk.go("Go.", data=building, agent="planner", model=model, settings={"look": True})
+    options = {"data": building, "agent": "planner", "model": model, "settings": {"look": True}}
+    roomwalk.go("Go.", **options, map="known")
+    assert len(set(model.requests.pop().messages[-1].images)) == 2
+    roomwalk.go("Go.", **options, map="unknown")
     message = model.requests[0].messages[-1]
     assert len(set(message.images)) == 2
     assert "A) 60° left: " in message.text

@@ -26,7 +26,7 @@ def minilm(downloaded):
 
 
 def exemplar(instruction, steps=1):
-    long = "the quiet hallway continues past a small wooden table " * 5
+    long = "the quiet hallway continues past a small wooden table, and ends. It is dim. " * 5
     step = TraceStep(thought=long, action="3a" * 16, observation=long, direction="40° left")
     last = TraceStep(thought="Here.", action="finished")
     return Exemplar(instruction=instruction, scan="s", path=["a"], steps=[*[step] * steps, last])
@@ -89,10 +89,12 @@ def test_the_nearest_exemplar_is_the_one_alike_in_meaning(minilm, tmp_path):
 
 
 @pytest.mark.parametrize("steps", [1, 6, 30])
-def test_a_summary_fits_350_tokens_and_still_ends_in_finished(downloaded, steps):
+def test_a_summary_fits_500_tokens_in_whole_sentences_and_ends_in_finished(downloaded, steps):
     summary = exemplar("Go.", steps).summary()
-    assert len(AutoTokenizer.from_pretrained(downloaded(SMOL)).encode(summary)) <= 350
+    assert len(AutoTokenizer.from_pretrained(downloaded(SMOL)).encode(summary)) <= 500
     assert summary.endswith("Action: finished")
+    sentences = [line.strip() for line in summary.splitlines() if line.startswith(("Th", "Ob"))]
+    assert all(line.endswith(("dim.", "ends.", "table.", "Here.")) for line in sentences)
 
 
 def test_a_newer_exemplar_file_is_refused_by_its_version(tmp_path):

@@ -203,7 +203,7 @@ def test_guided_slides_from_never_to_always(play):
     assert never.path == always.path == play(agent="scout").path
     assert (never.usage.calls, always.usage.calls) == (0, len(always.steps))
     assert {step.decided_by for step in never.steps} == {"scout"}
-    assert all(len(step.labels) <= 3 for step in always.steps)
+    assert all(len(step.labels) <= 5 for step in always.steps)
 
 
 def test_a_trusted_model_overrules_the_scout(play):

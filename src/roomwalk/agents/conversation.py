@@ -4,11 +4,12 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from string import ascii_uppercase
 from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel
 
-from roomwalk.agents.parsing import parse_choice, parse_thought
+from roomwalk.agents.parsing import parse_choice, parse_fields, parse_thought
 from roomwalk.agents.templates import Templates
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.llm.chat import ChatModel, Message, PromptTooLong, Reply, Request, Usage
@@ -36,6 +37,10 @@ class Choice:
     reply: str
     probabilities: dict[str, float] = field(default_factory=dict)
     """For each option, from a back end that scores them."""
+    fields: dict[str, str] = field(default_factory=dict)
+    """What the model wrote for each field that was asked for, but for the thought."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """For each option that was shown under a label, that label."""
 
 
 class InvalidReply(RoomwalkError):
@@ -88,6 +93,7 @@ class Conversation:
         """Have the model pick one of `options`; the prompt should ask for `Action: X`.
 
         A mapping gives the label that the prompt shows for each option, as label to option.
+        `fields` names the labelled lines that the prompt asks for before the action.
         After two corrections in vain, the episode ends as `invalid_reply`.
         """
         shown = dict(options) if isinstance(options, Mapping) else {each: each for each in options}
@@ -96,9 +102,15 @@ class Conversation:
         for _ in range(TRIES):
             request = Request(messages, tuple(shown), tuple(fields), seed=self._next_seed())
             reply = self._call(request, DECIDING)
-            if option := parse_choice(reply.text, accepted, reply.cut_short):
-                probabilities = {shown[name]: each for name, each in reply.probabilities.items()}
-                return Choice(option, parse_thought(reply.text), reply.text, probabilities)
+            if option := parse_choice(reply.text, accepted, reply.cut_short, fields):
+                return Choice(
+                    option,
+                    parse_thought(reply.text, fields),
+                    reply.text,
+                    {shown[name]: each for name, each in reply.probabilities.items()},
+                    parse_fields(reply.text, fields),
+                    {each: label for label, each in shown.items() if label != each},
+                )
             correction = self.templates.render("correction", options=list(shown))
             messages += (Message("assistant", reply.text or "..."), Message("user", correction))
         raise InvalidReply
@@ -124,6 +136,12 @@ class Conversation:
             Call(purpose=purpose, prompt=prompt, reply=reply.text, reasoning=reply.reasoning)
         )
         return reply
+
+
+def lettered(options: Iterable[str]) -> dict[str, str]:
+    """A label for each option, as `choose` takes them: A to Z, then A2 to Z2."""
+    numbered = ((*divmod(index, 26), each) for index, each in enumerate(options))
+    return {f"{ascii_uppercase[n]}{lap + 1 if lap else ''}": each for lap, n, each in numbered}
 
 
 def transcript(messages: Sequence[Message]) -> str:

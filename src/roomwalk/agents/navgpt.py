@@ -8,10 +8,11 @@ from pydantic import Field
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
 from roomwalk.agents.conversation import Choice, Truncation, keeping
+from roomwalk.agents.history import History, Move
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.pruning import Pruner, PrunerName, PruningSettings
 from roomwalk.agents.templates import PromptSettings
-from roomwalk.agents.wording import gist, prompt_history_line
+from roomwalk.agents.wording import gist, place_phrase, scene
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import MINILM
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
@@ -80,24 +81,26 @@ class NavGPT(Agent):
         self._prune = pruner.start(self.instruction)
         self._exemplars = similar
         self._truncation = Truncation(len(similar))
-        self._history: list[TraceStep] = []
-        self._start: Observation | None = None
-        self._last: tuple[Observation, Choice] | None = None
+        self._history = History()
+        self._trace: list[TraceStep] = []
+        self._thought = ""
 
     def decide(self, observation: Observation) -> Decision:
-        self._start = self._start or observation
-        if self._last:
-            self._history.append(self._sum_up(*self._last, arrival=observation))
+        self._history.arrive(observation)
         view = self._prune(observation)
         notes = view.notes()
-        notes.memory = self._history[-1].observation if self._history else ""
+        for move in self._history.moves[len(self._trace) :]:
+            self._trace.append(self._sum_up(move))
+            notes.memory = self._trace[-1].observation
         with keeping(notes):
             choice = self._truncation.fit(
-                lambda: self._choose(observation, view.sectors, notes), len(self._history)
+                lambda: self._choose(observation, view.sectors, notes), len(self._trace)
             )
-        self._last = observation, choice
         notes.thought, notes.probabilities = choice.thought, choice.probabilities
-        return Decision.of(choice.option, notes)
+        decision = Decision.of(choice.option, notes)
+        self._thought = choice.thought
+        self._history.leave(decision.route)
+        return decision
 
     def _choose(self, observation: Observation, sectors: Sequence[int], notes: Notes) -> Choice:
         exemplars = self._exemplars[: self._truncation.exemplars]
@@ -108,8 +111,8 @@ class NavGPT(Agent):
             "navgpt_step",
             instruction=self.instruction,
             exemplars=exemplars,
-            start=self._start,
-            history=self._history[self._truncation.forgotten :],
+            start=self._history.moves[0].start if self._trace else observation,
+            history=self._trace[self._truncation.forgotten :],
             forgotten=self._truncation.forgotten,
             observation=observation,
             sectors=sectors,
@@ -118,17 +121,18 @@ class NavGPT(Agent):
         offered = [each.id for each in observation.candidates if each.sector in sectors]
         return self.llm.choose(messages, [*offered, FINISHED])
 
-    def _sum_up(self, before: Observation, choice: Choice, arrival: Observation) -> TraceStep:
-        move = before.candidate(choice.option)
-        summary = prompt_history_line(move, arrival, self.settings.distances)
-        if self.settings.history == "llm":
+    def _sum_up(self, move: Move) -> TraceStep:
+        done, place = move.text(self.settings.distances), place_phrase(scene(move.end), 30)
+        summary = f"{done} to: {place}." if move.as_decided else f"{done}. Now at: {place}."
+        if self.settings.history == "llm" and move.as_decided:
             prompt = self.llm.templates.render(
-                "navgpt_summary", before=before, move=move, arrival=arrival
+                "navgpt_summary", before=move.start, move=move.way, arrival=move.end
             )
             answer = self.llm.ask(prompt, purpose="history", max_tokens=_SUMMARY_TOKENS)
             summary = " ".join(answer.split()) or summary
-        thought = gist(choice.thought, _REMEMBERED_THOUGHT_WORDS)
-        return TraceStep(thought=thought, action=choice.option, observation=summary)
+        thought = gist(self._thought, _REMEMBERED_THOUGHT_WORDS)
+        action = move.route[-1] if move.route else move.end.viewpoint
+        return TraceStep(thought=thought, action=action, observation=summary)
 
 
 class RetrievalNavGPT(NavGPT):

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 from roomwalk.llm.chat import split_reasoning
 
@@ -14,12 +15,6 @@ _JSON_ACTION_KEYS = (*_ACTION_LABELS, "choice", "viewpoint", "viewpoint id", "id
 _TOOL_NAMES = {"action_maker", "move", "navigate"}
 _DECORATION = " \t\r\n\"'`*_~<>[](){}.,;:!\u2018\u2019\u201c\u201d"
 
-_LABEL = re.compile(
-    r"(?:^|(?<=[.!?]\s)|(?=(?-i:Action)))[ \t>#*_`-]*(?:\d+[.)][ *]*)?"
-    r"(thought|observation|progress|plan|arrived|action[ _]input|final answer"
-    r"|(?:final |next )?action|answer)[*_` ]*[:\uff1a](?:\*\*|__)?",
-    re.IGNORECASE | re.MULTILINE,
-)
 _LONG_ID = re.compile(r"\b[0-9a-f]{24,}\b", re.IGNORECASE)
 _DECIDES = re.compile(
     r"\b(?:choose|select|pick|choice|(?:answer|action|move|step) is)\b"
@@ -35,57 +30,125 @@ _HEDGES = re.compile(
     r"|n['\u2019]t\b|\?",
     re.IGNORECASE,
 )
+# "Wait" and "no" are everyday words in a route, so they count only as a clause by themselves.
+_TAKES_BACK = (
+    r"(?:(?:oh|ah|uh|um|er|hm+|but|well)\W+)*(?:"
+    r"(?:no(?:pe)?|wait|hold on|hang on|sorry|oops|false|wrong|cancel|almost|nearly|later)"
+    r"(?:\s+(?:no|wait|actually|a (?:second|moment|minute)))*"
+    r"\s*(?:$|[,.;:!?)\n\u2026\u2013\u2014-])"
+    r"|(?:actually|correction|on (?:second thoughts?|reflection)"
+    r"|(?:scratch|strike|ignore|forget|make) that"
+    r"|never ?mind|i meant?|or rather|i take (?:that|it) back|i(?:'ve| have)? changed? my mind"
+    r"|let me (?:reconsider|rethink|correct)|not (?:yet|quite|really|now|so fast)|just kidding"
+    r"|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|a mistake))\b)"
+)
+_OPENS_TAKING_BACK = re.compile(rf"\W*{_TAKES_BACK}", re.IGNORECASE)
+_CLAUSE_TAKING_BACK = re.compile(
+    rf"(?:[,.;:!?(\[\n\u2026\u2013\u2014]|\s-+|\bbut)\W*{_TAKES_BACK}|\bno,? wait\b|~~",
+    re.IGNORECASE,
+)
+_NOT_YET = re.compile(
+    r"\b(?:not|n['\u2019]t)\b.{0,20}\b(?:yet|arrived|reached|finished|done)\b"
+    r"|[,(:-]\s*(?:but\b|(?:only )?(?:if|once|when|unless|after (?:one|a|the next))\b)",
+    re.IGNORECASE,
+)
+_PREFERS = re.compile(
+    r"\b(?:instead|better|prefer|rather|change|switch|correct)|[-=]>|\u2192", re.I
+)
 
 
-def labelled_parts(reply: str) -> dict[str, str]:
+@cache
+def _label_pattern(fields: tuple[str, ...]) -> re.Pattern[str]:
+    asked = "".join(f"{'[ _]'.join(map(re.escape, _key(each).split()))}|" for each in fields)
+    return re.compile(
+        r"(?:^|(?<=[.!?]\s)|(?=(?-i:Action)))[ \t>#*_`-]*(?:\d+[.)][ *]*)?"
+        rf"({asked}thought|observation|progress|plan|arrived|action[ _]input|final answer"
+        r"|(?:final |next )?action|answer)[*_` ]*[:\uff1a](?:\*\*|__)?",
+        re.IGNORECASE | re.MULTILINE,
+    )
+
+
+def _key(label: str) -> str:
+    return label.lower().replace("_", " ")
+
+
+def labelled_parts(reply: str, fields: Sequence[str] = ()) -> dict[str, str]:
     """A reply's `Label: text` parts, or its JSON fields, by lower-case label in order of writing.
 
     Text before any label is under "". Of a repeated label the last counts.
     """
     text = split_reasoning(reply)[1]
-    pieces = _LABEL.split(text)
-    if (fields := _json_fields(text)) is not None:
-        return {"": text.partition("{")[0].strip(" `\n").removesuffix("json")} | fields
+    pattern = _label_pattern(tuple(fields))
+    if (written := _json_fields(text, pattern)) is not None:
+        return {"": text.partition("{")[0].strip(" `\n").removesuffix("json")} | written
+    pieces = pattern.split(text)
     parts = {"": pieces[0].strip()}
-    labels = [written.lower().replace("_", " ") for written in pieces[1::2]]
+    labels = [_key(each) for each in pieces[1::2]]
+    actions = {*_ACTION_LABELS} - {*map(_key, fields)}
     for index, (label, value) in enumerate(zip(labels, pieces[2::2], strict=True)):
-        later = labels[index + 1 :]
-        if parts.keys() & _ACTION_LABELS and (
-            label == "observation" or (label == "thought" and "action" in later)
-        ):
-            break  # The model has gone on to imagine the next steps.
+        if stated := [each for each in parts if each in actions]:
+            if _OPENS_TAKING_BACK.match(value) and label not in map(_key, {*fields} - {"Thought"}):
+                parts[stated[-1]] += f"\n{value}"
+            elif label == "observation" or (label == "thought" and "action" in labels[index:]):
+                break  # The model has gone on to imagine the next steps.
         parts.pop(label, None)
         parts[label] = value.strip()
     return parts
 
 
-def parse_thought(reply: str) -> str:
-    parts = labelled_parts(reply)
+def parse_thought(reply: str, fields: Sequence[str] = ()) -> str:
+    parts = labelled_parts(reply, fields)
     return " ".join((parts.get("thought") or parts[""]).split())
 
 
-def parse_choice(reply: str, options: Mapping[str, str], cut_short: bool = False) -> str | None:
+def parse_fields(reply: str, fields: Sequence[str]) -> dict[str, str]:
+    """Those of `fields` that the reply holds, but for the thought."""
+    parts = labelled_parts(reply, fields)
+    return {
+        each: text for each in fields if _key(each) != "thought" and (text := parts.get(_key(each)))
+    }
+
+
+def parse_choice(
+    reply: str, options: Mapping[str, str], cut_short: bool = False, fields: Sequence[str] = ()
+) -> str | None:
     """The option chosen, or None. `options` maps each accepted name to the option it stands for."""
-    parts = labelled_parts(reply)
+    parts = labelled_parts(reply, fields)
+    actions = {*_JSON_ACTION_KEYS} - {*map(_key, fields)}
     stated = [
         value
         for label, value in parts.items()
-        if label in _JSON_ACTION_KEYS and value.strip(_DECORATION).lower() not in _TOOL_NAMES
+        if label in actions and value.strip(_DECORATION).lower() not in _TOOL_NAMES
     ]
     # A later field may be only a remark, as in "Action: finished" then "Final Answer: I am here".
     for value in reversed(stated):
         line = next((each for each in value.splitlines() if each.strip(_DECORATION)), "")
+        if value.strip() not in options and _is_taken_back(value, line, options):
+            return None
         if (choice := _read_action(line, options)) or _LONG_ID.search(line):
             return choice
-    if stated:
-        return None
-    if cut_short:
+    if stated or cut_short:
         return None
     sentences = re.split(r"(?<=[.!?])\s+|\n", list(parts.values())[-1])
     last = next((each for each in reversed(sentences) if each.strip(_DECORATION)), "")
-    return _exactly(last, options) or (
-        _only_named(last, options) if _DECIDES.search(last) else None
+    if choice := _exactly(last, options):
+        return choice
+    is_decided = _DECIDES.search(last) and not _CLAUSE_TAKING_BACK.search(last)
+    return _only_named(last, options) if is_decided else None
+
+
+def _is_taken_back(value: str, line: str, options: Mapping[str, str]) -> bool:
+    """Whether the model thought better of the choice in `line`, there or further on in `value`."""
+    choice = _read_action(line, options)
+    if _CLAUSE_TAKING_BACK.search(value) or (choice == FINISHED and _NOT_YET.search(value)):
+        return True
+    # "A, though B is better": a bare letter counts as a name only beside such a word.
+    rest = re.sub(
+        r"(?i)\b(?:not|instead of|(?:rather|better) than|over) (?:option )?\S+", "", value
     )
+    others = [re.escape(name) for name, each in options.items() if each != choice]
+    names_another = others and re.search(rf"\b(?:{'|'.join(others)})\b(?!')", rest)
+    return bool(choice and names_another and _PREFERS.search(rest))
 
 
 def _read_action(value: str, options: Mapping[str, str]) -> str | None:
@@ -99,7 +162,8 @@ def _read_action(value: str, options: Mapping[str, str]) -> str | None:
     others = {name: each for name, each in options.items() if each != choice}
     is_list = re.match(r"\s*(or|then)\b", rest) or _exactly(rest.partition(",")[0], others)
     is_torn = _named_in(rest, others)[0] and _DECIDES.search(rest.rpartition(" and ")[2])
-    return None if is_list or is_torn else choice
+    is_denied = re.search(rf"\bnot {re.escape(opening.strip(_DECORATION))}\b", value)
+    return None if is_list or is_torn or is_denied else choice
 
 
 def _exactly(text: str, options: Mapping[str, str]) -> str | None:
@@ -134,7 +198,7 @@ def _named_in(text: str, options: Mapping[str, str]) -> tuple[set[str], str]:
     return named, text
 
 
-def _json_fields(text: str) -> dict[str, str] | None:
+def _json_fields(text: str, label: re.Pattern[str]) -> dict[str, str] | None:
     """The fields of the last JSON object in a text that holds an action."""
     for opening in reversed([match.start() for match in re.finditer(r"\{\s*[\"']", text)][:20]):
         for candidate in (text[opening:], text[opening:].replace("'", '"')):
@@ -142,8 +206,9 @@ def _json_fields(text: str) -> dict[str, str] | None:
                 found, end = json.JSONDecoder(strict=False).raw_decode(candidate)
             except (ValueError, RecursionError):
                 continue
-            fields = {key.lower().replace("_", " "): _as_text(each) for key, each in found.items()}
-            overruled = _LABEL.search(text, opening + end)
+            fields = {_key(key): _as_text(each) for key, each in found.items()}
+            after = text[opening + end :]
+            overruled = label.search(after) or _OPENS_TAKING_BACK.match(after)
             if fields.keys() & _JSON_ACTION_KEYS and not overruled:
                 return fields
     return None

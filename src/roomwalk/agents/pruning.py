@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol
 from pydantic import Field, field_validator
 
 from roomwalk.agents.base import Notes
+from roomwalk.agents.history import History
 from roomwalk.agents.wording import direction_text, history_line
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.geometry import SECTOR_COUNT
@@ -54,16 +55,15 @@ class RetrieverScorer:
 
     def __init__(self, retriever: "CandidateRetriever", instruction: str) -> None:
         self._retriever, self._instruction = retriever, instruction
-        self._history: list[str] = []
-        self._previous: Observation | None = None
+        self._history = History()
+        self._lines: list[str] = []
 
     def score(self, observation: Observation) -> list[float]:
-        if self._previous:
-            move = self._previous.candidate(observation.viewpoint)
-            self._history.append(history_line(move, observation))
-        self._previous = observation
+        move = self._history.arrive(observation)
+        if move:  # A blocked move is none here, since this history is told of no decisions.
+            self._lines.append(history_line(move.way, observation))
         directions = [direction_text(observation, each) for each in _SECTORS]
-        scores = self._retriever.probabilities(self._instruction, self._history, directions)
+        scores = self._retriever.probabilities(self._instruction, self._lines, directions)
         return [float(score) for score in scores]
 
 
@@ -116,7 +116,11 @@ class Pruner:
         def prune(observation: Observation) -> PrunedView:
             scores = scorer.score(observation)
             occupied = [bool(observation.candidates_in(each)) for each in _SECTORS]
-            best = ranked_sectors(scores, occupied)[: self._count]
+            worth = [
+                score if occupied[each] or observation.sectors[each].seen else -1
+                for each, score in enumerate(scores)
+            ]
+            best = ranked_sectors(worth, occupied)[: self._count]
             return PrunedView(sorted(best), [round(score, 4) for score in scores])
 
         return prune

@@ -16,6 +16,7 @@ AGENTS = {
     "scout": "roomwalk.agents.scout:Scout",
     "guided": "roomwalk.agents.guided:Guided",
     "planner": "roomwalk.agents.planner:Planner",
+    "mapgpt": "roomwalk.agents.mapgpt:MapGPT",
     "tina": "roomwalk.agents.tina:Tina",
     "retrieval": "roomwalk.agents.navgpt:RetrievalNavGPT",
     "navgpt": "roomwalk.agents.navgpt:NavGPT",

@@ -51,13 +51,16 @@ class Templates:
             auto_reload=False,
             cache_size=-1,
         )
-        self._environment.globals["sector_names"] = SECTOR_NAMES
+        self._environment.globals |= {"sector_names": SECTOR_NAMES, "unseen": wording.UNSEEN}
         self._environment.filters |= {
             "bearing": wording.bearing_phrase,
             "place": wording.place_phrase,
             "metres": wording.metres,
             "nearest_objects": wording.nearest_objects,
             "slope": wording.slope,
+            "scene": wording.scene,
+            "span": wording.sector_span,
+            "view": wording.view_toward,
         }
 
     @property

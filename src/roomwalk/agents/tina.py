@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import islice
+from threading import Lock
 from typing import Annotated, Literal
 
 from pydantic import Field, field_serializer
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
 from roomwalk.agents.conversation import Choice, Truncation, keeping
+from roomwalk.agents.history import History
 from roomwalk.agents.parsing import FINISHED, parse_thought
 from roomwalk.agents.pruning import Pruner, PruningSettings
 from roomwalk.agents.templates import PromptSettings
-from roomwalk.agents.wording import gist, turn_phrase
+from roomwalk.agents.wording import gist, move_sentence
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
 from roomwalk.llm.server.providers import public_url
@@ -25,6 +28,8 @@ from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Se
 _THOUGHT_TOKENS = 120
 _MEMORY_TOKENS = 60
 _TOKENS_PER_LINE = 24
+_ANSWERS_PER_CALL = 16  # Few enough to fit the default max_tokens.
+_REASON = "Reason"
 UNANSWERED = "unknown"
 
 
@@ -33,6 +38,10 @@ class TinaSettings(PruningSettings, PromptSettings):
     """Ask about each candidate before choosing. Off is the paper's "w/o QAI"."""
     questions: int = Field(default=2, ge=1, le=10)
     """The most questions in one step."""
+    question_way_back: bool = True
+    """Ask about the place just left too, as the paper does. Off saves a look at each step."""
+    think_with_ways: bool = False
+    """Show where it can walk before it thinks. The paper shows that only afterwards."""
     distances: bool = True
     """Show distances in the prompt. Off is the paper's "w/o dis"."""
     depth: Literal["mask", "box_centre"] = "mask"
@@ -61,9 +70,13 @@ class Tina(Agent):
             )
         pruner = Pruner(settings)
         looks = settings.questioning and supplies.has_pictures
-        answerer: Answerer | None = _DryRunAnswerer() if looks else None
-        if looks and not supplies.rehearsing:
+        answerer: Answerer | None = None
+        if looks and supplies.rehearsing:
+            answerer = _DryRunAnswerer()
+        elif looks:
             answerer = load_answerer(settings.vqa_model, settings.vqa_base_url)
+        elif settings.questioning and supplies.is_live:
+            answerer = _LazyAnswerer(settings)
         start = partial(cls, settings=settings, pruner=pruner, answerer=answerer)
         return Prepared(start, weights=pruner.weights, uses_pictures=looks)
 
@@ -73,10 +86,15 @@ class Tina(Agent):
         super().__init__(briefing, settings)
         self._prune = pruner.start(self.instruction)
         self._answerer = answerer
+        self._history = History()
         self._memory_bank: list[str] = []
         self._truncation = Truncation()
 
     def decide(self, observation: Observation) -> Decision:
+        if (move := self._history.arrive(observation)) and not move.as_decided:
+            # The last memory was written before the move, and tells of one that never happened.
+            del self._memory_bank[len(self._memory_bank) - bool(move.route) :]
+            self._memory_bank.append(f"{move.text(self.settings.distances)}.")
         view = self._prune(observation)
         if self.settings.depth == "box_centre":
             observation = replace(observation, sectors=tuple(map(_by_centre, observation.sectors)))
@@ -85,10 +103,11 @@ class Tina(Agent):
             choice = self._truncation.fit(
                 lambda: self._choose(observation, view.sectors, notes), len(self._memory_bank)
             )
-        notes.probabilities = choice.probabilities
+        notes.probabilities, notes.reply_fields = choice.probabilities, choice.fields
         if choice.option != FINISHED:
-            notes.memory = self._memorise(observation, observation.candidate(choice.option), notes)
+            notes.memory = self._memorise(observation, choice, notes)
             self._memory_bank.append(notes.memory)
+            self._history.leave((choice.option,))
         return Decision.of(choice.option, notes)
 
     def _choose(self, observation: Observation, sectors: Sequence[int], notes: Notes) -> Choice:
@@ -102,25 +121,35 @@ class Tina(Agent):
             forgotten=self._truncation.forgotten,
             observation=observation,
             sectors=sectors,
+            show_ways=self.settings.think_with_ways,
             distances=self.settings.distances,
         )
         written = self.llm.ask(opening, purpose="thought", max_tokens=_THOUGHT_TOKENS)
         notes.thought = parse_thought(written)
         candidates = [each for each in observation.candidates if each.sector in sectors]
-        if self.settings.questioning:
+        if self.settings.questioning and candidates:
             notes.questions = self._questions(notes.thought)
-            notes.answers = self._answers(observation, candidates, notes.questions)
+            asked = [each for each in candidates if not self._is_skipped(each)]
+            notes.answers = self._answers(observation, asked, notes.questions)
         request = self.llm.templates.render(
             "tina_act",
             observation=observation,
             candidates=candidates,
             questions=notes.questions,
-            answers=notes.answers,
+            answers={each.id: [UNANSWERED] * len(notes.questions) for each in candidates}
+            | notes.answers,
+            asked=list(notes.answers),
             distances=self.settings.distances,
         )
         thought = Message("assistant", f"Thought: {notes.thought}")
         options = [*(each.id for each in candidates), FINISHED]
-        return self.llm.choose([*opening, thought, Message("user", request)], options, fields=())
+        messages = [*opening, thought, Message("user", request)]
+        # A user's template may ask for the action alone.
+        fields = [_REASON] if self.llm.templates.is_built_in("tina_act") else []
+        return self.llm.choose(messages, options, fields=fields)
+
+    def _is_skipped(self, way: Candidate) -> bool:
+        return not self.settings.question_way_back and [way.id] == self._history.path[-2:-1]
 
     def _questions(self, thought: str) -> list[str]:
         count = self.settings.questions
@@ -136,34 +165,48 @@ class Tina(Agent):
         """With no pictures, the LLM answers from that direction's stored text."""
         if not questions:
             return {}
-        if self._answerer and observation.pictures:
-            return {
+        answers = {each.id: [UNANSWERED] * len(questions) for each in candidates}
+        seen = [way for way in candidates if way.caption or observation.sectors[way.sector].seen]
+        if self._answerer and observation.has_pictures:
+            return answers | {
                 each.id: self._answerer.answer(candidate_view(observation, each), questions)
-                for each in candidates
+                for each in seen
             }
-        # Candidates in one sector share its text, so they share one call.
-        views = {(each.sector, each.caption): each for each in candidates}
-        read = {key: self._read(observation, each, questions) for key, each in views.items()}
-        return {each.id: read[each.sector, each.caption] for each in candidates}
+        # Candidates in one sector share its text. A user's template may show only one view.
+        views = list({(each.sector, each.caption): each for each in seen}.values())
+        is_ours = self.llm.templates.is_built_in("tina_answers")
+        size = _ANSWERS_PER_CALL // len(questions) if is_ours else 1
+        read: dict[tuple[int, str], list[str]] = {}
+        for first in range(0, len(views), size):
+            read |= self._read(observation, views[first : first + size], questions)
+        return answers | {each.id: read[each.sector, each.caption] for each in seen}
 
-    def _read(self, seen: Observation, way: Candidate, questions: Sequence[str]) -> list[str]:
+    def _read(
+        self, observation: Observation, ways: Sequence[Candidate], questions: Sequence[str]
+    ) -> dict[tuple[int, str], list[str]]:
+        views = [(way, observation.sectors[way.sector]) for way in ways]
         prompt = self.llm.templates.render(
-            "tina_answers", sector=seen.sectors[way.sector], candidate=way, questions=questions
+            "tina_answers", views=views, candidate=ways[0], sector=views[0][1], questions=questions
         )
-        most = _TOKENS_PER_LINE * len(questions)
-        return parse_answers(self.llm.ask(prompt, purpose="answers", max_tokens=most), questions)
+        asked = [*questions] * len(ways)
+        reply = self.llm.ask(prompt, purpose="answers", max_tokens=_TOKENS_PER_LINE * len(asked))
+        answers = iter(parse_answers(reply, asked))
+        return {(way.sector, way.caption): list(islice(answers, len(questions))) for way in ways}
 
-    def _memorise(self, observation: Observation, move: Candidate, notes: Notes) -> str:
+    def _memorise(self, observation: Observation, choice: Choice, notes: Notes) -> str:
         """Equation 7. The move itself is written by us, so a poor summary cannot garble it."""
+        move = observation.candidate(choice.option)
         prompt = self.llm.templates.render(
             "tina_memorise",
+            instruction=self.instruction,
             observation=observation,
             thought=notes.thought,
             move=move,
+            reason=choice.fields.get(_REASON, ""),
             clues=list(zip(notes.questions, notes.answers.get(move.id, []), strict=False)),
         )
         summary = self.llm.ask(prompt, purpose="memory", max_tokens=_MEMORY_TOKENS)
-        return f"Went {turn_phrase(move)} to {move.id}. {gist(summary, 45)}."
+        return f"{move_sentence(move, distances=False)} to {move.id}. {gist(summary, 45)}."
 
 
 def _by_centre(sector: Sector) -> Sector:
@@ -177,6 +220,19 @@ def _by_centre(sector: Sector) -> Sector:
 class _DryRunAnswerer:
     def answer(self, image: bytes, questions: Sequence[str]) -> list[str]:
         return [UNANSWERED for _ in questions]
+
+
+class _LazyAnswerer:
+    """A live agent may never be sent a picture, so the model loads when the first one comes."""
+
+    def __init__(self, settings: TinaSettings) -> None:
+        self._load = cache(lambda: load_answerer(settings.vqa_model, settings.vqa_base_url))
+        self._loading = Lock()
+
+    def answer(self, image: bytes, questions: Sequence[str]) -> list[str]:
+        with self._loading:
+            answerer = self._load()
+        return answerer.answer(image, questions)
 
 
 def parse_questions(reply: str) -> list[str]:

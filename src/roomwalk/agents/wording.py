@@ -4,10 +4,14 @@ The shipped candidate retriever learned from `direction_text` and `history_line`
 to their wording it must be trained again.
 """
 
+import math
 import re
 
-from roomwalk.world.geometry import SECTOR_NAMES
+from roomwalk.world.geometry import SECTOR_NAMES, SECTOR_WIDTH, sector_of, wrap
 from roomwalk.world.observation import Candidate, Observation, Sector, SeenObject
+
+UNSEEN = "not seen from here"
+STEP_METRES = 0.25
 
 _STRAIGHT_DEGREES = 20
 _BEHIND_DEGREES = 150
@@ -31,13 +35,46 @@ def place_phrase(summary: str, words: int) -> str:
     return gist(_FILLER.sub("", summary) or summary, words)
 
 
+def scene(observation: Observation) -> str:
+    """The summary, after the place's name and type of room where it does not give them."""
+    names = [observation.title and f'"{observation.title}"', observation.room]
+    new = [each for each in names if each.strip('"').lower() not in observation.summary.lower()]
+    return ", ".join(filter(None, [*new, observation.summary])) or "no description"
+
+
+def view_toward(way: Candidate, observation: Observation) -> str:
+    sector = observation.sectors[way.sector]
+    return way.caption or sector.caption or ("no description" if sector.seen else UNSEEN)
+
+
 def bearing_phrase(candidate: Candidate) -> str:
-    degrees = round(abs(candidate.heading))
-    side = "right" if candidate.heading > 0 else "left"
-    return f"{degrees}° {side}" if degrees else "dead ahead"
+    return _degrees(candidate.heading) if round(candidate.heading) else "dead ahead"
 
 
-def turn_phrase(candidate: Candidate) -> str:
+def side_phrase(heading: float) -> str:
+    """Shorter than `bearing_phrase`: a few degrees are no turn, and 179° left is not left."""
+    return (
+        "ahead" if abs(heading) < 2.5 else "behind" if abs(heading) > 177.5 else _degrees(heading)
+    )
+
+
+def sector_bearing(observation: Observation, index: int) -> float:
+    """Of its centre. Sectors keep to the compass, so it is up to 22.5° from what the name says."""
+    return wrap((sector_of(observation.heading) + index) * SECTOR_WIDTH - observation.heading)
+
+
+def sector_span(observation: Observation, index: int) -> str:
+    """The angles that a sector covers, clockwise, such as "36° to 81° right"."""
+    centre = sector_bearing(observation, index)
+    start, end = (_degrees(wrap(centre + side * SECTOR_WIDTH / 2)) for side in (-1, 1))
+    return f"{start.split()[0] if start.split()[1] == end.split()[1] else start} to {end}"
+
+
+def _degrees(heading: float) -> str:
+    return f"{round(abs(heading))}° {'right' if heading > 0 else 'left'}"
+
+
+def _turn_phrase(candidate: Candidate) -> str:
     if abs(candidate.heading) <= _STRAIGHT_DEGREES:
         return "straight"
     if abs(candidate.heading) >= _BEHIND_DEGREES:
@@ -53,6 +90,11 @@ def slope(candidate: Candidate) -> str:
     if candidate.distance is None or abs(candidate.elevation) < _STAIR_DEGREES:
         return ""
     return "up" if candidate.elevation > 0 else "down"
+
+
+def rise(candidate: Candidate) -> float:
+    """Metres gained in height, or 0 where there is no scale."""
+    return (candidate.distance or 0) * math.sin(math.radians(candidate.elevation))
 
 
 def metres(distance: float | None) -> str:
@@ -87,18 +129,19 @@ def direction_text(observation: Observation, index: int) -> str:
     return text
 
 
-def move_phrase(move: Candidate, distances: bool = True) -> str:
-    way = " and ".join(filter(None, [turn_phrase(move), slope(move)]))
-    if distances and move.distance is not None:
-        return f"Went {way} {max(1, round(move.distance))} m"
-    return f"Went {way}"
+def history_line(move: Candidate | None, arrival: Observation) -> str:
+    """One move as the retriever reads it. It is short, since its MiniLM reads little."""
+    way = " and ".join(filter(None, [_turn_phrase(move), slope(move)])) if move else "on"
+    return f"Went {way}{_whole_metres(move)} to: {gist(arrival.summary)}."
 
 
-def history_line(move: Candidate, arrival: Observation) -> str:
-    """The template summary of one move. It is short, since the retriever's MiniLM reads little."""
-    return f"{move_phrase(move)} to: {gist(arrival.summary)}."
+def move_sentence(move: Candidate, distances: bool = True) -> str:
+    """One move as a prompt tells it."""
+    went = f"{slope(move)}{_whole_metres(move) if distances else ''}".strip()
+    if abs(move.heading) <= _STRAIGHT_DEGREES:
+        return f"Went straight {went}".strip()
+    return f"Turned {bearing_phrase(move)} and went {went or 'on'}"
 
 
-def prompt_history_line(move: Candidate, arrival: Observation, distances: bool = True) -> str:
-    """The same for a prompt, which has room for more of the scene."""
-    return f"{move_phrase(move, distances)} to: {place_phrase(arrival.summary, 30)}."
+def _whole_metres(move: Candidate | None) -> str:
+    return "" if not move or move.distance is None else f" {max(1, round(move.distance))} m"

@@ -1,19 +1,17 @@
 """Sentence embeddings. The model loads on first use."""
 
 import hashlib
-import sqlite3
 import threading
 from collections.abc import Sequence
-from contextlib import closing
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roomwalk.errors import InputError
 from roomwalk.pretrained import loading
 from roomwalk.progress import Progress
+from roomwalk.sqlite_cache import SqliteCache
 from roomwalk.storage import cache_folder, fingerprint
 
 Vectors = NDArray[np.float32]
@@ -80,27 +78,9 @@ _TEXTS_PER_COMMIT = 512
 def embed_cached(embedder: Embedder, texts: Sequence[str], title: str | None = None) -> Vectors:
     """`embedder.embed(texts)` to half precision. With a `title`, progress is shown."""
     path = cache_folder("embeddings") / f"{fingerprint(embedder.name)}.v{FORMAT_VERSION}.sqlite"
-    try:
-        with closing(sqlite3.connect(path, timeout=120)) as database:
-            stored = _fetch_or_embed(database, embedder, texts, title)
-    except sqlite3.Error as error:
-        raise InputError(
-            f"{path}: the embedding cache failed ({error}). Check the disk, or delete the file."
-        ) from None
-    vectors = np.frombuffer(b"".join(stored[text] for text in texts), np.float16)
-    return vectors.reshape(len(texts), -1).astype(np.float32)
-
-
-def _fetch_or_embed(
-    database: sqlite3.Connection, embedder: Embedder, texts: Sequence[str], title: str | None
-) -> dict[str, bytes]:
-    database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+    stored_vectors = SqliteCache(path, "vectors", "vector")
     keys = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts}
-    stored = {
-        text: row[0]
-        for text, key in keys.items()
-        for row in database.execute("SELECT vector FROM vectors WHERE key = ?", (key,))
-    }
+    stored = {text: row for text, key in keys.items() if (row := stored_vectors.get(key))}
     # Texts of like length share a batch, which saves padding.
     missing = sorted(keys.keys() - stored.keys(), key=lambda text: (len(text), text))
     with Progress(title or "", len(keys), len(stored), bool(title and missing)) as progress:
@@ -108,10 +88,7 @@ def _fetch_or_embed(
             batch = missing[start : start + _TEXTS_PER_COMMIT]
             vectors = embedder.embed(batch).astype(np.float16)
             stored |= {text: row.tobytes() for text, row in zip(batch, vectors, strict=True)}
-            with database:
-                database.executemany(
-                    "INSERT OR REPLACE INTO vectors VALUES (?, ?)",
-                    [(keys[text], stored[text]) for text in batch],
-                )
+            stored_vectors.put({keys[text]: stored[text] for text in batch})
             progress.advance(len(batch))
-    return stored
+    vectors = np.frombuffer(b"".join(stored[text] for text in texts), np.float16)
+    return vectors.reshape(len(texts), -1).astype(np.float32)

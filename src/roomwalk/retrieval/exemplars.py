@@ -1,5 +1,6 @@
 """The exemplar memory: successful routes, found by the likeness of their instructions."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from roomwalk.retrieval.embedder import load_embedder
 from roomwalk.storage import require_version, write_text
 
 FORMAT_VERSION = 1
-_SUMMARY_CHARACTERS = 1100  # Under 350 tokens.
+_SUMMARY_CHARACTERS = 1600  # About 500 tokens.
 
 
 class TraceStep(BaseModel):
@@ -21,15 +22,24 @@ class TraceStep(BaseModel):
     observation: str = ""
     direction: str = ""
     """Where the action led, which says more than an id from another building."""
+    ways: list[str] = []
+    """The way taken and its nearest rivals, from left to right."""
 
-    def shortened(self, words: int) -> str:
+    def text(self, brief: bool) -> str:
+        """`brief` keeps the thought's first sentence and the observation's first clause."""
+        thought, observation = self.thought, self.observation
+        if brief:
+            thought = re.split(r"(?<=[.!?])\s+(?=[A-Z])", thought)[0]
+            observation = observation and f"{re.split(r'[,;] ', observation)[0].rstrip('.')}."
         # It must still open like an id, or models learn that `finished` is all they can write.
         start_of_id = self.action if len(self.action) < 32 else f"{self.action[:4]}..."
-        action = f"{start_of_id} ({self.direction})" if self.direction else self.action
-        lines = [f"Thought: {_first(words, self.thought)}", f"Action: {action}"]
-        if self.observation:
-            lines.append(f"Observation: {_first(words, self.observation)}")
-        return "\n".join(lines)
+        lines = {
+            "Ways": "; ".join(self.ways),
+            "Thought": thought,
+            "Action": f"{start_of_id} ({self.direction})" if self.direction else self.action,
+            "Observation": observation,
+        }
+        return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
 
 
 class Exemplar(BaseModel):
@@ -45,16 +55,16 @@ class Exemplar(BaseModel):
         return (self.scan, *self.path)
 
     def summary(self) -> str:
-        """The trace within its budget: first by shorter lines, then without the middle steps."""
-        for words in (30, 20, 14, 11, 8):
-            steps = [step.shortened(words) for step in self.steps]
+        """The trace within its budget, by briefer steps and then fewer. No sentence is cut."""
+        for brief in (False, True):
+            steps = [step.text(brief) for step in self.steps]
             if len(text := "\n".join(steps)) <= _SUMMARY_CHARACTERS:
                 return text
         while len(text) > _SUMMARY_CHARACTERS and len(steps) > 2:
             del steps[len(steps) // 2]
             middle = (len(steps) + 1) // 2
             text = "\n".join([*steps[:middle], "(more steps)", *steps[middle:]])
-        return text[:_SUMMARY_CHARACTERS]
+        return text
 
 
 class ExemplarMemory(BaseModel):
@@ -95,8 +105,3 @@ class ExemplarMemory(BaseModel):
         stored = np.array([each.embedding for each in self.exemplars])
         cosines = stored @ query / np.linalg.norm(stored, axis=1).clip(1e-9)
         return [self.exemplars[index] for index in np.argsort(-cosines, kind="stable")[:count]]
-
-
-def _first(words: int, text: str) -> str:
-    all_words = text.split()
-    return " ".join(all_words[:words]) + ("..." if len(all_words) > words else "")

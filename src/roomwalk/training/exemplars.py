@@ -1,7 +1,6 @@
 """Building an exemplar memory, from reference paths or from a run's successes."""
 
 import random
-import re
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
@@ -9,8 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from roomwalk.agents import landmarks, route_matching, wording
+from roomwalk.agents.landmarks import Describer
 from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.wording import bearing_phrase, gist, prompt_history_line
+from roomwalk.agents.route_matching import RouteMatcher
+from roomwalk.agents.wording import bearing_phrase, move_sentence
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord
@@ -18,18 +20,17 @@ from roomwalk.retrieval.embedder import embed_cached, load_embedder
 from roomwalk.retrieval.exemplars import FORMAT_VERSION, Exemplar, ExemplarMemory, TraceStep
 from roomwalk.storage import cache_folder, fingerprint
 from roomwalk.world.episode import Episode
+from roomwalk.world.observation import Candidate, Observation
 
 _POOL_PER_EXEMPLAR = 25
-_CLAUSE_END = re.compile(
-    r"[.;!]\s*|,\s+(?:and\s+)?(?:then\s+)?|\s+(?:and\s+)?then\s+|\s+and\s+(?=stop|wait)"
-)
+_MOST_ALTERNATIVES = 2
 
 
 def from_reference_paths(
     data: DataFolder, episodes: Sequence[Episode], embedder: str, count: int, seed: int
 ) -> ExemplarMemory:
     chosen = _spread([each for each in episodes if each.has_goal], embedder, count, seed)
-    exemplars = [_trace(data, each, each.path, _thoughts_from_wording(each)) for each in chosen]
+    exemplars = [_trace(data, each, each.path, ()) for each in chosen]
     return ExemplarMemory.embed(exemplars, embedder)
 
 
@@ -44,9 +45,8 @@ def from_successes(
             # A step that goes back walks several edges on one thought.
             moves = [step.thought for step in record.steps for _ in step.route]
             thoughts = [*moves, record.steps[-1].thought]
-            if not all(thoughts):
-                thoughts = _thoughts_from_wording(episode, len(record.path))
-            walks[episode] = record.path, thoughts
+            is_whole = all(thoughts) and len(thoughts) == len(record.path)
+            walks[episode] = record.path, thoughts if is_whole else []
     in_order = sorted(walks, key=lambda episode: episode.instr_id)
     exemplars = [
         _trace(data, each, *walks[each]) for each in _spread(in_order, embedder, count, seed)
@@ -65,7 +65,8 @@ def default_file(
             f"{data.root}: has no train paths, apart from those evaluated, to take exemplars "
             "from. Set exemplar_file=FILE, or exemplars=0."
         )
-    key = fingerprint(data.fingerprint(usable), embedder, str(count), Path(__file__))
+    code = [__file__, *(str(each.__file__) for each in (landmarks, route_matching, wording))]
+    key = fingerprint(data.fingerprint(usable), embedder, str(count), *map(Path, code))
     path = cache_folder("exemplars") / f"{key}.v{FORMAT_VERSION}.json"
     if not path.exists():
         from_reference_paths(data, usable, embedder, count, seed=0).write(path)
@@ -96,32 +97,48 @@ def _spread(episodes: Sequence[Episode], embedder: str, count: int, seed: int) -
     return [pool[index] for index in chosen]
 
 
-def _thoughts_from_wording(episode: Episode, steps: int | None = None) -> list[str]:
-    """A path has no thoughts, so each step quotes its share of the instruction's clauses."""
-    steps = steps or len(episode.path)
-    clauses = [each for each in _CLAUSE_END.split(episode.instruction) if each] or ["go on"]
-    moving = clauses[:-1] or clauses
-    picks = [move * len(moving) // (steps - 1) for move in range(steps - 1)]
-    thoughts = [
-        f'{"Still on" if move and pick == picks[move - 1] else "Next is"} "{gist(moving[pick])}".'
-        for move, pick in enumerate(picks)
-    ]
-    return [*thoughts, f'This is the end: "{gist(clauses[-1])}".']
+def reference_thoughts(instruction: str, walk: Sequence[Observation]) -> list[str]:
+    """A path has no thoughts, so each step quotes the clauses that its turn and view fit."""
+    matcher = RouteMatcher(instruction)
+    begins = matcher.match(walk)[1]
+    thoughts = []
+    for step in range(len(walk)):
+        new = [each.text for each, at in zip(matcher.clauses, begins, strict=True) if at == step]
+        begun = sum(at <= step for at in begins)
+        if step == len(walk) - 1:
+            thoughts.append(f'This is the end: "{" and ".join(new) or matcher.clauses[-1].text}".')
+        elif new:
+            thoughts.append(f'Now "{" and ".join(new)}".')
+        elif begun and not matcher.clauses[begun - 1].is_only_a_turn:
+            thoughts.append(f'Still on "{matcher.clauses[begun - 1].text}".')
+        else:
+            thoughts.append(f'On toward "{matcher.clauses[min(begun, len(begins) - 1)].text}".')
+    return thoughts
 
 
 def _trace(
     data: DataFolder, episode: Episode, path: Sequence[str], thoughts: Sequence[str]
 ) -> Exemplar:
-    walk = data.building(episode.scan).observe_along(path, episode.heading)
+    walk = list(data.building(episode.scan).observe_along(path, episode.heading))
+    thoughts = thoughts or reference_thoughts(episode.instruction, walk)
+    describer = Describer(episode.instruction)
+
+    def briefly(here: Observation, way: Candidate) -> str:
+        return f"{bearing_phrase(way)}, {describer.way(here, way, things=1)}"
+
     steps = []
     for thought, (here, there) in zip(thoughts[:-1], pairwise(walk), strict=True):
         move = here.candidate(there.viewpoint)
+        frontal_last = sorted(here.candidates, key=lambda way: -abs(way.heading))
+        others = {way.sector: way for way in frontal_last if way.sector != move.sector}
+        nearest = sorted(others.values(), key=lambda way: abs(way.heading))[:_MOST_ALTERNATIVES]
         steps.append(
             TraceStep(
                 thought=thought,
                 action=move.id,
                 direction=bearing_phrase(move),
-                observation=prompt_history_line(move, there),
+                ways=[briefly(here, way) for way in here.candidates if way in (move, *nearest)],
+                observation=f"{move_sentence(move)} to: {describer.place(there, things=2)}.",
             )
         )
     steps.append(TraceStep(thought=thoughts[-1], action=FINISHED))
