@@ -7,7 +7,9 @@ from itertools import pairwise
 import pytest
 from scipy.special import stdtrit
 
+import roomwalk
 from roomwalk.evaluation.statistics import t_quantile
+from roomwalk.world.episode import Benchmark
 from tests.builders import FakeModel, write_json
 
 # 31 viewpoints: round the ring seven times and then to f. 28 edges of 2 m, one more, and 3 m.
@@ -155,3 +157,21 @@ def test_no_agent_sees_the_fine_grained_alignment(play, flat, tmp_path):
 @pytest.mark.parametrize("paths", [101, 783, 5018])
 def test_intervals_of_large_splits_use_students_quantile(paths):
     assert t_quantile(paths) == pytest.approx(stdtrit(paths - 1, 0.975), abs=1e-7)
+
+
+def test_a_benchmark_of_json_lines_with_its_own_keys_and_radius(flat, tmp_path, monkeypatch):
+    class Errands(Benchmark):
+        name, success_metres = "Errands", 1.5
+
+        def recognises(self, record, file):
+            return "errand" in record
+
+        def as_r2r(self, record):
+            keys = {"id": "errand", "scan": "house", "instruction": "say", "path": "route"}
+            return {ours: record[theirs] for ours, theirs in keys.items()}
+
+    monkeypatch.setattr("roomwalk.data.formats.episodes.BENCHMARKS", {"Errands": Errands()})
+    line = {"errand": "e1", "house": "flat", "say": "One step on.", "route": ["a", "b"]}
+    (file := tmp_path / "errands.jsonl").write_text(json.dumps(line) + "\n")
+    scores = roomwalk.run(data=flat, episodes=file, agent="stay", out=tmp_path / "run").metrics
+    assert (scores.ne, scores.sr, scores.benchmark) == (2, 0, "Errands")

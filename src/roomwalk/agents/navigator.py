@@ -1,33 +1,28 @@
 """An agent with its settings checked and its shared parts loaded, which starts episodes."""
 
-import inspect
 import logging
 import random
-from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Self
 
 from roomwalk.agents import registry
 from roomwalk.agents.base import (
     Agent,
     Briefing,
-    Decision,
-    LegalMoves,
     Prepared,
     checked_instruction,
 )
 from roomwalk.agents.baselines import Reference
 from roomwalk.agents.conversation import Conversation
+from roomwalk.agents.live import LiveAgent
+from roomwalk.agents.own_code import source_fingerprints
 from roomwalk.agents.templates import Templates
 from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.llm.backends import DEMO_MODEL, load_model, server_address
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings, Prices
 from roomwalk.settings import NotInIdentity, Settings
-from roomwalk.storage import fingerprint
 from roomwalk.world.building import Building
 from roomwalk.world.episode import Episode
 from roomwalk.world.observation import Observation
@@ -35,7 +30,6 @@ from roomwalk.world.observation import Observation
 log = logging.getLogger(__name__)
 
 DEFAULT_MAX_STEPS = 15
-_TRIES_AT_A_WAY = 3
 
 
 @dataclass(frozen=True)
@@ -83,7 +77,9 @@ class AgentSpec:
             model=(model or DEMO_MODEL) if kind.uses_llm else None,
             model_settings=ModelSettings.parse({k: v for k, v in values.items() if k not in own}),
             base_url=base_url,
-            source={} if name in registry.AGENTS else _source(kind, isinstance(agent, str)),
+            source={}
+            if name in registry.AGENTS
+            else source_fingerprints(kind, isinstance(agent, str)),
         )
 
     @property
@@ -146,7 +142,7 @@ class Navigator:
         max_steps: int = DEFAULT_MAX_STEPS,
         seed: int | str = 0,
         known_map: Iterable[Observation] | None = None,
-    ) -> "LiveAgent":
+    ) -> LiveAgent:
         """A fresh agent, for a caller that owns the loop. Agents may run in several threads.
 
         `known_map` has an observation of every place, from a robot that has mapped the building.
@@ -180,67 +176,5 @@ class Navigator:
         return Briefing(instruction, max_steps, random.Random(seed), llm, known_map)
 
 
-class LiveAgent(Agent):
-    """Any agent, in a world where moves fail: it gives up on a way that stays blocked."""
-
-    def __init__(self, briefing: Briefing, agent: Agent) -> None:
-        super().__init__(briefing, getattr(agent, "settings", None))
-        self.agent = agent
-        self.observation: Observation | None = None
-        """The last, as the agent was shown it."""
-        self._legal = LegalMoves(briefing.known_map)
-        self._route: tuple[str, ...] = ()
-        self._failures: Counter[tuple[str, str]] = Counter()
-        self._steps_left = briefing.max_steps
-
-    def decide(self, observation: Observation) -> Decision:
-        if not self._steps_left:
-            return Decision(stop=True, end="max_steps")
-        here = observation.viewpoint
-        failures = self._failures_on_reaching(here)
-        ways = [way for way in observation.candidates if failures[here, way.id] < _TRIES_AT_A_WAY]
-        observation = replace(observation, candidates=tuple(ways))
-        decision = self._legal.checked(self.agent.decide(observation), observation)
-        # Only now, so that a step that raised can be tried again.
-        self.observation, self._failures = observation, failures
-        self._route = (here, *decision.route)
-        self._steps_left -= 1
-        return decision
-
-    def _failures_on_reaching(self, here: str) -> Counter[tuple[str, str]]:
-        """For each way, the tries in a row that failed, counting the last route's."""
-        failures, ways = self._failures.copy(), list(pairwise(self._route))
-        if ways and here != self._route[-1]:
-            walked = self._route.index(here) if here in self._route else 0
-            failures[ways[walked]] += 1
-            ways = ways[:walked]
-        for way in ways:
-            del failures[way]
-        return failures
-
-
 def _import_path(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
-
-
-def _source(agent: type[Agent], was_imported_by_us: bool) -> dict[str, str]:
-    """So that an edited agent is never passed off under the results of its earlier self."""
-    own = [each for each in agent.__mro__ if issubclass(each, Agent) and not is_built_in(each)]
-    bases = [part for each in own[1:] for part in _code_of(each)]
-    beside = registry.files_beside() if was_imported_by_us else []
-    return {"agent": fingerprint(*_code_of(agent)), "imports": fingerprint(*bases, *beside)}
-
-
-def _code_of(agent: type[Agent]) -> list[Path | bytes]:
-    try:
-        if (file := Path(inspect.getfile(agent))).is_file():
-            return [file]
-    except (OSError, TypeError):
-        pass
-    # Defined in a notebook.
-    methods = [each.__code__ for each in vars(agent).values() if inspect.isfunction(each)]
-    return [code.co_code + repr(code.co_consts).encode() for code in methods]
-
-
-def is_built_in(agent: type) -> bool:
-    return agent.__module__.startswith("roomwalk.")

@@ -62,6 +62,7 @@ def navigate(
         max_steps=max_steps,
         map="known" if agent.known_map else "unknown",
     )
+    config.text_only = not first.has_pictures
     with writing_run(folder, config, lambda _: Match()) as writer, spending:
         rollout = Rollout(
             episode, walk, lambda: (agent, agent.llm), known_map=agent.known_map, on_step=note

@@ -46,13 +46,13 @@ def step_test(
     # One limit for all, so that it tells nothing of a path, and never forces a stop.
     max_steps = max(chosen.max_steps, *(len(each.path) + 1 for each in usable))
     navigator = load_navigator(spec, options, chosen)
-    start = LedRolloutFactory(navigator, chosen.data, options.seed, max_steps)
+    rollouts = LedRolloutFactory(navigator, chosen.data, options.seed, max_steps)
     scored: list[EpisodeRecord] = []
     errors: list[str] = []
     usage = cached = Usage()
     with (
         Progress("Episodes", len(usable)) as progress,
-        closing(run_episodes(start, usable, options.concurrency)) as records,
+        closing(run_episodes(rollouts, usable, options.concurrency)) as records,
     ):
         for record in records:
             usage, cached = usage + record.usage, cached + record.cached_usage

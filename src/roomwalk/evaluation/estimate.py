@@ -4,7 +4,7 @@ import math
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.evaluation.records import EpisodeRecord
@@ -55,14 +55,13 @@ class _ScriptedModel(ChatModel):
         return Reply(text, usage=Usage(1, read, rough_tokens(text) + self._thinking_tokens))
 
 
-def estimate_run(start: RolloutFactory, episodes: Sequence[Episode], repeats: int) -> Estimate:
+def estimate_run(rollouts: RolloutFactory, episodes: Sequence[Episode], repeats: int) -> Estimate:
     """From a sample, scaled to all the episodes."""
-    spec, sample = start.navigator.spec, spread_sample(episodes, _SAMPLED_EPISODES, seed=0)
+    spec, sample = rollouts.navigator.spec, spread_sample(episodes, _SAMPLED_EPISODES, seed=0)
     size = len(episodes) * repeats
 
     def walked(episode: Episode, moves: float, thinking_tokens: int) -> EpisodeRecord:
-        navigator = replace(start.navigator, model=_ScriptedModel(moves, thinking_tokens))
-        return replace(start, navigator=navigator)(episode).run()
+        return rollouts.with_model(_ScriptedModel(moves, thinking_tokens))(episode).run()
 
     def scaled(records: Sequence[EpisodeRecord]) -> Usage:
         total = sum((each.usage for each in records), Usage())

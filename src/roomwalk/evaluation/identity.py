@@ -18,7 +18,8 @@ from typing import Any
 
 from roomwalk.agents.base import Agent
 from roomwalk.agents.conversation import DECIDING, transcript
-from roomwalk.agents.navigator import Navigator, is_built_in
+from roomwalk.agents.navigator import Navigator
+from roomwalk.agents.own_code import is_built_in
 from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.evaluation.run_folder import Run
@@ -85,9 +86,9 @@ class Match:
 
 class Identity:
     def __init__(
-        self, config: RunConfig, start: RolloutFactory, episodes: Sequence[Episode]
+        self, config: RunConfig, rollouts: RolloutFactory, episodes: Sequence[Episode]
     ) -> None:
-        self.config, self._start, self._spec = config, start, start.navigator.spec
+        self.config, self._rollouts, self._spec = config, rollouts, rollouts.navigator.spec
         self._episodes = {episode.instr_id: episode for episode in episodes}
         self._matches: dict[Path, Match] = {}
 
@@ -159,13 +160,13 @@ class Identity:
         ended = (each for each in run.episodes() if each.end != "error")
         if not self._spec.model:  # With no replies to keep apart, they can go in batches.
             outcomes = {each.instr_id: each.outcome() for each in ended}
-            for now in run_episodes(self._start, [self._episodes[name] for name in outcomes]):
+            for now in run_episodes(self._rollouts, [self._episodes[name] for name in outcomes]):
                 yield outcomes[now.instr_id], now, False
             return
         for stored in ended:
             model = _RecordedModel(stored)
-            start = replace(self._start, navigator=replace(self._start.navigator, model=model))
-            yield stored, start(self._episodes[stored.instr_id]).run(), model.differs
+            now = self._rollouts.with_model(model)(self._episodes[stored.instr_id]).run()
+            yield stored, now, model.differs
 
 
 class _RecordedModel(ChatModel):

@@ -5,10 +5,9 @@ from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel
 
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import R2R, Benchmark, Episode
 from roomwalk.world.graph import Graph
 
-SUCCESS_METRES = 3.0
 LENGTHS = ("tl", "steps", "ne")
 RATES = ("sr", "osr", "spl", "ndtw", "sdtw", "cls", "sr_finished")
 
@@ -30,9 +29,9 @@ class Metrics(BaseModel):
     """Success that also needs the agent to say `finished`. A prediction file does not tell."""
 
 
-def success_radius(graph: Graph) -> float:
+def success_radius(graph: Graph, benchmark: Benchmark = R2R) -> float:
     """Success is strictly nearer than this. With no scale, under one hop is the goal itself."""
-    return SUCCESS_METRES if graph.has_scale else 1.0
+    return benchmark.success_metres if graph.has_scale else 1.0
 
 
 def measure_episode(
@@ -40,7 +39,7 @@ def measure_episode(
 ) -> Metrics:
     """By the rule of the episode's benchmark. The episode must have a goal."""
     graph = episode.benchmark.scoring_graph(graph)
-    return measure(graph, episode.path, path, finished, episode.goal_viewpoints)
+    return measure(graph, episode.path, path, finished, episode.goal_viewpoints, episode.benchmark)
 
 
 def measure(
@@ -49,8 +48,9 @@ def measure(
     path: Sequence[str],
     finished: bool | None = None,
     goal_viewpoints: Collection[str] | None = None,
+    benchmark: Benchmark = R2R,
 ) -> Metrics:
-    radius = success_radius(graph)
+    radius = success_radius(graph, benchmark)
     walked, intended = graph.length(path), graph.length(reference)
     # One-way links can lead where there is no way back; a mean needs a finite error.
     apart = [

@@ -4,8 +4,8 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from roomwalk.agents.base import Agent, Decision, IllegalMove, LegalMoves, Notes
 from roomwalk.agents.conversation import DECIDING, Call, Conversation, InvalidReply
@@ -15,7 +15,7 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.errors import RoomwalkError, first_line
 from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.records import End, EpisodeRecord, Step
-from roomwalk.llm.chat import ModelFault, Usage
+from roomwalk.llm.chat import ChatModel, ModelFault, Usage
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.episode import Episode
@@ -132,6 +132,9 @@ class RolloutFactory:
     seed: int
     max_steps: int
     map_is_known: bool = False
+
+    def with_model(self, model: ChatModel | None) -> Self:
+        return replace(self, navigator=replace(self.navigator, model=model))
 
     def __call__(self, episode: Episode, on_step: OnStep | None = None) -> Rollout:
         building = self.data.building(episode.scan)

@@ -187,17 +187,19 @@ def default_folder(identity: Identity, source: str, anyway: bool) -> Path:
     return own
 
 
-def refuse_foreign_folder(folder: Path) -> None:
+def refuse_foreign_folder(folder: Path, holds_repeats: bool = False) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
         raise InputError(f"{folder}: is a file. Give --out a new or empty folder.")
     names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
-    if CONFIG in names:
+    if holds_repeats and all(re.fullmatch(r"seed--?\d+", name) for name in names):
+        return
+    if CONFIG in names and not holds_repeats:
         Run(folder)  # Refuses another program's file of that name.
     elif names:
         raise InputError(
-            f"{folder}: holds files that are no run. Give --out a new or empty folder."
+            f"{folder}: holds files of something else. Give --out a new or empty folder."
         )
 
 

@@ -25,31 +25,32 @@ class _Abandoned(BaseException):
 
 
 def run_episodes(
-    start: RolloutFactory,
+    rollouts: RolloutFactory,
     episodes: Sequence[Episode],
     concurrency: int | None = None,
     on_step: OnStep | None = None,
 ) -> Records:
     """Closing the generator abandons the episodes in flight."""
-    if start.navigator.prepared.forward_batch and not on_step:
-        return _in_batches(start, episodes, concurrency or _BATCH_SIZE)
-    concurrency = concurrency or (1 if on_step else usual_concurrency(start.navigator.spec.server))
+    if rollouts.navigator.prepared.forward_batch and not on_step:
+        return _in_batches(rollouts, episodes, concurrency or _BATCH_SIZE)
+    server = rollouts.navigator.spec.server
+    concurrency = concurrency or (1 if on_step else usual_concurrency(server))
     if concurrency == 1:
-        return (start(episode, on_step).run() for episode in episodes)
-    return _in_threads(start, episodes, concurrency, on_step)
+        return (rollouts(episode, on_step).run() for episode in episodes)
+    return _in_threads(rollouts, episodes, concurrency, on_step)
 
 
 def usual_concurrency(server: str | None) -> int:
     return _SERVER_CONCURRENCY if server else 1
 
 
-def _in_batches(start: RolloutFactory, episodes: Sequence[Episode], size: int) -> Records:
-    forward = start.navigator.prepared.forward_batch
+def _in_batches(rollouts: RolloutFactory, episodes: Sequence[Episode], size: int) -> Records:
+    forward = rollouts.navigator.prepared.forward_batch
     assert forward
     # Instructions of like length go together, which saves padding.
     order = sorted(range(len(episodes)), key=lambda index: len(episodes[index].instruction))
     for first in range(0, len(order), size):
-        batch = [start(episodes[index]) for index in sorted(order[first : first + size])]
+        batch = [rollouts(episodes[index]) for index in sorted(order[first : first + size])]
         while walking := [each for each in batch if not each.end]:
             started = time.perf_counter()
             forward([(each.agent, each.walk.observation) for each in walking])
@@ -61,7 +62,7 @@ def _in_batches(start: RolloutFactory, episodes: Sequence[Episode], size: int) -
 
 
 def _in_threads(
-    start: RolloutFactory, episodes: Sequence[Episode], concurrency: int, on_step: OnStep | None
+    rollouts: RolloutFactory, episodes: Sequence[Episode], concurrency: int, on_step: OnStep | None
 ) -> Records:
     waiting: queue.SimpleQueue[Episode] = queue.SimpleQueue()
     for episode in episodes:
@@ -80,7 +81,7 @@ def _in_threads(
     def work() -> None:
         try:
             while room.acquire() and not stopped.is_set():
-                ended.put(start(waiting.get_nowait(), after_step).run())
+                ended.put(rollouts(waiting.get_nowait(), after_step).run())
         except (queue.Empty, _Abandoned):
             pass
         except BaseException as failure:

@@ -19,6 +19,8 @@ class Benchmark:
 
     name: ClassVar[str] = "R2R"
     max_steps: ClassVar[int] = 15
+    success_metres: ClassVar[float] = 3.0
+    """A walk succeeds strictly nearer than this to the path's end. Also nDTW's and CLS's scale."""
     leading_metrics: ClassVar[tuple[str, ...]] = ("sr", "spl")
     caveat: ClassVar[str | None] = None
     """How its official scores differ from ours. Shown and stored with every score."""
@@ -38,7 +40,7 @@ class Benchmark:
     def goal_reader(
         self, folders: Sequence[Path]
     ) -> Callable[["Episode", Mapping[str, object]], "Episode"]:
-        """Sets an episode's `goal_viewpoints` from its record, where the 3 m rule is not the rule.
+        """Sets an episode's `goal_viewpoints` from its record, where distance is not the rule.
 
         One is made for each file of episodes. Other files that it needs are in `folders`.
         """

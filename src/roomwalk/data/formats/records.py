@@ -73,7 +73,7 @@ def _unwrapped(value: object, needed: Collection[Collection[str]]) -> object:
     """The list in {"episodes": [...]}."""
     if isinstance(value, dict) and set(map(key_of, value)).isdisjoint(chain(*needed)):
         lists = [each for each in value.values() if isinstance(each, list)]
-        if len(lists) == 1:
+        if len(lists) == 1 and all(isinstance(each, dict) for each in lists[0][:1]):
             return lists[0]
     return value
 
