@@ -1,5 +1,6 @@
 """The report, in a real browser."""
 
+import itertools
 import json
 import re
 from types import SimpleNamespace
@@ -10,14 +11,17 @@ from PIL import Image
 import roomwalk
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
+from roomwalk.data.folder import DataFolder
 from roomwalk.report.page import write_report
 from roomwalk.world.building import Building
+from roomwalk.world.env import BuildingEnv
 from roomwalk.world.graph import Graph, Link
 from tests.builders import FakeModel, write_json
-from tests.report.walks import run_walks
+from tests.report.walks import Obedient, run_walks
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
+PHONE = {"width": 360, "height": 740}
 MARKUP = "</script><img src=x onerror=console.log(1)><b>$title</b> &amp; <!--"
 
 
@@ -39,6 +43,9 @@ def test_filtering_to_failures_and_stepping_through_one(visit, report):
     page.get_by_label("Result").select_option("failed")
     expect(listed(page)).to_have_text(["1_0", "2_0"])
     listed(page).first.click()
+    expect(page.locator(".mistake")).to_have_text("Step 2 left the route.")
+    expect(page.locator(".decision h2")).to_have_text("Go to d")
+    page.keyboard.press("Home")
     steps = [
         ("Go to b", "a, 7.0"),
         ("Go to d", "b, 5.0"),
@@ -48,7 +55,7 @@ def test_filtering_to_failures_and_stepping_through_one(visit, report):
     for number, (decision, place) in enumerate(steps, 1):
         expect(page.locator(".decision h2")).to_have_text(decision)
         expect(page.locator(".decision p")).to_have_text(f"At {place} m from the goal")
-        expect(page.locator("[aria-current=step]")).to_have_text(str(number))
+        expect(page.locator("[aria-current=step]")).to_contain_text(str(number))
         page.keyboard.press("ArrowRight")
     page.keyboard.press("ArrowLeft")
     page.reload()
@@ -93,7 +100,7 @@ def test_an_error_shows_where_it_happened(visit, report):
 
 @pytest.mark.parametrize("fragment", ["", "#view=episodes", "#episode=1_0&step=2"])
 def test_a_phone_needs_no_sideways_scrolling(fragment, visit, report):
-    page = visit(report, fragment, viewport={"width": 360, "height": 740})
+    page = visit(report, fragment, viewport=PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -107,6 +114,9 @@ def test_dark_follows_the_system_until_it_is_switched(visit, report):
     assert brightness() < 50
     page.get_by_label("Switch between light and dark").click()
     assert brightness() > 200
+    page.reload()
+    page.wait_for_selector(".brand")
+    assert brightness() > 200
 
 
 def test_prompts_are_exact_and_markup_stays_text(visit, flat, tmp_path):
@@ -114,7 +124,7 @@ def test_prompts_are_exact_and_markup_stays_text(visit, flat, tmp_path):
     write_json(flat / "observations_list_summarized/flat.json", captions)
     replies = [f"Thought: {MARKUP}\r\n\n 台所 \nAction: {each}" for each in ("b", "c", "finished")]
     run = run_walks(flat, tmp_path / "run", [MARKUP], agent="navgpt", model=FakeModel(*replies))
-    page = visit(roomwalk.write_report(run))
+    page = visit(roomwalk.write_report(run), "#episode=0_0&step=1")
     assert page.locator("p.instruction").text_content() == MARKUP
     for step, reply in zip(next(run.episodes()).steps, replies, strict=True):
         assert page.locator("pre.prompt").text_content() == step.prompt
@@ -123,6 +133,13 @@ def test_prompts_are_exact_and_markup_stays_text(visit, flat, tmp_path):
         page.keyboard.press("ArrowRight")
     # At c it faces east, so its front is stored sector 2.
     assert page.locator("details td").nth(1).text_content() == f"{MARKUP} c2"
+    # Each move is remembered under its own step.
+    memory = page.locator(".memory li")
+    expect(memory).to_have_text([re.compile("room b"), re.compile("room c")])
+    assert memory.evaluate_all("all => all.map(each => each.value)") == [1, 2]
+    page.get_by_text("Exact prompt and reply").click()
+    page.locator("pre.prompt").press("Home")
+    expect(page.locator("[aria-current=step]")).to_contain_text("3")
 
 
 class Talkative(Agent):
@@ -143,6 +160,10 @@ class Talkative(Agent):
             memory="Saw a ladder.",
             attended_words={"finished at a": ["porch"]},
             warnings=["History was cut."],
+            room="attic",
+            confidence=0.4,
+            answer="This may be the porch.",
+            reply_fields={"Plan": "Turn back."},
         )
         return Decision(("b", "a"), stop=True, notes=notes)
 
@@ -152,7 +173,13 @@ def test_a_step_shows_all_of_its_notes(visit, flat, tmp_path):
     page = visit(roomwalk.write_report(run), "#episode=0_0&step=3")
     shown = {
         ".decision h2": "Go back through b to a, and stop",
-        ".decision .badge": "Decided by the scout",
+        ".decider": "Decided by the scout",
+        ".room": "attic",
+        ".confidence": "40% sure",
+        ".answer": "This may be the porch.",
+        "section:has(> .field)": "PlanTurn back.",
+        ".options li:has(.way)": "bway back",
+        ".compass .way": "1",
         ".thought": "Too far.",
         ".options li.chosen": "Stop at achosenseen earlierLeaned on: porch70%",
         ".options li:has(.pruned)": "Qepruned90° right, 2.0 mThe model gave it 100%25%",
@@ -165,8 +192,93 @@ def test_a_step_shows_all_of_its_notes(visit, flat, tmp_path):
     }
     for selector, text in shown.items():
         expect(page.locator(selector)).to_contain_text(text)
+    expect(page.locator(".map .arrow")).to_have_count(2)
     page.keyboard.press("End")
-    expect(page.locator(".decision")).to_contain_text("The walk ends hereAt a")
+    expect(page.locator(".decision")).to_contain_text("ends here40% sure of the placeAt a")
+
+
+def test_back_finds_the_list_as_it_was_left(visit, flat, tmp_path):
+    run = run_walks(flat, tmp_path / "run", ["."] * 130)
+    page = visit(run.folder / "report.html", "#view=episodes")
+    page.locator(".more").click()
+    link = listed(page).nth(110)
+    link.scroll_into_view_if_needed()
+    before = link.bounding_box()
+    link.click()
+    expect(page.locator(".mistake")).to_have_text("Step 1 stopped short of the goal.")
+    page.go_back()
+    expect(link).to_be_focused()
+    assert (link.bounding_box(), listed(page).count()) == (before, 130)
+
+
+class Mapped(Agent):
+    """The instruction is its whole route. It stops there, or with `?` finds nothing."""
+
+    uses_map = True
+
+    def decide(self, observation):
+        route, end = tuple(self.instruction.strip("?")), "finished"
+        if "?" in self.instruction:
+            end = "not_found"
+        odds = {f"finished at {route[-1]}": 0.3, "finished at f": 0.6}
+        return Decision(route, True, Notes(decided_by="scout", probabilities=odds), end)
+
+
+def test_a_walk_on_a_known_map_is_shown_place_by_place(visit, flat, tmp_path):
+    run = run_walks(flat, tmp_path / "run", ["bde", "b?", "b"], agent=Mapped, map="known", limit=2)
+    page = visit(run.folder / "report.html")
+    expect(page.locator("#top .badge")).to_have_text(["known map", "2 of 3"])
+    expect(page.locator(".notice")).to_contain_text(["knew the map", "2 of 3 episodes"])
+    page.get_by_role("link", name="Strayed later").click()
+    listed(page).first.click()
+    expect(page.locator(".steps button")).to_have_text(["←", "1", "✕ 1.1", "1.2", "End", "→"])
+    expect(page.locator(".decision")).to_contain_text("Go on to dAt b")
+    expect(page.locator(".options li")).to_contain_text(
+        ["dchosendead ahead", "creference90° right"]
+    )
+    page.keyboard.press("Home")
+    expect(page.locator(".decision h2")).to_have_text("Walk 3 moves to e, and stop")
+    expect(page.locator(".why")).to_contain_text("A stop at f was likelier (60%), but a stop")
+    page.evaluate("location.hash = '#episode=1_0'")
+    expect(page.locator(".episode-heading .badge")).to_have_text("✕ Not found")
+    expect(page.locator(".decision h2")).to_contain_text("no such place was found")
+
+
+def test_a_blocked_move_of_a_live_walk(visit, flat, tmp_path):
+    class Stuck(BuildingEnv):
+        def move(self, viewpoint):
+            if viewpoint != "c":
+                super().move(viewpoint)
+
+    env = Stuck(DataFolder(flat).building("flat"), "a", 0)
+    run = roomwalk.navigate(roomwalk.load_agent(Obedient), env, "bcd", out=tmp_path / "run")
+    page = visit(roomwalk.write_report(run.folder), "#episode=live_0&step=2")
+    expect(page.locator(".step .notice")).to_have_text("The move was blocked: it stayed at b.")
+    expect(page.locator(".map .arrow")).to_have_count(0)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".decision")).to_contain_text("Go to dAt b")
+
+
+def test_no_label_covers_another_and_stairs_are_marked(visit, house, tmp_path):
+    graph = house.graph("sample_house")
+    climbs = (each for each in house.split("val_unseen") if "stairs_top" in each.path[1:])
+    episode = next(each for each in climbs if graph.positions[each.start][2] < 2.5)
+    run = roomwalk.run(agent="reference", ids=episode.instr_id, out=tmp_path / "run")
+    page = visit(run.folder / "report.html", viewport=PHONE)
+    expect(page.locator(".steps button", has_text="↑")).to_have_count(1)
+    page.get_by_role("button", name="Whole floor").click()
+    badges = []
+    for _ in episode.path:
+        boxes = page.locator(".map :is(.tag circle, .label text, .start rect)").evaluate_all(
+            "all => all.map(each => each.getBoundingClientRect().toJSON())"
+        )
+        assert len(boxes) >= 4
+        for a, b in itertools.combinations(boxes, 2):
+            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+            assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) <= 0
+        badges += page.locator(".badge.stairs").all_text_contents()
+        page.keyboard.press("ArrowRight")
+    assert badges == ["↑ Up to floor 2"]
 
 
 def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):
@@ -189,7 +301,11 @@ def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):
     run = roomwalk.go("Next door.", data=tour, agent="random", out=tmp_path / "run")
     roomwalk.write_report(run)
     tour.rename(tmp_path / "moved")
-    page = visit(roomwalk.write_report(run))
+    page = visit(roomwalk.write_report(run), viewport=PHONE)
+    # The way on is 90 degrees to the right, and a phone shows less than half of the photo.
+    expect(page.locator(".pin .chosen")).to_have_count(1)
+    pin, window = (page.locator(each).bounding_box() for each in (".pin .chosen", ".window"))
+    assert pin["x"] + pin["width"] / 2 == pytest.approx(window["x"] + window["width"] / 2, abs=2)
     page.keyboard.press("ArrowRight")
     expect(page.locator(".legend")).to_contain_text("Not to scale")
     expect(page.get_by_alt_text("The view from __proto__")).to_have_js_property(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Failure = Literal[
     "invalid_reply",
+    "not_found",
     "passed_goal",
     "right_way_pruned",
     "looped",
@@ -36,6 +37,7 @@ FAILURES: dict[Failure, FailureText] = {
     "invalid_reply": FailureText(
         "Invalid reply", "The model named no option, even when corrected."
     ),
+    "not_found": FailureText("Not found", "It said that the building has no such place."),
     "passed_goal": FailureText("Passed the goal", "It was in the goal zone, and walked on."),
     "right_way_pruned": FailureText(
         "Right way pruned", "The next move of the reference path was not offered."
@@ -58,11 +60,11 @@ def failure_kind(record: EpisodeRecord) -> Failure | None:
     walked = set(record.path)
     furthest = max(index for index, each in enumerate(record.reference) if each in walked)
     moves = list(pairwise(record.path))
-    if record.end == "invalid_reply":
-        return "invalid_reply"
+    if record.end in ("invalid_reply", "not_found"):
+        return record.end
     if record.metrics.osr:
         return "passed_goal"
-    if _was_pruned(record, *record.reference[furthest : furthest + 2]):
+    if any(_was_pruned(record, *move) for move in pairwise(record.reference[furthest:][:2])):
         return "right_way_pruned"
     if len(set(moves)) < len(moves):
         return "looped"

@@ -4,7 +4,7 @@ import base64
 import logging
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -52,6 +52,8 @@ class MapNode(BaseModel):
     north: float
     links: dict[str, tuple[float, float]]
     """By neighbour: the length, and the heading on arrival."""
+    title: str | None = None
+    """What a tour calls it."""
     view: SceneText | None = None
     """Only where an episode went."""
 
@@ -99,6 +101,16 @@ class BuildingMaps(BaseModel):
             for scan, building in buildings.items()
         }
         self._add_photos(buildings, visited, most_photos)
+        return self
+
+    def with_at_most(self, photos: int | None) -> Self:
+        if photos is None:
+            return self
+        if photos and not any(plan.has_pictures for plan in self.plans.values()):
+            log.warning("--photos adds nothing: these buildings have no pictures.")
+        for plan in self.plans.values():
+            plan.photos = dict(islice(plan.photos.items(), photos))
+            photos -= len(plan.photos)
         return self
 
     def _add_photos(self, buildings: Mapping[str, Building], visited: Visited, most: int) -> None:
@@ -149,7 +161,8 @@ def _map_of(building: Building, visited: Collection[str], photos: dict[str, str]
                 end: (round(link.length, 5), round(graph.heading_after(name, end), 2))
                 for end, link in graph.links[name].items()
             },
-            view=_text_of(building.scenes.get(name)) if name in visited else None,
+            title=scene.title or None if (scene := building.scenes.get(name)) else None,
+            view=_text_of(scene) if name in visited else None,
         )
         for name, point in lay_out(graph).items()
     }

@@ -9,8 +9,10 @@ import gzip
 import hashlib
 import html
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from string import Template
 from typing import Any, TextIO
@@ -25,17 +27,25 @@ from roomwalk.evaluation.results import FAILURES, EpisodeResult, scores_of
 from roomwalk.evaluation.run_folder import METRICS, Run
 from roomwalk.llm.chat import Usage
 from roomwalk.report.maps import DEFAULT_PHOTOS, MAPS, BuildingMaps, Buildings, Visited
-from roomwalk.report.naming import data_name, marks_of, metric_titles, run_title
+from roomwalk.report.naming import (
+    marks_of,
+    metric_titles,
+    notices_of,
+    run_title,
+    source_of,
+)
 from roomwalk.storage import replacing, write_text
+from roomwalk.world.episode import R2R
 
 REPORT = "report.html"
 
 _ASSETS = Path(__file__).parent / "assets"
 # One script, in this order: each file may use what those before it define.
-_SCRIPTS = ("dom", "store", "overview", "list", "map", "compass", "step", "episode", "app")
+_SCRIPTS = ("dom", "store", "walk", "overview", "list", "map", "compass", "step", "episode", "app")
 _PACK_CHARACTERS = 1_500_000
 _WAITING_CHARACTERS = 8_000_000
 _GZIP_LEVEL = 3  # Half the time of level 6, for a page a quarter larger.
+_SHOWN_OPTIONS = {"map", "seed", "max_steps", "limit", "sample", "buildings", "ids"}
 _LONG_TEXTS = ("prompt", "reply", "reasoning")
 
 
@@ -46,6 +56,10 @@ class PageHeader(BaseModel):
     source: str
     expected: int
     marks: list[str] = []
+    notices: list[str] = []
+    """The marks that need a sentence."""
+    map_is_known: bool = False
+    leading_metrics: tuple[str, ...] = R2R.leading_metrics
     settings: dict[str, Any] = {}
     cost: float | None = None
     caveat: str | None = None
@@ -61,26 +75,43 @@ def write_report(
     photos: int | None = None,
 ) -> Path:
     """With no `data`, the buildings are those that the run folder kept from its last report."""
+    maps = partial(maps_of, run, data, photos=photos, store=out is None)
+    return write_page(out or run.folder / REPORT, _header(run), records_of(run), maps)
 
-    def maps_of(visited: Visited) -> BuildingMaps:
-        file = run.folder / MAPS
-        maps = BuildingMaps.read(file, run.config.fingerprints.get("data", ""))
-        wants_photos = photos and any(plan.has_pictures for plan in maps.plans.values())
-        if data or wants_photos or not maps.covers(visited):
-            most = DEFAULT_PHOTOS if photos is None else photos
-            maps.redraw(data or _data_of(run), visited, most)
-            if out is None:  # Otherwise the folder may be another's, and read-only.
-                write_text(file, maps.model_dump_json(exclude_none=True))
-        return maps
 
-    return write_page(out or run.folder / REPORT, _header(run), run.episodes(), maps_of)
+def maps_of(
+    run: Run, data: Buildings | None, visited: Visited, *, photos: int | None, store: bool
+) -> BuildingMaps:
+    """Without `store` the folder is left alone: it may be another's, and read-only."""
+    file = run.folder / MAPS
+    maps = BuildingMaps.read(file, run.config.fingerprints.get("data", ""))
+    plans = maps.plans.values()
+    lacks_photos = (photos or 0) > sum(len(plan.photos) for plan in plans) and any(
+        plan.has_pictures and not plan.photos.keys() >= set(visited.get(scan, ()))
+        for scan, plan in maps.plans.items()
+    )
+    if data or lacks_photos or not maps.covers(visited):
+        maps.redraw(data or _data_of(run), visited, DEFAULT_PHOTOS if photos is None else photos)
+        if store:
+            write_text(file, maps.model_dump_json(exclude_none=True))
+    return maps.with_at_most(photos)
+
+
+def records_of(run: Run) -> Iterator[EpisodeRecord]:
+    """NavGPT sums a move up on arrival, so its record has that a step late. It is moved back."""
+    for record in run.episodes():
+        steps = record.steps
+        if run.config.agent in ("navgpt", "retrieval") and steps and not steps[0].memory:
+            for step, later in pairwise(steps):
+                step.memory, later.memory = later.memory, ""
+        yield record
 
 
 def write_page(
     file: Path,
     header: PageHeader,
     records: Iterable[EpisodeRecord],
-    maps_of: Callable[[Visited], BuildingMaps],
+    get_maps: Callable[[Visited], BuildingMaps],
 ) -> Path:
     opening, closing = _frame(header.title)
     with replacing(file) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as page:
@@ -93,7 +124,7 @@ def write_page(
             rows.append(_list_row(results[-1]) | {"pack": packer.add(record)})
             visited[record.scan].update(dict.fromkeys(record.path))
         packer.finish()
-        maps = maps_of(visited)
+        maps = get_maps(visited)
         unit = "m" if all(plan.has_scale for plan in maps.plans.values()) else "hops"
         index = {"header": header.model_dump(mode="json"), "rows": rows, **_overview(results, unit)}
         _write_block(page, "index", _json(index | {"plans": _write_plans(page, maps)}))
@@ -127,19 +158,21 @@ def _frame(title: str) -> tuple[str, str]:
 
 def _header(run: Run) -> PageHeader:
     config = run.config
-    episodes = config.split or (config.episodes_file and Path(config.episodes_file).name)
     summary = run.metrics if (run.folder / METRICS).exists() else None
-    flags = config.model_dump(include={"seed", "max_steps", "limit", "sample"})
+    flags = config.model_dump(include=_SHOWN_OPTIONS)
     settings = flags | config.settings | {"roomwalk": config.versions.get("roomwalk")}
     return PageHeader(
         title=run_title(config),
-        source=f"{episodes or 'One instruction'} in {data_name(config.data)}",
+        source=source_of(config),
         expected=config.episodes,
         marks=marks_of(config),
+        notices=notices_of(config),
+        map_is_known=config.map == "known",
+        leading_metrics=summary.leading_metrics if summary else R2R.leading_metrics,
         settings={
             name: value
             for name, value in settings.items()
-            if value is not None and not name.endswith("_url")
+            if value not in (None, ()) and not name.endswith("_url")
         },
         cost=summary and summary.cost,
         caveat=summary and summary.caveat,
@@ -182,7 +215,7 @@ def _overview(results: Sequence[EpisodeResult], length_unit: str) -> dict[str, o
 
 def _list_row(result: EpisodeResult) -> dict[str, object]:
     outcome, metrics = result.outcome, result.outcome.metrics
-    unscored = "error" if outcome.end == "error" else "unscored"
+    unscored = {"error": "error", "not_found": "declined"}.get(outcome.end, "unscored")
     return {
         "id": outcome.instr_id,
         "building": result.episode.scan,
@@ -211,12 +244,7 @@ def _breakdown(
     for result in results:
         if result.outcome.metrics:
             groups[key_of(result)].append(result)
-    return [
-        {"key": key, "interval": scores.intervals.get("sr")}
-        | scores.model_dump(include={"episodes", "sr", "spl", "ne"})
-        for key in sorted(groups)
-        for scores in [scores_of(groups[key])]
-    ]
+    return [{"key": key} | scores_of(groups[key]).model_dump() for key in sorted(groups)]
 
 
 def _write_block(page: TextIO, name: str, content: str) -> None:
@@ -240,7 +268,7 @@ class _Pack:
     characters: int = 0
 
     def add(self, record: EpisodeRecord) -> None:
-        kept = {"path", "reference", "heading", "error", "steps"}
+        kept = {"path", "reference", "goal_viewpoints", "heading", "error", "steps"}
         if any(step.prompt or step.other_calls for step in record.steps):
             episode = record.model_dump(include=kept, exclude_defaults=True)
             for step in episode["steps"]:

@@ -1,12 +1,25 @@
 // The header, and choosing the view from the address.
 
-let keys = NOTHING;
+const THEME = "roomwalk-theme";
+// Keys that an element needs for its own scrolling.
+const SCROLL_KEYS = { pre: ["Home", "End"], ".window": ["Home", "End", "ArrowLeft", "ArrowRight"] };
+
+let shown = {};
 let latestRequest = 0;
+
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null; // Some browsers give a file no storage.
+  }
+}
 
 function switchTheme() {
   const root = document.documentElement;
   const isDark = getComputedStyle(root).colorScheme === "dark";
   root.dataset.theme = isDark ? "light" : "dark";
+  withStorage((storage) => storage.setItem(THEME, root.dataset.theme));
 }
 
 function drawHeader(query, isOverview) {
@@ -33,9 +46,7 @@ function drawHeader(query, isOverview) {
 }
 
 async function viewOf(query) {
-  if (!query.episode) {
-    return { content: query.view === "episodes" ? listView(query) : overviewView() };
-  }
+  if (!query.episode) return query.view === "episodes" ? listView(query) : { content: overviewView() };
   const row = report.rows.find(({ id }) => id === query.episode);
   if (!row) return { content: el("p.notice", {}, `This report has no episode ${query.episode}.`) };
   return episodeView(await loadEpisode(row), query);
@@ -45,23 +56,29 @@ async function show() {
   const request = ++latestRequest;
   const isOneWalk = !location.hash && report.rows.length === 1;
   const query = isOneWalk ? { episode: report.rows[0].id } : currentQuery();
-  keys = NOTHING;
+  shown.leave?.();
+  shown = {};
   const view = await viewOf(query);
   if (request !== latestRequest) return;
   drawHeader(query, !query.episode && query.view !== "episodes");
   replace(document.getElementById("view"), view.content);
-  keys = view.keys ?? NOTHING;
-  view.start?.();
+  shown = view;
+  lastEpisode = query.episode;
   scrollTo(0, 0);
+  view.start?.();
 }
 
 addEventListener("keydown", (event) => {
-  const isTaken = event.altKey || event.ctrlKey || event.metaKey || event.target.closest("input, select, .window");
-  const action = keys[event.key] ?? keys[event.key.toLowerCase()];
-  if (action && !isTaken) {
+  const isTaken = event.altKey || event.ctrlKey || event.metaKey || event.target.closest("input, select");
+  const scrolls = Object.entries(SCROLL_KEYS).some(([selector, keys]) => keys.includes(event.key) && event.target.closest(selector));
+  const action = shown.keys?.[event.key] ?? shown.keys?.[event.key.toLowerCase()];
+  if (action && !isTaken && !scrolls) {
     event.preventDefault();
     action();
   }
 });
 addEventListener("hashchange", show);
+history.scrollRestoration = "manual";
+const theme = withStorage((storage) => storage.getItem(THEME));
+if (theme) document.documentElement.dataset.theme = theme;
 await show();

@@ -1,7 +1,6 @@
 // The eight sectors around the agent, and the choices that a step had.
 
 const SECTORS = ["front", "front-right", "right", "back-right", "back", "back-left", "left", "front-left"];
-const FINISHED = "finished";
 const STOP_AT = "finished at ";
 const LEAST_SHOWN_PROBABILITY = 0.02;
 
@@ -12,13 +11,19 @@ function chosenId({ choice, route }) {
   return choice === FINISHED && route.length ? STOP_AT + route.at(-1) : choice;
 }
 
+function likeliestId({ probabilities }) {
+  return Object.keys(probabilities).reduce((best, id) => (probabilities[id] <= probabilities[best] ? best : id), undefined);
+}
+
 /** Neighbours, then further places that were weighed, then stopping. A tag names each on screen. */
 function choicesOf(step) {
   const neighbours = new Map(step.options.map((option) => [option.id, option]));
-  const likely = Object.keys(step.probabilities).filter((id) => step.probabilities[id] >= LEAST_SHOWN_PROBABILITY);
+  const likely = Object.keys(step.probabilities).filter(
+    (id) => step.probabilities[id] >= LEAST_SHOWN_PROBABILITY || id === likeliestId(step),
+  );
   const ids = new Set([...neighbours.keys(), ...likely, ...Object.keys(step.labels), chosenId(step) ?? FINISHED]);
   ids.delete(FINISHED);
-  if (!step.isArrival) ids.add(FINISHED);
+  if (step.number) ids.add(FINISHED);
   return [...ids].map((id, number) => {
     const label = step.labels[id];
     const stops = id === FINISHED || id.startsWith(STOP_AT);
@@ -30,12 +35,16 @@ function choicesOf(step) {
       tag: label?.length <= 2 ? label : stops ? "■" : String(number + 1),
       option: neighbours.get(id),
       isChosen: id === chosenId(step),
+      isWay: id === step.route[0],
       isPruned: step.pruned_sectors.includes(neighbours.get(id)?.sector),
     };
   });
 }
 
-const tagClasses = ({ isChosen, isPruned }) => `tag.${isChosen ? "chosen" : isPruned ? "pruned" : ""}`;
+const tagClasses = ({ isChosen, isWay, isPruned }) => `tag.${isChosen ? "chosen" : isWay ? "way" : isPruned ? "pruned" : ""}`;
+// The way taken gets its room first.
+const byImportance = (choices) => choices.toSorted((a, b) => b.isChosen - a.isChosen || b.isWay - a.isWay);
+const TAG_SIZE = 21;
 const htmlTag = (choice) => el(`span.${tagClasses(choice)}`, {}, choice.tag);
 const svgTag = (choice) => svg(`g.${tagClasses(choice)}`, {}, svg("circle", { r: 9.5 }), svg("text", { y: 3.8 }, choice.tag));
 
@@ -63,23 +72,25 @@ function compass(step) {
       score != null && svg("text.score", { x, y: y + 10 }, score.toFixed(2)),
     );
   };
-  let crowded = false;
-  const spoke = (choice, number, all) => {
-    crowded = !crowded && number > 0 && choice.option.heading - all[number - 1].option.heading < 24;
-    const [x, y] = polar(crowded ? 28 : 48, choice.option.heading);
-    return svg(
-      "g",
-      {},
-      svg(`path.spoke.${choice.isChosen ? "chosen" : ""}`, { d: `M0 0L${x} ${y}` }),
-      svg("g", { transform: `translate(${x} ${y})` }, svgTag(choice)),
-    );
+  const claim = spacer(2 * outer, 2 * outer);
+  const spoke = (choice) => {
+    const { heading } = choice.option;
+    const places = [0, 12, -12, 24, -24, 36, -36, 50, -50].flatMap((turn) => [50, 28].map((radius) => polar(radius, heading + turn)));
+    const centres = places.map(([x, y]) => [x + outer, y + outer]);
+    const [x, y] = claim(TAG_SIZE - 2, TAG_SIZE - 2, centres, { force: true }).map((each) => each - outer);
+    return {
+      line: svg(`path.spoke.${choice.isWay ? "chosen" : ""}`, { d: `M0 0L${x} ${y}` }),
+      tag: svg("g", { transform: `translate(${x} ${y})` }, svgTag(choice)),
+    };
   };
+  const spokes = byImportance(choicesOf(step).filter((choice) => choice.option)).map(spoke);
   return svg(
     "svg.compass",
     { viewBox: "-106 -106 212 212", role: "img", "aria-label": "The eight sectors, with the agent facing up" },
     svg("pattern", { id: "hatch", width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" }, svg("path", { d: "M3 0V6" })),
     SECTORS.map(wedge),
-    choicesOf(step).filter((choice) => choice.option).map(spoke),
+    spokes.map(({ line }) => line),
+    spokes.map(({ tag }) => tag),
     svg("g.agent", {}, svg("circle", { r: 11 }), svg("path.nose", { d: "M0-7 5 5 0 2.5-5 5z" })),
   );
 }

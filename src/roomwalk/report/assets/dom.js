@@ -58,9 +58,27 @@ function bar(percent, interval, tone = "") {
 
 const count = (number) => Math.round(number).toLocaleString("en");
 const decimal = (number, digits = 1) => (number == null ? "–" : number.toFixed(digits));
+const percent = (share) => `${decimal(100 * share, 0)}%`;
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const shortName = (id) => (/^[0-9a-f]{32}$/.test(id) ? id.slice(0, 8) : id);
 const wrapped = (degrees) => ((((degrees + 180) % 360) + 360) % 360) - 180;
+
+/**
+ * Keeps labels off each other within `width` by `height`. The function that it returns takes a
+ * label's size and possible centres, best first, and claims the first that is free, if any is.
+ */
+function spacer(width, height) {
+  const taken = [];
+  const isFree = ([x, y], across, down) =>
+    Math.abs(x - width / 2) <= (width - across) / 2 &&
+    Math.abs(y - height / 2) <= (height - down) / 2 &&
+    taken.every((box) => Math.abs(x - box.x) >= (across + box.across) / 2 || Math.abs(y - box.y) >= (down + box.down) / 2);
+  return (across, down, centres, { force = false } = {}) => {
+    const centre = centres.find((each) => isFree(each, across, down)) ?? (force ? centres[0] : null);
+    if (centre) taken.push({ x: centre[0], y: centre[1], across, down });
+    return centre;
+  };
+}
 
 /** The point `radius` away, `degrees` clockwise from straight up. */
 function polar(radius, degrees) {

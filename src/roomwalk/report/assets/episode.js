@@ -2,7 +2,7 @@
 
 /** Returns the view's elements, its keys, and what to do once it is on screen. */
 function episodeView(episode, query) {
-  const { row, steps, plan } = episode;
+  const { row, steps, plan, mistake } = episode;
   const instruction = el("p.instruction");
   const strip = el("nav.steps", { "aria-label": "Steps" });
   const mapTools = el("div.tools");
@@ -20,11 +20,13 @@ function episodeView(episode, query) {
   function goToStep(wanted) {
     index = Math.max(0, Math.min(steps.length - 1, wanted));
     const step = steps[index];
-    remember({ ...query, step: index && index + 1 });
+    remember({ ...query, step: step.name });
     replace(instruction, highlighted(row.instruction, step.attended_words[chosenId(step)] ?? []));
-    keepingFocus(strip, () => replace(strip, stepButtons(steps, index, goToStep)));
+    keepingFocus(strip, () => replace(strip, stepButtons(episode, index, goToStep)));
     replace(panel, stepPanel(episode, index));
     drawMap({ floor: plan.places[step.viewpoint].floor });
+    const current = strip.querySelector("[aria-current]");
+    strip.scrollLeft = current.offsetLeft - (strip.clientWidth - current.offsetWidth) / 2;
     const photoWindow = panel.querySelector(".window");
     if (photoWindow) photoWindow.scrollLeft = (photoWindow.scrollWidth - photoWindow.clientWidth) / 2;
   }
@@ -41,6 +43,7 @@ function episodeView(episode, query) {
     content: [
       episodeHeading(row, previous, next),
       instruction,
+      mistake && el("p.mistake", {}, el("button", { click: () => goToStep(mistake.index) }, stepTitle(steps[mistake.index])), ` ${mistake.text}.`),
       el("div.stepper", {}, strip, el("p.note.keys", {}, el("kbd", {}, "←"), el("kbd", {}, "→"), " steps ", el("kbd", {}, "K"), el("kbd", {}, "J"), " episodes")),
       el("div.stage", {}, el("div.card.plan", {}, mapTools, drawing, mapLegend(episode)), panel),
     ],
@@ -53,8 +56,15 @@ function episodeView(episode, query) {
       j: () => follow(next),
       Escape: () => follow(listAddress(query)),
     },
-    start: () => goToStep((Number.parseInt(query.step) || 1) - 1),
+    start: () => goToStep(query.step ? indexOfStep(steps, query.step) : (mistake?.index ?? 0)),
   };
+}
+
+const stepTitle = (step) => (step.isArrival ? "The walk" : `Step ${step.name}`);
+
+function indexOfStep(steps, name) {
+  const index = steps.findIndex((step) => step.name === name);
+  return index >= 0 ? index : Number(name) > 1 ? steps.length - 1 : 0;
 }
 
 const listAddress = (query) => address({ ...query, view: "episodes", episode: "", step: "" });
@@ -91,15 +101,21 @@ function episodeHeading(row, previous, next) {
   );
 }
 
-function stepButtons(steps, index, goToStep) {
+function stepButtons({ steps, plan, mistake }, index, goToStep) {
   const arrow = (text, label, target) =>
     el("button", { "aria-label": label, "aria-disabled": !steps[target], click: () => goToStep(target) }, text);
-  const numbered = (step, number) =>
-    el(
-      "button",
-      { "aria-current": number === index && "step", click: () => goToStep(number) },
-      step.isArrival ? "End" : number + 1,
+  const numbered = (step, number) => {
+    const change = floorChange(plan, step);
+    const isMistake = number === mistake?.index;
+    const hints = [isMistake && mistake.text, change && `${change.word.toLowerCase()} to floor ${change.floor}`];
+    return el(
+      `button.${isMistake ? "wrong" : ""}`,
+      { "aria-current": number === index && "step", title: hints.filter(Boolean).join("; ") || null, click: () => goToStep(number) },
+      isMistake && "✕ ",
+      step.isArrival ? "End" : step.name,
+      change?.arrow,
     );
+  };
   return [arrow("←", "Previous step", index - 1), steps.map(numbered), arrow("→", "Next step", index + 1)];
 }
 

@@ -33,10 +33,17 @@ function matchingRows({ q = "", show, building, length, sort = "id" }) {
   });
 }
 
+// So that coming back from an episode finds the list as it was left.
+let leftList = {};
+let lastEpisode = null;
+
 function listView(query) {
+  const filters = () => JSON.stringify(["q", "show", "building", "length", "sort"].map((name) => query[name] || ""));
+  const left = leftList.filters === filters() ? leftList : {};
+  const lastSeen = matchingRows(query).findIndex(({ id }) => id === lastEpisode);
   const results = el("div.card.list");
   const tally = el("span.note", { role: "status" });
-  let most = PAGE_ROWS;
+  let most = Math.max(left.most ?? PAGE_ROWS, lastSeen + 1);
 
   function change(changes) {
     remember(Object.assign(query, changes));
@@ -59,7 +66,14 @@ function listView(query) {
   }
 
   draw();
-  return [el("div.filters", {}, filterControls(query, change), tally), results];
+  return {
+    content: [el("div.filters", {}, filterControls(query, change), tally), results],
+    start() {
+      scrollTo(0, left.scrollY ?? 0);
+      results.querySelectorAll("tbody a")[lastSeen]?.focus();
+    },
+    leave: () => (leftList = { filters: filters(), most, scrollY }),
+  };
 }
 
 function filterControls(query, change) {

@@ -1,17 +1,18 @@
 // The top-down map of one floor, with the reference path, the walk and the goal zone.
 
 const CORRIDOR_METRES = 2.3;
-const NAMES_FIT_AT_SCALE = 80;
+const NAMES_FIT_AT_SCALE = 50;
 
-const pairs = (path) => path.slice(1).map((end, index) => [path[index], end]);
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
 
-/** Pixels for each place, such that `names` fill the frame. */
-function projection(plan, names, width, height) {
-  const margin = plan.has_scale ? plan.goal_radius + 0.3 : 0.5;
+/** Pixels for each place, such that `names` and the goal's circle fill the frame. */
+function projection({ plan, goal, hasGoalCircle }, names, width, height) {
+  const margin = (name) => (name === goal && hasGoalCircle ? plan.goal_radius + 0.3 : plan.has_scale ? 1.2 : 0.4);
   const extent = (axis) => {
-    const values = names.map((name) => plan.places[name][axis]);
-    const [low, high] = [Math.min(...values), Math.max(...values)];
-    return [(low + high) / 2, high - low + 2 * margin];
+    const low = Math.min(...names.map((name) => plan.places[name][axis] - margin(name)));
+    const high = Math.max(...names.map((name) => plan.places[name][axis] + margin(name)));
+    return [(low + high) / 2, high - low];
   };
   const [[x, across], [y, down]] = [extent("x"), extent("y")];
   const scale = Math.min(width / across, height / down, plan.has_scale ? 60 : 170);
@@ -19,21 +20,22 @@ function projection(plan, names, width, height) {
     width / 2 + (plan.places[name].x - x) * scale,
     height / 2 - (plan.places[name].y - y) * scale,
   ];
-  return { at, scale };
+  return { at, scale, width, height };
 }
 
-/** `floor` is drawn in full; the routes on other floors are faint. */
+/** `floor` is drawn in full; the routes on other floors are faint, but for this step's. */
 function floorMap(episode, index, { floor, whole }, goToStep) {
-  const { plan, steps, path, reference, goal, toGoal } = episode;
+  const { plan, steps, path, reference, goal } = episode;
   const { places } = plan;
-  const [width, height] = innerWidth < 600 ? [360, 330] : [580, 470];
+  const [width, height] = innerWidth < 600 ? [360, 360] : [580, 470];
+  const isMapped = (name) => Object.hasOwn(places, name);
   const isHere = (name) => places[name].floor === floor;
   const onFloor = Object.keys(places).filter(isHere);
-  const route = [...path, ...reference];
-  const offered = steps.flatMap((each) => each.options.map(({ id }) => id)).filter((id) => Object.hasOwn(places, id));
-  const nearRoute = plan.has_scale ? route : [...route, ...offered];
-  const framed = whole || !route.some(isHere) ? [...onFloor, ...route] : nearRoute;
-  const { at, scale } = projection(plan, framed, width, height);
+  const route = [...path, ...reference].filter(isMapped);
+  const offered = steps.flatMap((each) => each.options.map(({ id }) => id)).filter(isMapped);
+  const framed = [...route, ...offered, ...(whole || !route.some(isHere) ? onFloor : [])];
+  const frame = projection(episode, framed, width, height);
+  const { at, scale } = frame;
 
   const trace = (edges) => edges.map(([start, end]) => `M${at(start)}L${at(end)}`).join("");
   const lines = (classes, edges) => [
@@ -47,48 +49,97 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
       svg("title", {}, name),
       shapes,
     );
-
-  // With no floor plan to go by, names are what a reader knows the places by.
-  const isNamed = !plan.has_scale && scale >= NAMES_FIT_AT_SCALE;
-  // On the side that neither the route nor a name uses.
-  const caption = (text, name, neighbour = name) => {
-    const y = isNamed || at(neighbour)[1] > at(name)[1] ? -18 : 27;
-    return svg("text", { y }, text, !isHere(name) && `, floor ${places[name].floor + 1}`);
+  const arrow = ([start, end]) => {
+    const [[x, y], [toX, toY]] = [at(start), at(end)];
+    const turn = (Math.atan2(toY - y, toX - x) * 180) / Math.PI;
+    return svg("path.arrow", { d: "M7 0-5 6.5-5-6.5z", transform: `translate(${(x + toX) / 2} ${(y + toY) / 2}) rotate(${turn})` });
   };
 
   const step = steps[index];
-  const walked = steps.slice(0, index).reduce((moves, earlier) => moves + earlier.route.length, 0);
+  const moves = (some) => some.flatMap((each) => pairs([each.viewpoint, ...each.reached]));
+  const now = moves([step]);
+  const blocked = step.arrived_at == null ? [] : pairs([step.viewpoint, ...step.route].filter(isMapped));
   const edges = onFloor.flatMap((start) => Object.keys(places[start].links).filter(isHere).map((end) => [start, end]));
-  const inZone = (name) => toGoal?.get(name) < plan.goal_radius;
   const stepAt = (name) => {
     const later = steps.findIndex((each, number) => number > index && each.viewpoint === name);
     return later >= 0 ? later : steps.findIndex((each) => each.viewpoint === name);
   };
+  const { leaders, labels } = mapLabels(episode, step, floor, frame);
 
   return svg(
     "svg.map",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Map, standing at ${step.viewpoint}` },
     plan.has_scale && svg("path.ground", { d: trace(edges), "stroke-width": CORRIDOR_METRES * scale }),
-    goal !== null && plan.has_scale && marker("zone", goal, {}, svg("circle", { r: plan.goal_radius * scale })),
+    episode.hasGoalCircle && marker("zone", goal, {}, svg("circle", { r: plan.goal_radius * scale })),
     svg("path.edges", { d: trace(edges) }),
     onFloor.map((name) => marker("place", name, {}, svg("circle", { r: 3 }))),
     lines("reference", pairs(reference)),
-    lines("walk.later", pairs(path.slice(walked))),
-    lines("walk", pairs(path.slice(0, walked + 1))),
-    lines("walk.now", pairs([step.viewpoint, ...step.route])),
-    Object.keys(places).filter(inZone).map((name) => marker("counts", name, {}, svg("circle", { r: name === goal ? 13 : 8 }))),
+    lines("walk.later", moves(steps.slice(index + 1))),
+    lines("walk", moves(steps.slice(0, index))),
+    svg("path.walk.blocked", { d: trace(blocked) }),
+    svg("path.walk.now", { d: trace(now) }),
+    Object.keys(places).filter(episode.succeedsAt).map((name) => marker("counts", name, {}, svg("circle", { r: name === goal ? 13 : 8 }))),
+    leaders,
     [...new Set(steps.map((each) => each.viewpoint))].map((name) =>
       marker("stood", name, { click: () => goToStep(stepAt(name)) }, svg("circle", { r: 4.5 })),
     ),
-    isNamed && onFloor.map((name) => marker("place", name, {}, svg("text", { y: 27 }, shortName(name)))),
-    marker("start", path[0], { click: () => goToStep(0) }, svg("rect", { x: -6, y: -6, width: 12, height: 12 }), caption("Start", path[0], path[1] ?? reference[1])),
-    goal !== null && marker("goal", goal, {}, svg("path", { d: "M0-9 9 0 0 9-9 0z" }), caption("Goal", goal, reference.at(-2))),
-    choicesOf(step)
-      .filter(({ place, stops, isChosen }) => Object.hasOwn(places, place) && (isChosen || !stops))
-      .map((choice) => marker("offer", choice.place, {}, svgTag(choice))),
+    now.map(arrow),
+    marker("start", path[0], { click: () => goToStep(0) }, svg("rect", { x: -6, y: -6, width: 12, height: 12 })),
+    goal !== null && marker("goal", goal, {}, svg("path", { d: "M0-9 9 0 0 9-9 0z" })),
     marker("agent", step.viewpoint, {}, agentShape(step.heading + places[step.viewpoint].north)),
+    labels,
     plan.has_scale && scaleBar(scale, height),
   );
+}
+
+/** Tags and words, each clear of the rest. One that had to move is tied to its place by a line. */
+function mapLabels({ plan, steps, path, goal, nameOf }, step, floor, { at, scale, width, height }) {
+  const { places } = plan;
+  const claim = spacer(width, height);
+  const [leaders, labels] = [[], []];
+  const around = (name, across, down, gaps) =>
+    gaps.flatMap((gap) =>
+      [180, 0, 90, 270, 135, 225, 45, 315].map((degrees) => {
+        const [x, y] = polar(1, degrees).map((each) => Math.round(each));
+        return [at(name)[0] + x * (gap + across / 2), at(name)[1] + y * (gap + down / 2)];
+      }),
+    );
+  const put = (classes, name, centre, content, isTied) => {
+    if (isTied) leaders.push(svg("path.leader", { d: `M${at(name)}L${centre}` }));
+    labels.push(svg(`g.${classes}`, { transform: `translate(${centre})` }, content));
+  };
+  const write = (classes, name, text, gaps) => {
+    const across = ruler.measureText(text).width + 4;
+    const centres = around(name, across, 16, gaps);
+    const centre = claim(across, 16, centres);
+    if (centre) put(`label.${classes}`, name, centre, svg("text", { y: 4 }, text), centres.indexOf(centre) >= 16);
+  };
+  const gaps = [9, 15, 28, 42, 60, 80];
+  const withFloor = (text, name) => (places[name].floor === floor ? text : `${text}, floor ${places[name].floor + 1}`);
+
+  claim(80, 26, [[44, height - 20]], { force: true }); // The scale bar.
+  claim(24, 24, [at(step.viewpoint)], { force: true });
+  claim(15, 15, [at(path[0])], { force: true });
+  if (goal !== null) claim(21, 21, [at(goal)], { force: true });
+  const choices = choicesOf(step).filter(({ place, stops, isChosen }) => Object.hasOwn(places, place) && (isChosen || !stops));
+  for (const choice of byImportance(choices)) {
+    const own = at(choice.place);
+    const centre = claim(TAG_SIZE, TAG_SIZE, [own, ...around(choice.place, TAG_SIZE, TAG_SIZE, [2, 12, ...gaps.slice(2)])]);
+    const isFaint = places[choice.place].floor !== floor && !choice.isChosen && !choice.isWay;
+    if (centre) put(`offer.${isFaint ? "other-floor" : ""}`, choice.place, centre, svgTag(choice), centre !== own);
+  }
+  write("end", path[0], withFloor("Start", path[0]), gaps);
+  if (goal !== null) write("end", goal, withFloor("Goal", goal), gaps);
+  for (const each of steps) {
+    const change = floorChange(plan, each);
+    const isShown = each === step || (places[each.viewpoint].floor === floor && !floorChange(plan, step));
+    if (change && isShown) write("stairs", each.viewpoint, `${change.arrow} to floor ${change.floor}`, gaps);
+  }
+  // With no floor plan to go by, names are what a reader knows the places by.
+  if (!plan.has_scale && scale >= NAMES_FIT_AT_SCALE) {
+    for (const name of new Set([...path, ...Object.keys(places)])) write("name", name, nameOf(name), [6, 13]);
+  }
+  return { leaders, labels };
 }
 
 function agentShape(heading) {
@@ -111,7 +162,7 @@ function scaleBar(scale, height) {
   );
 }
 
-function mapLegend({ plan, goal }) {
+function mapLegend({ plan, goal, steps, hasGoalCircle }) {
   const key = (shape, text) => el("span", {}, svg("svg", { viewBox: "-14 -9 28 18", "aria-hidden": true }, shape), text);
   const stroke = (classes) => svg(`path.${classes}`, { d: "M-11 0H11" });
   const disc = (classes, r) => svg(`g.${classes}`, {}, svg("circle", { r }));
@@ -121,9 +172,10 @@ function mapLegend({ plan, goal }) {
     key(stroke("walk"), "Walked"),
     key(stroke("walk.now"), "This step"),
     key(stroke("walk.later"), "Still to walk"),
+    steps.some((step) => step.arrived_at != null) && key(stroke("walk.blocked"), "Tried"),
     goal !== null && [
       key(stroke("reference"), "Reference"),
-      plan.has_scale && key(disc("zone", 8), `${plan.goal_radius} m around the goal`),
+      hasGoalCircle && key(disc("zone", 8), `${plan.goal_radius} m around the goal`),
       key(disc("counts", 6), "A stop here succeeds"),
     ],
     !plan.has_scale && el("strong", {}, "Not to scale: laid out from the directions of the links."),

@@ -5,7 +5,13 @@ const METRIC_MEANINGS = {
   spl: "Success, weighted by path length",
   osr: "Was in the goal zone at some point",
   ne: "Distance left to the goal",
+  ndtw: "How closely it kept to the route",
+  sdtw: "Success, weighted by nDTW",
+  cls: "How much of the route it covered",
 };
+// The benchmark's own metrics come first.
+const TILES = [...new Set([...report.header.leading_metrics, "sr", "spl", "osr", "ne"])].slice(0, 4);
+const metricNamed = (name) => report.metrics.find((metric) => metric.name === name);
 
 const listLink = (filters, text) => el("a", { href: address({ view: "episodes", ...filters }) }, text);
 const span = (interval) => `${decimal(interval[0])} to ${decimal(interval[1])}`;
@@ -13,12 +19,12 @@ const span = (interval) => `${decimal(interval[0])} to ${decimal(interval[1])}`;
 function overviewView() {
   const cost = !report.header.is_predictions && costCard();
   if (!report.scored) return [notices(), el("div.columns", {}, cost, settingsCard())];
-  const others = report.metrics.filter(({ name }) => !METRIC_MEANINGS[name]);
+  const others = report.metrics.filter(({ name }) => !TILES.includes(name));
   const byBuilding = breakdownCard("By building", "Building", report.buildings, "building");
   const byLength = breakdownCard("By path length", "Reference moves", report.lengths, "length");
   return [
     notices(),
-    el("div.tiles", {}, Object.keys(METRIC_MEANINGS).map(metricTile)),
+    el("div.tiles", {}, TILES.map(metricTile)),
     el(
       "div.columns",
       {},
@@ -33,8 +39,7 @@ function notices() {
   const { header, rows, ends, scored } = report;
   const notice = (...content) => el("p.notice", {}, content);
   return [
-    header.marks.includes("harness check") &&
-      notice("This agent was given the reference path. Its scores check the harness, and say nothing about navigation."),
+    header.notices.map((text) => notice(text)),
     header.caveat && notice(header.caveat),
     rows.length < header.expected &&
       notice(`Only ${count(rows.length)} of ${plural(header.expected, "episode")} are here.`),
@@ -46,7 +51,7 @@ function notices() {
 }
 
 function metricTile(name) {
-  const { title, mean, interval } = report.metrics.find((metric) => metric.name === name);
+  const { title, mean, interval } = metricNamed(name);
   const isRate = name !== "ne";
   return el(
     "section.card.tile",
@@ -90,20 +95,21 @@ function otherMetricsCard(metrics) {
 }
 
 function breakdownCard(title, heading, groups, filter) {
+  const [first, second] = TILES.map(metricNamed);
   return card(
     title,
     table(
-      [heading, "Episodes.number", "SR.number", ".chart", "SPL.number", `NE (${report.unit}).number.wide`],
-      groups.map(({ key, episodes, sr, interval, spl, ne }) => [
+      [heading, "Episodes.number", `${first.title}.number`, ".chart", `${second.title}.number`, `NE (${report.unit}).number.wide`],
+      groups.map(({ key, episodes, intervals: { [first.name]: interval }, ...means }) => [
         listLink({ [filter]: key }, String(key)),
         count(episodes),
-        el("span", { title: interval && `95% interval ${span(interval)}` }, decimal(sr)),
-        bar(sr, interval),
-        decimal(spl),
-        decimal(ne, 2),
+        el("span", { title: interval && `95% interval ${span(interval)}` }, decimal(means[first.name])),
+        bar(means[first.name], interval),
+        decimal(means[second.name]),
+        decimal(means.ne, 2),
       ]),
     ),
-    el("p.note.foot", {}, "Bars are SR, and whiskers its 95% interval."),
+    el("p.note.foot", {}, `Bars are ${first.title}, and whiskers its 95% interval.`),
   );
 }
 

@@ -3,6 +3,7 @@
 const DECIDERS = new Map([["llm", "the language model"], ["scout", "the scout"], ["both", "the scout and the model"]]);
 const ENDINGS = {
   finished: "The walk ends here",
+  not_found: "No such place was found: the walk ends here",
   max_steps: "Out of steps: the walk ends here",
   invalid_reply: "No valid reply: the walk ends here",
   error: "An error ended the walk here",
@@ -19,58 +20,118 @@ function fold(name, aside, ...children) {
 
 function stepPanel(episode, index) {
   const step = episode.steps[index];
-  const view = episode.plan.places[step.viewpoint].view;
+  const view = { captions: [], objects: [], ...episode.plan.places[step.viewpoint].view };
   const section = (title, ...children) => el("section", {}, el("h3", {}, title), children);
+  const remarks = [...step.warnings, blockage(episode, step), lostNotes(episode, step), index === episode.steps.length - 1 && episode.error];
+  const why = whyNotLikeliest(episode, step);
   return [
     decision(episode, step),
-    step.warnings.map((warning) => el("p.notice", {}, warning)),
-    episode.error && index === episode.steps.length - 1 && el("p.notice", {}, episode.error),
+    remarks.filter(Boolean).map((text) => el("p.notice", {}, text)),
+    step.answer && el("p.answer", {}, step.answer),
     step.thought && el("blockquote.thought", {}, step.thought),
+    Object.entries(step.reply_fields).map(([name, text]) => section(name, el("p.field", {}, text))),
     photo(episode.plan, step),
-    section("What it saw", el("p", {}, view.summary)),
+    (view.summary || step.room) &&
+      section("What it saw", el("p", {}, view.summary), step.room && el("p.note.room", {}, `Type of room, as the agent judges it: ${step.room}`)),
     !step.isArrival && el("div.choices", {}, compassFigure(step), choiceTable(episode, step)),
+    why && el("p.note.why", {}, why),
     step.questions.length > 0 && section("Questions and answers", questions(step)),
     memories(episode, index, section),
-    fold("Captions by direction", "", captions(view, step)),
+    view.captions.length > 0 && fold("Captions by direction", "", captions(view, step)),
     step.exemplars.length > 0 &&
       fold("Exemplars", String(step.exemplars.length), el("ol", {}, step.exemplars.map((text) => el("li", {}, text)))),
     calls(episode, step),
   ];
 }
 
-function decision({ row, plan, toGoal }, step) {
-  const destination = shortName(step.route.at(-1) ?? "");
-  const through = step.route.slice(0, -1).map(shortName).join(", ");
-  const move = through ? `Go back through ${through} to ${destination}` : `Go to ${destination}`;
-  const stop = step.route.length ? `${move}, and stop` : "Stop here";
-  const title = step.choice == null ? ENDINGS[row.end] : step.choice === FINISHED ? stop : move;
+function decisionTitle({ row, nameOf }, { choice, route, goesBack, partOf }) {
+  if (choice == null) return ENDINGS[row.end];
+  const destination = nameOf(route.at(-1) ?? "");
+  if (partOf) return `Go on to ${destination}`;
+  const through = route.slice(0, -1).map(nameOf).join(", ");
+  const far = goesBack ? `Go back through ${through} to ${destination}` : `Walk ${route.length} moves to ${destination}`;
+  const move = route.length > 1 ? far : `Go to ${destination}`;
+  if (choice !== FINISHED) return move;
+  const cause = { not_found: ": no such place was found", max_steps: ": the steps have run out" }[row.end] ?? "";
+  return (route.length ? `${move}, and stop` : "Stop here") + cause;
+}
+
+function decision(episode, step) {
+  const { plan, toGoal, nameOf } = episode;
   const left = toGoal?.get(step.viewpoint);
+  const change = floorChange(plan, step);
   return el(
     "header.decision",
     {},
-    el("h2", {}, title),
-    step.decided_by && el("span.badge.accent", {}, `Decided by ${DECIDERS.get(step.decided_by) ?? step.decided_by}`),
+    el("h2", {}, decisionTitle(episode, step)),
+    change && el("span.badge.warn.stairs", {}, `${change.arrow} ${change.word} to floor ${change.floor}`),
+    step.confidence != null && el("span.badge.plain.confidence", {}, `${percent(step.confidence)} sure of the place`),
+    step.decided_by && el("span.badge.accent.decider", {}, `Decided by ${DECIDERS.get(step.decided_by) ?? step.decided_by}`),
     el(
       "p.note",
       {},
-      `At ${step.viewpoint}`,
+      `At ${plan.places[step.viewpoint].title ?? step.viewpoint}`,
       left != null && `, ${plan.has_scale ? `${decimal(left)} m` : plural(left, "hop")} from the goal`,
+      step.partOf && `, on the way to ${nameOf(step.partOf.route.at(-1))} that step ${step.partOf.name} chose`,
     ),
   );
 }
 
-/** The panorama, turned so that the way the agent faces is in the middle. */
+function blockage({ nameOf }, { viewpoint, route, arrived_at }) {
+  if (arrived_at == null) return null;
+  if (arrived_at === viewpoint) return `The move was blocked: it stayed at ${nameOf(viewpoint)}.`;
+  return `It did not reach ${nameOf(route.at(-1))}: it ended up at ${nameOf(arrived_at)}.`;
+}
+
+/** Version 0.1 stored no notes for a step without a valid reply, which would read as no pruning. */
+function lostNotes({ row }, step) {
+  const { pruner = "none", exemplars } = report.header.settings;
+  const isLost = (pruner !== "none" && !step.sector_scores.length && !step.pruned_sectors.length) || (exemplars > 0 && !step.exemplars.length);
+  return row.end === "invalid_reply" && step.choice == null && isLost &&
+    "This step's record lacks its pruning and exemplars. The exact prompt, below, shows what the model was given.";
+}
+
+function whyNotLikeliest({ row, plan, nameOf }, step) {
+  const { probabilities, choice, decided_by } = step;
+  const [best, chosen] = [likeliestId(step), chosenId(step)];
+  if (choice == null || !(probabilities[best] > (probabilities[chosen] ?? 0))) return null;
+  const { place, stops } = choicesOf(step).find(({ id }) => id === best) ?? { stops: true };
+  const name = !stops ? nameOf(place) : place ? `A stop at ${nameOf(place)}` : "A stop here";
+  const isStop = choice === FINISHED;
+  const reasons = [
+    [isStop && !stops && (row.end === "max_steps" || step.number === report.header.settings.max_steps), "this was the last step allowed, so it had to stop"],
+    [isStop && row.end === "not_found", "it judged that the building has no such place"],
+    [Object.keys(step.advice).length && decided_by !== "scout", "those are the scout's odds, and the model's advice outweighed them"],
+    [decided_by === "llm", "the model's reply named another option, and the reply decides"],
+    [isStop && decided_by === "scout" && plan.has_scale, `a stop succeeds anywhere within ${plan.goal_radius} m of the goal, so the scout adds up the chances near each stop, and counts the walk to it`],
+    [isStop && decided_by === "scout", "the scout weighs each stop's chance against the walk to it"],
+    [step.thought, "it chose otherwise, for the reason above"],
+    [true, "the agent chose otherwise, and recorded no reason"],
+  ];
+  return `${name} was likelier (${percent(probabilities[best])}), but ${reasons.find(([applies]) => applies)[1]}.`;
+}
+
+/** The panorama, turned so that the way taken is in the middle. */
 function photo(plan, step) {
   if (!Object.hasOwn(plan.photos, step.viewpoint)) {
     return plan.has_pictures && el("p.note", {}, "This photo is left out. For more of them: roomwalk report RUN --photos N");
   }
   const src = `data:image/jpeg;base64,${plan.photos[step.viewpoint]}`;
-  const seam = (100 * ((((180 - step.heading) % 360) + 360) % 360)) / 360;
+  const choices = byImportance(choicesOf(step).filter((choice) => choice.option));
+  const middle = choices.find((choice) => choice.isWay)?.option.heading;
+  const across = (heading) => 50 + wrapped(heading - (middle ?? 0)) / 3.6;
+  const seam = across(-step.heading);
+  const [width, height] = [800, 178]; // The panorama at its smallest.
+  const claim = spacer(width, height);
   const pin = (choice) => {
     const { heading, elevation } = choice.option;
-    const top = Math.max(8, Math.min(92, 50 - (100 * elevation) / 80));
-    return el("span.pin", { style: `left:${Math.max(1, Math.min(99, 50 + heading / 3.6))}%;top:${top}%` }, htmlTag(choice));
+    const x = Math.max(14, Math.min(width - 14, (width * across(heading)) / 100));
+    const y = Math.max(32, Math.min(height - 14, height * (0.5 - elevation / 80)));
+    const centres = [0, -1, 1, -2, 2, -3, 3].map((shift) => [x, y + 24 * shift]);
+    const [left, top] = claim(24, 24, centres, { force: true });
+    return el("span.pin", { style: `left:${(100 * left) / width}%;top:${(100 * top) / height}%` }, htmlTag(choice));
   };
+  const side = (sector) => el("span.side", { style: `left:${Math.max(3, Math.min(97, across(45 * sector)))}%` }, SECTORS[sector]);
   return el(
     "figure.photo",
     {},
@@ -82,10 +143,11 @@ function photo(plan, step) {
         {},
         el("img", { src, alt: `The view from ${step.viewpoint}`, style: `left:${seam}%` }),
         el("img", { src, alt: "", style: `left:${seam - 100}%` }),
-        choicesOf(step).filter((choice) => choice.option).map(pin),
+        [0, 2, 4, 6].map(side),
+        choices.map(pin),
       ),
     ),
-    el("figcaption.note", {}, "The agent faces the middle. Scroll sideways to look round."),
+    el("figcaption.note", {}, middle != null && "The way taken is in the middle. ", "Scroll sideways to look round."),
   );
 }
 
@@ -95,11 +157,11 @@ function compassFigure(step) {
   return el("figure", {}, compass(step), el("figcaption.note", {}, scores + pruned || "The front is at the top."));
 }
 
-function choiceTable({ reference, goal }, step) {
+function choiceTable({ reference, goal, nameOf }, step) {
   const position = reference.indexOf(step.viewpoint);
   const rightWay = goal === null || position < 0 ? null : (reference[position + 1] ?? FINISHED);
   const line = (choice) => {
-    const { id, label, place, stops, option, isChosen, isPruned } = choice;
+    const { id, label, place, stops, option, isChosen, isWay, isPruned } = choice;
     const probability = step.probabilities[id];
     const words = step.attended_words[id];
     return el(
@@ -109,15 +171,16 @@ function choiceTable({ reference, goal }, step) {
       el(
         "div",
         {},
-        el("span.name", { title: id }, stops && (place ? "Stop at " : "Stop"), place && shortName(place)),
+        el("span.name", { title: id }, stops && (place ? "Stop at " : "Stop"), place && nameOf(place)),
         isChosen && el("span.badge.accent", {}, "chosen"),
+        isWay && !isChosen && el("span.badge.accent", {}, step.goesBack ? "way back" : "way there"),
         id === rightWay && el("span.badge.good", {}, "reference"),
         isPruned && el("span.badge.warn", {}, "pruned"),
-        place && el("p.note", {}, option ? bearing(option) : "seen earlier", label?.length > 2 && `, shown as ${label}`),
-        step.advice[id] > 0 && el("p.note", {}, `The model gave it ${decimal(100 * step.advice[id], 0)}%`),
+        place && el("p.note", {}, option ? bearing(option) : report.header.map_is_known ? "on the map" : "seen earlier", label?.length > 2 && `, shown as ${label}`),
+        step.advice[id] > 0 && el("p.note", {}, `The model gave it ${percent(step.advice[id])}`),
         words?.length > 0 && el("p.note", {}, `Leaned on: ${[...new Set(words)].join(", ")}`),
       ),
-      probability != null && el("span.chance", {}, `${decimal(100 * probability, 0)}%`, bar(100 * probability)),
+      probability != null && el("span.chance", {}, percent(probability), bar(100 * probability)),
     );
   };
   return el("ul.options", {}, choicesOf(step).map(line));
@@ -148,7 +211,7 @@ function questions(step) {
 }
 
 function memories({ steps }, index, section) {
-  const entry = (step, number) => step.memory && el(`li.${number === index ? "new" : ""}`, { value: number + 1 }, step.memory);
+  const entry = (step, number) => step.memory && el(`li.${number === index ? "new" : ""}`, { value: step.number }, step.memory);
   const entries = steps.slice(0, index + 1).map(entry).filter(Boolean);
   return entries.length > 0 && section("Memory", el("ol.memory", {}, entries));
 }
@@ -159,7 +222,7 @@ function captions(view, step) {
     const objects = view.objects[stored] ?? [];
     return [
       [name, step.pruned_sectors.includes(sector) && el("p", {}, el("span.badge.warn", {}, "pruned"))],
-      [view.captions[stored], objects.length > 0 && el("p.note", {}, objects.join(", "))],
+      [view.captions[stored] || el("span.note", {}, "No caption"), objects.length > 0 && el("p.note", {}, objects.join(", "))],
     ];
   };
   return table(["Direction.tight", "Caption and nearby objects"], SECTORS.map(line));

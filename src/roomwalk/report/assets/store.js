@@ -29,6 +29,7 @@ report.rows.sort((a, b) => naturally(a.id, b.id));
 const RESULTS = {
   success: { title: "Success", sign: "✓", tone: "good" },
   error: { title: "Error", sign: "!", tone: "warn", meaning: "The machinery failed, so this episode is not scored." },
+  declined: { title: "Not found", sign: "?", tone: "warn", meaning: "It said that the building has no such place." },
   unscored: { title: "No goal to score", sign: "○", tone: "plain" },
   ...Object.fromEntries(report.failures.map((kind) => [kind.name, { ...kind, sign: "✕", tone: "bad" }])),
 };
@@ -38,16 +39,6 @@ function resultBadge(row) {
   return el(`span.badge.${tone}`, { title: meaning }, `${sign} ${title}`);
 }
 
-/** The record leaves out what an agent did not fill in. */
-function wholeStep(stored) {
-  return {
-    options: [], route: [], sector_scores: [], pruned_sectors: [], exemplars: [], questions: [],
-    warnings: [], other_calls: [],
-    probabilities: NOTHING, advice: NOTHING, labels: NOTHING, answers: NOTHING, attended_words: NOTHING,
-    ...JSON.parse(JSON.stringify(stored), bare),
-  };
-}
-
 async function loadEpisode(row) {
   const [number, position] = row.pack;
   const [pack, plan] = await Promise.all([
@@ -55,25 +46,22 @@ async function loadEpisode(row) {
     block(`plan-${report.plans[row.building]}`),
   ]);
   const stored = pack.episodes[position];
-  const steps = (stored.steps ?? []).map(wholeStep);
-  const goal = stored.reference.length > 1 ? stored.reference.at(-1) : null;
-  return {
+  const listedGoals = stored.goal_viewpoints;
+  const goal = stored.reference.length > 1 || listedGoals ? stored.reference.at(-1) : null;
+  const toGoal = goal === null ? null : distancesTo(goal, plan.places);
+  const episode = {
     ...stored,
     row,
     plan,
     goal,
-    steps: withArrival(steps, stored, plan),
-    toGoal: goal === null ? null : distancesTo(goal, plan.places),
+    toGoal,
+    hasGoalCircle: goal !== null && plan.has_scale && !listedGoals,
+    succeedsAt: (name) => (listedGoals ? listedGoals.includes(name) : toGoal?.get(name) < plan.goal_radius),
+    steps: stepsToShow(stored, plan),
+    nameOf: (id) => (Object.hasOwn(plan.places, id) && plan.places[id].title) || shortName(id),
     text: (numbers) => (numbers ?? []).map((line) => pack.lines[line]).join("\n"),
   };
-}
-
-/** A walk that ends on a move gets one more frame, to show where it ended. */
-function withArrival(steps, { path, heading }, plan) {
-  if (steps.length && !steps.at(-1).route.length) return steps;
-  const viewpoint = path.at(-1);
-  const facing = path.length > 1 ? (plan.places[path.at(-2)].links[viewpoint]?.[1] ?? steps.at(-1).heading) : heading;
-  return [...steps, wholeStep({ viewpoint, heading: facing, isArrival: true })];
+  return { ...episode, mistake: mistakeOf(episode) };
 }
 
 /** By the shortest walk, which is how success is judged. */
