@@ -43,7 +43,7 @@ def test_every_format_holds_the_difference(cli, runs):
     def printed(style):
         return re.sub(" +", " ", cli("compare", "old", "new", "--format", style).out)
 
-    assert "gained 2 and lost 1" in printed("text") and "within noise" in printed("text")
+    assert "gained 2 and lost 1" in printed("text") and "too few paths" in printed("text")
     assert "| SR | +25.00 |" in printed("markdown")
     assert "SR & +25.00 &" in printed("latex")
     rows = {(row["run"], row["metric"]): row for row in csv.DictReader(io.StringIO(printed("csv")))}
@@ -65,11 +65,8 @@ def test_a_clear_difference_is_called_one_and_the_harness_check_is_marked(cli):
 
 
 def test_the_chart_shows_names_as_they_are(runs, tmp_path):
-    import matplotlib
-
     name = r"$\frac$ <b>"
-    with matplotlib.rc_context({"svg.fonttype": "none"}):
-        file = roomwalk.compare(*runs, names=["old", name]).chart(tmp_path / "bars.svg")
+    file = roomwalk.compare(*runs, names=["old", name]).chart(tmp_path / "bars.svg")
     assert {name, "50.0", "75.0"} <= set(ElementTree.parse(file).getroot().itertext())
 
 
@@ -84,7 +81,10 @@ def test_another_tools_predictions_can_be_compared(flat, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["old"], "two runs or more"),
+        (["old", "new", "--episodes", "absent.json"], "absent.json"),
+        (["old", "new", "--data", "absent"], "absent: is not a folder"),
+        (["old", "new", "--split", "tarin"], "no split 'tarin'"),
+        (["old", "new", "--json", "--format", "csv"], "two formats"),
         (["old", "new", "--name", "a"], "2 runs and 1 names"),
         (["old", "new", "--chart", "bars.gif"], ".png"),
         (["old", "house"], "no scored episode in common"),
@@ -98,3 +98,49 @@ def test_runs_that_cannot_be_compared_are_refused(arguments, cause, cli, runs, f
     run_walks(flat, tmp_path / "other", ["b"], ["abd"])
     refused = cli("compare", *arguments)
     assert (refused.status, refused.out) == (2, "") and cause in refused.error
+
+
+def test_episodes_narrows_a_comparison_of_runs(runs, tmp_path):
+    file = write_json(tmp_path / "some.json", json.loads((tmp_path / "old.json").read_text())[1:3])
+    found = roomwalk.compare(*runs, episodes=file)
+    assert (found.episodes, [run.scores.sr for run in found.runs]) == (2, [0, 100])
+    assert "Left out of old: 3 of its episodes. On all that it scored, its SR is 60.00" in str(
+        found
+    )
+
+
+def test_repeats_count_as_one_run_with_a_deviation_over_seeds(cli, flat, tmp_path):
+    (tmp_path / "many").mkdir()
+    walks = {"seed-0": ["bcf", "bcf"], "seed-1": ["bcf", "b"], "seed-2": ["bcf", "b"]}
+    for name, scripts in walks.items():
+        config = run_walks(flat, tmp_path / "many" / name, scripts).folder / "config.json"
+        write_json(config, json.loads(config.read_text()) | {"fingerprints": {}})
+    run_walks(flat, tmp_path / "none", ["b", "b"])
+    # SR is 100, 50 and 50.
+    assert re.search(r"many \(3 seeds\) +66.67 ± 28.87", cli("compare", "many").out)
+    assert r"66.67 $\pm$ 28.87" in roomwalk.compare("many").render("latex")
+    later = roomwalk.compare("none", "many").runs[1]
+    assert later.differences["sr"].mean == pytest.approx(200 / 3)
+    assert [each.instr_id for each in later.gained] == ["0_0"]
+    assert "seed-0" in cli("report", "many").error
+
+    run_walks(flat, tmp_path / "many/seed-3", ["bcf", "bcf"], max_steps=2)
+    assert "its max_steps differs" in cli("compare", "many").error
+
+
+def test_every_format_marks_what_a_reader_must_know(runs, tmp_path):
+    config = runs[1].folder / "config.json"
+    changes = {"map": "known", "selected_from": 2349, "overridden": {"temperature": 0}}
+    write_json(config, json.loads(config.read_text()) | changes | {"resumed_despite": ["seed"]})
+    found = roomwalk.compare(*(run.folder for run in runs))
+    marks = ["known map", "5 of 2,349", "overrode temperature", "resumed despite changes"]
+    chart = " ".join(" ".join(ElementTree.parse(found.chart("a.svg")).getroot().itertext()).split())
+    tables = found.render("latex").split("\n\n")
+    for text in (chart, *tables, *map(found.render, ("text", "markdown", "csv", "json"))):
+        assert [mark for mark in marks if mark not in text] == []
+
+
+def test_a_table_leads_with_the_benchmarks_own_metrics(runs):
+    file = runs[0].folder / "metrics.json"
+    write_json(file, json.loads(file.read_text()) | {"leading_metrics": ["ndtw", "cls"]})
+    assert str(roomwalk.compare(runs[0])).splitlines()[1].split()[:3] == ["Run", "nDTW", "CLS"]

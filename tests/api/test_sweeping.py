@@ -4,10 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import roomwalk
-from roomwalk.api.sweep_files import shipped_sweeps
+from roomwalk.api.sweep import folder_name
+from roomwalk.api.sweep_files import Sweep, shipped_sweeps
 from roomwalk.data.folder import SAMPLE_HOUSE
 from tests.builders import MINILM
 from tests.scripted_server import Raw, ScriptedServer, completion, reference_walker
@@ -108,9 +110,55 @@ def test_a_grid_runs_every_combination_on_one_sample(sweep):
     ]
 
 
+def test_a_sweep_over_seeds_keeps_one_sample(sweep):
+    grid = "base: {agent: random, sample: 4}\ngrid: {seed: [1, 2, 3]}"
+    rows = json.loads(sweep(grid, "--json").out)["rows"]
+    samples = {
+        frozenset(each.instr_id for each in roomwalk.Run(f"runs/mine/{row['folder']}").episodes())
+        for row in rows
+    }
+    assert [len(each) for each in samples] == [4]
+    assert [row["paired_episodes"] for row in rows] == [0, 4, 4]
+    assert [each.seed for each in configs().values()] == [1, 2, 3]
+
+
+def test_rows_on_other_episodes_get_no_change_in_sr(sweep):
+    table = sweep("rows: [{agent: reference, limit: 1}, {agent: stay, limit: 3}]").out
+    assert table.splitlines()[4].endswith("other episodes") and "-100" not in table
+
+
+def test_repeats_go_beside_those_that_are_there(sweep):
+    content, flags = "rows: [{agent: random}, {agent: stay}]", ["--building", "sample_house"]
+    sweep(content, "--repeats", 2, "--limit", 3, *flags)
+    row, _ = json.loads(sweep(content, "--repeats", 3, "--limit", 3, *flags, "--json").out)["rows"]
+    lengths = [roomwalk.Run(each).metrics.tl for each in Path("runs/mine").glob("*random*/seed-*")]
+    assert len(lengths) == row["seeds"] == 3
+    assert row["scores"]["tl"] == pytest.approx(np.mean(lengths))
+    assert row["deviations"]["tl"] == pytest.approx(np.std(lengths, ddof=1))
+    assert "±" in Path("runs/mine/sweep.md").read_text()
+
+
+def test_a_known_map_reaches_the_agents_that_use_one(tmp_path):
+    (file := tmp_path / "mine.yaml").write_text("rows: [{agent: stay}, {agent: 'seer.py:Seer'}]")
+    code = "import roomwalk\nclass Seer(roomwalk.Agent):\n uses_map = True\n def decide(*_): "
+    Path("seer.py").write_text(code + "return roomwalk.Decision.finish()")
+    table = roomwalk.sweep(file, map="known", ids=["101_0"])
+    assert [row.marks for row in table.rows] == [["1 of 24"], ["known map", "1 of 24"]]
+
+
+def test_rows_are_found_in_the_folders_that_version_0_1_named(tmp_path):
+    rows = MIXED.replace("  - {name: Floor, agent: stay}\n", "")
+    (file := tmp_path / "mine.yaml").write_text(rows + "grid: {temperature: ['0,5'], seed: [3]}")
+    flags = {"data": "sample", "model": "openai/m", "sample": 5, "settings": {"max_tokens": "7"}}
+    assert list(map(folder_name, Sweep.read(file, flags, ()).rows)) == [
+        "blind_temperature_0_5_seed_3_val_unseen-87605a14",
+        "full_temperature_0_5_seed_3_val_unseen-633d210c",
+    ]
+
+
 def test_the_papers_figures_are_marked_as_theirs(sweep, server):
     lines = sweep(MIXED, *server.flags, "--chart", "bars.png").out.splitlines()
-    assert lines[4].startswith("Blind") and "+100.0 (within noise)" in lines[4]
+    assert lines[4].startswith("Blind") and "+100.0 (too few paths to tell)" in lines[4]
     assert lines[5].split() == ["...", "the", "paper's", "figures", "12.50"]
     stored = list(csv.DictReader(Path("runs/mine/sweep.csv").read_text().splitlines()))
     assert not any("{" in cell for row in stored for cell in row.values())
@@ -168,6 +216,7 @@ def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
         ("rows: [{agent: stay, out: here}]", [], "--out"),
         ("rows: [{agent: stay, paper: {train: {rs: 1}}}]", [], "paper"),
         ("rows: [{agent: stay}]", ["--split", "tarin"], "Did you mean 'train'"),
+        ("rows: [{agent: stay}]", ["--map", "known"], "makes use of a map"),
         ("grid: {agent: []}", [], "grid"),
         ("base: {agent: stay}", [], "nothing to sweep"),
         ("format_version: 2", [], "upgrade"),

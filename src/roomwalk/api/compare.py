@@ -1,19 +1,26 @@
 """Comparing runs, and other tools' predictions, episode by episode."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from roomwalk.api.report import Predictions, open_source
+from roomwalk.api.report import Predictions, open_source, repeats_in
+from roomwalk.api.selection import select
+from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.errors import InputError
 from roomwalk.evaluation.results import EpisodeResult
 from roomwalk.evaluation.run_folder import METRICS, Run
 from roomwalk.evaluation.statistics import Scores
+from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.report.comparison import Comparison, RunResults
 from roomwalk.report.naming import marks_of
 
+log = logging.getLogger(__name__)
+
 
 def compare(
-    *runs: Run | str | Path,
+    *runs: Run | Sequence[Run] | str | Path,
     names: Sequence[str] | None = None,
     data: str | Path | None = None,
     split: str | None = None,
@@ -21,35 +28,90 @@ def compare(
 ) -> Comparison:
     """Measure each later run against the first, on the episodes that all of them scored.
 
-    `data`, `split` and `episodes` are needed only for files of predictions.
+    A list of runs, or a folder of them from `repeats`, counts as one. `split` or `episodes` keeps
+    only its episodes. A file of predictions needs `data`.
     """
-    if len(runs) < 2:
-        raise InputError("A comparison needs two runs or more. Give the baseline first.")
+    if not runs:
+        raise InputError("There is nothing to compare. Give one run or more, the baseline first.")
     if names and len(names) != len(runs):
         raise InputError(f"There are {len(runs)} runs and {len(names)} names. Give one for each.")
-    sources = [open_source(each, data, split, episodes) for each in runs]
-    return Comparison.of(list(map(results_of, sources, names or _names_of(sources))))
+    sources = [_open(each, data, split, episodes) for each in runs]
+    stored = [each[0] for each in sources if not isinstance(each, Predictions)]
+    # Predictions are read against these flags, which narrows the common episodes already.
+    only = _episode_ids(stored[0], data, split, episodes) if len(stored) == len(runs) else None
+    return Comparison.of(list(map(results_of, sources, names or _names_of(sources))), only)
 
 
-def results_of(source: Run | Predictions, name: str) -> RunResults:
-    results = [EpisodeResult.of(record) for record in source.episodes()]
+def results_of(source: Sequence[Run] | Predictions, name: str) -> RunResults:
     if isinstance(source, Predictions):
-        return RunResults(name, _caveat_mark(source.scores), source.scores.length_unit, results)
-    scores = source.metrics if (source.folder / METRICS).exists() else Scores(episodes=0)
-    return RunResults(
-        name, [*marks_of(source.config), *_caveat_mark(scores)], scores.length_unit, results
-    )
+        seeds, summary, marks = [source.episodes()], source.scores, []
+    else:
+        _require_repeats(source)
+        seeds = [run.episodes() for run in source]
+        finished = (run.metrics for run in source if (run.folder / METRICS).exists())
+        summary = next(finished, Scores(episodes=0))
+        marks = list(dict.fromkeys(mark for run in source for mark in marks_of(run.config)))
+        marks += [f"{len(source)} seeds"] * (len(source) > 1)
+    marks += ["not the benchmark's official metrics"] * bool(summary.caveat)
+    return RunResults(name, marks, summary, [list(map(EpisodeResult.of, each)) for each in seeds])
 
 
-def _caveat_mark(scores: Scores) -> list[str]:
-    return ["not the benchmark's official metrics"] if scores.caveat else []
+def _open(
+    source: Run | Sequence[Run] | str | Path,
+    data: str | Path | None,
+    split: str | None,
+    episodes: str | Path | None,
+) -> Sequence[Run] | Predictions:
+    if not isinstance(source, Run | str | Path):
+        if not source or not all(isinstance(each, Run) for each in source):
+            raise InputError("A list must hold the repeats of one run. Give others one by one.")
+        return source
+    if not isinstance(source, Run) and (repeats := repeats_in(Path(source).expanduser())):
+        return [Run(each) for each in repeats]
+    found = open_source(source, data, split, episodes)
+    return [found] if isinstance(found, Run) else found
 
 
-def _names_of(sources: Sequence[Run | Predictions]) -> list[str]:
+def _require_repeats(runs: Sequence[Run]) -> None:
+    def options(run: Run) -> dict[str, object]:
+        config = run.config
+        asked = config.settings | config.overridden
+        settings = {key: each for key, each in asked.items() if key not in OPERATIONAL}
+        flags = config.model_dump(include={"agent", "model", "map", "max_steps"})
+        return flags | settings | {"choice of episodes": config.fingerprints.get("data")}
+
+    first = options(runs[0])
+    for run in runs[1:]:
+        if differing := [key for key, each in options(run).items() if first.get(key, each) != each]:
+            raise InputError(
+                f"{run.folder}: is no repeat of {runs[0].folder}, as its {differing[0]} differs. "
+                "Move it away, or compare the two as runs of their own."
+            )
+
+
+def _episode_ids(
+    first: Run, data: str | Path | None, split: str | None, episodes: str | Path | None
+) -> set[str] | None:
+    if split:
+        chosen = select(data or first.config.data, split, episodes, needs_text=False)
+        return {each.instr_id for each in chosen.episodes}
+    if data:
+        root = DataFolder(data).root
+        log.warning(f"{root} is not read: only --split and files of predictions need --data.")
+    if episodes:
+        return {each.instr_id for each in read_episodes(Path(episodes).expanduser())}
+    return None
+
+
+def _names_of(sources: Sequence[Sequence[Run] | Predictions]) -> list[str]:
     """The shortest ends of their paths that tell them apart."""
-    paths = [
-        (each.folder if isinstance(each, Run) else each.file).resolve().parts for each in sources
-    ]
+
+    def path(source: Sequence[Run] | Predictions) -> Path:
+        if isinstance(source, Predictions):
+            return source.file
+        return source[0].folder.parent if len(source) > 1 else source[0].folder
+
+    paths = [path(each).resolve().parts for each in sources]
     depth = 1
     while len({parts[-depth:] for parts in paths}) < len(set(paths)):
         depth += 1

@@ -7,9 +7,9 @@ from roomwalk.agents.parsing import FINISHED
 from roomwalk.api.score import Walks
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
-from roomwalk.evaluation.metrics import measure
+from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.records import EpisodeRecord, Option, Step
-from roomwalk.evaluation.run_folder import Run
+from roomwalk.evaluation.run_folder import CONFIG, Run
 from roomwalk.report import page
 from roomwalk.report.maps import DEFAULT_PHOTOS, BuildingMaps
 from roomwalk.report.naming import data_name
@@ -45,6 +45,7 @@ def write_report(
         expected=found.scores.episodes + found.scores.absent,
         marks=["from a prediction file"],
         caveat=found.scores.caveat,
+        leading_metrics=found.scores.leading_metrics,
         is_predictions=True,
     )
     most_photos = DEFAULT_PHOTOS if photos is None else photos
@@ -52,7 +53,9 @@ def write_report(
         file or found.file.with_name(f"{found.file.stem}.report.html"),
         header,
         found.episodes(),
-        lambda visited: BuildingMaps().redraw(found.data, visited, most_photos),
+        lambda visited: (
+            BuildingMaps().redraw(found.data, visited, most_photos).with_at_most(photos)
+        ),
     )
 
 
@@ -79,9 +82,17 @@ def open_source(
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{path}: does not exist. Give a run's folder, or a file of predictions.")
+    if repeats := repeats_in(path):
+        raise InputError(f"{path}: holds a run for each seed. Give one, such as {repeats[0]}.")
     return (
         Run(path) if path.is_dir() else Predictions(path, Walks.read(path, data, split, episodes))
     )
+
+
+def repeats_in(folder: Path) -> list[Path]:
+    """The run folders that `--repeats` wrote there, by seed."""
+    found = [] if (folder / CONFIG).exists() else folder.glob(f"seed-*/{CONFIG}")
+    return sorted((each.parent for each in found), key=lambda each: (len(each.name), each.name))
 
 
 def _predicted_record(building: Building, episode: Episode, path: Sequence[str]) -> EpisodeRecord:
@@ -101,10 +112,12 @@ def _predicted_record(building: Building, episode: Episode, path: Sequence[str])
         instr_id=episode.instr_id,
         path=list(path),
         end="finished",
-        metrics=measure(building.graph, episode.path, path) if episode.has_goal else None,
+        metrics=measure_episode(building.graph, episode, path) if episode.has_goal else None,
         scan=episode.scan,
         instruction=episode.instruction,
         heading=episode.heading,
         reference=list(episode.path),
+        benchmark=episode.benchmark.name,
+        goal_viewpoints=episode.goal_viewpoints,
         steps=steps,
     )

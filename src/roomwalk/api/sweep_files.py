@@ -1,8 +1,9 @@
 """Sweep files: from rows, a grid and the command line to the arguments of each run."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,17 +12,18 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from roomwalk.agents.navigator import AgentSpec, settings_of
 from roomwalk.agents.registry import find_agent
-from roomwalk.api.options import merge, parse_config
+from roomwalk.api.options import RunOptions, merge, parse_config
 from roomwalk.api.selection import DEFAULT_SPLIT
 from roomwalk.data.formats.files import checked, read_yaml
-from roomwalk.errors import InputError, require_positive, suggest
-from roomwalk.llm.settings import ModelSettings
+from roomwalk.errors import InputError, suggest
 from roomwalk.storage import require_version
+
+log = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).parent / "sweeps"
 _FORMAT_VERSION = 1
 # These say which episodes a row is run on, and not what it does there.
-_SELECTING = {"split", "episodes", "limit", "sample"}
+_SELECTING = {"split", "episodes", "buildings", "ids", "limit", "sample", "repeats"}
 # The first two head a table of their own. An address may hold a key.
 _UNNAMED = {"split", "episodes", "base_url", "base-url", "vqa_base_url"}
 
@@ -51,21 +53,18 @@ class _File(BaseModel):
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
 
 
-@dataclass(frozen=True)
+@dataclass
 class PlannedRow:
-    """One row of the table."""
-
     name: str
-    arguments: dict[str, Any]
-    """For `run`."""
-    paper: dict[str, float] = field(default_factory=dict)
-    changes: list[str] = field(default_factory=list)
+    options: RunOptions
+    changes: list[str]
     """What the command line replaced of the row's own values, which its name no longer fits."""
+    paper: dict[str, float] = field(default_factory=dict)
 
     @property
     def split(self) -> str:
-        file = self.arguments.get("episodes")
-        return Path(file).stem if file else self.arguments.get("split", DEFAULT_SPLIT)
+        file = self.options.episodes
+        return Path(file).stem if file else self.options.split or DEFAULT_SPLIT
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Sweep:
     name: str
     title: str
     notes: list[str]
-    planned: list[PlannedRow]
+    rows: list[PlannedRow]
 
     @classmethod
     def read(cls, source: str | Path, overrides: Mapping[str, Any], only: Sequence[str]) -> Self:
@@ -88,16 +87,17 @@ class Sweep:
         if not stored.model_fields_set & {"rows", "grid"}:
             raise InputError(f"{file}: has nothing to sweep. Give it `rows`, a `grid`, or both.")
         base = parse_config(file, stored.base)
-        planned = [
-            _plan_row(file, base, row, point, overrides)
-            for point in _points(file, stored.grid, overrides)
+        points = _points(file, stored.grid, overrides)
+        first = merge(merge(base, _own(file, stored.rows[0], points[0])), overrides)
+        rows = [
+            _plan_row(file, base, row, point, overrides, first.get("seed", 0))
+            for point in points
             for row in _chosen_rows(file, stored.rows, only)
         ]
-        agents = {each.arguments["agent"] for each in planned}
-        # Under --row, a setting of `base` may be meant for a row that was left out.
-        _require_used(file, {**({} if only else base["settings"]), **overrides["settings"]}, agents)
-        _require_distinct(file, planned)
-        return cls(file.stem, stored.title or file.stem, stored.notes, planned)
+        # Under --row, a value of `base` may be meant for a row that was left out.
+        _require_used(file, overrides if only else merge(base, overrides), overrides, rows)
+        _require_distinct(file, rows)
+        return cls(file.stem, stored.title or file.stem, stored.notes, rows)
 
 
 def shipped_sweeps() -> dict[str, Path]:
@@ -134,69 +134,72 @@ def _points(
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
+def _own(file: Path, row: _Row, point: dict[str, Any]) -> dict[str, Any]:
+    return merge(parse_config(file, row.model_extra or {}), parse_config(file, point))
+
+
 def _plan_row(
-    file: Path, base: dict[str, Any], row: _Row, point: dict[str, Any], overrides: Mapping[str, Any]
+    file: Path,
+    base: dict[str, Any],
+    row: _Row,
+    point: dict[str, Any],
+    overrides: Mapping[str, Any],
+    first_seed: int,
 ) -> PlannedRow:
-    written = row.model_extra or {}
-    own = merge(parse_config(file, written), parse_config(file, point))
-    named_by = point if row.name else written | point
+    own = _own(file, row, point)
+    named_by = point if row.name else (row.model_extra or {}) | point
     parts = [f"{key}={value}" for key, value in named_by.items() if key not in _UNNAMED]
     name = ", ".join(filter(None, [row.name, *parts])) or "base"
+    arguments = merge(merge(base, own), overrides)
+    if arguments.get("sample") and arguments.get("seed", 0) != first_seed:
+        arguments.setdefault("sample_seed", first_seed)  # One sample, so that rows can be paired.
     try:
-        arguments = _combined(base, own, overrides)
+        options = _options(arguments, own)
     except InputError as problem:
         raise InputError(f"{file}, row {name!r}: {problem}") from None
-    final = _flat(arguments)
+    final = _flat(options.model_dump(exclude_unset=True))
     changes = [
         f"{key}={final[key]}"
         for key, value in _flat(own).items()
         if key not in _SELECTING | _UNNAMED
         and str(final.get(key, value)).lower() != str(value).lower()
     ]
-    plan = PlannedRow(name, arguments, changes=changes)
-    figures = row.paper.get(plan.split, {})
-    return replace(plan, paper={str(metric): each for metric, each in figures.items()})
+    planned = PlannedRow(name, options, changes)
+    planned.paper = {str(key): each for key, each in row.paper.get(planned.split, {}).items()}
+    return planned
 
 
-def _combined(
-    base: dict[str, Any], own: dict[str, Any], overrides: Mapping[str, Any]
-) -> dict[str, Any]:
-    """A setting meant for all rows reaches only the agents that have it."""
-    arguments = merge(merge(base, own), overrides)
+def _options(arguments: dict[str, Any], own: dict[str, Any]) -> RunOptions:
+    """A model, a map or a setting that is meant for all rows reaches the agents that take it."""
     if "agent" not in arguments:
         raise InputError("names no agent. Add one, such as `agent: navgpt`, to it or to `base`.")
     if "out" in arguments:
         raise InputError("sets `out`, but a sweep names its own run folders. Use --out instead.")
-    known = _settings_of(arguments["agent"])
-    arguments["settings"] = {
-        key: each
-        for key, each in arguments["settings"].items()
-        if key in {*known, *own["settings"]}
-    }
-    if not ModelSettings.model_fields.keys() <= known:
-        arguments = {
-            key: each for key, each in arguments.items() if key not in ("model", "base_url")
-        }
-    elif "model" not in arguments:
+    agent = find_agent(arguments["agent"])
+    if agent.uses_llm and "model" not in arguments:
         raise InputError("needs a model. Add one, such as --model vllm/Qwen/Qwen3-8B.")
-    require_positive(
-        **{key: arguments.get(key) for key in ("limit", "sample", "max_steps", "concurrency")}
-    )
-    AgentSpec.parse(
-        arguments["agent"], arguments.get("model"), arguments.get("base_url"), arguments["settings"]
-    )
-    return arguments
+    takes = {"model": agent.uses_llm, "base_url": agent.uses_llm}
+    takes["map"] = agent.uses_map or "map" in own
+    known = {*settings_of(agent), *own["settings"]}
+    flags = {key: each for key, each in arguments.items() if takes.get(key, True)}
+    flags["settings"] = {key: each for key, each in flags["settings"].items() if key in known}
+    options = RunOptions.parse(flags, "Option")
+    AgentSpec.parse(options.agent, options.model, options.base_url, options.settings)
+    return options
 
 
-def _require_used(file: Path, settings: Iterable[str], agents: set[str]) -> None:
-    known = {name for agent in agents for name in _settings_of(agent)}
-    for key in settings:
+def _require_used(
+    file: Path, shared: Mapping[str, Any], flags: Mapping[str, Any], rows: list[PlannedRow]
+) -> None:
+    agents = [find_agent(name) for name in {row.options.agent for row in rows}]
+    known = {name for agent in agents for name in settings_of(agent)}
+    for key in shared["settings"]:
         if key not in known:
             raise InputError(f"{file}: no row's agent has a setting {key!r}. {suggest(key, known)}")
-
-
-def _settings_of(agent_name: str) -> set[str]:
-    return settings_of(find_agent(agent_name))
+    if shared.get("map") == "known" and not any(agent.uses_map for agent in agents):
+        raise InputError(f"{file}: no row's agent makes use of a map. Drop --map known.")
+    if {"model", "base_url"} & flags.keys() and not any(agent.uses_llm for agent in agents):
+        log.warning("No row's agent uses a language model, so --model changes nothing.")
 
 
 def _flat(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,15 @@
-"""`roomwalk report`, `compare` and `sweep`"""
+"""`roomwalk report`, `compare`, `sweep` and `export`"""
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from roomwalk.cli import options
-from roomwalk.cli.options import merged
+from roomwalk.cli.options import settings_in
 from roomwalk.cli.output import say
+from roomwalk.errors import InputError
 
 
 class Style(StrEnum):
@@ -19,7 +20,10 @@ class Style(StrEnum):
     json = "json"
 
 
-Format = Annotated[Style, Option("--format", case_sensitive=False, help="How to print the table.")]
+Format = Annotated[
+    Style | None,
+    Option("--format", case_sensitive=False, help="How to print the table. [default: text]"),
+]
 Json = Annotated[bool, Option("--json", help="The same as --format json.")]
 
 
@@ -38,8 +42,14 @@ Chart = Annotated[
 ]
 
 
-def print_table(table: "Tabulated", style: Style, as_json: bool, chart: Path | None) -> None:
-    say(table.render("json" if as_json else style.value))
+def _one_style(style: Style | None, as_json: bool) -> Style:
+    if as_json and style not in (None, Style.json):
+        raise InputError(f"--json and --format {style} ask for two formats. Give one of them.")
+    return Style.json if as_json else style or Style.text
+
+
+def _print_table(table: "Tabulated", style: Style, chart: Path | None) -> None:
+    say(table.render(style.value))
     if chart:
         say(f"The chart is in {table.chart(chart)}", err=True)
 
@@ -55,7 +65,7 @@ def report(
         Path | None, Option(metavar="FILE", help="[default: RUN/report.html, or beside the file]")
     ] = None,
     photos: Annotated[
-        int | None, Option(metavar="N", help="The most panoramas to add. [default: 60]")
+        int | None, Option(metavar="N", help="The most panoramas to show. [default: 60]")
     ] = None,
 ) -> None:
     """Build the HTML report of a run again, or that of a file of predictions."""
@@ -68,28 +78,36 @@ def report(
 def compare(
     runs: Annotated[
         list[Path],
-        Argument(metavar="RUN...", help="Run folders or files of predictions, the baseline first."),
+        Argument(
+            metavar="RUN...",
+            help="Runs, folders of repeats or files of predictions, the baseline first.",
+        ),
     ],
     names: Annotated[
         list[str] | None,
         Option("--name", metavar="NAME", help="What to call each run. Give it once for each."),
     ] = None,
     flips: Annotated[
-        int, Option(metavar="N", min=0, help="How many gained and lost episodes to list.")
-    ] = 10,
-    style: Format = Style.text,
+        int | None,
+        Option(metavar="N", min=0, help="Gained and lost episodes to list. [default: 10]"),
+    ] = None,
+    style: Format = None,
     as_json: Json = False,
     chart: Chart = None,
     data: options.Data = None,
     split: options.Split = None,
     episodes: options.Episodes = None,
 ) -> None:
-    """Compare runs on their common episodes, with a paired test."""
+    """Tabulate runs on their common episodes, with a paired test against the first."""
     from roomwalk.api import compare as comparing
 
+    style = _one_style(style, as_json)
     comparison = comparing.compare(*runs, names=names, data=data, split=split, episodes=episodes)
-    comparison.flips_shown = flips
-    print_table(comparison, style, as_json, chart)
+    if flips is not None:
+        comparison.flips_shown = flips
+        if len(runs) == 1 or style not in (Style.text, Style.markdown):
+            say("--flips changes nothing here: it is for two runs, in text or markdown.", err=True)
+    _print_table(comparison, style, chart)
 
 
 def sweep(
@@ -106,17 +124,21 @@ def sweep(
     data: options.Data = None,
     split: options.Split = None,
     episodes: options.Episodes = None,
+    buildings: options.Buildings = None,
+    ids: options.Ids = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
-    assignments: options.Set = None,
+    settings: options.Set = None,
+    map: options.Map = None,
     limit: options.Limit = None,
     sample: Annotated[
         int | None,
         Option(metavar="N", help="The same N episodes for every row, seeded and spread."),
     ] = None,
     seed: options.Seed = None,
-    max_steps: Annotated[int | None, Option(metavar="N", help="Decisions per episode.")] = None,
-    concurrency: Annotated[int | None, Option(metavar="N", help="Episodes at once.")] = None,
+    max_steps: options.MaxSteps = None,
+    repeats: options.Repeats = None,
+    concurrency: options.Concurrency = None,
     budget: Annotated[
         float | None, Option(metavar="DOLLARS", help="Stop a row when it has cost this much.")
     ] = None,
@@ -124,31 +146,62 @@ def sweep(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Holds a run for each row. [default: runs/NAME]")
     ] = None,
-    style: Format = Style.text,
+    resume_anyway: options.ResumeAnyway = None,
+    style: Format = None,
     as_json: Json = False,
     chart: Chart = None,
 ) -> None:
     """Run a grid of settings and print the table. The same command resumes."""
+    flags: dict[str, Any] = locals() | {"settings": settings_in(settings), "rows": rows or ()}
     from roomwalk.api import sweep as sweeping
 
-    flags = {"data": data, "split": split, "episodes": episodes, "limit": limit, "sample": sample}
-    pace = {
-        "seed": seed,
-        "max_steps": max_steps,
-        "concurrency": concurrency,
-        "budget": budget,
-        "engine": engine,
-    }
-    arguments = merged(None, assignments, model=model, base_url=base_url, **flags, **pace)
+    style, chart = _one_style(flags.pop("style"), flags.pop("as_json")), flags.pop("chart")
     try:
-        table = sweeping.sweep(file, rows=rows or (), out=out, **arguments)
+        table = sweeping.sweep(**flags)
     except KeyboardInterrupt:
         say("Stopped. Finished rows and episodes are kept; the same command goes on.", err=True)
         raise Exit(1) from None
-    print_table(table, style, as_json, chart)
+    _print_table(table, style, chart)
     if not table.is_complete:
         say("The sweep is incomplete. The table says which rows, and why.", err=True)
         raise Exit(1)
+
+
+def export(
+    source: Annotated[
+        Path | None,
+        Argument(metavar="[RUN]", help="A run or predictions. With none, the reference paths."),
+    ] = None,
+    *,
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    format: Annotated[
+        str | None,
+        Option(
+            metavar="chat|csv|svg|pdf|png",
+            help="Chats as JSON Lines, steps as CSV, or an episode's map. [default: by --out]",
+        ),
+    ] = None,
+    episode: Annotated[str | None, Option(metavar="ID", help="Only this episode.")] = None,
+    successes: Annotated[
+        bool, Option("--successes", help="Only the episodes that succeeded.")
+    ] = False,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="With no RUN: whose prompts the chats have.")
+    ] = None,
+    settings: options.Set = None,
+    data: options.Data = None,
+    split: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A split of the data. [default: train, with no RUN]"),
+    ] = None,
+    episodes: options.Episodes = None,
+    limit: options.Limit = None,
+) -> None:
+    """Write chats for fine-tuning, a table of steps, or the map of an episode."""
+    flags: dict[str, Any] = locals() | {"settings": settings_in(settings)}
+    from roomwalk.api import export as exporting
+
+    say(str(exporting.export(**flags)))
 
 
 if TYPE_CHECKING:

@@ -1,27 +1,31 @@
-"""A bar chart of SR, OSR and SPL, a panel for each."""
+"""A bar chart of a benchmark's main metrics, a panel for each."""
 
 import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from roomwalk.errors import InputError
 from roomwalk.evaluation.statistics import Scores
-from roomwalk.report.naming import printable
+from roomwalk.report.naming import leading_first, metric_titles, printable
 from roomwalk.storage import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-_PANELS = {"sr": "SR (%)", "osr": "OSR (%)", "spl": "SPL (%)"}
+_PANELS = ("sr", "spl", "osr")
 _SUFFIXES = (".png", ".svg", ".pdf")
 _BLUE, _GREY, _INK = "#4a78e0", "#7b8494", "#171c26"
 _STYLE: dict[Any, object] = {
     "text.parse_math": False,  # A `$` in a name is a dollar.
     "text.usetex": False,
     "font.size": 9,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
+    "svg.fonttype": "none",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#aab2c0",
@@ -42,21 +46,35 @@ def check_chart_file(file: Path) -> None:
         raise InputError(f"{file}: is no kind of chart. End its name in {', '.join(_SUFFIXES)}.")
 
 
-def draw_chart(file: Path, title: str, rows: Sequence[Bars]) -> Path:
-    check_chart_file(file)
+@contextmanager
+def drawing(file: Path, width: float, height: float) -> Iterator["Figure"]:
+    """A figure of that many inches, saved when it is drawn."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
+
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield (figure := Figure(figsize=(width, height), layout="constrained"))
+        with replacing(file) as scratch:
+            figure.savefig(scratch, format=file.suffix[1:].lower(), dpi=200)
+
+
+def draw_chart(file: Path, title: str, rows: Sequence[Bars]) -> Path:
+    check_chart_file(file)
     from matplotlib.patches import Patch
 
     has_paper = any(row.paper for row in rows)
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        height = 1.3 + len(rows) * (0.6 if has_paper else 0.45)
-        figure = Figure(figsize=(10, height), layout="constrained")
+    leading = next((row.scores.leading_metrics for row in rows if row.scores), ())
+    metrics = leading_first(leading, _PANELS)[: len(_PANELS)]
+    # Never cut short: a name ends in its marks.
+    names = [textwrap.fill(printable(row.name), 36) for row in rows]
+    lines = max(name.count("\n") + 1 for name in names)
+    with drawing(
+        file, 10, 1.3 + len(rows) * max(0.6 if has_paper else 0.45, 0.16 * lines)
+    ) as figure:
         panels = figure.subplots(1, len(_PANELS), sharex=True, sharey=True)
-        for axes, metric in zip(panels, _PANELS, strict=True):
+        for axes, metric in zip(panels, metrics, strict=True):
             _draw_panel(axes, metric, rows, has_paper)
-        names = [textwrap.fill(printable(row.name), 36, max_lines=3) for row in rows]
         panels[0].set_yticks(range(len(rows)), names)
         panels[0].set_ylim(len(rows) - 0.45, -0.55)
         figure.suptitle(textwrap.fill(printable(title), 110), fontweight="bold", fontsize=10.5)
@@ -64,8 +82,6 @@ def draw_chart(file: Path, title: str, rows: Sequence[Bars]) -> Path:
         if has_paper:
             keys.append(Patch(fill=False, hatch="////", color=_GREY, label="The paper's figure"))
         figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
-        with replacing(file) as scratch:
-            figure.savefig(scratch, format=file.suffix[1:].lower(), dpi=160)
     return file
 
 
@@ -87,7 +103,7 @@ def _draw_panel(axes: "Axes", metric: str, rows: Sequence[Bars], has_paper: bool
         if (theirs := row.paper.get(metric)) is not None:
             axes.barh(place + shift, theirs, thickness, fill=False, hatch="////", edgecolor=_GREY)
             label(f"{theirs:.1f}", theirs, place + shift, _GREY)
-    axes.set_title(_PANELS[metric], loc="left", fontsize=10)
+    axes.set_title(f"{metric_titles('')[metric]} (%)", loc="left", fontsize=10)
     axes.set_xmargin(0.2)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x", color="#e8ebf0")

@@ -5,11 +5,11 @@ from pydantic import BaseModel
 from roomwalk.evaluation.metrics import LENGTHS, RATES
 from roomwalk.evaluation.statistics import Difference, Scores
 from roomwalk.report.chart import Bars
-from roomwalk.report.comparison import difference_fields
-from roomwalk.report.naming import marked, metric_titles
+from roomwalk.report.comparison import DEVIATION_NOTE, difference_fields, noise_verdict
+from roomwalk.report.naming import leading_first, marked, metric_titles, plural
 from roomwalk.report.tables import Column, Format, Table, Tabulated, figure, signed_interval
 
-PAPER_METRICS = ("tl", "ne", "sr", "osr", "spl")
+_PAPER_METRICS = ("tl", "ne", "sr", "osr", "spl")
 
 
 class SweepRow(BaseModel):
@@ -19,6 +19,9 @@ class SweepRow(BaseModel):
     model: str | None = None
     folder: str | None = None
     scores: Scores | None = None
+    seeds: int = 1
+    deviations: dict[str, float] = {}
+    """With repeats: by metric, the sample standard deviation of the seeds' means."""
     problem: str | None = None
     """Why the row was not run, or is incomplete."""
     was_refused: bool = False
@@ -29,7 +32,11 @@ class SweepRow(BaseModel):
     baseline: str | None = None
     """The first row that was scored on this split."""
     sr_difference: Difference | None = None
-    """From the baseline, on their common episodes."""
+    """From the baseline, on the episodes that both scored. None if they were given others."""
+    paired_episodes: int = 0
+    paired_paths: int = 0
+    is_partly_paired: bool = False
+    """One of the two has a score that the other lacks."""
     paper: dict[str, float] = {}
 
 
@@ -53,15 +60,17 @@ class SweepTable(Tabulated):
 
     def _table(self, split: str, has_notes: bool) -> Table:
         rows = [row for row in self.rows if row.split == split]
-        unit = next((row.scores.length_unit for row in rows if row.scores), "m")
-        titles = [metric_titles(unit)[name] for name in PAPER_METRICS]
+        first = next((row.scores for row in rows if row.scores), Scores(episodes=0))
+        metrics = leading_first(first.leading_metrics, _PAPER_METRICS)
+        titles = [metric_titles(first.length_unit)[name] for name in metrics]
         lines = []
         for row in rows:
-            lines.append(_own_line(row))
+            lines.append(_own_line(row, metrics))
             if row.paper:
-                theirs = [figure(row.paper.get(name)).removesuffix(".00") for name in PAPER_METRICS]
+                theirs = [figure(row.paper.get(name)).removesuffix(".00") for name in metrics]
                 lines.append(["... the paper's figures", "", *theirs, "", ""])
         notes = [f"{row.name}: {row.problem}" for row in rows if row.problem]
+        notes += [DEVIATION_NOTE] * any(row.deviations for row in rows)
         if baseline := next((row.baseline for row in rows if row.baseline), None):
             notes.append(f"SR change: from {baseline}, paired by episode, with its 95% interval.")
         columns = [
@@ -88,6 +97,8 @@ class SweepTable(Tabulated):
                 | scores.model_dump(include={"episodes", *RATES, *LENGTHS, "length_unit"})
                 | {"sr_low": low, "sr_high": high}
                 | difference_fields(row.sr_difference, "sr_")
+                | {"paired_episodes": row.paired_episodes or None, "seeds": row.seeds}
+                | {f"{name}_deviation": each for name, each in row.deviations.items()}
                 | row.model_dump(
                     include={
                         "tokens_per_episode",
@@ -109,15 +120,16 @@ class SweepTable(Tabulated):
         ]
 
 
-def _own_line(row: SweepRow) -> list[str]:
-    change = ""
+def _own_line(row: SweepRow, metrics: list[str]) -> list[str]:
+    change = "other episodes" if row.baseline else ""
     if difference := row.sr_difference:
-        details = [signed_interval(difference), "within noise" * difference.within_noise]
+        details = [signed_interval(difference), noise_verdict(difference, row.paired_paths)]
+        details += [f"on {plural(row.paired_episodes, 'common episode')}"] * row.is_partly_paired
         change = marked(f"{difference.mean:+.1f}", list(filter(None, details)))
     return [
         marked(row.name, row.marks),
         f"{row.scores.episodes:,}" if row.scores else "not run" if row.was_refused else "stopped",
-        *(figure(getattr(row.scores, name, None)) for name in PAPER_METRICS),
+        *(figure(getattr(row.scores, name, None), row.deviations.get(name)) for name in metrics),
         f"{row.tokens_per_episode:,.0f}" if row.tokens_per_episode else "",
         change,
     ]

@@ -53,11 +53,11 @@ class Table(NamedTuple):
         caption = caption.translate(str.maketrans(LATEX_ESCAPE_RULES))
         # At the start of a row, `[` or `*` would be read as an argument of the `\\` before it.
         grid = re.sub(r"(?m)^ ([\[*])", r" {\1}", self._grid("latex_booktabs", printable))
-        grid = grid.replace("|", r"\textbar{}")
-        return (
+        table = (
             "\\begin{table} % Needs \\usepackage{booktabs}.\n\\centering\\small\n"
             f"\\caption{{{caption}}}\n{grid}\n\\end{{table}}"
         )
+        return table.replace("|", r"\textbar{}").replace("±", r"$\pm$")
 
     def _grid(self, style: str, escape: Callable[[str], str]) -> str:
         from tabulate import tabulate
@@ -120,7 +120,7 @@ class Tabulated(BaseModel, ABC):
         return to_dataframe(self._records())
 
     def chart(self, file: str | Path) -> Path:
-        """Draw SR, OSR and SPL into a .png, .svg or .pdf."""
+        """Draw the benchmark's main metrics into a .png, .svg or .pdf."""
         return draw_chart(Path(file), *self._bars())
 
     def __str__(self) -> str:
@@ -131,8 +131,8 @@ class Tabulated(BaseModel, ABC):
         return self.render("markdown")
 
 
-def figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.2f}"
+def figure(value: float | None, deviation: float | None = None) -> str:
+    return " ± ".join(f"{each:.2f}" for each in (value, deviation) if each is not None)
 
 
 def signed_interval(difference: Difference) -> str:
