@@ -134,7 +134,9 @@ def test_every_format_marks_what_a_reader_must_know(runs, tmp_path):
     write_json(config, json.loads(config.read_text()) | changes | {"resumed_despite": ["seed"]})
     found = roomwalk.compare(*(run.folder for run in runs))
     marks = ["known map", "5 of 2,349", "overrode temperature", "resumed despite changes"]
-    chart = " ".join(" ".join(ElementTree.parse(found.chart("a.svg")).getroot().itertext()).split())
+    chart = " ".join(
+        " ".join(ElementTree.parse(found.chart(tmp_path / "a.svg")).getroot().itertext()).split()
+    )
     tables = found.render("latex").split("\n\n")
     for text in (chart, *tables, *map(found.render, ("text", "markdown", "csv", "json"))):
         assert [mark for mark in marks if mark not in text] == []

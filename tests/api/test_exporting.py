@@ -46,7 +46,7 @@ def test_an_instruction_cannot_forge_a_turn(flat, tmp_path):
     assert chat["messages"][:-1] == as_sent(model.requests[0])
 
 
-@pytest.mark.parametrize("agent", ["navgpt", "planner", "tina"])
+@pytest.mark.parametrize("agent", ["navgpt", "planner", "tina", "mapgpt"])
 def test_the_reference_chats_lead_that_agent_along_the_reference(agent, cli, flat):
     made = cli(
         "export", "--agent", agent, "--data", flat, "--split", "val_unseen", "--out", "c.jsonl"

@@ -138,7 +138,8 @@ def test_repeats_go_beside_those_that_are_there(sweep):
     assert "±" in Path("runs/mine/sweep.md").read_text()
 
 
-def test_a_known_map_reaches_the_agents_that_use_one(tmp_path):
+def test_a_known_map_reaches_the_agents_that_use_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (file := tmp_path / "mine.yaml").write_text("rows: [{agent: stay}, {agent: 'seer.py:Seer'}]")
     code = "import roomwalk\nclass Seer(roomwalk.Agent):\n uses_map = True\n def decide(*_): "
     Path("seer.py").write_text(code + "return roomwalk.Decision.finish()")

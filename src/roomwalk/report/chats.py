@@ -9,6 +9,7 @@ from roomwalk.agents.base import Briefing
 from roomwalk.agents.conversation import DECIDING, Call, Choice, Conversation, InvalidReply
 from roomwalk.agents.navigator import Navigator
 from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.planner_prompt import split_plan
 from roomwalk.agents.templates import Templates
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import RoomwalkError
@@ -16,7 +17,8 @@ from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import Rollout
 from roomwalk.llm.chat import ACTION, ChatModel, Message, Reply, Request
 from roomwalk.progress import Progress
-from roomwalk.training.exemplars import _thoughts_from_wording as thoughts_from_wording
+from roomwalk.training.exemplars import reference_thoughts
+from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.episode import Episode
 
@@ -27,7 +29,8 @@ _ROLE = re.compile(r"(?:\A|\n\n)\[(system|user|assistant)\]\n")
 
 def chats_of(record: EpisodeRecord) -> Iterator[dict[str, object]]:
     """One for each call whose reply was used."""
-    replies = (call.reply for step in record.steps for call in (step, *step.other_calls))
+    replies = [step.reply for step in record.steps]
+    replies += [call.reply for step in record.steps for call in step.other_calls]
     quoted = [text for text in (record.instruction, *replies) if _ROLE.search(text)]
     for number, step in enumerate(record.steps, 1):
         for call in _used_calls(step):
@@ -74,11 +77,15 @@ class Teacher(ChatModel):
 class _ReferenceConversation(Conversation):
     """Answers each choice with the next move of the reference path."""
 
-    def __init__(self, episode: Episode, walk: Walk, templates: Templates) -> None:
+    def __init__(
+        self, building: Building, episode: Episode, walk: Walk, templates: Templates
+    ) -> None:
         self._teacher = Teacher()
         super().__init__(self._teacher, episode.instr_id, templates)
         self._path, self._walk = episode.path, walk
-        self._thoughts = thoughts_from_wording(episode)
+        seen = list(building.observe_along(episode.path, episode.heading))
+        self._thoughts = reference_thoughts(episode.instruction, seen)
+        self._plan = split_plan("", episode.instruction)
 
     @property
     def _moves_made(self) -> int:
@@ -95,9 +102,10 @@ class _ReferenceConversation(Conversation):
         max_tokens: int | None = None,
     ) -> str:
         """A path answers no other question, and the agents do without."""
-        if purpose != "thought":
+        if purpose not in ("thought", "memory"):
             return ""
-        self._teacher.reply = f"Thought: {self._thoughts[self._moves_made]}"
+        thought = self._thoughts[self._moves_made]
+        self._teacher.reply = f"Thought: {thought}" if purpose == "thought" else thought
         return super().ask(prompt, purpose=purpose)
 
     def choose(
@@ -112,10 +120,22 @@ class _ReferenceConversation(Conversation):
         label = next((label for label, option in shown.items() if option == right), None)
         if label is None:
             raise InvalidReply("The right move was not offered.")
-        thought = self._thoughts[self._moves_made]
-        lines = [f"{name}: {thought}" for name in fields if name in ("Thought", "Reason")]
+        parts = self._reply_parts()
+        lines = [f"{name}: {parts[name]}" for name in fields if name in parts]
         self._teacher.reply = "\n".join([*lines, f"{ACTION}: {label}"])
         return super().choose(prompt, shown, fields=fields)
+
+    def _reply_parts(self) -> dict[str, str]:
+        """A path has no reasons, so these quote the instruction. Its plan is spread evenly."""
+        thought, plan = self._thoughts[self._moves_made], self._plan
+        done = min(len(plan) - 1, self._moves_made * len(plan) // max(1, len(self._path) - 1))
+        return {
+            "Thought": thought,
+            "Reason": thought,
+            "Plan": " ".join(f"{number}) {goal}" for number, goal in enumerate(plan, 1)),
+            "Progress": str(done + 1),
+            "New plan": "; ".join(plan[done:]),
+        }
 
 
 def reference_records(
@@ -141,7 +161,7 @@ def reference_records(
 def _led(navigator: Navigator, data: DataFolder, episode: Episode, steps: int) -> EpisodeRecord:
     building = data.building(episode.scan)
     walk = Walk(BuildingEnv(building, episode.start, episode.heading), steps)
-    llm = _ReferenceConversation(episode, walk, navigator.templates)
+    llm = _ReferenceConversation(building, episode, walk, navigator.templates)
     briefing = Briefing(episode.instruction, steps, random.Random(episode.instr_id), llm)
     agent = navigator.prepared.start(briefing)
     return Rollout(episode, walk, lambda: (agent, llm), graph=building.graph).run()

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 _BLUE, _GREEN, _GREY, _INK = "#2457d6", "#0b7350", "#aab2c0", "#171c26"
 _CORRIDOR_METRES = 2.3
 _LARGEST_INCHES = (7.0, 3.8)
-_NARROWEST_INCHES = 5.2
+_NARROWEST_INCHES = 5.6
 _LETTERS_PER_INCH = 14
+_LEGEND = ("Start", "Walk", "Between floors", "End", "Reference", "Goal", "Goal zone")
 
 _Point = tuple[float, float]
 
@@ -50,8 +51,10 @@ def draw_walk(file: Path, plan: BuildingMap, record: EpisodeRecord, caption: str
             for axes in panels
             for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
-        style: dict[str, Any] = {"frameon": False, "fontsize": 8, "columnspacing": 1.0}
-        figure.legend(keys.values(), keys, loc="outside lower center", ncols=6, **style)
+        keys = {label: keys[label] for label in _LEGEND if label in keys}
+        style: dict[str, Any] = {"frameon": False, "fontsize": 8, "handlelength": 1.5}
+        style |= {"columnspacing": 0.9, "handletextpad": 0.5}
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), **style)
         figure.suptitle("\n".join(lines), fontsize=9)
 
 
@@ -127,7 +130,7 @@ def _draw_routes(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRec
             [a + t * (b - a) for a, b in zip(start, end, strict=True)] for t in (0.6, 0.7)
         )
         arrow = {"arrowstyle": "-|>", "color": _BLUE, "shrinkA": 0, "shrinkB": 0, "lw": 0.5}
-        axes.annotate("", (head[0], head[1]), (tail[0], tail[1]), arrowprops=arrow)
+        axes.annotate("", (head[0], head[1]), (tail[0], tail[1]), arrowprops=arrow, size=13)
     for name in record.path:
         mark(name, "o", "", ms=4.5, mfc="white", color=_BLUE)
     mark(record.path[0], "s", "Start", ms=7, color=_INK)
@@ -137,7 +140,8 @@ def _draw_routes(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRec
     for name in set(record.goal_viewpoints or ()) & plan.places.keys() - {goal}:
         mark(name, "D", "Goal", ms=6, color=_GREEN)
     if (radius := _goal_radius(plan, record)) and is_here(goal):
-        axes.add_patch(Circle(_point(plan, goal), radius, fill=False, ec=_GREEN, ls="--", lw=0.7))
+        zone = Circle(_point(plan, goal), radius, fill=False, ec=_GREEN, ls="--", lw=0.7)
+        axes.add_patch(zone).set_label("Goal zone")
     mark(record.path[-1], "o", "End", ms=12, mfc="none", mew=1.6, color=_BLUE)
 
 
