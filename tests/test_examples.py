@@ -9,6 +9,7 @@ import pytest
 
 import roomwalk
 from roomwalk.api.sweep_files import Sweep
+from roomwalk.data.formats.predictions import read_predictions
 from tests.scripted_server import ScriptedServer, reference_walker, text_of
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -49,6 +50,34 @@ def test_own_backend(example):
 
 def test_gym_loop(example):
     assert re.fullmatch(r"\d+ of 20 episodes ended in the goal zone\n", example("gym_loop.py"))
+
+
+def test_own_loop(example):
+    printed = example("own_loop.py")
+    run = roomwalk.Run(Path(re.search("Report: (.*)", printed)[1]).parent)
+    (episode,) = run.episodes()
+    assert f"Own loop: {episode.path[-1]}\n" in printed
+    assert episode.path[:2] == ["hall", "landing"]
+    assert episode.steps[0].arrived_at == "hall"  # Where the door stuck.
+
+
+@pytest.mark.parametrize("agent", ["scout", "random"])
+def test_http_client(example, house, agent):
+    serving = pytest.importorskip("tests.serve.serving").serving
+    assert not re.search(
+        r"^\s*(from|import) roomwalk", (EXAMPLES / "http_client.py").read_text(), re.M
+    )
+
+    def paths(*flags):
+        example("http_client.py", str(house.root), "--url", url, "--out", "walks.json", *flags)
+        assert roomwalk.score("walks.json", data="sample").episodes == 24
+        return read_predictions(Path("walks.json"))
+
+    run = roomwalk.run(data="sample", agent=agent, out="run")
+    with serving(agent=agent) as url:
+        assert paths() == {each.instr_id: tuple(each.path) for each in run.episodes()}
+        if agent == "random":
+            assert {len(path) for path in paths("--blocked", "1", "--one-camera").values()} == {1}
 
 
 def test_no_example_goes_untested():

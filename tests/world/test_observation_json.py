@@ -42,6 +42,7 @@ def test_captions_and_a_picture():
     assert captions(hall) == ["a door", None, None, None, None, None, None, ""]
     assert (hall.summary, hall.frames) == ("a hallway", (Frame(JPEG, -45, 60),))
     assert hall.candidates == (Candidate("7", -90, 0, None, 6), Candidate("kitchen", 5, 0, 2.5, 0))
+    assert hall.frames[0].field == "views[1].image"
     assert through_json(hall) == hall
 
 

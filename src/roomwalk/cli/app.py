@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from roomwalk.cli import data, perceive, reports, run, score, step_test, train
+from roomwalk.cli import data, perceive, reports, run, score, serve, step_test, train
 from roomwalk.cli.output import log_to_stderr, say
 from roomwalk.errors import InputError, RoomwalkError, first_line
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(run.go)
+app.command()(serve.serve)
 app.command()(step_test.steptest)
 app.command()(score.score)
 app.command()(perceive.perceive)

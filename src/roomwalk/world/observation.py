@@ -1,7 +1,7 @@
 """What an agent perceives where it stands. Nothing here leads to the goal or the graph."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -92,6 +92,8 @@ class Frame:
     """Of its centre, in degrees from where the agent faces."""
     fov: float = 60.0
     """Degrees across. 360 is an equirectangular panorama."""
+    field: str = field(default="", compare=False)
+    """Where the JSON had it, such as `views[3].image`, for a message about a broken file."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -162,10 +162,15 @@ class ObservationJson(Json):
             raise InputError(f"{field or 'The observation'}: {reason}") from None
 
     def observation(self) -> Observation:
-        views = self.views
+        by_field = {f"views[{index}].image": view for index, view in enumerate(self.views)}
         if self.panorama:
-            views = [*views, ViewJson(image=self.panorama, fov=360)]
-        frames = [Frame(v.image, _relative(v.heading), v.fov) for v in views if v.image]
+            by_field["panorama"] = ViewJson(image=self.panorama, fov=360)
+        views = list(by_field.values())
+        frames = [
+            Frame(view.image, _relative(view.heading), view.fov, field)
+            for field, view in by_field.items()
+            if view.image
+        ]
         candidates = [
             Candidate(
                 each.id,
@@ -245,7 +250,8 @@ def as_dict(seen: Observation) -> dict[str, Any]:
         if sector.seen
     ]
     views += [
-        asdict(each) | {"image": base64.b64encode(each.image).decode()} for each in seen.frames
+        {"heading": each.heading, "fov": each.fov, "image": base64.b64encode(each.image).decode()}
+        for each in seen.frames
     ]
     candidates = [_filled(**asdict(each) | {"sector": None}) for each in seen.candidates]
     texts = _filled(summary=seen.summary, room=seen.room, title=seen.title)

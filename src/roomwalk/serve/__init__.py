@@ -1,0 +1,1 @@
+"""An agent over HTTP, and the live page."""

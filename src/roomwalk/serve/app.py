@@ -1,0 +1,111 @@
+"""The server: its routes put together, how failures are answered, and where it listens."""
+
+import socket
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+
+from roomwalk.agents.conversation import InvalidReply
+from roomwalk.agents.navigator import DEFAULT_MAX_STEPS
+from roomwalk.api.agents import agent_spec, load_navigator
+from roomwalk.api.options import RunOptions
+from roomwalk.api.selection import open_data
+from roomwalk.errors import InputError, RoomwalkError, first_line
+from roomwalk.evaluation.rollout import RolloutFactory
+from roomwalk.llm.chat import ModelFault, ModelUnavailable
+from roomwalk.serve.episodes import MOST_STEPS, NewEpisode, episode_routes
+from roomwalk.serve.guard import Guard
+from roomwalk.serve.page import NewWalk, add_page
+from roomwalk.world.observation_json import Json, ObservationJson, first_problem
+
+_BODIES: dict[str, type[Json]] = {
+    "episodes": NewEpisode,
+    "steps": ObservationJson,
+    "walks": NewWalk,
+}
+
+
+def create_app(options: RunOptions, token: str | None = None) -> FastAPI:
+    spec, max_steps = agent_spec(options), options.max_steps or DEFAULT_MAX_STEPS
+    if spec.is_harness_check:
+        raise InputError("The reference agent needs a reference path. Choose another --agent.")
+    if max_steps > MOST_STEPS:
+        raise InputError(f"--max-steps is {max_steps}, and the server's limit is {MOST_STEPS}.")
+    if options.map and not options.data:
+        raise InputError("--map is for the live page. Add --data, or let clients send known_map.")
+    if data := options.data and open_data(options.data):
+        options = options.changed(map=options.map or ("known" if spec.agent.uses_map else None))
+    navigator = load_navigator(spec, options)
+
+    app = FastAPIOffline(
+        title="roomwalk",
+        summary="Send what your robot sees, and an agent says where to go next.",
+        version=version("roomwalk"),
+        redoc_url=None,
+        # Only for the Authorize button of /docs: the guard does the checking.
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
+    )
+    app.add_middleware(Guard, token=token)
+    app.exception_handler(RequestValidationError)(_name_the_field)
+    app.exception_handler(RoomwalkError)(_explain)
+    app.include_router(episode_routes(navigator, max_steps, options.seed))
+    if data:
+        add_page(
+            app, RolloutFactory(navigator, data, options.seed, max_steps, options.map == "known")
+        )
+    else:
+        app.get("/", include_in_schema=False)(lambda: RedirectResponse("docs"))
+    return app
+
+
+async def _name_the_field(request: Request, invalid: RequestValidationError) -> JSONResponse:
+    """FastAPI's own answer repeats the input, which may be megabytes, or a NaN that JSON lacks."""
+    errors = [each | {"loc": each["loc"][1:]} for each in invalid.errors()]
+    if (first := errors[0])["type"] == "json_invalid":
+        field, reason = (
+            "",
+            f"is not JSON ({first['ctx']['error']}, at character {first['loc'][0]}).",
+        )
+    else:
+        field, reason = first_problem(errors, _BODIES.get(request.url.path.split("/")[-1], Json))
+    return JSONResponse({"detail": f"{field or 'The body'}: {reason}", "field": field or None}, 422)
+
+
+async def _explain(_: Request, error: RoomwalkError) -> JSONResponse:
+    is_the_models = isinstance(error, ModelFault | ModelUnavailable | InvalidReply)
+    status = 502 if is_the_models else 422 if isinstance(error, InputError) else 500
+    return JSONResponse({"detail": str(error)}, status)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Port 0 is any that is free."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError, TypeError) as error:
+        reason = first_line(error).partition(" (while")[0]
+        raise InputError(
+            f"Cannot listen on {host}, port {port} ({reason}). Give another --host or --port."
+        ) from None
+    # Connections inherit it. Without it, a reply's body waits 40 ms for its headers' ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def server_of(app: FastAPI) -> uvicorn.Server:
+    """It keeps no access log, where a token that a client put in an address would end up."""
+    return uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            ws="none",
+            timeout_keep_alive=120,  # A robot's move takes longer than the usual 5 s.
+            timeout_graceful_shutdown=2,
+        )
+    )

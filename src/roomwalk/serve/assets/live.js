@@ -1,0 +1,268 @@
+// The live page: takes a command, and plays the walk as the server decides it.
+
+import { Plan } from "./plan.js";
+import { calm, Viewer } from "./viewer.js";
+
+const $ = (id) => document.getElementById(id);
+const TURNS = [[25, "Straight on"], [60, "Bear SIDE"], [140, "Turn SIDE"], [181, "Turn round"]];
+const ENDS = { finished: "good", not_found: "warn", max_steps: "warn" };
+
+let building, places, plan, viewer;
+let walked = 0;
+let activity = { controller: new AbortController(), done: Promise.resolve() };
+
+// A token comes in the fragment, which browsers never send, and leaves the address bar at once.
+const fragment = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
+let token = fragment.get("token") ?? sessionStorage.getItem("token");
+history.replaceState(null, "", location.pathname + location.search);
+addEventListener("hashchange", () => location.reload());
+
+async function call(path, query, options = {}) {
+  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${encodeURI(token)}` }) };
+  const response = await fetch(`v1/${path}?${new URLSearchParams(query)}`, { headers, ...options });
+  if (response.ok) return response;
+  const { detail } = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
+  throw Object.assign(new Error(detail), { status: response.status });
+}
+
+const explained = (error) => (error.status ? error.message : "The server does not answer. Check the connection, and try again.");
+
+async function* linesOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
+}
+
+/** One thing moves the visitor at a time: `work` stops the last, and starts once that has ended. */
+function start(work = () => {}) {
+  activity.controller.abort();
+  const controller = new AbortController();
+  const done = activity.done.then(() => controller.signal.aborted || work(controller.signal)).catch(reportError);
+  activity = { controller, done };
+}
+
+function showPlace() {
+  const { id, title, summary } = viewer.place;
+  replace($("place"), title);
+  replace($("summary"), summary);
+  $("places").value = id;
+  plan.draw(viewer.place, walked);
+  [...$("moves").children].forEach((row, index) => {
+    row.classList.toggle("later", index > walked);
+    row.firstChild.setAttribute("aria-current", index === walked && "step");
+  });
+  history.replaceState(null, "", `?${new URLSearchParams({ building: building.name, place: id })}`);
+}
+
+function clearWalk() {
+  [plan.path, walked] = [[], 0];
+  replace($("moves"));
+  replace($("outcome"));
+}
+
+/** Facing a way out, and not a wall. */
+async function standAt(place, heading = place.links[0]?.heading ?? 0) {
+  viewer.pitch = 0;
+  await viewer.show(place, heading);
+  showPlace();
+}
+
+function pick(place) {
+  start(() => {
+    clearWalk();
+    return standAt(place);
+  });
+}
+
+function walkThrough(link, signal) {
+  const [from, to] = [viewer.place, places.get(link.to)];
+  return viewer.walk(link, to, signal, (part) => plan.stand(link.heading + from.north, from, to, part));
+}
+
+function take(link) {
+  start(async (signal) => {
+    clearWalk();
+    if (viewer.place.links.includes(link)) await walkThrough(link, signal);
+    showPlace();
+  });
+}
+
+function say(tone, text, ...more) {
+  replace($("outcome"), el(`div.outcome.${tone}`, {}, el("p.answer", { dir: "auto" }, text), more));
+}
+
+/** Why the agent chose as it did, in its own words or else by its scores. */
+function reasonOf({ thought, probabilities, attended_words: words, choice, route }) {
+  const option = choice === "finished" && route.length ? `finished at ${route.at(-1)}` : choice;
+  if (thought || !Object.hasOwn(probabilities, option)) return thought;
+  const cue = Object.hasOwn(words, option) && words[option].map((word) => `“${word}”`).join(", ");
+  return `${Math.round(100 * probabilities[option])}% likely${cue ? `, going by ${cue}` : ""}`;
+}
+
+function wording({ place, turn, reason, link }) {
+  const phrase = link && TURNS.find(([most]) => Math.abs(turn) < most)[1].replace("SIDE", turn < 0 ? "left" : "right");
+  const shape = link ? svg("path", { d: "M0 6V-6M-5-1 0-6 5-1", transform: `rotate(${turn})` }) : svg("circle", { r: 2.5 });
+  return [
+    svg("svg.turn", { viewBox: "-13 -13 26 26", "aria-hidden": true }, shape),
+    el(
+      "span.words",
+      {},
+      el("span.move", {}, link ? `${phrase} to ` : "Start at ", el("b", { dir: "auto" }, place.title)),
+      [reason, link?.caption].map((text) => text && el("span.why", { dir: "auto" }, text)),
+    ),
+  ];
+}
+
+function addMove(moves, move) {
+  const index = moves.push(move) - 1;
+  const click = () => start(() => {
+    walked = index;
+    return standAt(move.place, move.heading);
+  });
+  $("moves").append(el("li.later", {}, el("button", { click }, wording(move))));
+  plan.path.push(move.place.id);
+}
+
+/** Yields each time that `moves` has grown, and shows the answer as soon as there is one. */
+async function* decide(instruction, moves, signal) {
+  const body = JSON.stringify({ instruction, building: building.name, start: viewer.place.id, heading: viewer.yaw });
+  const notes = new Set();
+  try {
+    for await (const { step, end, answer } of linesOf(await call("walks", {}, { method: "POST", body, signal }))) {
+      if (end) return say(ENDS[end] ?? "bad", answer, [...notes].map((text) => text && el("p.why", { dir: "auto" }, text)));
+      const stops = step.choice === "finished";
+      step.warnings.forEach((warning) => notes.add(warning));
+      if (stops) notes.add(reasonOf(step));
+      step.route.forEach((id, index) => {
+        const last = moves.at(-1);
+        const link = last.place.links.find(({ to }) => to === id);
+        const reason = !index && !stops && reasonOf(step);
+        addMove(moves, { place: places.get(id), link, reason, heading: link.arrival, turn: wrapped(link.heading - last.heading) });
+      });
+      yield;
+    }
+    throw new Error("The reply was cut short.");
+  } catch (error) {
+    say(signal.aborted ? "plain" : "bad", signal.aborted ? "Stopped." : explained(error));
+  }
+}
+
+async function play(moves, index, signal) {
+  if (signal.aborted) return;
+  showPlace();
+  replace($("now"), wording(moves[index]));
+  if (moves[index + 1]) viewer.photoOf(moves[index + 1].place);
+  if (!(await walkThrough(moves[index].link, signal))) return;
+  walked = index;
+  showPlace();
+  const [list, row] = [$("moves"), $("moves").children[index]];
+  list.scrollTop = row.offsetTop - (list.clientHeight - row.clientHeight) / 2;
+  if (signal.aborted || index === moves.length - 1) return;
+  await new Promise((resolve) => {
+    setTimeout(resolve, calm.matches ? 1000 : 400); // With no motion, this is all the time to read.
+    signal.addEventListener("abort", resolve);
+  });
+}
+
+function follow(instruction) {
+  start(async (signal) => {
+    const moves = [];
+    clearWalk();
+    addMove(moves, { place: viewer.place, heading: viewer.yaw });
+    showPlace();
+    say("plain.waiting", "Finding the way…");
+    replace($("now"), el("span.move", {}, "Finding the way…"));
+    $("subtitle").hidden = false;
+    // The walk sets out with the first step, while a slow model is still deciding the next.
+    let [playing, queued] = [Promise.resolve(), 1];
+    for await (const _ of decide(instruction, moves, signal)) {
+      for (; queued < moves.length; queued++) playing = playing.then(play.bind(null, moves, queued, signal));
+    }
+    await playing;
+    if (document.activeElement === $("stop")) $("viewer").focus({ preventScroll: true });
+    $("subtitle").hidden = true;
+  });
+}
+
+function stop() {
+  if (!$("subtitle").hidden) start(() => say("plain", `Stopped at ${viewer.place.title}.`));
+}
+
+/** A few commands to try: rooms that perception found, or else the places' own names. */
+function ideas() {
+  const rooms = [...new Set(building.places.map(({ room }) => room))].filter(Boolean);
+  const names = building.places.map(({ title }) => title).filter((title) => /^[\p{L} ]{4,24}$/u.test(title));
+  const all = rooms.length > 2 ? rooms : [...new Set(names)];
+  const chosen = new Set([0.4, 0.65, 0.9].map((part) => all[Math.floor(part * all.length)]).filter(Boolean));
+  return [...chosen].map((name) => {
+    const click = () => follow(($("command").value = `Go to the ${name}`));
+    return el("button", { click }, `Go to the ${name}`);
+  });
+}
+
+async function open(name, placeId) {
+  try {
+    building = await (await call("building", name ? { name } : {})).json();
+  } catch (error) {
+    if (error.status === 404 && name) return open();
+    const isLocked = error.status === 401;
+    const refusal = token ? "That is not this tour's token." : "This tour is private. Its owner has the token.";
+    replace($("refusal"), isLocked ? refusal : explained(error));
+    [$("gate").hidden, $("token").parentElement.hidden, $("token").required] = [false, !isLocked, isLocked];
+    return $("token").focus();
+  }
+  if (token) sessionStorage.setItem("token", token);
+  [$("gate").hidden, $("live").hidden, $("buildings").hidden] = [true, false, building.buildings.length < 2];
+  places = new Map(building.places.map((place) => [place.id, place]));
+  plan = new Plan($("map"), $("floors"), building, pick);
+  const title = building.name.replaceAll("_", " ");
+  const byTitle = [...building.places].sort((a, b) => a.title.localeCompare(b.title, undefined, { numeric: true }));
+  document.title = `${title} · roomwalk`;
+  replace($("name"), title);
+  replace($("buildings"), building.buildings.map((each) => el("option", { value: each, selected: each === building.name }, each)));
+  replace($("places"), byTitle.map((place) => el("option", { value: place.id }, place.title)));
+  replace($("ideas"), el("p.note", {}, "Name a room or a thing, or give directions."), ideas());
+  replace($("map-note"), [
+    "Pick a start.",
+    !building.has_scale && " Not to scale.",
+    building.map_is_known ? " The agent knows this map." : " The agent has no map.",
+  ]);
+  clearWalk();
+  await standAt(places.get(placeId) ?? building.places[0]);
+}
+
+function openAsAddressed() {
+  const query = new URLSearchParams(location.search);
+  start(() => open(query.get("building"), query.get("place")));
+}
+
+function onSubmit(id, action) {
+  $(id).addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
+}
+
+viewer = new Viewer($("viewer"), {
+  fetchPhoto: async ({ id }) => createImageBitmap(await (await call("photo", { building: building.name, place: id })).blob()),
+  titleOf: (id) => places.get(id).title,
+  take,
+  grab: () => ($("hint").hidden = true),
+  look: () => plan.at.has(viewer.place.id) && plan.stand(viewer.yaw + viewer.place.north, viewer.place),
+});
+onSubmit("gate", () => {
+  token = $("token").value.trim() || token;
+  openAsAddressed();
+});
+onSubmit("ask", () => {
+  if (matchMedia("(pointer: coarse)").matches) $("command").blur(); // Or the keyboard hides the walk.
+  follow($("command").value);
+});
+$("stop").addEventListener("click", stop);
+addEventListener("keydown", ({ key }) => key === "Escape" && stop());
+$("places").addEventListener("change", ({ target }) => pick(places.get(target.value)));
+$("buildings").addEventListener("change", ({ target: { value } }) => start(() => open(value)));
+openAsAddressed();

@@ -1,0 +1,90 @@
+// The map of one floor: where the visitor stands and looks, and the walk.
+
+const [WIDTH, HEIGHT, MARGIN] = [380, 250, 22];
+const CORRIDOR_METRES = 2.3;
+const MOST_NAMED = 40;
+
+const span = (values) => Math.max(...values) - Math.min(...values);
+const middle = (values) => (Math.max(...values) + Math.min(...values)) / 2;
+
+export class Plan {
+  path = [];
+  #you = svg("g.agent", {}, svg("path.gaze", { d: `M0 0L${polar(34, -42)}A34 34 0 0 1 ${polar(34, 42)}z` }), svg("circle", { r: 6.5 }));
+
+  constructor(element, floorButtons, { places, has_scale }, pick) {
+    Object.assign(this, { element, floorButtons, places, has_scale, pick });
+    // Turned so that it fills the frame. Walls that were measured stay square to it.
+    const fits = (has_scale ? [0, 90] : [0, 30, 60, 90, 120, 150]).map((turn) => {
+      const points = places.map(({ x, y }) => polar(Math.hypot(x, y), (Math.atan2(x, y) * 180) / Math.PI + turn));
+      const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+      const scale = Math.min((WIDTH - 3 * MARGIN) / span(xs), (HEIGHT - 2 * MARGIN) / span(ys), has_scale ? 30 : 110);
+      return { turn, scale, points, centre: [middle(xs), middle(ys)] };
+    });
+    const { turn, scale, points, centre } = fits.reduce((best, each) => (each.scale > 1.05 * best.scale ? each : best));
+    const pixels = ([x, y]) => [WIDTH / 2 + (x - centre[0]) * scale, HEIGHT / 2 + (y - centre[1]) * scale];
+    Object.assign(this, { turn, scale, at: new Map(places.map(({ id }, index) => [id, pixels(points[index])])) });
+  }
+
+  /** `walked` counts the moves of `path` that are behind. */
+  draw(here, walked, floor = here.floor) {
+    const { at, path } = this;
+    const shown = this.places.filter((place) => place.floor === floor);
+    const ids = new Set(shown.map(({ id }) => id));
+    const trace = (ways) => ways.map(([start, end]) => `M${at.get(start)}L${at.get(end)}`).join("");
+    const edges = trace(shown.flatMap(({ id, links }) => links.filter(({ to }) => ids.has(to)).map(({ to }) => [id, to])));
+    const route = path.slice(1).map((end, index) => [path[index], end]);
+    const onFloor = (ways) => trace(ways.filter((way) => way.some((id) => ids.has(id))));
+    const marker = (name, id, ...shapes) => svg(name, { transform: `translate(${at.get(id)})` }, shapes);
+    // The nearest place, since a finger is wider than a dot.
+    const click = ({ x, y, currentTarget }) => {
+      const point = new DOMPoint(x, y).matrixTransform(currentTarget.getScreenCTM().inverse());
+      const gap = ({ id }) => Math.hypot(at.get(id)[0] - point.x, at.get(id)[1] - point.y);
+      this.pick(shown.reduce((best, place) => (gap(place) < gap(best) ? place : best)));
+    };
+    replace(
+      this.element,
+      svg(
+        "svg",
+        { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `Map, standing at ${here.title}`, click },
+        svg("path.ground", { d: edges, "stroke-width": this.has_scale ? CORRIDOR_METRES * this.scale : 20 }),
+        svg("path.edges", { d: edges }),
+        svg("path.walk.ahead", { d: onFloor(route.slice(walked)) }),
+        svg("path.walk", { d: onFloor(route.slice(0, walked)) }),
+        shown.map(({ id, title }) => marker("g.dot", id, svg("title", {}, title), svg("circle", { r: shown.length > MOST_NAMED ? 2 : 3.5 }))),
+        route.length > 0 && ids.has(path.at(-1)) && marker("g.target", path.at(-1), svg("circle", { r: 6.5 })),
+        ids.has(here.id) && this.#you,
+        this.#names(shown, here),
+      ),
+    );
+    const floors = [...new Set(this.places.map((place) => place.floor))].sort((a, b) => a - b);
+    const button = (each) => {
+      const click = () => {
+        this.draw(here, walked, each);
+        this.floorButtons.children[floors.indexOf(each)].focus();
+      };
+      return el("button", { "aria-pressed": `${each === floor}`, "aria-label": `Floor ${each + 1}`, click }, each + 1);
+    };
+    replace(this.floorButtons, floors.length > 1 && floors.map(button));
+  }
+
+  /** As many as fit without overlapping, the walk's two ends first. */
+  #names(shown, here) {
+    const ends = shown.filter((place) => place === here || place.id === this.path.at(-1));
+    const boxes = shown.map(({ id }) => [...this.at.get(id), 3]);
+    return [...new Set([...ends, ...(shown.length > MOST_NAMED ? [] : shown)])].map((place) => {
+      const text = place.title.length > 22 ? `${place.title.slice(0, 21)}…` : place.title;
+      const [[centre, level], half] = [this.at.get(place.id), text.length * 2.8 + 2];
+      const x = Math.max(half, Math.min(WIDTH - half, centre));
+      const isFree = (y) => !boxes.some((box) => Math.abs(box[0] - x) < box[2] + half && Math.abs(box[1] - y) < 11);
+      const y = [level + 14, level - 14].find(isFree) ?? (place === ends[0] && level + 14);
+      if (y) boxes.push([x, y, half]);
+      return y ? svg(ends.includes(place) ? "text.end" : "text", { x, y: y + 3.5 }, text) : null;
+    });
+  }
+
+  /** `part` of the way from one place to another, facing `heading` on the map. */
+  stand(heading, from, to = from, part = 0) {
+    const point = this.at.get(from.id).map((start, axis) => start + (this.at.get(to.id)[axis] - start) * part);
+    this.#you.setAttribute("transform", `translate(${point}) rotate(${heading + this.turn})`);
+  }
+}
