@@ -1,5 +1,6 @@
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,9 @@ from PIL import Image
 
 from roomwalk.perception.photos import BadPhoto, read_depth
 from roomwalk.perception.sphere import read_sphere
+from roomwalk.perception.tours import read_tour
 from roomwalk.world.observation import Panorama
+from tests.perception.synthetic import direction, paint, where_is, xmp
 
 CLEAN = np.random.default_rng(0).integers(0, 255, (16, 32, 3), np.uint8)
 
@@ -40,6 +43,38 @@ def test_grey_of_8_or_16_bits_keeps_its_shades(scale, tmp_path):
 def test_a_large_photo_is_reduced(tmp_path):
     Image.new("L", (8192, 4096), 77).save(tmp_path / "a.jpg")
     assert read(tmp_path / "a.jpg").shape == (2048, 4096, 3)
+
+
+def test_a_heic_photo_is_read_upright():
+    """The file holds a picture on its side, and the turn that puts red left and blue right."""
+    sphere = read(Path(__file__).with_name("red_blue.heic"))
+    assert sphere.shape == (64, 128, 3)
+    assert where_is(sphere[:, :60], "red").all()
+    assert where_is(sphere[:, 68:], "blue").all()
+
+
+@pytest.mark.parametrize(
+    ("degrees", "horizon", "tags"),
+    [
+        (360, 300, {"CroppedAreaTopPixels": -300}),
+        (180, 420, {"CroppedAreaTopPixels": -420}),
+        (180, 420, {"CroppedAreaTopPixels": 1980, "FullPanoHeightPixels": 4800}),
+        (264.6, 300, None),
+    ],
+)
+def test_a_cylinder_puts_things_at_their_true_angles(degrees, horizon, tags, tmp_path):
+    radius = 2400 / np.radians(degrees)
+    yaw = ((np.arange(2400) + 0.5) / 2400 - 0.5) * degrees
+    pitch = np.degrees(np.arctan((horizon - np.arange(600) - 0.5) / radius))
+    pixels = paint(direction(yaw[::4], pitch[::4, None]), {"red": (60, 22)})
+    sizes = {"CroppedAreaImageWidthPixels": 2400, "CroppedAreaImageHeightPixels": 600}
+    sizes["FullPanoWidthPixels"] = 2400 * 360 / degrees
+    packet = xmp(ProjectionType="cylindrical", **sizes, **tags) if tags else b""
+    Image.fromarray(pixels).resize((2400, 600)).save(tmp_path / "a.jpg", xmp=packet)
+    sphere = read_sphere(read_tour(tmp_path).viewpoints["a.jpg"].panorama, widest=720)
+    rows, columns = np.nonzero(where_is(sphere, "red"))
+    across, down = (np.array([columns.mean(), rows.mean()]) + 0.5) * 180 / len(sphere)
+    assert (across - 180, 90 - down) == pytest.approx((60, 22), abs=0.8)
 
 
 def png_claiming(width, height):

@@ -1,4 +1,6 @@
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -45,34 +47,115 @@ def test_a_folder_with_no_panorama_is_refused(perceive, tmp_path):
     assert "holds no 360° photo" in perceive(tmp_path / "empty").error
 
 
-def test_clicks_on_the_page_become_links(perceive, photos, tmp_path):
+def test_a_tour_with_no_links_and_a_zip_of_photos_get_a_link_page(perceive, photos, tmp_path):
+    shutil.make_archive(tmp_path / "album", "zip", photos)
+    assert "Found 3 panoramas" in perceive(tmp_path / "album.zip").out
+    tour = read_tour_file(tmp_path / "out" / "tour.yaml")
+    assert all(Path(tour.folder, each.photo).is_file() for each in tour.viewpoints.values())
+    shutil.rmtree(tmp_path / "out")
+    scenes = {"a": {"panorama": "1.JPG", "title": "Hall"}, "b": {"panorama": "1.png"}}
+    (photos / "tour.json").write_text(json.dumps({"scenes": scenes}))
+    assert "link.html" in perceive(photos).out
+    assert list(read_tour_file(tmp_path / "out" / "tour.yaml").viewpoints) == ["Hall", "b"]
+
+
+@pytest.fixture(scope="module")
+def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium")
-    perceive(photos)
     with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.goto((tmp_path / "out" / "link.html").as_uri())
+        yield driver.chromium.launch(executable_path=chromium)
 
-        def click(across, down):
-            box = page.locator("#photo").bounding_box()
-            page.click("#photo", position={"x": box["width"] * across, "y": box["height"] * down})
 
-        page.fill("#name", "hall: no. 1")
-        click(0.75, 0.6)
-        page.select_option("select", MARKUP)
-        page.locator("nav button").nth(2).click()
-        click(0.25, 0.5)  # The way back is chosen for us.
-        assert page.inner_text("#status") == "Photos not yet reached: 1."
-        with page.expect_download() as saving:
-            page.click("#save")
-        saving.value.save_as(tmp_path / "downloads" / "tour.yaml")
-    spots = read_tour(tmp_path / "downloads" / "tour.yaml").viewpoints
-    there, back = spots["hall: no. 1"].links[MARKUP], spots[MARKUP].links["hall: no. 1"]
+@pytest.fixture
+def page(browser, perceive, photos, tmp_path):
+    perceive(photos)
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.accept())
+    page.goto((tmp_path / "out" / "link.html").as_uri())
+    yield page
+    page.close()
+    assert faults == []
+
+
+def click(page, across, down):
+    box = page.locator("#photo").bounding_box()
+    page.mouse.click(box["x"] + box["width"] * across, box["y"] + box["height"] * down)
+
+
+def save(page, path):
+    with page.expect_download() as saving:
+        page.click("#save")
+    saving.value.save_as(path)
+    return path
+
+
+def test_from_photos_through_the_page_and_a_reload_to_the_report_of_a_walk(
+    page, perceive, photos, cli, tmp_path
+):
+    page.fill("#name", "hall: no. 1")
+    click(page, 0.75, 0.6)
+    page.select_option("select", MARKUP)
+    page.locator("nav button").nth(2).click()
+    click(page, 0.25, 0.5)  # The way back is chosen for us.
+    first = save(page, tmp_path / "first.yaml").read_text("utf-8")
+    page.reload()
+    assert page.inner_text("#status") == "Photos not yet reached: 1."
+    tour = save(page, tmp_path / "out" / "tour.yaml")
+    assert tour.read_text("utf-8") == first
+
+    viewpoints = read_tour(tour).viewpoints
+    there, back = viewpoints["hall: no. 1"].links[MARKUP], viewpoints[MARKUP].links["hall: no. 1"]
     assert (there.yaw, there.pitch) == pytest.approx((90, -18), abs=1)
     assert degrees_apart(back.yaw, -90) <= 1
-    assert spots[MARKUP].panorama.files == (photos / f"{MARKUP}.jpeg",)
-    assert faults == []
+    assert viewpoints[MARKUP].panorama.files == (photos / f"{MARKUP}.jpeg",)
+
+    assert perceive(tour).status == 0
+    path = ["hall: no. 1", MARKUP]
+    episode = {"scan": "my_flat", "path_id": 1, "path": path, "instructions": ["Go next door."]}
+    (tmp_path / "walk.json").write_text(json.dumps([episode]))
+    cli("run", "--data", "out", "--episodes", "walk.json", "--agent", "reference", "--out", "walk")
+    page.goto((tmp_path / "walk" / "report.html").as_uri())
+    page.get_by_text("Go next door.").first.click()
+    page.get_by_text(MARKUP).locator("visible=true").first.wait_for()
+
+
+def test_nothing_refused_or_unlinked_is_saved(page, tmp_path):
+    page.click("#save")
+    assert page.inner_text("#status") == "Not saved. No photo is linked yet."
+    click(page, 0.75, 0.5)
+    page.select_option("select", "1 2")
+    for typed in ("", "999"):
+        page.locator("input[type=number]").fill("")
+        page.keyboard.type(typed)
+        page.click("#save")
+        assert page.inner_text("#status") == "Not saved. Give an angle from -180 to 180."
+    page.reload()
+    page.fill("#name", "hall")
+    page.locator("nav button").nth(2).click()
+    page.fill("#name", "")
+    page.keyboard.type("hall")
+    page.click("#save")
+    assert page.inner_text("#status") == "Not saved. Another photo has that name."
+    page.locator("nav button").first.click()
+    saved = read_tour_file(save(page, tmp_path / "tour.yaml")).viewpoints
+    assert list(saved) == ["hall", "1 2", MARKUP]
+    assert saved["hall"].links["1 2"].yaw == pytest.approx(90, abs=1)
+
+
+def test_a_pin_is_chosen_and_dragged_and_the_keyboard_keeps_its_place(page):
+    click(page, 0.5, 0.5)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    assert page.evaluate("document.activeElement.value") == MARKUP
+    click(page, 0.5, 0.5)
+    assert page.locator("#links li").count() == 1
+    box = page.locator("#photo").bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 2)
+    page.mouse.up()
+    assert page.locator("input[type=number]").input_value() == "-90"
+    page.get_by_text("Remove").press("Enter")
+    assert page.evaluate("document.activeElement.id") == "add"

@@ -146,7 +146,13 @@ def test_a_tour_as_people_save_it_reads_like_the_clean_one(saved, tmp_path):
         ("", "Expected viewpoints"),
         ("version: 2\n" + CLEAN_YAML, "format version '2'"),
         ("start: nop\n" + CLEAN_YAML, "Did you mean 'no'"),
-        (CLEAN_YAML.replace("{no:", "{nob:"), "links to 'nob'.*Did you mean 'no'"),
+        (
+            "viewpoints: {a: {photo: a.png, links: {nob: 5}}, no: {photo: b.png}}",
+            "links to 'nob'.*Did you mean 'no'",
+        ),
+        (CLEAN_YAML + "    position: [0,5, 1]", r"line 9: 0,5 is ambiguous.*0\.5.*0, 5"),
+        (CLEAN_YAML + "    position: [1, -2,25]", "-2,25 is ambiguous"),
+        (CLEAN_YAML.replace("12.5", "12,5"), "line 4: 12,5 is ambiguous"),
         (CLEAN_YAML + "  no: {photo: c.png}", "line 9: repeats 'no'"),
         (CLEAN_YAML.replace("links", "lnks", 1), "unknown key 'lnks'.*'links'"),
         (CLEAN_YAML.replace("12.5", "nan"), "yaw.*finite"),
@@ -165,6 +171,27 @@ def test_a_bad_tour_is_refused_before_anything_is_written(text, cause, perceive,
     assert result.status == 2
     assert re.search(f"bad.yaml.*{cause}", result.error)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("written", "position"),
+    [("[0,5,1]", (0, 5, 1)), ("[0, 5, 1]", (0, 5, 1)), ('["0,5", 1] # [0,5, 1]', (0.5, 1, 0))],
+)
+def test_a_position_with_one_meaning_is_read(written, position, tmp_path):
+    text = f"viewpoints:\n  a:\n    photo: a.png\n    heading: 0\n    position: {written}"
+    (tmp_path / "tour.yaml").write_text(text)
+    assert read_tour(tmp_path / "tour.yaml").viewpoints["a"].position == position
+
+
+def test_a_north_of_0_in_every_photo_yields_to_links_that_deny_it(tmp_path):
+    def norths(way_back):
+        rooms = {end: {"photo": "a.png", "heading": 0, "links": {"a": way_back}} for end in "bcd"}
+        hall = {"photo": "a.png", "heading": 0, "links": dict.fromkeys(rooms, 10)}
+        tour = read_tour(save_tour(tmp_path / "tour.yaml", {"a": hall} | rooms))
+        return [each.north for each in tour.viewpoints.values()]
+
+    assert norths(way_back=180) == [0, 0, 0, 0]
+    assert norths(way_back=90) == [0, 100, 100, 100]
 
 
 def test_a_tour_past_the_limit_is_refused(tmp_path):

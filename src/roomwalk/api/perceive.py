@@ -28,7 +28,7 @@ class Perceived:
     """For each photo that could not be used, why."""
     has_scale: bool = False
     link_page: Path | None = None
-    """Set when only a folder of photos was given: there is a starter tour, and no building yet."""
+    """Set when nothing links the photos: there is a starter tour, and no building yet."""
 
 
 def perceive(
@@ -43,35 +43,40 @@ def perceive(
 ) -> Perceived:
     """Turn a tour or a Matterport scan into a data folder, as `roomwalk perceive` does.
 
-    Called again, it goes on where it stopped. Given a folder of photos, it writes a starter tour.
+    Called again, it goes on where it stopped. For photos with no links, it writes a starter tour.
     """
     require_vision()
     from roomwalk.perception import building
     from roomwalk.perception.output_folder import OutputFolder
     from roomwalk.perception.starter import write_starter
     from roomwalk.perception.tina import TinaModels
-    from roomwalk.perception.tours import read_tour
+    from roomwalk.perception.tours import open_tour
 
     on_ray = uses_ray(engine)
     chosen, model_settings = _split_settings(settings or {})
     _check_servers(chosen, model, base_url)
     source = Path(source).expanduser().resolve()
     folder = OutputFolder(Path(out).expanduser().resolve())
-    tour = read_tour(source)
-    if tour is None:
-        starter = write_starter(source, folder, progress)
-        _warn_of(starter.left_out)
-        return Perceived(
-            folder.root, starter.name, starter.viewpoints, starter.left_out, link_page=starter.page
-        )
-    building.check_depth(tour, chosen)
-    pictures, left_out = building.store_pictures(tour, folder, progress)
-    _warn_of(left_out)
-    tour = tour.without(left_out)
-    for note in building.notes_on(tour, chosen):
-        log.info(note)
-    models = TinaModels(chosen, model_settings, base_url, model)
-    building.perceive_tour(tour, pictures, folder, chosen, models, on_ray, progress)
+    with open_tour(source) as tour:
+        if tour.needs_links:
+            starter = write_starter(tour, folder, progress)
+            _warn_of(starter.left_out)
+            return Perceived(
+                folder.root,
+                starter.name,
+                starter.viewpoints,
+                starter.left_out,
+                link_page=starter.page,
+            )
+        building.check_depth(tour, chosen)
+        tour = folder.admit(tour)
+        pictures, left_out = building.store_pictures(tour, folder, progress)
+        _warn_of(left_out)
+        tour = tour.without(left_out)
+        for note in building.notes_on(tour, chosen):
+            log.info(note)
+        models = TinaModels(chosen, model_settings, base_url, model)
+        building.perceive_tour(tour, pictures, folder, chosen, models, on_ray, progress)
     if not left_out:
         folder.remove_other_pictures(tour.name, pictures.values())
     has_scale = any(viewpoint.position for viewpoint in tour.viewpoints.values())

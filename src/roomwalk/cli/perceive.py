@@ -17,7 +17,7 @@ def perceive(
         Path,
         Argument(
             metavar="TOUR|FOLDER",
-            help="A Pannellum tour, a YAML tour, a Matterport scan, or a folder of 360° photos.",
+            help="A tour (its file, page, folder or zip), a Matterport scan, or 360° photos.",
         ),
     ],
     out: Annotated[

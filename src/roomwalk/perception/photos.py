@@ -1,30 +1,32 @@
-"""Image files as people save them: found, and read into plain arrays and tags."""
+"""Image files as people save them, read into plain arrays and tags."""
 
 import io
 import math
-import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from roomwalk.data.formats.fields import folded
 from roomwalk.errors import InputError, first_line
-from roomwalk.world.observation import Coverage
+from roomwalk.numbers import to_number
+from roomwalk.world.observation import Coverage, Panorama
 
 Pixels = NDArray[np.uint8]
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif")
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp")
+PHOTO_SUFFIXES += (".avif", ".heic", ".heif")
 MOST_PIXELS = 16384 * 8192
 MOST_BYTES = 500_000_000
 # Pillow also opens formats that are no photos, one of them by running Ghostscript.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
+_ON_SIDE = (5, 6, 7, 8)
 
 
 class BadPhoto(InputError):
@@ -39,6 +41,48 @@ class DepthImage:
     """A skybox whose faces hold z-depth rather than the distance from the camera."""
 
 
+@dataclass(frozen=True, slots=True)
+class Tiling:
+    """In pixels. The tiles come row by row, and those at the right and bottom may be cut short."""
+
+    width: int
+    height: int
+    tile_width: int
+    tile_height: int
+
+    @property
+    def cells(self) -> list[tuple[int, int]]:
+        """The row and column of each tile."""
+        rows, columns = -(-self.height // self.tile_height), -(-self.width // self.tile_width)
+        return [(row, column) for row in range(rows) for column in range(columns)]
+
+
+@dataclass(frozen=True, slots=True)
+class Packing:
+    """How a tour's files differ from one equirectangular photo or a skybox."""
+
+    cylindrical: bool = False
+    tiling: Tiling | None = None
+    """Of the photo, or of each face in turn."""
+    sheet: str | None = None
+    """For faces in one file, their letters row by row, with a dot for an empty square."""
+    poles_turned: bool = False
+    """The up and down faces are turned by 180 degrees."""
+
+
+@dataclass(frozen=True, slots=True)
+class PackedPanorama(Panorama):
+    packing: Packing = Packing()
+
+
+@cache
+def _load_decoders() -> None:
+    from pi_heif import register_heif_opener
+
+    Image.init()
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     """The image with only its header read. A failure inside the block becomes `BadPhoto`."""
@@ -51,7 +95,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
             raise BadPhoto(f"{path}: is missing. Put the photo there, or correct its name.")
         if path.stat().st_size > MOST_BYTES:
             raise too_large
-        Image.init()
+        _load_decoders()
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN])
         with image:
@@ -65,19 +109,22 @@ def opened(path: Path) -> Iterator[Image.Image]:
             is_pointer = file.read(19) == b"version https://git"
         if is_pointer:
             raise BadPhoto(f"{path}: is a Git LFS pointer. Run git lfs pull.") from None
-        raise BadPhoto(f"{path}: is not a JPEG, PNG, WebP or TIFF. Export it as one.") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise BadPhoto(
+            f"{path}: is not a JPEG, PNG, WebP, TIFF or HEIC. Export it as one."
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise BadPhoto(f"{path}: cannot be read ({first_line(error)}). Copy it again.") from None
 
 
-def read_photo(path: Path, widest: int) -> Pixels:
-    """Upright RGB, reduced so that neither side is over `widest`."""
+def read_photo(path: Path, widest: int, least: int | None = None) -> Pixels:
+    """Upright RGB, with neither side over `widest`. It may stop at `least` if that is quicker."""
     with opened(path) as stored:
         # A JPEG can be decoded at a fraction of its size, which is several times faster.
-        shrink = max(1, max(stored.size) // widest)
+        shrink = max(1, max(stored.size) // (least or widest))
         stored.draft(None, (max(1, stored.width // shrink), max(1, stored.height // shrink)))
-        image = _as_rgb(ImageOps.exif_transpose(stored))
-        image.thumbnail((widest, widest), Image.Resampling.LANCZOS)
+        ImageOps.exif_transpose(stored, in_place=True)
+        image = _as_rgb(stored)
+        image.thumbnail((widest, widest), Image.Resampling.HAMMING)
         return np.array(image)
 
 
@@ -111,94 +158,102 @@ def _as_rgb(image: Image.Image) -> Image.Image:
         # What is stored under transparent pixels is not meant to be seen.
         black = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(black, image.convert("RGBA"))
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 # A value may be an attribute or an element.
-_VALUE = re.compile(rb"""GPano:(\w{1,40})(?:\s*=\s*["']|>)\s*([-+\d.eE]{1,32})\s*["'<]""")
+_GPANO_VALUE = re.compile(rb"""GPano:(\w{1,40})(?:\s*=\s*["']|>)\s*([-+\w.]{1,32})\s*["'<]""")
+# A phone held upright sees about this many degrees from top to bottom.
+_SWEEP_HEIGHT = 60.0
+_SWEEP_SHAPE, _SWEEP_PIXELS = 2.5, 2000
 
 
 @dataclass(frozen=True, slots=True)
-class GPano:
+class PhotoTags:
+    """What a photo's header says, most of it in Photo Sphere XMP (GPano)."""
+
+    size: tuple[int, int] | None = None
     heading: float | None = None
     pitch: float = 0.0
     roll: float = 0.0
     coverage: Coverage | None = None
+    cylindrical: bool = False
+    assumed: bool = False
+    """Nothing gives the coverage, and the photo has the shape of a phone's sweep."""
 
 
-def read_gpano(path: Path) -> GPano:
-    """Empty for a photo that has none, or that is broken: that is reported when it is used."""
+def read_tags(path: Path, cylinder_degrees: float | None = None) -> PhotoTags:
+    """Empty for a photo that is broken: that is reported when it is used."""
     try:
         with opened(path) as image:
-            packet = image.info.get("xmp") or b""
+            packet, (width, height) = image.info.get("xmp") or b"", image.size
+            # A PNG would be decoded whole in search of its tags.
+            if (
+                "exif" in image.info
+                and image.getexif().get(ExifTags.Base.Orientation, 1) in _ON_SIDE
+            ):
+                width, height = height, width
     except BadPhoto:
-        return GPano()
+        return PhotoTags()
+    texts = dict(_GPANO_VALUE.findall(packet.encode() if isinstance(packet, str) else packet))
     values: dict[str, float] = {}
-    for key, text in _VALUE.findall(packet.encode() if isinstance(packet, str) else packet):
+    for key, text in texts.items():
         with suppress(ValueError):
-            if math.isfinite(value := float(text)):
-                values[key.decode()] = value
-    return GPano(
+            values[key.decode()] = to_number(text.decode())
+    cylindrical = texts.get(b"ProjectionType", b"").lower() == b"cylindrical"
+    coverage = _tagged_cylinder(values) if cylindrical else _tagged_crop(values)
+    if cylinder_degrees:
+        cylindrical, coverage = True, cylinder_coverage(cylinder_degrees, width, height)
+    # Six squares in a row are a skybox.
+    is_sweep = width >= max(_SWEEP_SHAPE * height, _SWEEP_PIXELS) and width != 6 * height
+    if assumed := coverage is None and (cylindrical or is_sweep):
+        across = math.degrees(width / height * 2 * math.tan(math.radians(_SWEEP_HEIGHT / 2)))
+        coverage = cylinder_coverage(min(360.0, across), width, height)
+    return PhotoTags(
+        (width, height),
         values.get("PoseHeadingDegrees"),
         values.get("PosePitchDegrees", 0.0),
         values.get("PoseRollDegrees", 0.0),
-        _coverage(values),
+        coverage,
+        cylindrical or assumed,
+        assumed,
     )
 
 
-def _coverage(values: dict[str, float]) -> Coverage | None:
-    try:
-        # Ratios, since a resized file may keep the old sizes.
-        width = values["CroppedAreaImageWidthPixels"] / values["FullPanoWidthPixels"]
-        height = values["CroppedAreaImageHeightPixels"] / values["FullPanoHeightPixels"]
-        top = values["CroppedAreaTopPixels"] / values["FullPanoHeightPixels"]
-    except (KeyError, ZeroDivisionError):
-        return None
+def cylinder_coverage(
+    degrees: float, width: float, height: float, horizon: float | None = None
+) -> Coverage:
+    """Of a cylinder `degrees` across. `horizon` is in pixels from the top; by default, halfway."""
+    radius, horizon = width / math.radians(degrees), horizon or height / 2
+    top, bottom = (math.degrees(math.atan2(up, radius)) for up in (horizon, horizon - height))
+    return Coverage(degrees, top - bottom, (top + bottom) / 2)
+
+
+def crop_coverage(width: float, height: float, top: float) -> Coverage | None:
+    """From shares of the whole sphere, since a resized file may keep its old sizes in pixels."""
     if not (0.01 < width <= 1 and 0.01 < height <= 1 and 0 <= top < 1) or width == height == 1:
         return None
     return Coverage(360 * width, 180 * height, 90 - 180 * (top + height / 2))
 
 
-_MOST_FOLDERS_KEPT = 3
-
-
-class PhotoFinder:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._listings: dict[Path, dict[str, str]] = {}
-        self._moved_to: set[Path] = set()
-
-    def find(self, reference: str) -> Path:
-        """Where the photo is, or else where the tour says that it is."""
-        written = Path(os.path.expanduser(reference.replace("\\", "/")))  # noqa: PTH111
-        if found := self._follow(self._folder, written.parts):
-            return found
-        names = [part for part in written.parts if part not in ("..", written.anchor)]
-        for count in range(min(len(names), _MOST_FOLDERS_KEPT + 1), 0, -1):
-            # A bare file name in the parent folder is too likely to be another tour's photo.
-            for home in (self._folder, self._folder.parent)[:count]:
-                if found := self._follow(home, names[-count:]):
-                    self._moved_to.add(found.parent)
-                    return found
-        return Path(os.path.normpath(self._folder / written))
-
-    def notes(self) -> list[str]:
-        return [
-            f"Photos that are not where the tour says were found in {folder}."
-            for folder in sorted(self._moved_to)
-        ]
-
-    def _follow(self, path: Path, parts: Sequence[str]) -> Path | None:
-        with suppress(OSError, ValueError):
-            for part in parts:
-                path /= (
-                    part if (path / part).exists() else self._names(path).get(folded(part), part)
-                )
-            if path.is_file():
-                return path.resolve()
+def _tagged_crop(values: dict[str, float]) -> Coverage | None:
+    try:
+        return crop_coverage(
+            values["CroppedAreaImageWidthPixels"] / values["FullPanoWidthPixels"],
+            values["CroppedAreaImageHeightPixels"] / values["FullPanoHeightPixels"],
+            values["CroppedAreaTopPixels"] / values["FullPanoHeightPixels"],
+        )
+    except (KeyError, ZeroDivisionError):
         return None
 
-    def _names(self, folder: Path) -> dict[str, str]:
-        if folder not in self._listings:
-            self._listings[folder] = {folded(each.name): each.name for each in folder.iterdir()}
-        return self._listings[folder]
+
+def _tagged_cylinder(values: dict[str, float]) -> Coverage | None:
+    keys = "CroppedAreaImageWidthPixels", "CroppedAreaImageHeightPixels", "FullPanoWidthPixels"
+    width, height, full_width = (values.get(key, 0) for key in keys)
+    if not (full_width > 0 and min(width, height) / full_width > 0.01):
+        return None
+    # Google counts the top from the horizon; Facebook's recipe, from the top of a whole sphere.
+    top = values.get("CroppedAreaTopPixels", 0)
+    horizon = -top if top < 0 else values.get("FullPanoHeightPixels", 0) / 2 - top
+    degrees = min(360.0, 360 * width / full_width)
+    return cylinder_coverage(degrees, width, height, horizon if 0 < horizon < height else None)

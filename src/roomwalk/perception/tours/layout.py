@@ -1,7 +1,8 @@
-"""Giving a tour's photos one north, and its links headings. No distance is ever made up."""
+"""A tour as a graph: live links, one north, and headings. No distance is ever made up."""
 
 import cmath
 import math
+import os
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -9,12 +10,51 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from roomwalk.errors import InputError
-from roomwalk.perception.tours.tour import LinkHotspot, Tour, Viewpoint
+from roomwalk.errors import InputError, suggest
+from roomwalk.perception.tours.tour import LONGEST_NAME, LinkHotspot, Tour, Viewpoint
 from roomwalk.world.geometry import Position, bearing
 from roomwalk.world.graph import Link
 
+MOST_WARNINGS = 20
 _NEIGHBOURS_TRIED = 12
+
+
+def without_dead_links(tour: Tour) -> Tour:
+    dead = [
+        (name, end)
+        for name, viewpoint in tour.viewpoints.items()
+        for end in viewpoint.links
+        if end not in tour.viewpoints
+    ]
+    warnings = [
+        f"{tour.file}, {name}: links to {end[:60]!r}, which is not in the tour. "
+        + "The link is left out. "
+        + (suggest(end[:LONGEST_NAME], tour.viewpoints, 6) if count < MOST_WARNINGS else "")
+        for count, (name, end) in enumerate(dead)
+    ]
+    return replace(tour.without({end for _, end in dead}), warnings=(*tour.warnings, *warnings))
+
+
+def without_openers(tour: Tour) -> Tour:
+    """Drop scenes that nothing links to and that are no place: a title card, or a second copy."""
+    linked = {end for each in tour.viewpoints.values() for end in each.links}
+    originals = {
+        each.panorama.files: name for name, each in tour.viewpoints.items() if name in linked
+    }
+    kept, notes, start = dict(tour.viewpoints), list(tour.notes), next(iter(tour.viewpoints))
+    for name, viewpoint in tour.viewpoints.items():
+        if name in linked or not viewpoint.links or viewpoint.problem:
+            continue
+        if original := originals.get(viewpoint.panorama.files):
+            links = {end: link for end, link in viewpoint.links.items() if end != original}
+            kept[original] = replace(kept[original], links=links | kept[original].links)
+            start = original if name == start else start
+            notes.append(f"Scene {name!r} shows the same photo as {original!r}, so they are one.")
+            del kept[name]
+        elif name != start and not any(map(os.path.isfile, filter(None, viewpoint.panorama.files))):
+            notes.append(f"Scene {name!r} is dropped: nothing links to it and it has no photo.")
+            del kept[name]
+    return replace(tour, viewpoints={start: kept[start]} | kept, notes=tuple(notes))
 
 
 def laid_out(tour: Tour) -> Tour:
@@ -69,11 +109,9 @@ def _reached(start: str, neighbours: Mapping[str, list[str]]) -> set[str]:
 def _by_links(tour: Tour) -> Tour:
     """North spreads outwards from the photos that know it, or else from the start."""
     turns = _turns_between_photos(tour)
-    placed = {
-        name: viewpoint
-        for name, viewpoint in tour.viewpoints.items()
-        if viewpoint.north is not None
-    }
+    placed = {name: each for name, each in tour.viewpoints.items() if each.north is not None}
+    if _is_one_default(placed, turns):
+        placed = {}
     waiting, unplaced = deque(placed), iter(tour.viewpoints)
     while len(placed) < len(tour.viewpoints):
         if not waiting:
@@ -87,6 +125,18 @@ def _by_links(tour: Tour) -> Tour:
                 placed[end] = replace(tour.viewpoints[end], north=north, north_from="links")
                 waiting.append(end)
     return replace(tour, viewpoints={name: placed[name] for name in tour.viewpoints})
+
+
+def _is_one_default(placed: Mapping[str, Viewpoint], turns: Mapping[str, dict[str, float]]) -> bool:
+    """Editors, and cameras with no compass, write north 0 for every photo. Links give that away."""
+    apart = [
+        abs((turn + 180) % 360 - 180)
+        for name in placed
+        for end, turn in turns[name].items()
+        if end in placed
+    ]
+    from_default = all(each.north == 0 for each in placed.values())
+    return from_default and len(apart) >= 6 and bool(np.median(apart) > 45)
 
 
 def _turns_between_photos(tour: Tour) -> dict[str, dict[str, float]]:

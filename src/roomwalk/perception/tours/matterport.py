@@ -49,7 +49,7 @@ def _read_scan(connectivity: Path, folder: Path) -> Tour:
     graph = read_connectivity(connectivity)
     check_size(connectivity, len(graph.links))
     if not graph.positions:
-        raise InputError(f"{connectivity}: includes no viewpoint. Download it again.")
+        raise InputError(f"{connectivity}: includes no viewpoint. Mend it, or get a new copy.")
     viewpoints = {}
     for name, panorama in read_skyboxes(folder, connectivity).items():
         depth = folder / f"{name}_skybox_depth_small.png"

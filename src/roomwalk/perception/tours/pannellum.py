@@ -1,45 +1,66 @@
-"""A tour for the Pannellum viewer (pannellum.org), as JSON."""
+"""A tour for the Pannellum viewer (pannellum.org). Angles are degrees, and pitch is upwards."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
-from os.path import isfile
-from pathlib import Path
-from typing import Annotated, Literal, Self
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import unquote
 
-from pydantic import Field, TypeAdapter, field_validator, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 
-from roomwalk.data.formats.files import checked, read_json
-from roomwalk.errors import InputError
+from roomwalk.data.formats.files import checked
 from roomwalk.numbers import Number
 from roomwalk.perception.camera import turned
-from roomwalk.perception.photos import GPano, PhotoFinder, read_gpano
+from roomwalk.perception.photos import BadPhoto, PhotoTags, Tiling
+from roomwalk.perception.tours.pictures import Level, from_levels, photo_panorama, viewed_tags
+from roomwalk.perception.tours.scripts import Document, Function
+from roomwalk.perception.tours.site import Site
 from roomwalk.perception.tours.tour import (
     Entry,
-    InfoHotspot,
     LinkHotspot,
     Name,
+    Text,
     Tour,
     Viewpoint,
     as_rotation,
     check_size,
-    file_safe,
-    starting_at,
-    tidy_name,
+    make_tour,
+    make_viewpoint,
 )
 from roomwalk.world.observation import Coverage, Panorama
 
 _EXPECTED = "a Pannellum tour: scenes, each with a panorama and hotSpots"
 # Pannellum lists front, right, back, left, up, down.
 _SKYBOX_ORDER = (4, 0, 1, 2, 3, 5)
+_PICTURE_KEYS = {"panorama", "cubemap", "multires"}
+# What pages call these things in a table of their own, from which they make Pannellum's.
+_OWN_PICTURE_KEYS = ("image", "imageurl", "imagesrc", "img", "src", "pano", "url")
+_OWN_TARGET_KEYS = (
+    "target",
+    "targetid",
+    "targetscene",
+    "targetsceneid",
+    "scene",
+    "to",
+    "nextscene",
+)
 
 
 class _HotSpot(Entry):
-    text: str = ""
+    synonyms: ClassVar = dict.fromkeys(_OWN_TARGET_KEYS, "leads_to") | {"label": "text"}
+
     scene_id: Name | None = None
     yaw: Number | None = None
-    pitch: Annotated[Number, Field(ge=-90, le=90)] = 0.0
-    target_yaw: Number | Literal["same", "sameAzimuth"] | None = None
+    pitch: Number = 0.0
+    target_yaw: Annotated[Number | str | None, Field(union_mode="left_to_right")] = None
+    text: Text = ""
+    url: Any = None
+    leads_to: Any = None
+    click_handler_func: Any = None
+    click_handler_args: Any = None
+    create_tooltip_args: Text = ""
 
     @model_validator(mode="after")
     def _is_placed(self) -> Self:
@@ -48,128 +69,204 @@ class _HotSpot(Entry):
         return self
 
 
+class _MultiRes(Entry):
+    base_path: str = ""
+    path: str = ""
+    fallback_path: str = ""
+    extension: str = "jpg"
+    tile_resolution: int = 0
+    max_level: Annotated[int, Field(ge=0, le=20)] = 0
+    cube_resolution: Annotated[int, Field(ge=0, le=10**6)] = 0
+
+
 class _Options(Entry):
-    type: Literal["equirectangular", "cubemap", "multires"] = "equirectangular"
-    title: str = ""
+    synonyms: ClassVar = dict.fromkeys(_OWN_PICTURE_KEYS, "own_picture") | {
+        "name": "title",
+        "hotspot": "hot_spots",
+    }
+
+    type: str = ""
+    title: Text = ""
     panorama: str | None = None
+    own_picture: Any = None
     cube_map: Annotated[list[str | None], Field(min_length=6, max_length=6)] | None = None
+    multi_res: _MultiRes | None = None
     base_path: str = ""
     haov: Annotated[Number, Field(ge=1, le=360)] | None = None
-    vaov: Annotated[Number, Field(ge=1, le=180)] | None = None
+    vaov: Annotated[Number, Field(ge=1, le=360)] | None = None
     v_offset: Annotated[Number, Field(ge=-90, le=90)] | None = None
     horizon_pitch: Number | None = None
     horizon_roll: Number | None = None
     north_offset: Number | None = None
     ignore_gpano_xmp: bool = False
-    hot_spots: list[_HotSpot] = Field(default_factory=list)
+    hot_spots: Any = None
     first_scene: Name | None = None
-
-    @field_validator("hot_spots", mode="before")
-    @classmethod
-    def _as_list(cls, given: object) -> object:
-        return list(given.values()) if isinstance(given, dict) else given
 
     def over(self, other: "_Options") -> "_Options":
         given = self.model_fields_set & _Options.model_fields.keys()
         return other.model_copy(update={key: getattr(self, key) for key in given})
 
+    def address(self, url: str) -> str:
+        return url if re.match(r"/|\w+:", url) else self.base_path + url
 
-class _File(_Options):
+
+class _Config(_Options):
     default: _Options = Field(default_factory=_Options)
     scenes: dict[str, _Options] = Field(min_length=1)
 
 
-def read_pannellum(file: Path) -> Tour:
-    stored = checked(file, read_json(file), TypeAdapter(_File), _EXPECTED)
-    check_size(file, len(stored.scenes))
-    finder = PhotoFinder(file.parent)
-    viewpoints: dict[str, Viewpoint] = {}
-    for key, scene in stored.scenes.items():
-        if (name := tidy_name(key)) in viewpoints:
-            raise InputError(f"{file}: two scenes are called {name!r}. Rename one.")
-        options = stored.over(scene.over(stored.default))
-        info = tuple(
-            InfoHotspot(each.text, each.yaw, each.pitch)
-            for each in options.hot_spots
-            if each.text and each.yaw is not None and not each.scene_id
-        )
-        viewpoints[name] = replace(_viewpoint(name, options, finder), title=scene.title, info=info)
-    viewpoints = starting_at(stored.over(stored.default).first_scene, viewpoints, file)
-    return _without_openers(Tour(file, file_safe(file.stem), viewpoints, tuple(finder.notes())))
+def find_pannellum(document: Document) -> Iterator[Tour]:
+    """Whole configs; failing those, tables of scenes that a script hands over; then one scene."""
+    keys = _PICTURE_KEYS | set(_OWN_PICTURE_KEYS if document.mentions("pannellum") else ())
+    configs, tables, singles = [], [], []
+    added = {each[0]: each[1] for each in document.calls("addScene") if _are(each, str, dict)}
+    for file, value in document.containers:
+        if isinstance(scenes := _get(value, "scenes"), dict):
+            scenes = {key: each for key, each in (scenes | added).items() if each is not None}
+            if any(_has(each, keys) for each in (*scenes.values(), _get(value, "default"))):
+                top = {key: each for key, each in value.items() if key.lower() != "scenes"}
+                configs.append((file, _with_opening_scene(top, scenes)))
+        elif scenes := _as_table(value, keys):
+            tables.append((file, {"scenes": scenes}))
+        elif _has(value, _PICTURE_KEYS) and not _has(value, {"container"}):
+            singles.append((file, _with_opening_scene(value, dict(added), file)))
+    for file, config in configs or tables or singles:
+        yield _read(document.site(file), config, list(document.calls("addHotSpot")))
 
 
-def _viewpoint(name: str, scene: _Options, finder: PhotoFinder) -> Viewpoint:
-    links: dict[str, LinkHotspot] = {}
-    for each in scene.hot_spots:
-        if each.scene_id and each.scene_id != name:
-            arrival = each.target_yaw if isinstance(each.target_yaw, float) else None
-            links.setdefault(each.scene_id, LinkHotspot(each.yaw, each.pitch, arrival, each.text))
-    is_cube = scene.type == "cubemap"
-    urls = [scene.panorama]
-    if is_cube:
-        urls = [scene.cube_map[face] for face in _SKYBOX_ORDER] if scene.cube_map else []
-    urls = [url and (url if re.match(r"/|\w+:", url) else scene.base_path + url) for url in urls]
-    if problem := _problem(scene, [url for url in urls if url]):
-        return Viewpoint(Panorama(()), links, problem=problem)
-    files = tuple(_find(url, finder) if url else None for url in urls)
-    has_xmp = not is_cube and not scene.ignore_gpano_xmp
-    gpano = read_gpano(files[0]) if files[0] and has_xmp else GPano()
-    pitch = gpano.pitch if scene.horizon_pitch is None else scene.horizon_pitch
-    roll = gpano.roll if scene.horizon_roll is None else scene.horizon_roll
-    panorama = Panorama(
-        files,
-        "skybox" if is_cube else "equirectangular",
-        as_rotation(turned(0, pitch, roll)),
-        _coverage(scene, gpano.coverage),
+def _are(values: list[object], *types: type) -> bool:
+    return len(values) >= len(types) and all(map(isinstance, values, types))
+
+
+def _get(value: object, key: str) -> Any:
+    entries = value.items() if isinstance(value, dict) else ()
+    return next((each for name, each in entries if name.strip().lower() == key), None)
+
+
+def _has(value: object, keys: set[str]) -> bool:
+    entries = value.items() if isinstance(value, dict) else ()
+    return any(
+        name.strip().lower().replace("_", "") in keys and isinstance(each, str | list | dict)
+        for name, each in entries
     )
+
+
+def _as_table(value: Any, keys: set[str]) -> dict[str, object]:
+    if isinstance(value, list):
+        value = {
+            str(_get(each, "id") or _get(each, "sceneid") or at): each
+            for at, each in enumerate(value)
+        }
+    scenes = list(value.values())
+    is_table = len(scenes) > 1 and all(_has(each, keys) for each in scenes)
+    # Any list of pictures has an image or a src.
+    is_tour = any(_has(each, _PICTURE_KEYS | {"hotspots", "hotspot"}) for each in scenes)
+    return value if is_table and is_tour else {}
+
+
+def _with_opening_scene(
+    top: dict[str, object], scenes: dict[str, object], file: Path | None = None
+) -> dict[str, object]:
+    """A picture at the top level is the scene that the viewer opens with."""
+    if (
+        not _has(top, _PICTURE_KEYS)
+        or _get(top, "firstscene")
+        or _get(_get(top, "default"), "firstscene")
+    ):
+        return top | {"scenes": scenes}
+    photo = _get(top, "panorama")
+    name = PurePosixPath(unquote(photo)).stem[:100] if isinstance(photo, str) else ""
+    name = name or (file.stem if file else "start")
+    return {"default": _get(top, "default"), "scenes": {name: top} | scenes}
+
+
+def _read(site: Site, given: dict[str, Any], added_hotspots: list[list[object]]) -> Tour:
+    check_size(site.file, len(given["scenes"]))
+    config = checked(site.file, given, TypeAdapter(_Config), _EXPECTED)
+    start = config.over(config.default).first_scene
+    shape, named = TypeAdapter(_HotSpot), []
+    for name, scene in config.scenes.items():
+        options = config.over(scene.over(config.default))
+        added = [each[0] for each in added_hotspots if each and each[1:2] == [name]]
+        spots = [*site.hotspots(name, options.hot_spots, shape), *site.hotspots(name, added, shape)]
+        hotspots = [(_target(each, config.scenes), _hotspot(each)) for each in spots]
+        picture = partial(_picture, site, options)
+        named.append((name, make_viewpoint(picture, hotspots, scene.title)))
+    return make_tour(site, site.title, named, start)
+
+
+def _hotspot(given: _HotSpot) -> LinkHotspot:
+    arrival = given.target_yaw if isinstance(given.target_yaw, float) else None
+    return LinkHotspot(given.yaw, given.pitch, arrival, given.text or given.create_tooltip_args)
+
+
+def _target(hotspot: _HotSpot, scenes: dict[str, _Options]) -> str | None:
+    """Pages also change scene in a click handler, or by opening the next scene's own page."""
+    if hotspot.scene_id or hotspot.yaw is None:
+        return hotspot.scene_id
+    arguments, handler = hotspot.click_handler_args, hotspot.click_handler_func
+    named = [
+        hotspot.leads_to,
+        *(arguments.values() if isinstance(arguments, dict) else [arguments]),
+    ]
+    if isinstance(handler, Function):
+        named += re.findall(r"""\(\s*["'`]([^"'`]+)["'`]""", handler.source)
+    if scene := next(
+        (str(each) for each in named if type(each) in (str, int) and str(each) in scenes), None
+    ):
+        return scene
+    is_page = isinstance(hotspot.url, str) and re.fullmatch(r"[^:#?]+\.(html?|php)", hotspot.url)
+    return PurePosixPath(unquote(hotspot.url)).name if is_page and len(scenes) == 1 else None
+
+
+def _picture(site: Site, scene: _Options) -> Viewpoint:
+    kind = scene.type.lower()
+    photo = scene.panorama or (scene.own_picture if isinstance(scene.own_picture, str) else None)
+    cube, tags = None, PhotoTags()
+    if scene.multi_res and (kind == "multires" or not photo):
+        cube = from_levels(site, _levels(scene, scene.multi_res), is_cube=True)
+    elif scene.cube_map and any(scene.cube_map) and (kind == "cubemap" or not photo):
+        urls = (scene.cube_map[face] for face in _SKYBOX_ORDER)
+        files = tuple(site.photo(scene.address(url)) if url else None for url in urls)
+        cube = Panorama(files, "skybox")
+    elif photo:
+        path = site.photo(scene.address(photo))
+        tags = viewed_tags(path)
+        tags = PhotoTags() if scene.ignore_gpano_xmp and not tags.assumed else tags
+    else:
+        raise BadPhoto("it names no photo. Give it a panorama, a cubeMap or a multiRes.")
+    pitch = tags.pitch if scene.horizon_pitch is None else scene.horizon_pitch
+    roll = tags.roll if scene.horizon_roll is None else scene.horizon_roll
+    levelling = turned(0, pitch, roll)
+    if cube:
+        panorama = replace(cube, rotation=as_rotation(levelling))
+    else:
+        panorama = photo_panorama(path, _with_given_coverage(scene, tags), levelling)
     if scene.north_offset is not None:
-        return Viewpoint(panorama, links, scene.north_offset, "tour")
-    return Viewpoint(panorama, links, gpano.heading, "gpano")
+        return Viewpoint(panorama, north=scene.north_offset, north_from="tour")
+    return Viewpoint(panorama, north=tags.heading, north_from="gpano")
 
 
-def _problem(scene: _Options, urls: list[str]) -> str | None:
-    if scene.type == "multires":
-        return "it is cut into multires tiles. Point the scene at the whole photo."
-    if not urls:
-        return "it names no photo. Give it a panorama, or a cubeMap with type cubemap."
-    if any(re.match(r"//|\w+://|data:", url) for url in urls):
-        return "its photo is a web address. Download it, and give the path of the file."
-    return None
+def _with_given_coverage(scene: _Options, tags: PhotoTags) -> PhotoTags:
+    height = scene.vaov and min(scene.vaov, 180.0)
+    given = {"width": scene.haov, "height": height, "centre_pitch": scene.v_offset}
+    if changes := {key: value for key, value in given.items() if value is not None}:
+        recorded = None if tags.cylindrical else tags.coverage
+        return replace(tags, coverage=replace(recorded or Coverage(), **changes), cylindrical=False)
+    return tags
 
 
-def _find(url: str, finder: PhotoFinder) -> Path:
-    decoded = finder.find(unquote(re.split(r"[?#]", url)[0]))
-    # People also write plain file names, in which % and # mean nothing.
-    return next(filter(isfile, (decoded, finder.find(url))), decoded)
+def _levels(scene: _Options, tiles: _MultiRes) -> list[Level]:
+    base = tiles.base_path if "//" in tiles.base_path else scene.base_path + tiles.base_path
 
+    def url(pattern: str, level: int, face: str, row: int, column: int) -> str:
+        values = {"%l": level, "%s": face.lower(), "%y": row, "%x": column}
+        path = re.sub("%[lsxy]", lambda found: str(values[found[0]]), pattern)
+        return f"{base}{path}.{tiles.extension}"
 
-def _coverage(scene: _Options, recorded: Coverage | None) -> Coverage | None:
-    given = {"width": scene.haov, "height": scene.vaov, "centre_pitch": scene.v_offset}
-    changes = {key: value for key, value in given.items() if value is not None}
-    return replace(recorded or Coverage(), **changes) if changes else recorded
-
-
-def _without_openers(tour: Tour) -> Tour:
-    """Drop scenes that nothing links to and that are no place: a title card, or a second copy."""
-    linked = {end for viewpoint in tour.viewpoints.values() for end in viewpoint.links}
-    originals = {
-        viewpoint.panorama.files: name
-        for name, viewpoint in tour.viewpoints.items()
-        if name in linked
-    }
-    viewpoints, notes, start = dict(tour.viewpoints), list(tour.notes), next(iter(tour.viewpoints))
-    for name, viewpoint in tour.viewpoints.items():
-        if name in linked or not viewpoint.links or viewpoint.problem:
-            continue
-        if original := originals.get(viewpoint.panorama.files):
-            links = {end: link for end, link in viewpoint.links.items() if end != original}
-            viewpoints[original] = replace(
-                viewpoints[original], links=links | viewpoints[original].links
-            )
-            start = original if name == start else start
-            notes.append(f"Scene {name!r} shows the same photo as {original!r}, so they are one.")
-            del viewpoints[name]
-        elif name != start and not any(map(isfile, filter(None, viewpoint.panorama.files))):
-            notes.append(f"Scene {name!r} is dropped: nothing links to it and it has no photo.")
-            del viewpoints[name]
-    return replace(tour, viewpoints=starting_at(start, viewpoints, tour.file), notes=tuple(notes))
+    levels = []
+    for level in range(1, tiles.max_level + 1) if tiles.path else ():
+        # Each level is half of the next, rounded down.
+        side, tile = tiles.cube_resolution >> (tiles.max_level - level), tiles.tile_resolution
+        levels.append(Level(partial(url, tiles.path, level), Tiling(side, side, tile, tile)))
+    return levels + ([Level(partial(url, tiles.fallback_path, 0))] if tiles.fallback_path else [])

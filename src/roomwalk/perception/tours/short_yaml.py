@@ -1,25 +1,27 @@
 """roomwalk's own tour file: a few lines of YAML for each photo."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
-from roomwalk.data.formats.files import checked, read_yaml
+from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.files import checked, read_text, read_yaml
 from roomwalk.errors import InputError, suggest
 from roomwalk.numbers import Number
 from roomwalk.perception.camera import angles_of, turned
-from roomwalk.perception.photos import DepthImage, GPano, PhotoFinder, read_gpano
+from roomwalk.perception.photos import DepthImage, PhotoTags, read_tags
+from roomwalk.perception.tours.pictures import photo_panorama
+from roomwalk.perception.tours.site import Site
 from roomwalk.perception.tours.tour import (
     Entry,
     LinkHotspot,
     Name,
     Tour,
     Viewpoint,
-    as_rotation,
     check_size,
-    file_safe,
-    starting_at,
+    make_tour,
 )
 from roomwalk.storage import require_version
 from roomwalk.world.observation import Panorama
@@ -53,6 +55,7 @@ class _Viewpoint(_Strict):
     links: dict[Name, _Link] = Field(default_factory=dict)
     position: Annotated[list[_Metres], Field(min_length=2, max_length=3)] | None = None
     heading: Number | None = None
+    cylinder_degrees: Annotated[Number, Field(ge=10, le=360)] | None = None
     depth: str | None = None
     camera_height: _Height | None = None
 
@@ -92,17 +95,16 @@ class TourFile(_Strict):
 
 
 def read_tour_file(file: Path) -> TourFile:
+    _refuse_decimal_commas(file)
     content = read_yaml(file, as_text=True)
     if isinstance(content, dict):
         require_version(file, content.get("version", VERSION), VERSION)
     return checked(file, content, TypeAdapter(TourFile), _EXPECTED)
 
 
-def read_short_yaml(file: Path) -> Tour:
-    stored = read_tour_file(file)
+def read_short_yaml(site: Site) -> Tour:
+    file, stored = site.file, read_tour_file(site.file)
     check_size(file, len(stored.viewpoints))
-    finder = PhotoFinder(file.parent)
-    viewpoints = {name: _viewpoint(name, stored, finder) for name in stored.viewpoints}
     if stored.depth_along == "axis" and any(
         v.depth and v.photo for v in stored.viewpoints.values()
     ):
@@ -110,18 +112,44 @@ def read_short_yaml(file: Path) -> Tour:
             f"{file}: depth_along: axis fits only a skybox, since an equirectangular image has "
             "no axis. Use depth_along: ray."
         )
-    viewpoints = starting_at(stored.start, viewpoints, file)
-    return Tour(file, file_safe(stored.name or file.stem), viewpoints, tuple(finder.notes()))
+    if stored.start and folded(stored.start) not in map(folded, stored.viewpoints):
+        hint = suggest(stored.start, stored.viewpoints)
+        raise InputError(f"{file}: starts at {stored.start!r}, which it lacks. {hint}")
+    named = [(name, _viewpoint(name, stored, site)) for name in stored.viewpoints]
+    return make_tour(site, stored.name or file.stem, named, stored.start)
 
 
-def _viewpoint(name: str, tour: TourFile, finder: PhotoFinder) -> Viewpoint:
+def _refuse_decimal_commas(file: Path) -> None:
+    """Inside brackets YAML splits 0,5 in two. That is plain only if no comma has a space after."""
+    for number, line in enumerate(read_text(file).split("\n"), 1):
+        bare = re.sub(r"""(?<!\w)("[^"]*"|'[^']*')|(^|\s)#.*""", "x", line)
+        for listed in re.findall(r"(?i)position\s*:\s*(\[[^][]*\])", bare):
+            if (split := re.search(r"-?\d+,\d+", listed)) and re.search(r"[,;]\s", listed):
+                raise _ambiguous(file, number, split[0])
+        if split := re.search(r"(?<=:) +(-?\d+,\d+)(?= *[,}])", bare):
+            raise _ambiguous(file, number, split[1])
+
+
+def _ambiguous(file: Path, line: int, text: str) -> InputError:
+    return InputError(
+        f"{file}, line {line}: {text} is ambiguous, since it could be one number or two. "
+        f"Write {text.replace(',', '.')} for one, or {text.replace(',', ', ')} for two."
+    )
+
+
+def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
     def find(reference: str) -> Path:
-        return finder.find(str(Path(tour.folder, reference)))
+        return site.find(str(Path(tour.folder, reference)))
 
     given = tour.viewpoints[name]
     files = tuple(map(find, given.skybox or [given.photo or ""]))
-    gpano = GPano() if given.skybox else read_gpano(files[0])
-    levelling = turned(0, gpano.pitch, gpano.roll)
+    tags = PhotoTags() if given.skybox else read_tags(files[0], given.cylinder_degrees)
+    if tags.assumed and tags.coverage:
+        site.warn(
+            f"{name} is taken for a phone's panorama, {tags.coverage.width:.0f}° across. "
+            "If that is wrong, give it cylinder_degrees."
+        )
+    levelling = turned(0, tags.pitch, tags.roll)
 
     def hotspot(link: _Link) -> LinkHotspot:
         if link.yaw is None:
@@ -135,11 +163,10 @@ def _viewpoint(name: str, tour: TourFile, finder: PhotoFinder) -> Viewpoint:
             find(given.depth), tour.depth_units_per_metre, tour.depth_along == "axis"
         )
     x, y, z, *_ = [*(given.position or [0.0, 0.0]), 0.0]
-    layout: Literal["skybox", "equirectangular"] = "skybox" if given.skybox else "equirectangular"
     return Viewpoint(
-        Panorama(files, layout, as_rotation(levelling), gpano.coverage),
-        {end: hotspot(link) for end, link in given.links.items() if end != name},
-        north=gpano.heading if given.heading is None else given.heading,
+        Panorama(files, "skybox") if given.skybox else photo_panorama(files[0], tags, levelling),
+        {end: hotspot(link) for end, link in given.links.items()},
+        north=tags.heading if given.heading is None else given.heading,
         north_from="gpano" if given.heading is None else "tour",
         position=(x, y, z) if given.position else None,
         depth=depth,

@@ -1,0 +1,204 @@
+"""Finding the tour in a page, a script or a folder, or saying what is there in its place."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from roomwalk.errors import InputError
+from roomwalk.perception.tours.krpano import read_krpano
+from roomwalk.perception.tours.marzipano import find_marzipano
+from roomwalk.perception.tours.pannellum import find_pannellum
+from roomwalk.perception.tours.photo_sphere_viewer import find_photo_sphere_viewer
+from roomwalk.perception.tours.scripts import MOST_BYTES, PAGE_SUFFIXES, SCRIPT_SUFFIXES, Document
+from roomwalk.perception.tours.short_yaml import read_short_yaml
+from roomwalk.perception.tours.site import Site
+from roomwalk.perception.tours.tour import Tour, file_safe
+
+YAML_SUFFIXES = (".yaml", ".yml")
+TOUR_SUFFIXES = (*PAGE_SUFFIXES, ".json", *SCRIPT_SUFFIXES, ".xml", *YAML_SUFFIXES)
+
+_DEEPEST, _MOST_FILES = 4, 2000
+_SKIPPED_FOLDER = re.compile(r"\..*|node_modules|__MACOSX|.*\.tiles|tiles")
+_MAY_HOLD_A_TOUR = re.compile(
+    r"(?i)pannellum|panorama|cubeMap|multiRes|hotspots|marzipano|embedpano|<krpano|<encrypted"
+    r"|^\W?viewpoints\W?\s*:",
+    re.MULTILINE,
+)
+_EXPORTED = "Export its 360° photos into a folder, and give perceive that."
+_OTHER_FORMATS = {
+    "Pano2VR": r"pano2vr|\.p2vr\b|\.ggpkg\b",
+    "3DVista": r"tdvplayer|3dvista|TDV\.(PlayerAPI|Tour)|\.vtp\b",
+    "Matterport": r"matterport\.com/(show|models|discover)|mpembed\.com",
+    "Kuula": r"kuula\.co",
+    "CloudPano": r"cloudpano\.com",
+    "Panoee": r"panoee\.(com|net)",
+    "Theasys": r"theasys\.io",
+    "iGUIDE": r"youriguide\.com",
+    "Zillow 3D Home": r"zillow\.com/view-",
+    "RICOH360": r"(ricoh|theta)360\.(com|biz)",
+    "Google Street View": r"StreetViewPanorama|google\.[\w.]+/maps/(embed\?pb=\S*!6m8|@)",
+    "Panolens": r"panolens",
+    "A-Frame": r"<a-sky\b",
+}
+
+
+def find_tour(files: Iterable[Path], root: Path | None, source: Path) -> Tour | None:
+    """The one tour in these files and those that they load. None if there is no sign of one."""
+    found: list[Tour] = []
+    problems: list[InputError] = []
+    read: set[Path] = set()
+    homes: list[Path] = []
+    for file in files:
+        # What lies beside a page's tour, and no page loads, is a draft or a backup.
+        is_spare = file.suffix.lower() not in PAGE_SUFFIXES and any(map(file.is_relative_to, homes))
+        if file not in read and not is_spare:
+            try:
+                found += (tours := _tours_from(file, root, source, read, problems))
+                if file.suffix.lower() in PAGE_SUFFIXES and _any_whole(tours):
+                    homes.append(file.parent)
+            except InputError as error:
+                problems.append(error)
+    if problems and not any(tour.has_links for tour in found):
+        raise problems[0]
+    if not found:
+        return None
+    tour = _choose(found, source)
+    return replace(tour, warnings=(*dict.fromkeys(map(str, problems)), *tour.warnings))
+
+
+def files_to_search(folder: Path) -> list[Path]:
+    """Pages first, and within each kind the nearest first."""
+    files = []
+    for parent, folders, names in os.walk(folder):
+        here = Path(parent)
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if len(here.relative_to(folder).parts) < _DEEPEST
+            and not _SKIPPED_FOLDER.fullmatch(name)
+            and not os.path.exists(here / name / "perceive.json")  # noqa: PTH110
+        ]
+        files += [
+            here / name
+            for name in sorted(names)
+            if name.lower().endswith(TOUR_SUFFIXES)
+            and name[0] != "."
+            and not (here / name).is_symlink()
+        ]
+        if len(files) > _MOST_FILES:
+            raise InputError(
+                f"{folder}: holds over {_MOST_FILES} pages and scripts. Name the tour's own."
+            )
+    files = [file for file in files if _MAY_HOLD_A_TOUR.search(_opening(file, MOST_BYTES))]
+    return sorted(
+        files,
+        key=lambda file: (
+            file.suffix.lower() not in PAGE_SUFFIXES,
+            len(file.parts),
+            file.stem.lower() not in ("index", "tour"),
+        ),
+    )
+
+
+def name_other_format(source: Path) -> str | None:
+    """Why a file, a folder or a web address cannot be read, if it shows what made it."""
+    files = [source]
+    if os.path.isdir(source):  # noqa: PTH112
+        files = [each for pattern in ("*", "*/*") for each in islice(source.glob(pattern), 200)]
+    pages = (_opening(each, 10**6) for each in files if each.suffix.lower() in TOUR_SUFFIXES)
+    text = "\n".join(
+        [*(each.name for each in files), *re.findall("https?:/.*", source.as_posix()), *pages]
+    )
+    for name, pattern in _OTHER_FORMATS.items():
+        if re.search(pattern, text, re.IGNORECASE):
+            return f"is a {name} tour, which roomwalk cannot read. {_EXPORTED}"
+    if viewer := re.search(r"(?i)pannellum|marzipano|photo-sphere-viewer|embedpano", text):
+        name = "krpano" if viewer[0].lower() == "embedpano" else viewer[0].title()
+        return (
+            f"uses {name}, but its scenes are not written out in these files, and no script is "
+            "run. Give the folder with the tour's data, or a folder of its photos."
+        )
+    return None
+
+
+def _opening(file: Path, size: int) -> str:
+    """Enough to tell what a file is, in any encoding."""
+    with suppress(OSError, ValueError):
+        if file.is_file() and not file.is_symlink():
+            with file.open("rb") as opened:
+                return opened.read(size).replace(b"\0", b"").decode("latin-1")
+    return ""
+
+
+def _tours_from(
+    file: Path, root: Path | None, source: Path, read: set[Path], problems: list[InputError]
+) -> list[Tour]:
+    if any(suffix.lower() in YAML_SUFFIXES for suffix in file.suffixes[-2:]):
+        # It is roomwalk's own file, which the link page points at photos anywhere.
+        return [read_short_yaml(Site(file, root if source.suffix.lower() == ".zip" else None))]
+    document = Document(file, root)
+    read |= {*document.texts, *document.xml_files}
+    problems += document.problems
+    for find in (find_marzipano, find_photo_sphere_viewer, find_pannellum):
+        if tours := list(find(document)):
+            return tours
+    is_krpano = re.compile("(?i)<krpano|<encrypted|^KENC").search
+    xml_files = [each for each in document.xml_files if is_krpano(_opening(each, 10**5))]
+    return list(filter(None, (read_krpano(Site(each, root), read) for each in xml_files)))
+
+
+def _photos(tour: Tour) -> set[Path]:
+    files = (file for each in tour.viewpoints.values() for file in each.panorama.files[:2])
+    return {file for file in files if file and os.path.isfile(file)}  # noqa: PTH113
+
+
+def _any_whole(tours: list[Tour]) -> bool:
+    return any(tour.has_links and _photos(tour) for tour in tours)
+
+
+def _choose(found: list[Tour], source: Path) -> Tour:
+    """Tours that show the same photo are copies or translations, and the fullest stands for all."""
+    if all(len(tour.viewpoints) == 1 for tour in found) and len({tour.file for tour in found}) > 1:
+        return _joined_pages(found, source)
+    ranks = [(bool(_photos(tour)), tour.has_links) for tour in found]
+    best = [tour for tour, rank in zip(found, ranks, strict=True) if rank == max(ranks)]
+    distinct: list[Tour] = []
+    for tour in sorted(
+        best,
+        key=lambda each: (
+            -len(each.viewpoints),
+            -sum(len(v.links) for v in each.viewpoints.values()),
+        ),
+    ):
+        if not any(_photos(tour) & _photos(other) or not _photos(tour) for other in distinct):
+            distinct.append(tour)
+    tour, files = distinct[0], sorted({each.file for each in distinct})
+    if len(files) > 1:
+        listed = ", ".join(os.path.relpath(each, os.path.commonpath(files)) for each in files[:6])
+        raise InputError(
+            f"{source}: holds {len(files)} tours ({listed}). Give perceive one of them."
+        )
+    if len(distinct) > 1:
+        warning = f"{tour.file}: holds {len(distinct)} tours, and only the largest is read."
+        return replace(tour, warnings=(*tour.warnings, warning))
+    return tour
+
+
+def _joined_pages(found: list[Tour], source: Path) -> Tour:
+    """A site with a page for each panorama, whose hotspots open one another."""
+    viewpoints, name_of = {}, {}
+    for tour in found:
+        ((name, viewpoint),) = tour.viewpoints.items()
+        if name in viewpoints and viewpoints[name].panorama != viewpoint.panorama:
+            name = f"{name[:190]} {len(viewpoints) + 1}"
+        viewpoints.setdefault(name, viewpoint)
+        name_of[tour.file.name] = name
+    for name, each in viewpoints.items():
+        links = {name_of.get(end, end): link for end, link in each.links.items()}
+        viewpoints[name] = replace(each, links={end: links[end] for end in links if end != name})
+    warnings = tuple(each for tour in found for each in tour.warnings)
+    return Tour(source, file_safe(source.stem), viewpoints, (), warnings, source.stem)

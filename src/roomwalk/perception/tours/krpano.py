@@ -1,0 +1,411 @@
+"""A krpano tour (krpano.com). Angles are degrees, `atv` is downwards, and names have no case."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from roomwalk.data.formats.files import read_text
+from roomwalk.errors import InputError
+from roomwalk.numbers import to_number
+from roomwalk.perception.camera import angles_of, turned
+from roomwalk.perception.photos import BadPhoto, Tiling, cylinder_coverage, read_tags
+from roomwalk.perception.tours.pictures import Level, cube_sheet, from_levels
+from roomwalk.perception.tours.site import Site
+from roomwalk.perception.tours.tour import (
+    LinkHotspot,
+    Tour,
+    Viewpoint,
+    as_rotation,
+    check_size,
+    joined,
+    make_tour,
+    make_viewpoint,
+    plain_text,
+)
+from roomwalk.world.observation import Coverage
+
+_MOST_FILES = 5000
+_SIDES = {"L": "left", "F": "front", "R": "right", "B": "back", "U": "up", "D": "down"}
+_SOURCES = ("cube", "sphere", "cylinder", "cubestrip", "flat", "front")
+_FOLDER_PLACEHOLDER = re.compile(
+    r"(?i)%(VIEWER|SWFPATH|FIRSTXML|CURRENTXML|HTMLPATH|BASEDIR|ROOT)%/?"
+)
+_NARROWEST_PANORAMA = 30
+
+_Attributes = dict[str, str]
+
+
+@dataclass
+class _Scene:
+    attributes: _Attributes
+    elements: list[tuple[Element, Path]] = field(default_factory=list)
+    """Each with the file that it is written in."""
+
+    def all(self, tag: str) -> list[tuple[Element, Path]]:
+        return [each for each in self.elements if each[0].tag == tag]
+
+
+def read_krpano(site: Site, read: set[Path]) -> Tour | None:
+    """None for a skin, a plugin or other XML with no panorama. Its files are added to `read`."""
+    return _Reader(site, read).tour()
+
+
+class _Reader:
+    def __init__(self, site: Site, read: set[Path]) -> None:
+        self._site, self._read = site, read
+        self._scenes: dict[str, _Scene] = {}
+        self._styles: dict[str, _Attributes] = {}
+        self._texts: dict[tuple[str, str], str] = {}
+        """Of actions and data elements, by tag and name."""
+        self._settings: _Attributes = {}
+        self._including: list[Path] = []
+        self._files_read = 0
+        self._loaded: dict[Path, str | None] = {}
+        self._add_file_as_scene(site.file)
+
+    def tour(self) -> Tour | None:
+        site, named, seen = self._site, [], set()
+        # A hotspot that loads another file adds its scenes.
+        while waiting := [key for key in self._scenes if key not in seen]:
+            check_size(site.file, len(self._scenes))
+            seen |= set(waiting)
+            named += [self._viewpoint(self._scenes[key]) for key in waiting]
+        flat = [name for name, viewpoint in named if viewpoint is None]
+        places = [(name, viewpoint) for name, viewpoint in named if viewpoint]
+        if flat and not places:
+            raise InputError(
+                f"{site.file}: has no 360° scene, only flat pictures. Give another tour."
+            )
+        if not places:
+            return None
+        start = self._settings.get("startscene", "")
+        start = (
+            start
+            if start.lower() in self._scenes
+            else self._scene_in(self._settings.get("onstart", ""))
+        )
+        tour = make_tour(site, site.title, places, None if start in flat else start).without(flat)
+        notes = [f"Scene {name!r} is dropped: it is no panorama." for name in flat]
+        return replace(tour, notes=(*tour.notes, *notes))
+
+    def _add_file_as_scene(self, file: Path) -> str | None:
+        """Older tours have a file for each panorama, and no scene elements."""
+        if file not in self._loaded:
+            top = _Scene(
+                {"name": file.parent.name if file.stem.lower() in self._scenes else file.stem}
+            )
+            self._include(file, top)
+            self._loaded[file] = top.attributes["name"] if top.all("image") else None
+            if top.all("image"):
+                self._scenes.setdefault(top.attributes["name"].lower(), top)
+        return self._loaded[file]
+
+    def _include(self, file: Path, scene: _Scene) -> None:
+        self._files_read += 1
+        if self._files_read > _MOST_FILES:
+            raise InputError(
+                f"{self._site.file}: includes over {_MOST_FILES} files. Split the tour."
+            )
+        if file not in self._including:
+            self._read.add(file)
+            root = _parse(file)
+            self._including.append(file)
+            if root.tag == "krpano":
+                self._settings = _attributes(root) | self._settings
+                self._collect(root, file, scene)
+            self._including.pop()
+
+    def _collect(self, parent: Element, file: Path, scene: _Scene) -> None:
+        for element in parent.iterchildren(etree.Element):
+            attributes = _attributes(element)
+            name = attributes.get("name", "").lower()
+            if attributes.get("if", "").lower() in ("0", "false"):
+                continue
+            match element.tag:
+                case "include":
+                    self._follow_include(attributes.get("url", ""), file, scene)
+                case "krpano":
+                    self._collect(element, file, scene)
+                case "scene" if name:
+                    self._scenes[name] = _Scene(attributes)
+                    self._collect(element, file, self._scenes[name])
+                case "style":
+                    self._styles[name] = self._styles.get(name, {}) | attributes
+                case "action" | "data":
+                    self._texts[element.tag, name] = element.text or ""
+                case _:
+                    scene.elements.append((element, file))
+
+    def _follow_include(self, url: str, file: Path, scene: _Scene) -> None:
+        # Skins and plugins hold no scenes, and are often not published with the tour.
+        is_stock = re.search(r"(?i)(^|/)(skin|plugins)/", url)
+        try:
+            if found := self._site.existing(self._address(url, file)):
+                self._include(found, scene)
+            elif not is_stock:
+                self._site.warn(f"includes {url[:200]!r}, which is not in the tour's folder.")
+        except InputError as error:
+            if self._files_read > _MOST_FILES:
+                raise
+            self._site.warnings += [] if is_stock else [str(error)]
+
+    def _address(self, url: str, file: Path) -> str:
+        """From the first file's folder. A plain address counts from the file that it is in."""
+        url = re.sub(r"%\$(\w+)%", lambda name: self._settings.get(name[1].lower(), ""), url)
+        if placeholder := _FOLDER_PLACEHOLDER.match(url):
+            url = url[placeholder.end() :]
+            if placeholder[1].upper() != "CURRENTXML":
+                return url
+        if re.match(r"/|\w+:", url):
+            return url
+        return f"{os.path.relpath(file.parent, self._site.file.parent)}/{url}"
+
+    def _styled(self, element: Element) -> _Attributes:
+        own, merged = _attributes(element), {}
+        for style in own.get("style", "").lower().split("|"):
+            merged |= self._styles.get(style.strip(), {})
+        return merged | own
+
+    def _viewpoint(self, scene: _Scene) -> tuple[str, Viewpoint | None]:
+        name = scene.attributes["name"]
+        images = [(each, file) for each, file in scene.all("image") if _sources(each)]
+        if not images and not scene.all("preview"):
+            return name, None
+        image = self._styled(images[0][0]) if images else {}
+        if images and (
+            _sources(images[0][0])[0].tag == "flat"
+            or _number(image, "hfov", 360) < _NARROWEST_PANORAMA
+        ):
+            return name, None
+        found = (self._hotspot(name, *each, image) for each in scene.all("hotspot"))
+        hotspots = list(filter(None, found))
+        title = _text(scene.attributes.get("title", ""))
+        viewpoint = make_viewpoint(partial(self._picture, scene, images), hotspots, title)
+        # The signs of x and z are not documented. These are the ones that level published tours.
+        x, y, z = (
+            _number({"": part}, "") for part in [*image.get("prealign", "").split("|"), "", ""][:3]
+        )
+        panorama = replace(viewpoint.panorama, rotation=as_rotation(turned(y, x, -z)))
+        # krpano's tools write heading="0.0" where the photo has none.
+        north = _number(scene.attributes, "heading") or None
+        return name, replace(viewpoint, panorama=panorama, north=north, north_from="tour")
+
+    def _hotspot(
+        self, scene: str, element: Element, file: Path, image: _Attributes
+    ) -> tuple[str | None, LinkHotspot] | None:
+        given = self._styled(element)
+        end = given.get("linkedscene") or self._clicked(given.get("onclick", ""), file)
+        texts = (given.get(key, "") for key in ("title", "tooltip", "text", "html"))
+        shown = re.findall(r"(?i)showtext\(\s*([^,)]+)", given.get("onhover", ""))
+        text = joined(*(self._shown(each.strip("'\" ")) for each in (*texts, *shown)))
+        points = [_attributes(each) for each in element.iterchildren("point")] or [given]
+        try:
+            if "tx" in given and (_number(given, "depth", 1) == 0 or "ath" not in given):
+                # In a 3D tour the hotspot has a place in the room: x right, y down, z forward.
+                origin = {} if given.get("torigin") == "image" else image
+                x, y, z = (_number(given, f"t{a}") - _number(origin, f"o{a}") for a in "xyz")
+                yaw, pitch = angles_of(np.array([x, z, -y]))
+            else:
+                rays = [
+                    turned(to_number(p["ath"]), -to_number(p.get("atv") or 0))[:, 1] for p in points
+                ]
+                yaw, pitch = angles_of(np.mean(rays, axis=0))
+        except (KeyError, ValueError):
+            if end:
+                self._site.warn(
+                    f"the link from {scene!r} to {end[:60]!r} has no plain ath, so it is left out."
+                )
+            return None
+        arrival = None
+        with suppress(ValueError):
+            arrival = to_number(given.get("linkedscene_lookat", "").split(",")[0])
+        return end, LinkHotspot(round(yaw, 9), round(pitch, 9), arrival, text)
+
+    def _shown(self, text: str) -> str:
+        if text.startswith("data:"):
+            text = self._texts.get(("data", text.removeprefix("data:").lower()), "")
+        return "" if re.match(r"(get|calc)[:(]", text) else _text(text)
+
+    def _clicked(self, script: str, file: Path) -> str | None:
+        """The scene that an action loads. Actions are searched for its name, never run."""
+        for url in re.findall(r"""(?i)loadpano\(\s*['"]?([^,'")]+\.xml)""", script):
+            if found := self._site.existing(self._address(url, file)):
+                return self._add_file_as_scene(found) or self._scene_in(script)
+        return self._scene_in(script)
+
+    def _scene_in(self, script: str) -> str | None:
+        # A name may itself hold brackets.
+        loaded = re.search(r"""(?i)loadscene\(\s*['"]?([^,'"]+)""", script)
+        if loaded and loaded[1].strip().lower() in self._scenes:
+            return self._name(loaded[1].strip())
+        if loaded := re.search(r"""(?i)loadscene\(\s*['"]?([^,'"()]+)['"]?\s*[,)]""", script):
+            return self._name(loaded[1].strip())
+        called = (
+            self._texts.get(("action", each.lower()), "") for each in re.findall(r"\w+", script)
+        )
+        for text in (script, *called):
+            arguments = re.findall(r"""[(,]\s*['"]?([^,'"();]+?)['"]?\s*(?=[,)])""", text)
+            names = {
+                each.lower() for each in arguments if not each.isdecimal()
+            } & self._scenes.keys()
+            if len(names) == 1:
+                return self._name(names.pop())
+        return None
+
+    def _name(self, written: str) -> str:
+        """A number is a scene's place in the tour."""
+        scenes = list(self._scenes.values())
+        scene = self._scenes.get(written.lower())
+        if not scene and written.isdecimal() and len(written) < 5 and int(written) < len(scenes):
+            scene = scenes[int(written)]
+        return scene.attributes["name"] if scene else written
+
+    def _picture(self, scene: _Scene, images: list[tuple[Element, Path]]) -> Viewpoint:
+        preview = None
+        for element, file in scene.all("preview"):
+            given = _attributes(element)
+            strip = self._site.existing(self._address(given.get("url", ""), file))
+            width, height = (strip and read_tags(strip).size) or (1, 1)
+            if strip and 6 in (width / height, height / width):
+                preview = cube_sheet(strip, given.get("striporder", "LFRBUD").upper())
+        if not images and preview:
+            return Viewpoint(preview)
+        if not images:
+            raise BadPhoto("it has no image. Export the tour again.")
+        first, file = images[0]
+        image, source = self._styled(first), _sources(first)[0]
+        if source.tag == "cubestrip":
+            path = self._site.photo(self._address(source.get("url", ""), file))
+            return Viewpoint(cube_sheet(path, source.get("striporder", "LFRBUD").upper()))
+        # Further images are the same picture for phones and headsets.
+        alike = [each for each in images if _sources(each[0])[0].tag == source.tag]
+        levels = [level for each in alike for level in self._levels(*each)]
+        panorama = from_levels(self._site, levels, source.tag in ("cube", "front"), preview)
+        if panorama.layout == "skybox":
+            return Viewpoint(panorama)
+        tiling, path = panorama.packing.tiling, next(filter(None, panorama.files))
+        size = (tiling.width, tiling.height) if tiling else read_tags(path).size or (2, 1)
+        is_cylinder = source.tag == "cylinder"
+        coverage = _coverage(image | _attributes(source), *size, is_cylinder)
+        packing = replace(panorama.packing, cylindrical=is_cylinder)
+        return Viewpoint(replace(panorama, coverage=coverage, packing=packing))
+
+    def _levels(self, image: Element, file: Path) -> Iterator[Level]:
+        for source in _sources(image):
+            parent = source.getparent()
+            holder = image if parent is None else parent
+            given = self._styled(image) | _attributes(holder) | _attributes(source)
+            sides = {str(each.tag): each.get("url", "") for each in holder}
+            url = partial(self._tile_url, given, sides, file)
+            tile = int(_number(given, "tilesize"))
+            if re.fullmatch(
+                r"\d{1,6}(,\d{1,6}(x\d{1,6}){0,2}){1,20}",
+                sizes := given.get("multires", "").replace(" ", ""),
+            ):
+                # The tile size, then each level's width, height and own tile size.
+                common, *listed = (list(map(int, each.split("x"))) for each in sizes.split(","))
+                for number, (width, *rest) in enumerate(listed, 1):
+                    height, side = [*rest, width][0], [*rest[1:], *common][0]
+                    yield Level(partial(url, number), Tiling(width, height, side, side))
+            elif "tiledimagewidth" in given:
+                width, height = (
+                    int(_number(given, f"tiledimage{each}")) for each in ("width", "height")
+                )
+                yield Level(partial(url, 1), Tiling(width, height or width, tile, tile))
+            else:
+                yield Level(partial(url, 1))
+
+    def _tile_url(
+        self,
+        given: _Attributes,
+        sides: _Attributes,
+        file: Path,
+        level: int,
+        face: str,
+        row: int,
+        column: int,
+    ) -> str:
+        first = int(_number(given, "baseindex", 1))
+        labels = dict(zip(_SIDES, given.get("cubelabels", "l|f|r|b|u|d").split("|"), strict=False))
+        values = {
+            "s": labels.get(face, ""),
+            "t": given.get("stereolabels", "1").split("|")[0],
+            "l": level,
+        }
+        values |= dict.fromkeys("vyr", row + first) | dict.fromkeys("hxuc", column + first)
+        url = self._address(sides.get(_SIDES.get(face, "")) or given.get("url", ""), file)
+        # Each 0 after the % is one more digit. %20 and %c3 are no placeholders.
+        return re.sub(
+            r"%(?!c[0-9a-f]%)(0{0,5})([stlvyrhxuc])",
+            lambda found: str(values[found[2]]).zfill(len(found[1]) + 1),
+            url,
+        )
+
+
+def _parse(file: Path) -> Element:
+    text = re.sub(r"^\s*<\?xml[^>]*>", "", read_text(file))
+    if "<!ENTITY" in text:
+        raise InputError(f"{file}: defines XML entities, which are never expanded. Write them out.")
+    if text.lstrip().startswith(("<encrypted", "KENC")):
+        raise InputError(
+            f"{file}: is an encrypted krpano file. Give the tour as it was before it was protected."
+        )
+    parser = partial(etree.XMLParser, resolve_entities=False, no_network=True, load_dtd=False)
+    try:
+        root = etree.fromstring(text.encode(), parser())
+    except etree.XMLSyntaxError as error:
+        problem = InputError(
+            f"{file}, line {error.lineno}: is cut short, or is not XML. Mend that line."
+        )
+        if not re.search(r"(?i)</krpano\s*>", text):
+            raise problem from None
+        # krpano takes a bare & or < in a value, and -- in a comment.
+        text = re.sub(r"(?s)<!--.*?-->", "", text)
+        text = re.sub(r'(?<=\w=)"[^"]*"', lambda value: value[0].replace("<", "&lt;"), text)
+        text = re.sub(r"&(?!(amp|lt|gt|quot|apos|#\w+);)", "&amp;", text)
+        root = etree.fromstring(text.encode(), parser(recover=True))
+        if root is None or len(root.findall(".//scene")) < len(re.findall(r"<scene\s", text)):
+            raise problem from None
+    for element in root.iter(etree.Element):
+        element.tag = etree.QName(element).localname.lower() if ":" not in element.tag else "other"
+    return root
+
+
+def _attributes(element: Element) -> _Attributes:
+    """An attribute for some devices only, such as `ath.desktop`, stands in for a missing one."""
+    given = {str(key).lower(): str(value).strip() for key, value in element.attrib.items()}
+    return {key.partition(".")[0]: value for key, value in given.items()} | given
+
+
+def _sources(image: Element) -> list[Element]:
+    return list(image.iter(*_SOURCES))
+
+
+def _number(attributes: _Attributes, key: str, default: float = 0.0) -> float:
+    with suppress(KeyError, ValueError):
+        return to_number(attributes[key])
+    return default
+
+
+def _text(markup: str) -> str:
+    """krpano writes HTML with square brackets."""
+    tags = r"(?i)\[(/?(?:a|b|br|center|div|em|font|h\d|i|img|li|p|span|strong|u|ul)\b[^\]]*)\]"
+    return plain_text(re.sub(tags, r"<\1>", markup[:10_000]))
+
+
+def _coverage(given: _Attributes, width: int, height: int, is_cylinder: bool) -> Coverage:
+    across, offset = min(max(_number(given, "hfov", 360), 1), 360), _number(given, "voffset")
+    natural = (
+        cylinder_coverage(across, width, height).height if is_cylinder else across * height / width
+    )
+    tall = min(max(_number(given, "vfov") or natural, 1), 179 if is_cylinder else 180)
+    limit = (179 if is_cylinder else 180) / 2 - tall / 2
+    return Coverage(across, tall, min(max(-offset, -limit), limit))
