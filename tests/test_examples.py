@@ -10,6 +10,7 @@ import pytest
 import roomwalk
 from roomwalk.api.sweep_files import Sweep
 from roomwalk.data.formats.predictions import read_predictions
+from tests.builders import MINILM
 from tests.scripted_server import ScriptedServer, reference_walker, text_of
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -40,6 +41,19 @@ def test_own_prompt(example, house):
     assert "courier prompt minus built-in prompt" in printed
     with_ours = sum("careful courier" in text_of(request) for request in server.requests)
     assert 2 * with_ours == len(server.requests) > 0
+
+
+def test_own_parts(example, house, downloaded):
+    downloaded(MINILM)
+
+    def script(body):
+        action = body["response_format"]["json_schema"]["schema"]["properties"]["action"]["enum"][0]
+        return f"Thought: On.\nLandmark: a door\nAction: {action}"
+
+    with ScriptedServer(script) as server:
+        assert "Landmark: a door" in example("own_parts.py", "openai/scripted", server.url)
+    second = next(text for text in map(text_of, server.requests) if "Last landmark: a door" in text)
+    assert re.search(r"(?s)A similar route.*Ways:.*1\. \w+.*Left out as.*scout gives \d+%", second)
 
 
 def test_own_backend(example):

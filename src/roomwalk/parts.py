@@ -10,6 +10,7 @@ from pathlib import Path
 from roomwalk.agents.conversation import Choice, lettered
 from roomwalk.agents.history import History, Move
 from roomwalk.agents.landmarks import Describer
+from roomwalk.agents.navgpt import ExemplarSettings
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.planner_prompt import LookSettings
 from roomwalk.agents.pruning import PrunedView, Pruner, PruningSettings
@@ -25,6 +26,7 @@ __all__ = [
     "Describer",
     "Exemplar",
     "ExemplarMemory",
+    "ExemplarSettings",
     "History",
     "LookSettings",
     "Move",

@@ -35,6 +35,11 @@ def raw(*captions, objects=()):
             Sector("A workshop with a laser cutter, seen from above."),
             "workshop with laser cutter",
         ),
+        (
+            "Find the saw.",
+            Sector("A lecture hall with a table saw."),
+            "lecture hall with table saw, table",
+        ),
         ("Geh.", Sector("Küche mit Herd"), "küche mit herd"),
         ("Go.", Sector("", seen=False), "unseen"),
     ],

@@ -18,9 +18,9 @@ _NO_ADVICE = "The model named no valid option, so the scout chose alone."
 
 
 class GuidedSettings(ScoutSettings, LookSettings):
-    ask_below: float = Field(default=0.36, ge=0, le=1)
+    ask_below: float = Field(default=0.34, ge=0, le=1)
     """Ask when the scout's best option is less likely than this: 0 never, 1 always."""
-    shortlist: int = Field(default=3, ge=2)
+    shortlist: int = Field(default=5, ge=2)
     """How many of the scout's best options the model is shown, besides stopping."""
     llm_weight: float = Field(default=1.0, ge=0, le=50)
     """The model's pick has its odds multiplied by e to this. `roomwalk train guided` fits it."""

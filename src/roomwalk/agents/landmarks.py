@@ -29,8 +29,11 @@ _ROOMS = _synonyms("""
     dining room/dining area/dinning room/restaurant, hallway/hall/corridor, closet/wardrobe,
     entryway/foyer/lobby/entrance hall/entry way, office/study, library, garage, pantry, attic,
     laundry room/utility room/laundry, gym/exercise room/workout room, theater/theatre/cinema,
-    game room, meeting room/conference room, classroom, workshop, cellar, basement, sauna, spa,
-    church, museum, balcony, patio/porch/deck/terrace/courtyard, garden/yard/backyard/lawn""")
+    game room/games room, meeting room/conference room, classroom, workshop, cellar, basement,
+    sauna, spa,
+    lecture hall, exhibition hall, storage room, boiler room, waiting room, children's room, shop,
+    laboratory, street, car park/parking lot, church, museum, balcony,
+    patio/porch/deck/terrace/courtyard, garden/yard/backyard/lawn""")
 _TELLING_THINGS = _synonyms("""
     stairs/stair/staircase/stairway/stairwell/step, bed, couch/sofa/loveseat/sectional, desk,
     fireplace/mantel/mantle, dining table, coffee table, pool table/billiard table, table, piano,
@@ -96,7 +99,9 @@ def mentions(text: str) -> tuple[Mention, ...]:
         for match in listed:
             looks = _LOOKS.search(phrase[: match.start()])
             found.append(Mention(_KINDS[match[1]], looks[1] if looks else ""))
-        if phrase and not listed and not _FILLER.search(phrase):
+        # A "table saw" is more than a table.
+        is_compound = listed and listed[-1].end() < len(phrase) and len(phrase.split()) == 2
+        if phrase and (is_compound or not listed) and not _FILLER.search(phrase):
             found.append(Mention(gist(phrase, 8)))
     return tuple(found)
 

@@ -16,19 +16,14 @@ from roomwalk.agents.wording import gist, place_phrase, scene
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import MINILM
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
-from roomwalk.settings import NotInIdentity
-from roomwalk.storage import fingerprint
+from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.observation import Observation
 
 _SUMMARY_TOKENS = 60
 _REMEMBERED_THOUGHT_WORDS = 60
 
 
-class NavGPTSettings(PruningSettings, PromptSettings):
-    history: Literal["template", "llm"] = "template"
-    """Who sums up each past step. The LLM costs a second call for every move."""
-    distances: bool = True
-    """Show distances in the prompt."""
+class ExemplarSettings(Settings):
     exemplars: int = Field(default=0, ge=0)
     """How many similar successful routes open the prompt."""
     exemplar_file: Annotated[Path | None, NotInIdentity] = None
@@ -37,6 +32,26 @@ class NavGPTSettings(PruningSettings, PromptSettings):
     """The size of that default file."""
     embedder: str | None = None
     """The model that finds similar instructions. By default the file's own, or MiniLM."""
+
+    def load_exemplars(self, supplies: Supplies) -> ExemplarMemory:
+        file = self.exemplar_file or supplies.default_exemplars(
+            self.embedder or MINILM, self.exemplar_pool
+        )
+        memory = ExemplarMemory.read(file)
+        if self.embedder not in (None, memory.embedder):
+            raise InputError(
+                f"{file}: was embedded by {memory.embedder}, not {self.embedder}. "
+                "Leave the embedder setting out, or build the file again with it."
+            )
+        memory.check_embedder(file)
+        return memory
+
+
+class NavGPTSettings(ExemplarSettings, PruningSettings, PromptSettings):
+    history: Literal["template", "llm"] = "template"
+    """Who sums up each past step. The LLM costs a second call for every move."""
+    distances: bool = True
+    """Show distances in the prompt."""
 
 
 class RetrievalSettings(NavGPTSettings):
@@ -56,23 +71,16 @@ class NavGPT(Agent):
     @classmethod
     def prepare(cls, settings: NavGPTSettings, supplies: Supplies) -> Prepared:
         pruner = Pruner(settings)
-        fingerprints = {}
-        memory = None
-        if settings.exemplars:
-            file = settings.exemplar_file or supplies.default_exemplars(
-                settings.embedder or MINILM, settings.exemplar_pool
-            )
-            memory = _load_memory(file, settings.embedder)
-            # Not the embeddings: their last digits vary with the machine that built the file.
-            texts = [each.model_dump_json(exclude={"embedding"}) for each in memory.exemplars]
-            fingerprints["exemplars"] = fingerprint(memory.embedder, *texts)
+        memory = settings.load_exemplars(supplies) if settings.exemplars else None
 
         def start(briefing: Briefing) -> NavGPT:
             similar = memory.nearest(briefing.instruction, settings.exemplars) if memory else []
             return cls(briefing, settings, pruner, similar)
 
-        routes = [each.route for each in memory.exemplars] if memory else []
-        return Prepared(start, fingerprints, pruner.weights, exemplar_routes=routes)
+        if memory is None:
+            return Prepared(start, weights=pruner.weights)
+        fingerprints = {"exemplars": memory.fingerprint}
+        return Prepared(start, fingerprints, pruner.weights, exemplar_routes=memory.routes)
 
     def __init__(
         self, briefing: Briefing, settings: NavGPTSettings, pruner: Pruner, similar: list[Exemplar]
@@ -139,14 +147,3 @@ class RetrievalNavGPT(NavGPT):
     """`navgpt` with similar routes as exemplars, and only the most promising directions."""
 
     settings_type = RetrievalSettings
-
-
-def _load_memory(file: Path, embedder: str | None) -> ExemplarMemory:
-    memory = ExemplarMemory.read(file)
-    if embedder not in (None, memory.embedder):
-        raise InputError(
-            f"{file}: was embedded by {memory.embedder}, not {embedder}. "
-            "Leave the embedder setting out, or build the file again with it."
-        )
-    memory.check_embedder(file)
-    return memory

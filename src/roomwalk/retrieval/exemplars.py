@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import load_embedder
-from roomwalk.storage import require_version, write_text
+from roomwalk.storage import fingerprint, require_version, write_text
 
 FORMAT_VERSION = 1
 _SUMMARY_CHARACTERS = 1600  # About 500 tokens.
@@ -87,6 +87,17 @@ class ExemplarMemory(BaseModel):
         if isinstance(content, dict) and "format_version" in content:
             require_version(path, content["format_version"], FORMAT_VERSION)
         return checked(path, content, TypeAdapter(cls), "a file from `roomwalk exemplars`")
+
+    @property
+    def fingerprint(self) -> str:
+        """Not of the embeddings: their last digits vary with the machine that built the file."""
+        texts = [each.model_dump_json(exclude={"embedding"}) for each in self.exemplars]
+        return fingerprint(self.embedder, *texts)
+
+    @property
+    def routes(self) -> list[tuple[str, ...]]:
+        """For `Prepared`, so that a run on one of these paths is refused."""
+        return [each.route for each in self.exemplars]
 
     def write(self, path: Path) -> None:
         write_text(path, self.model_dump_json() + "\n")
