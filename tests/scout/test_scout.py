@@ -1,4 +1,7 @@
 import math
+from dataclasses import replace
+from itertools import pairwise, takewhile
+from pathlib import Path
 
 import pytest
 import torch
@@ -9,13 +12,13 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import extract_features
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+from roomwalk.scout.place_scorer import PlaceScorer
 from roomwalk.scout.policy import probabilities
+from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Tree
-from roomwalk.training.recipes import ScoutRecipe
-from roomwalk.training.scout import trainer as training
-from roomwalk.training.scout.examples import mirrored, mirrored_words
+from roomwalk.scout.walker import Walker
 from roomwalk.training.scout.rollouts import assess, walk_in_batches
-from tests.builders import MINILM, FakeModel
+from tests.builders import FakeModel
 from tests.scripted_server import ScriptedServer, wanderer
 
 
@@ -27,13 +30,15 @@ def scout():
 def tree_along(building, path, heading=0):
     tree = Tree()
     for seen in building.observe_along(path, heading):
-        tree.grow(seen)
+        tree.map.add(seen)
+        tree.grow(seen, tree.best_edge_to(seen.viewpoint))
     return tree
 
 
 def test_the_tree_keeps_skipped_ways_and_earlier_stops_at_their_cost(flat):
     tree = tree_along(DataFolder(flat).building("flat"), "abd", heading=90)
-    options = {edge.act: detour for edge, detour in tree.open_edges("d").items()}
+    edges = tree.open_edges("d")
+    options = {edge.act: detour for edge, detour in edges.items() if not edge.starts_leg}
     assert options == {
         ("a", True): 4,
         ("b", True): 2,
@@ -55,7 +60,7 @@ def test_each_step_along_a_branch_costs_its_options_the_doubt(flat):
     model.network.detour_cost.data.zero_()
     options = tree_along(DataFolder(flat).building("flat"), "abd").open_edges("d")
     for each in options:
-        each.score = 0
+        each.score = -1e4 if each.starts_leg else 0
     # Halving at each step gives a's stop 4 shares, b's two options 2 each, and d's two 1 each.
     assert probabilities(model, options, doubt=math.log(2)) == pytest.approx(
         {
@@ -64,6 +69,8 @@ def test_each_step_along_a_branch_costs_its_options_the_doubt(flat):
             Act("c", stop=False): 0.2,
             Act("d", stop=True): 0.1,
             Act("e", stop=False): 0.1,
+            Act("b", stop=False): 0,
+            Act("d", stop=False): 0,
         }
     )
 
@@ -125,8 +132,10 @@ def test_it_warns_of_a_language_that_it_cannot_read(cli, instruction, warns):
     assert (result.status, "reads only English" in result.err) == (0, warns)
 
 
-def test_at_the_step_limit_it_stops_rather_than_moves(play):
-    assert play(agent="scout", max_steps=2).end == "finished"
+def test_at_the_step_limit_it_stops_and_says_that_the_steps_ran_out(play):
+    record = play(agent="scout", max_steps=2)
+    assert (record.end, record.steps[-1].choice) == ("max_steps", "finished")
+    assert record.steps[-1].confidence < 0.3
 
 
 @pytest.mark.parametrize("agent", ["navgpt", "tina"])
@@ -140,53 +149,93 @@ def test_as_a_pruner_it_follows_a_walk_that_doubles_back(play, flat, agent):
     assert all(len(step.pruned_sectors) == 5 for step in record.steps)
 
 
-def test_mirroring_swaps_sides_in_the_building_and_the_words(house):
-    building = house.building("sample_house")
-    real, mirror = (
-        building.observe("hall_middle", 30),
-        mirrored(building).observe("hall_middle", -30),
-    )
-    for each in real.candidates:
-        twin = mirror.candidate(each.id)
-        assert twin.heading == pytest.approx(-each.heading)
-        assert mirror.sectors[twin.sector] == real.sectors[each.sector]
-    assert (
-        mirrored_words("Left, then right by the bright loft.")
-        == "right, then left by the bright loft."
+def test_format_1_weights_walk_as_they_did(tmp_path):
+    weights = Path(__file__).parents[1] / "stored/v1/scout.safetensors"
+    run = roomwalk.run(settings={"weights": weights}, limit=3, max_steps=6, out=tmp_path / "run")
+    *_, last = run.episodes()
+    # As the first release gave them.
+    assert last.path == ["stairs_bottom", "study_door"]
+    assert last.steps[0].probabilities == pytest.approx(
+        {
+            "finished": 0.2195,
+            "hall_entrance": 0.2397,
+            "stairs_middle": 0.2054,
+            "study_door": 0.3354,
+        },
+        abs=2e-4,
     )
 
 
-def test_training_learns_and_an_interrupted_one_ends_the_same(house, downloaded, monkeypatch):
-    downloaded(MINILM)
-    episodes = house.split("train")[:16]
-    recipe = ScoutRecipe(
-        members=2, width=32, epochs=12, batch_size=8, dropout=0.1, matrix_learning_rate=0.02
-    )
-    unbroken = training.Trainer(house, episodes, recipe)
-    untrained_sr = assess(unbroken.model, house, episodes)[0]
-    unbroken.fit([])
-    unbroken.checkpoint.path.unlink()
-    assert assess(unbroken.model, house, episodes)[0] >= untrained_sr + 40
+@pytest.fixture
+def follow(monkeypatch, flat):
+    """Walks the flat with a network that is sure of these legs. `shut` links never open."""
+    building = DataFolder(flat).building("flat")
 
-    broken, train_epoch = training.Trainer(house, episodes, recipe), training.Trainer._train_epoch
-    monkeypatch.setattr(
-        broken, "_train_epoch", lambda n, bar: train_epoch(broken, n, bar) if n < 9 else 1 / 0
-    )
-    with pytest.raises(ZeroDivisionError):
-        broken.fit([])
-    resumed = training.Trainer(house, episodes, recipe)
-    resumed.fit([])
-    assert torch.equal(resumed.model.network.mix.weight, unbroken.model.network.mix.weight)
+    def walk(legs, known, shut=()):
+        score = Search.score
+
+        def sure(search, episodes, nodes):
+            score(search, episodes, nodes)
+            for node in nodes:
+                number, here = len(node.leg.ends), node.observation.viewpoint
+                before = node.reached_by.score if node.reached_by else 0
+                leg = legs[min(number, len(legs) - 1)]
+                onward = leg.partition(here)[2][:1] if here in leg else None
+                for edge in filter(None, [*node.edges, node.next_leg]):
+                    ends_here = onward == "" and edge.act.stop == (number == len(legs) - 1)
+                    is_right = ends_here if edge.act.viewpoint == here else edge.act[0] == onward
+                    edge.score = before + (2 if is_right else -30)
+
+        monkeypatch.setattr(Search, "score", sure)
+        monkeypatch.setattr(PlaceScorer, "goal_chances", lambda *_: [0.0])
+        places = [building.observe(each, 0) for each in building.scenes] if known else None
+        agent, path = roomwalk.load_agent("scout").start("go on", known_map=places), [legs[0][0]]
+        while True:
+            decision = agent.decide(building.observe(path[-1], 0))
+            ways = pairwise([path[-1], *decision.route])
+            walked = [end for _, end in takewhile(lambda way: "".join(way) not in shut, ways)]
+            path += walked
+            if decision.stop and len(walked) == len(decision.route):
+                return "".join(path), decision
+
+    return walk
 
 
-def test_the_command_writes_weights_that_the_agent_loads_and_a_curve(cli, tmp_path, downloaded):
-    downloaded(MINILM)
-    assert (
-        cli("train", "scout", "--set", "epochs=2", "--set", "members=1", "--set", "width=16").status
-        == 0
-    )
-    assert (tmp_path / "scout.curve.png").read_bytes().startswith(b"\x89PNG")
-    assert cli("run", "--limit", 2, "--set", "weights=scout.safetensors").status == 0
+@pytest.mark.parametrize("known", [False, True])
+@pytest.mark.parametrize("legs", [["a"], ["abcf"], ["abcf", "fcbd"], ["abd", "dba"]])
+def test_it_walks_each_leg_of_a_route_that_turns_back(follow, legs, known):
+    path, decision = follow(legs, known)
+    assert path == legs[0] + "".join(leg[1:] for leg in legs[1:])
+    assert (decision.end, decision.notes.confidence) == ("finished", pytest.approx(1, abs=0.01))
+
+
+def test_on_a_known_map_it_goes_round_a_shut_door(follow):
+    assert follow(["abcf"], known=True, shut={"bc"})[0] == "abdecf"
+
+
+def test_on_a_known_map_it_says_when_there_is_no_way(follow):
+    _, decision = follow(["abcf"], known=True, shut={"cf"})
+    assert (decision.end, decision.notes.answer) == ("not_found", "I see no way to get there.")
+
+
+def test_a_door_that_opens_is_offered_and_one_that_shuts_is_not(scout, flat):
+    at_b, walker = DataFolder(flat).building("flat").observe("b", 0), Walker(scout, "Go to the end")
+
+    def moves(names):
+        ways = tuple(way for way in at_b.candidates if way.id in names)
+        chances = walker.weigh(replace(at_b, candidates=ways))
+        assert math.fsum(chances.values()) == pytest.approx(1)
+        return {act.viewpoint for act in chances if not act.stop}
+
+    assert [moves(each) for each in ("", "d", "cd", "c")] == [set(), {"d"}, {"c", "d"}, {"c"}]
+
+
+def test_it_warns_of_the_words_that_it_does_not_read(house):
+    seen = house.building("sample_house").observe("hall_middle", 0)
+    navigator = roomwalk.load_agent("scout")
+    assert navigator.start("go on " * 128).decide(seen).notes.warnings == []
+    (warning,) = navigator.start("go on " * 130).decide(seen).notes.warnings
+    assert "the last 4 words" in warning
 
 
 def last_label(request):

@@ -6,13 +6,15 @@ from typing import Annotated, Any, ClassVar
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
 from roomwalk.agents.parsing import FINISHED
-from roomwalk.scout.acts import Act
+from roomwalk.scout.acts import Act, Route
+from roomwalk.scout.lexicon import MOST_WORDS
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
-from roomwalk.scout.policy import choose
 from roomwalk.scout.walker import Walker
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.observation import Observation
 
+_ROUTES_WEIGHED = 5
+_SURE_IT_IS_MISSING = 0.6
 _UNREADABLE = (
     "The scout knows few of this instruction's words. It reads only English, so it is walking "
     "by habit; the planner reads other languages."
@@ -29,6 +31,7 @@ class ScoutSettings(Settings):
 
 
 class Scout(Agent):
+    uses_map = True
     settings_type: ClassVar[type[Settings]] = ScoutSettings
 
     @classmethod
@@ -43,32 +46,84 @@ class Scout(Agent):
 
     def __init__(self, briefing: Briefing, settings: ScoutSettings, model: ScoutModel) -> None:
         super().__init__(briefing, settings)
-        self._walker = Walker(model, self.instruction)
+        self._walker = Walker(model, self.instruction, self.known_map)
         self._steps_taken = 0
+        self._last_route: tuple[str, ...] = ()
+        self._passed: set[str] = set()
 
     def decide(self, observation: Observation) -> Decision:
-        here, walker = observation.viewpoint, self._walker
         self._steps_taken += 1
-        chances = walker.weigh(observation)
-        is_last = self._steps_taken == self.max_steps
         notes = Notes(
             decided_by="scout",
-            probabilities=by_name(chances, here),
-            attended_words={
-                act_name(act, here): words for act, words in walker.attended_words(here).items()
-            },
-            warnings=[] if walker.can_read or self._steps_taken > 1 else [_UNREADABLE],
+            room=self._walker.model.room_of(observation),
+            warnings=self._warnings() if self._steps_taken == 1 else [],
         )
-        act = self._reconsider(
-            observation, choose(walker.tree, here, chances, is_last), chances, notes
-        )
-        return Decision(walker.tree.map.routes_from(here).to(act.viewpoint), act.stop, notes)
+        try:
+            return (self._plan if self.known_map else self._step)(observation, notes)
+        except Exception:  # As when `guided`'s model is down: the caller may ask again.
+            self._steps_taken -= 1
+            raise
+
+    def _step(self, observation: Observation, notes: Notes) -> Decision:
+        here, walker = observation.viewpoint, self._walker
+        chances = walker.weigh(observation)
+        notes.probabilities = by_name(chances, here)
+        attended = walker.attended_words(here)
+        notes.attended_words = {act_name(act, here): words for act, words in attended.items()}
+        is_last = self._steps_taken >= self.max_steps
+        act = self._reconsider(observation, walker.choose(chances, is_last), chances, notes)
+        route = walker.route_to(act)
+        if not act.stop:
+            return Decision(route, notes=notes)
+        notes.confidence = round(min(walker.confidence(act, chances), 1), 4)
+        if is_last and not walker.choose(chances, must_stop=False).stop:
+            notes.answer = "The steps ran out before I was sure of the place."
+            return Decision(route, True, notes, "max_steps")
+        if walker.missing_chance > _SURE_IT_IS_MISSING and all(each.stop for each in chances):
+            notes.answer = "I have been everywhere that I can reach, and found no such place."
+            return Decision((), True, notes, "not_found")
+        return Decision(route, True, notes)
+
+    def _plan(self, observation: Observation, notes: Notes) -> Decision:
+        """The whole walk at once. It is asked again only if that walk is cut short."""
+        here, walker = observation.viewpoint, self._walker
+        if here in self._last_route:
+            self._passed.update(self._last_route[: self._last_route.index(here) + 1])
+        routes = walker.best_routes(observation, _ROUTES_WEIGHED, self._passed)
+        is_missing = walker.missing_chance > _SURE_IT_IS_MISSING
+        if is_missing or not routes:
+            notes.answer = (
+                f"I see no {'such place on the map' if is_missing else 'way to get there'}."
+            )
+            return Decision((), True, notes, "not_found")
+        ends = {Act((here, *each.viewpoints)[-1], stop=True): each.chance for each in routes}
+        # Two ends may share the places between them.
+        total = max(1.0, sum(ends.values()))
+        notes.probabilities = by_name({act: each / total for act, each in ends.items()}, here)
+        route = self._reconsider_routes(observation, routes, notes)
+        self._last_route, notes.confidence = route.viewpoints, round(route.chance, 4)
+        return Decision(route.viewpoints, True, notes)
+
+    def _warnings(self) -> list[str]:
+        warnings = [] if self._walker.can_read else [_UNREADABLE]
+        if unread := self._walker.unread_words:
+            warnings.append(
+                f"The scout reads only {MOST_WORDS} words, commas and full stops, so it missed "
+                f"the last {unread} words of this instruction. Give it in parts."
+            )
+        return warnings
 
     def _reconsider(
         self, observation: Observation, act: Act, chances: dict[Act, float], notes: Notes
     ) -> Act:
         """Where `guided` asks for a second opinion."""
         return act
+
+    def _reconsider_routes(
+        self, observation: Observation, routes: list[Route], notes: Notes
+    ) -> Route:
+        """The same, on a known map. The best comes first."""
+        return routes[0]
 
 
 def _forward_batch(arrivals: Sequence[tuple[Scout, Observation]]) -> None:

@@ -62,27 +62,15 @@ def train_scout(
 ) -> Path:
     """Train a scout, and write it to `out` with its learning curve. Called again, it resumes."""
     from roomwalk.training.recipes import ScoutRecipe
-    from roomwalk.training.scout.rollouts import fit_temperature
-    from roomwalk.training.scout.trainer import Trainer, plot_curve
+    from roomwalk.training.scout.stages import train_in_stages
 
     recipe = ScoutRecipe.parse(settings or {})
     out = _new_file(out)
     chosen = _training_episodes(data, split, episodes, limit)
     train, held_out = hold_out_buildings(chosen.episodes, recipe.held_out_buildings)
-    trainer = Trainer(chosen.data, train, recipe)
-    history = trainer.fit(held_out)
     has_val_seen = "val_seen" in chosen.data.splits() and chosen.split != "val_seen"
-    if unlearned := held_out or (chosen.data.split("val_seen") if has_val_seen else []):
-        trainer.model.temperature = fit_temperature(trainer.model, chosen.data, unlearned)
-        log.info(f"The temperature that calibrates it is {trainer.model.temperature}.")
-    else:
-        log.warning(
-            "With no held-out buildings and no val_seen, its probabilities are uncalibrated."
-        )
-    epochs = [each.model_dump(exclude_none=True) for each in history]
-    trainer.model.save(out, {"recipe": recipe.model_dump(), "epochs": epochs, **provenance(train)})
-    plot_curve(history, out.with_suffix(".curve.png"))
-    trainer.checkpoint.path.unlink()
+    unlearned = held_out or (chosen.data.split("val_seen") if has_val_seen else [])
+    train_in_stages(out, chosen.data, train, recipe, held_out, unlearned)
     return out
 
 

@@ -8,3 +8,11 @@ class Act(NamedTuple):
 
     viewpoint: str
     stop: bool
+
+
+class Route(NamedTuple):
+    """A whole walk on a known map, with the chance that it ends in the right place."""
+
+    viewpoints: tuple[str, ...]
+    """Without the start. Empty to stay."""
+    chance: float

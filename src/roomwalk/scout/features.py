@@ -3,24 +3,28 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from roomwalk.scout.lexicon import Floats, Lexicon
+from roomwalk.scout.lexicon import CAPTION_SIZE, Floats, Lexicon
+from roomwalk.scout.rooms import ROOMS
 from roomwalk.scout.tree import Node
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
 
 Integers = NDArray[np.int64]
 
-GEOMETRY_SIZE = 40
+GEOMETRY_SIZE = 54
+TEXT_SIZE = 2 * CAPTION_SIZE + len(ROOMS)
 _STAIR_METRES = 0.3
 
 # Where to look for an instruction's words: degrees from the edge's direction, and how widely.
 _WINDOWS = np.array([(0, 45), (0, 100), (70, 65), (-70, 65), (180, 65), (0, 1e6)], np.float32)
-MATCH_SIZE = len(_WINDOWS) + 1  # The scene summary is the last.
+MATCH_SIZE = len(_WINDOWS) + 4
+"""After the windows: the summary, the objects ahead, those all round, and the type of room."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Features:
     most_edges: int
     geometry: Tensor
     captions: Tensor
-    """The gist of the view along the edge, and of the whole scene."""
+    """The gist of the view along the edge, and of the whole scene; the room's type."""
     matches: Tensor
     """(edges, windows, words): how strongly each word of the instruction is seen."""
 
@@ -42,15 +46,16 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
     """`tokens` has one padded instruction for each node."""
     counts = np.array([len(node.edges) for node in nodes])
     node_of, slot_of = np.nonzero(np.arange(counts.max()) < counts[:, None])
-    mentions, gists, directions = [], [], []
-    for node, words in zip(nodes, tokens, strict=True):
+    places = [lexicon.read_place(node.observation) for node in nodes]
+    mentions, directions = [], []
+    objects = np.zeros((len(nodes), SECTOR_COUNT, tokens.shape[1]), np.float32)
+    for index, (node, words) in enumerate(zip(nodes, tokens, strict=True)):
         seen = node.observation
-        captions = [
-            lexicon.read_caption(each.caption, *each.view_captions) for each in seen.sectors
-        ]
-        captions.append(lexicon.read_caption(seen.summary))
-        mentions += [caption.mentions.take(words) for caption in captions]
-        gists += [caption.gist for caption in captions]
+        mentions += [caption.mentions.take(words) for caption in places[index]]
+        for number, sector in enumerate(seen.sectors):
+            if sector.objects:
+                names = lexicon.read_caption(" ".join(sorted({o.name for o in sector.objects})))
+                objects[index, number] = names.mentions.take(words)
         # From the front sector to each edge, in degrees.
         facing = wrap(seen.heading - sector_of(seen.heading) * SECTOR_WIDTH) + node.offset
         directions += [facing + edge.turn for edge in node.edges]
@@ -60,14 +65,26 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
         return stacked.astype(np.float32, copy=False)[node_of]
 
     weights = _window_weights(np.array(directions, np.float32))
-    geometry = _geometry(nodes, node_of, slot_of, np.count_nonzero(tokens, axis=1))
+    rooms = lexicon.room_chances(places)
+    matches = [
+        weights / 255 @ by_edge(mentions),
+        weights[:, :1, :-1] / 255 @ objects[node_of],
+        objects.max(1, keepdims=True)[node_of] / 510,
+        np.einsum("nr,rnw->nw", rooms, lexicon.room_words[:, tokens])[node_of, None] / 2,
+    ]
+    gists = weights[:, [0, -1]] @ by_edge([caption.gist for each in places for caption in each])
+    words = np.count_nonzero(tokens, axis=1)
+    geometry = [
+        *_geometry(nodes, node_of, slot_of, words),
+        *_context(nodes, node_of, words, weights[:, 0, :-1]),
+    ]
     return Features(
         node_of=torch.from_numpy(node_of),
         slot_of=torch.from_numpy(slot_of),
         most_edges=int(counts.max()),
-        geometry=torch.from_numpy(geometry),
-        captions=torch.from_numpy(weights[:, [0, -1]] @ by_edge(gists)).flatten(1),
-        matches=torch.from_numpy(weights / 255 @ by_edge(mentions)),
+        geometry=torch.from_numpy(np.array(geometry, np.float32).T.copy()),
+        captions=torch.from_numpy(np.hstack([gists.reshape(len(gists), -1), 4 * rooms[node_of]])),
+        matches=torch.from_numpy(np.concatenate(matches, 1)),
     )
 
 
@@ -77,7 +94,7 @@ def _window_weights(directions: Floats) -> Floats:
     apart = centres - (directions[:, None] + _WINDOWS[:, 0])[..., None]
     apart = np.abs(apart - 360 * np.rint(apart / 360))
     nearness = np.maximum(1 - apart / _WINDOWS[:, 1:], 0)
-    weights = np.zeros((len(directions), MATCH_SIZE, SECTOR_COUNT + 1), np.float32)
+    weights = np.zeros((len(directions), len(_WINDOWS) + 1, SECTOR_COUNT + 1), np.float32)
     weights[:, :-1, :-1] = nearness / nearness.sum(-1, keepdims=True)
     weights[:, -1, -1] = 1
     return weights
@@ -85,7 +102,7 @@ def _window_weights(directions: Floats) -> Floats:
 
 def _geometry(
     nodes: Sequence[Node], node_of: Integers, slot_of: Integers, words: Integers
-) -> Floats:
+) -> list[NDArray[Any]]:
     """Scaled to about 1, and capped near the most that R2R's paths reach."""
     turn, length, across, ahead, up, nearest = np.array(
         [
@@ -126,7 +143,7 @@ def _geometry(
     rivals = np.where(is_rival, turns, np.nan)
     own_turn, own_length = turn[:, None], length[:, None]
     alike = abs(abs(rivals - own_turn) - 180) > 180 - 35
-    columns = [
+    return [
         slot_of == 0,
         np.sin(angle),
         np.cos(angle),
@@ -168,4 +185,44 @@ def _geometry(
         (rises < -_STAIR_METRES).any(1),
         np.minimum(words, 80)[node_of] / 40,
     ]
-    return np.array(columns, np.float32).T.copy()
+
+
+def _context(
+    nodes: Sequence[Node], node_of: Integers, words: Integers, ahead: Floats
+) -> list[NDArray[Any]]:
+    """What kind of building, camera and command this is, and what earlier legs passed."""
+    has_no_scale, legs, depth = np.array(
+        [
+            (
+                any(each.distance is None for each in node.observation.candidates),
+                len(node.leg.ends),
+                len(node.trail),
+            )
+            for node in nodes
+        ]
+    )[node_of].T
+    unseen = np.array([[not each.seen for each in node.observation.sectors] for node in nodes])
+    was_passed, is_start = np.array(
+        [
+            (edge.act.viewpoint in node.leg.passed, edge.act.viewpoint in node.leg.passed[:1])
+            for node in nodes
+            for edge in node.edges
+        ]
+    ).T
+    words = words[node_of]
+    return [
+        has_no_scale,
+        has_no_scale * np.minimum(depth, 6) / 2,
+        legs > 0,
+        legs > 1,
+        (legs > 0) & (depth == 0),
+        was_passed,
+        is_start,
+        words <= 4,
+        np.maximum(1 - words / 16, 0) * 2,
+        (words - 40).clip(0, 60) / 30,
+        np.minimum(4 * depth / words, 3),
+        depth == 1,
+        unseen.mean(1)[node_of],
+        (unseen[node_of] * ahead).sum(1),
+    ]

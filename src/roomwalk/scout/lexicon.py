@@ -7,10 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+
+from roomwalk.scout.rooms import ROOMS
+from roomwalk.world.observation import Observation
 
 Floats = NDArray[np.float32]
 
@@ -19,13 +22,19 @@ MARKERS = ("<padding>", "<unknown>")
 CAPTION_SIZE = 64
 WORD_SIZE = 128
 
-_MOST_WORDS = 256
+MOST_WORDS = 256
 _SYNONYM_COSINE = 0.55
-_CACHED_CAPTIONS = 200_000
+_CACHED_CAPTIONS = 400_000
 
 
 def split_words(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+|[.,]", text.lower())
+
+
+@lru_cache(50_000)
+def stem(word: str) -> str:
+    """One form for a noun and its plural. It need not be a word."""
+    return re.sub(r"(?<=\w{2})(ies|y|(?<=[^s])e?s|e)$", "", re.sub("ves$", "f", word))
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,8 @@ class Caption:
     mentions: NDArray[np.uint8]
     """For each instruction word, how strongly it or a near synonym appears, out of 255."""
     gist: Floats
+    rooms: Floats
+    """Its evidence for each type of room."""
 
 
 class Lexicon:
@@ -41,7 +52,8 @@ class Lexicon:
 
         `arrays` holds `vectors` (MiniLM's, for each word), `rarity` (for each word),
         `instruction_vectors` (shortened, for each instruction word), and the `centre` and
-        `projection` that shorten a caption's vector.
+        `projection` that shorten a caption's vector. If it knows rooms, `room_weights` has a row
+        for each instruction word, and a last one for the bias.
         """
         self.words, self.arrays = list(words), arrays
         self.instruction_words = len(arrays["instruction_vectors"])
@@ -52,16 +64,58 @@ class Lexicon:
         likeness[:, : len(MARKERS)] = 0
         self._likeness = (likeness * 255).round().astype(np.uint8)
         self._weighted = (vectors - vectors.mean(0)) * arrays["rarity"][:, None]
+        self.knows_rooms = "room_weights" in arrays
+        no_weights = np.zeros((self.instruction_words + 1, len(ROOMS)), np.float32)
+        self._room_weights = arrays.get("room_weights", no_weights)
         self.read_caption = lru_cache(_CACHED_CAPTIONS)(self._read_caption)
+        self.synonyms = lru_cache(len(words))(self._synonyms)
+
+    @cached_property
+    def room_words(self) -> Floats:
+        """(rooms, instruction words): how nearly each word is a name for each type of room."""
+        names = [" ".join([room, *others]) for room, others in ROOMS.items()]
+        rows = [
+            self._bag([re.sub(r"\b(room|area|walk-in|toilet)\b", "", each)])[0] for each in names
+        ]
+        return np.array([self._likeness[each].max(0, initial=0) for each in rows], np.float32) / 255
+
+    def read_place(self, observation: Observation) -> list[Caption]:
+        """Its 8 sectors, and then its summary."""
+        sectors = [self.read_caption(s.caption, *s.view_captions) for s in observation.sectors]
+        return [*sectors, self.read_caption(observation.summary)]
+
+    def room_chances(self, places: Sequence[Sequence[Caption]]) -> Floats:
+        """(places, rooms), from what `read_place` gave."""
+        evidence = np.array([[caption.rooms for caption in place] for place in places])
+        with_text = evidence.any(-1).sum(1, keepdims=True, dtype=np.float32).clip(1)
+        scores = evidence.sum(1) / with_text + self._room_weights[-1]
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        chances: Floats = odds / odds.sum(1, keepdims=True)
+        return chances
 
     def read_instruction(self, text: str) -> list[int]:
-        indices = (self._index.get(word, UNKNOWN) for word in split_words(text)[:_MOST_WORDS])
+        indices = (self._index.get(word, UNKNOWN) for word in split_words(text)[:MOST_WORDS])
         return [each if each < self.instruction_words else UNKNOWN for each in indices] or [UNKNOWN]
 
     def can_read(self, instruction: str) -> bool:
         """English route instructions are almost all known words; other languages are mostly not."""
         words = [word for word in split_words(instruction) if word.isalpha()]
         return sum(word in self._index for word in words) > 0.6 * len(words)
+
+    def _synonyms(self, word: str) -> dict[str, float]:
+        """The stems of the words that are nearly this one, with how nearly, up to 1."""
+        cosines = self.arrays["vectors"] @ self.word_vectors([word])[0]
+        rows = sorted(np.flatnonzero(cosines > _SYNONYM_COSINE), key=cosines.__getitem__)
+        return {
+            stem(self.words[row]): float(cosines[row] - _SYNONYM_COSINE) / (1 - _SYNONYM_COSINE)
+            for row in rows
+        }
+
+    def word_vectors(self, words: Sequence[str]) -> Floats:
+        """MiniLM's, and zeros for a word that it does not have."""
+        rows = np.array([self._index.get(word, -1) for word in words], np.int64)
+        vectors: Floats = self.arrays["vectors"][rows] * (rows >= 0)[:, None]
+        return vectors
 
     def full_vector(self, texts: Sequence[str]) -> Floats:
         """The unit mean of the texts' words, with rare words counting more."""
@@ -72,7 +126,7 @@ class Lexicon:
         rows, strengths = self._bag(texts)
         mentions = (self._likeness[rows] * strengths[:, None]).max(0, initial=0)
         gist = (self._mean(rows, strengths) - self.arrays["centre"]) @ self.arrays["projection"]
-        return Caption(mentions.astype(np.uint8), gist)
+        return Caption(mentions.astype(np.uint8), gist, mentions @ self._room_weights[:-1] / 255)
 
     def _bag(self, texts: Sequence[str]) -> tuple[list[int], Floats]:
         counts = Counter(word for text in texts for word in dict.fromkeys(split_words(text)))

@@ -1,19 +1,29 @@
-"""A lexicon and a network, kept together in one safetensors file."""
+"""A lexicon and two networks, kept together in one safetensors file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import torch
 
 from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.network import Network, Shape
+from roomwalk.scout.place_index import PlaceIndex
+from roomwalk.scout.place_scorer import PlaceScorer
+from roomwalk.scout.rooms import ROOMS
 from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
+from roomwalk.world.building import Building
+from roomwalk.world.graph import Graph
+from roomwalk.world.observation import Observation
 
 SHIPPED_SCOUT = SHIPPED / "scout.safetensors"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 has fewer inputs, and no legs, rooms or place scorer. It loads, and walks as it did."""
 KIND = "scout"
-_LEXICON = "lexicon/"
+_LEXICON, _PLACE_SCORER = "lexicon/", "place_scorer/"
+_FORMAT_1_DOUBT = 0.45
+_SURE_OF_ROOM = 0.5
 
 
 @dataclass
@@ -22,34 +32,61 @@ class ScoutModel:
     network: Network
     temperature: float = 1.0
     """Divides the scores, so that a probability of 70% is right 70% of the time."""
+    doubt: float = 0.45
+    """The score that an edge loses for each move on its branch. Most walks in training are led
+    along the right way, so the network trusts the branch that it is on too much."""
+    place_scorer: PlaceScorer | None = None
+    _indexes: WeakKeyDictionary[Graph, PlaceIndex] = field(default_factory=WeakKeyDictionary)
 
     @classmethod
     def untrained(cls, lexicon: Lexicon, shape: Shape) -> "ScoutModel":
         return cls(lexicon, Network(shape, torch.from_numpy(lexicon.arrays["instruction_vectors"])))
 
+    def room_of(self, observation: Observation) -> str:
+        """Its type, or "" where that is unsure. Perception's word comes first."""
+        if observation.room or self.network.shape.blind:
+            return observation.room
+        place = self.lexicon.read_place(observation)
+        (chances,) = self.lexicon.room_chances([place])
+        return list(ROOMS)[chances.argmax()] if chances.max() > _SURE_OF_ROOM else ""
+
+    def index_of(self, building: Building) -> PlaceIndex:
+        """Kept for as long as the building is."""
+        if building.graph not in self._indexes:
+            places = [building.observe(each, 0) for each in building.graph.links]
+            self._indexes[building.graph] = PlaceIndex(self.lexicon, places)
+        return self._indexes[building.graph]
+
     def save(self, path: Path, about: Mapping[str, object]) -> None:
-        arrays = {
-            _LEXICON + name: torch.from_numpy(each) for name, each in self.lexicon.arrays.items()
-        }
-        tensors = {name: each.half() for name, each in (self.network.state_dict() | arrays).items()}
+        tensors = self.network.state_dict()
+        tensors |= {_LEXICON + name: torch.tensor(a) for name, a in self.lexicon.arrays.items()}
+        if self.place_scorer:
+            tensors |= self.place_scorer.state_dict(prefix=_PLACE_SCORER)
         own = {
             "shape": self.network.shape.model_dump(),
             "temperature": self.temperature,
+            "doubt": self.doubt,
             "words": self.lexicon.words,
         }
-        write_weights(path, KIND, FORMAT_VERSION, tensors, {**about, **own})
+        halves = {name: each.half() for name, each in tensors.items()}
+        write_weights(path, KIND, FORMAT_VERSION, halves, {**about, **own})
 
     @classmethod
     def load(cls, path: Path) -> "ScoutModel":
-        tensors, about = read_weights(path, KIND, FORMAT_VERSION)
-        arrays = {
-            name.removeprefix(_LEXICON): tensors.pop(name).float().numpy()
-            for name in list(tensors)
-            if name.startswith(_LEXICON)
-        }
+        tensors, about = read_weights(path, KIND, FORMAT_VERSION, oldest=1)
+
+        def take(prefix: str) -> dict[str, torch.Tensor]:
+            names = [name for name in tensors if name.startswith(prefix)]
+            return {name.removeprefix(prefix): tensors.pop(name).float() for name in names}
+
         with rebuilding(path):
+            arrays = {name: each.numpy() for name, each in take(_LEXICON).items()}
             model = cls.untrained(Lexicon(about["words"], arrays), Shape(**about["shape"]))
-            model.network.load_state_dict(tensors)
+            if scorer := take(_PLACE_SCORER):
+                model.place_scorer = PlaceScorer(model.lexicon).eval()
+                model.place_scorer.load_state_dict(scorer)
+            model.network.load_smaller(tensors)
             model.temperature = float(about["temperature"])
+            model.doubt = float(about.get("doubt", _FORMAT_1_DOUBT))
         model.network.eval()
         return model

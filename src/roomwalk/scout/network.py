@@ -3,6 +3,7 @@
 Every tensor has the members first. The attribute names are keys in users' weight files.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +12,8 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from roomwalk.scout.features import GEOMETRY_SIZE, MATCH_SIZE, Features
-from roomwalk.scout.lexicon import CAPTION_SIZE, PADDING, UNKNOWN, WORD_SIZE, Floats
+from roomwalk.scout.features import GEOMETRY_SIZE, MATCH_SIZE, TEXT_SIZE, Features
+from roomwalk.scout.lexicon import PADDING, UNKNOWN, WORD_SIZE, Floats
 from roomwalk.settings import Settings
 
 _SHIFTS = 21  # How many words around the last attention can steer the next.
@@ -64,6 +65,7 @@ class Output:
     """For each edge of a `Features`."""
 
     scores: Tensor
+    """(members, edges, 2): its own, and for a stop that of starting a new leg there."""
     attention: Tensor
     progress: Tensor
     """The centre of the attention, from 0 to 1."""
@@ -90,12 +92,15 @@ class Network(nn.Module):
         self.first_memory = Dense(members, width, width)
         self.geometry_in = Dense(members, GEOMETRY_SIZE, width)
         self.geometry_out = Dense(members, width, width)
-        self.caption = Dense(members, 2 * CAPTION_SIZE, width)
+        self.caption = Dense(members, TEXT_SIZE, width)
         self.from_memory = Dense(members, width, 2 * width)
         self.query = Dense(members, width, width)
         self.shift = Dense(members, 2 * _SHIFTS, 2)
         self.mix = Dense(members, 3 * width + MATCH_SIZE + 2, width)
         self.out = Dense(members, width, 1)
+        self.goes_on = Dense(members, width, 1)
+        """At a stop: the log-odds that the instruction goes on with another leg."""
+        nn.init.constant_(self.goes_on.bias, -3)
         self.update = GatedUpdate(members, 2 * width, width)
         self.detour_cost = nn.Parameter(torch.full((members,), 0.1))
         """The score lost for each metre of walking back."""
@@ -112,7 +117,7 @@ class Network(nn.Module):
             words = torch.where(forgotten, self.own_words[:, None, None, UNKNOWN], words)
         words = self._drop(words)
         words = self._drop(words + 2 * self.reader(words, lengths))
-        gain = torch.full((members, len(tokens), 2 * CAPTION_SIZE), _CAPTION_GAIN)
+        gain = torch.full((members, len(tokens), TEXT_SIZE), _CAPTION_GAIN)
         encoding = Encoding(
             words=words,
             gates=self.word_gates(words.flatten(1, 2)).unflatten(1, tokens.shape).mT.contiguous(),
@@ -164,17 +169,38 @@ class Network(nn.Module):
         mixed = functional.layer_norm(self.mix(joined) + memory_bias, [self.shape.width])
         hidden = self._drop(functional.gelu(mixed))
         scores = of_node(state.score)[..., None] + self.out(hidden)
+        goes_on, is_stop = self.goes_on(hidden), features.slot_of[:, None] == 0
+        scores = scores + is_stop * functional.logsigmoid(torch.cat([-goes_on, goes_on], -1))
         carry = [hidden, phrases, of_node(state.memory), attention, coverage + attention, scores]
-        return Output(scores.squeeze(-1), attention, progress.squeeze(-1), torch.cat(carry, -1))
+        return Output(scores, attention, progress.squeeze(-1), torch.cat(carry, -1))
 
-    def advance(self, carry: Tensor) -> State:
+    def advance(self, carry: Tensor, starts_leg: Tensor) -> State:
         """The state at the far end of some edges."""
         width = self.shape.width
-        words = (carry.shape[-1] - 3 * width - 1) // 2
-        inputs, memory, attention, coverage, score = carry.split(
-            [2 * width, width, words, words, 1], -1
+        words = (carry.shape[-1] - 3 * width - 2) // 2
+        inputs, memory, attention, coverage, scores = carry.split(
+            [2 * width, width, words, words, 2], -1
         )
-        return State(self.update(inputs, memory), attention, coverage, score.squeeze(-1))
+        score = torch.where(starts_leg, scores[..., 1], scores[..., 0])
+        return State(self.update(inputs, memory), attention, coverage, score)
+
+    def load_smaller(self, tensors: Mapping[str, Tensor]) -> None:
+        """Take the weights of a network with fewer words or inputs; those it lacks count for 0."""
+        tensors, own = dict(tensors), self.state_dict()
+        new_matches = MATCH_SIZE - tensors["word_gates.bias"].shape[-1] // 2
+        for name in ("word_gates.weight", "word_gates.bias"):
+            halves = tensors[name].unflatten(-1, (2, -1))
+            tensors[name] = functional.pad(halves, [0, new_matches]).flatten(-2)
+        mix = tensors["mix.weight"]
+        gap = mix.new_zeros(len(mix), new_matches, mix.shape[-1])
+        tensors["mix.weight"] = torch.cat([mix[:, :-2], gap, mix[:, -2:]], 1)
+        for name in ("own_words", "geometry_in.weight", "caption.weight"):
+            missing = own[name].shape[1] - tensors[name].shape[1]
+            tensors[name] = functional.pad(tensors[name], [0, 0, 0, missing])
+        # It never starts a second leg.
+        tensors.setdefault("goes_on.weight", torch.zeros_like(own["goes_on.weight"]))
+        tensors.setdefault("goes_on.bias", torch.full_like(own["goes_on.bias"], -1e4))
+        self.load_state_dict(tensors)
 
     def _expected_next(self, encoding: Encoding, state: State, features: Features) -> Tensor:
         """A convolution over past attention, which keeps it moving on through the instruction."""

@@ -9,9 +9,6 @@ from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.tree import Edge, Tree
 
 # These were chosen on buildings held out of train.
-_DOUBT_PER_STEP = 0.45
-"""The score that an option loses for each step on its branch. Most walks in training are led
-along the right way, so the network trusts the branch that it is on too much."""
 _SURE_ENOUGH = 0.5
 """Once a stop here is this likely to succeed, more looks only lengthen the walk."""
 _ENDS_THERE = 0.3
@@ -19,43 +16,51 @@ _ENDS_THERE = 0.3
 `_SURE_ENOUGH`, or a sure step to a close neighbour would count as having arrived."""
 _WORTH_OF_A_METRE = 0.04
 """The chance of success that a metre's walk back must buy."""
-_NEAR_METRES = 3.0
+NEAR_METRES = 3.0
 
 
-def probabilities(
-    model: ScoutModel, edges: Mapping[Edge, float], doubt: float = _DOUBT_PER_STEP
-) -> dict[Act, float]:
-    """`edges` have their metres of detour. Those that end in the same act are added up."""
+def edge_probabilities(
+    model: ScoutModel, edges: Mapping[Edge, float], doubt: float | None = None
+) -> list[float]:
+    """`edges` have their metres of detour."""
     cost = fmean(model.network.detour_cost.tolist())
+    doubt = model.doubt if doubt is None else doubt
     scores = [
-        edge.score - cost * detour - doubt * len(edge.node.trail) for edge, detour in edges.items()
+        edge.score - cost * detour - doubt * edge.node.depth for edge, detour in edges.items()
     ]
     best = max(scores)
     weights = [math.exp((score - best) / model.temperature) for score in scores]
     total = sum(weights)
+    return [weight / total for weight in weights]
+
+
+def probabilities(
+    model: ScoutModel, edges: Mapping[Edge, float], doubt: float | None = None
+) -> dict[Act, float]:
+    """Edges that end in the same act are added up."""
     chances: dict[Act, float] = {}
-    for edge, weight in zip(edges, weights, strict=True):
-        chances[edge.act] = chances.get(edge.act, 0.0) + weight / total
+    for edge, chance in zip(edges, edge_probabilities(model, edges, doubt), strict=True):
+        chances[edge.act] = chances.get(edge.act, 0.0) + chance
     return chances
 
 
 def choose(tree: Tree, here: str, chances: dict[Act, float], must_stop: bool) -> Act:
     """The likeliest move or, once it is time to stop, the stop that is likeliest to succeed."""
     best = max(chances, key=chances.__getitem__)
-    if not (best.stop or must_stop or _success(tree, here, chances) > _SURE_ENOUGH):
+    if not (best.stop or must_stop or success(tree, here, chances) > _SURE_ENOUGH):
         return best
     walks = tree.map.routes_from(here).lengths
 
     def worth(stop: Act) -> float:
-        return _success(tree, stop.viewpoint, chances) - _WORTH_OF_A_METRE * walks[stop.viewpoint]
+        return success(tree, stop.viewpoint, chances) - _WORTH_OF_A_METRE * walks[stop.viewpoint]
 
     return max((act for act in chances if act.stop), key=worth)
 
 
-def _success(tree: Tree, viewpoint: str, chances: dict[Act, float]) -> float:
+def success(tree: Tree, viewpoint: str, chances: dict[Act, float]) -> float:
     """The chance that the goal is near enough to `viewpoint`."""
     # With no scale, only the goal itself counts.
-    radius = _NEAR_METRES if tree.map.has_scale else 1e-9
+    radius = NEAR_METRES if tree.map.has_scale else 1e-9
     apart = tree.map.routes_from(viewpoint).lengths
     return sum(
         chance * (1 if act.stop else _ENDS_THERE)

@@ -31,13 +31,19 @@ class Search:
         if episodes != self._selected[0]:
             self._selected = episodes, self._encoding.select(rows)
         taken = [node.reached_by for node in nodes if node.reached_by]
-        state = network.advance(self._carry(taken)) if taken else self._first_state.select(rows)
+        if taken:
+            starts_leg = torch.tensor([edge.starts_leg for edge in taken])
+            state = network.advance(self._carry(taken), starts_leg)
+        else:
+            state = self._first_state.select(rows)
         features = extract_features(self._model.lexicon, nodes, self._tokens[episodes])
         output = network.score(self._selected[1], state, features)
         edges = [edge for node in nodes for edge in node.edges]
         scores, this_pass = output.scores.detach().mean(0).tolist(), len(self.outputs)
-        for row, (edge, score) in enumerate(zip(edges, scores, strict=True)):
+        for row, (edge, (score, onward)) in enumerate(zip(edges, scores, strict=True)):
             edge.score, edge.row = score, (this_pass, row)
+            if edge.act.stop and (next_leg := edge.node.next_leg):
+                next_leg.score, next_leg.row = onward, edge.row
         self.outputs.append(output)
 
     def _carry(self, edges: Sequence[Edge]) -> Tensor:

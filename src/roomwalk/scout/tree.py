@@ -1,5 +1,10 @@
-"""The scout's search tree: a node for each place it has stood in, an edge for each option."""
+"""The scout's search tree: a node for each place it has looked at, an edge for each option.
 
+A route is a chain of legs, each a shortest way. Within a leg no place comes twice, so a route
+turns back by starting a new leg.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from roomwalk.scout.acts import Act
@@ -7,88 +12,139 @@ from roomwalk.world.geometry import Position, displaced, wrap
 from roomwalk.world.observation import Observation
 from roomwalk.world.place_map import PlaceMap, edge_length
 
+_ORIGIN = (0.0, 0.0, 0.0)
+
+
+@dataclass(eq=False, slots=True)
+class Leg:
+    ends: tuple[str, ...] = ()
+    """Where each of the legs before this one ended."""
+    passed: tuple[str, ...] = ()
+    """The places on those legs, in order."""
+    nodes: dict[str, "Node"] = field(default_factory=dict)
+
 
 @dataclass(eq=False, slots=True)
 class Edge:
-    """To walk from `node` to a neighbour, or to stop at `node`."""
+    """To walk from `node` to a neighbour, to stop at `node`, or to start a new leg there."""
 
     node: "Node"
     act: Act
-    position: Position
-    """By dead reckoning: the start is the origin, and the first heading is +y."""
+    leg: Leg
+    """The leg that it leads into."""
+    position: Position = _ORIGIN
+    """By dead reckoning: the leg's start is the origin, and its first heading is +y."""
     turn: float = 0.0
     """Degrees from the way the scout faces at `node`."""
     length: float = 0.0
     score: float = 0.0
-    """The sum of the network's scores from the start down to this edge."""
+    """The sum of the network's scores from the root down to this edge."""
     row: tuple[int, int] = (0, 0)
     """Which of the network's passes scored it, and where in that pass."""
+
+    @property
+    def starts_leg(self) -> bool:
+        return self.leg is not self.node.leg
 
 
 @dataclass(eq=False, slots=True)
 class Node:
     observation: Observation
+    leg: Leg
     reached_by: Edge | None = None
+    depth: int = 0
+    """Moves from the root, over all legs."""
     offset: float = 0.0
     """Degrees from the observation's heading to the way the scout counts as facing: along the
     edge that led here, even if a shortcut on its map arrived from another side."""
     facing: float = 0.0
-    position: Position = (0.0, 0.0, 0.0)
+    position: Position = _ORIGIN
     walked: float = 0.0
     trail: tuple[Position, ...] = ()
-    """The places before this one on its branch."""
+    """The places before this one on its leg."""
     offered: frozenset[str] = frozenset()
-    """Every viewpoint that this node or one before it on its branch could walk to."""
+    """Every viewpoint that this node or one before it on its leg could walk to."""
     edges: list[Edge] = field(default_factory=list)
-    """The stop comes first."""
+    """The stop, and then the moves."""
+    next_leg: Edge | None = None
+    """Scored in the stop's row. A leg's first node has none."""
+
+    def offset_in(self, observation: Observation) -> float:
+        """Its `offset` for another look at the same place."""
+        return wrap(self.observation.heading + self.offset - observation.heading)
+
+    def branch(self) -> Iterator["Node"]:
+        """The nodes from the root to this one."""
+        if self.reached_by:
+            yield from self.reached_by.node.branch()
+        yield self
 
 
 class Tree:
     def __init__(self) -> None:
         self.map = PlaceMap()
+        self.first_leg = Leg()
         self.nodes: dict[str, Node] = {}
-        self._open: list[Edge] = []
+        """The latest at each viewpoint."""
+        self.open: list[Edge] = []
+        """Every stop, and every edge that has no node at its end yet."""
 
-    def grow(self, observation: Observation) -> Node:
-        """Add a place where the scout stands for the first time, under its best edge."""
+    def best_edge_to(self, viewpoint: str, leg: Leg | None = None) -> Edge | None:
+        act = Act(viewpoint, stop=False)
+        edges = [each for each in self.open if each.act == act and leg in (None, each.leg)]
+        return max(edges, key=lambda each: each.score, default=None)
+
+    def grow(self, observation: Observation, edge: Edge | None) -> Node:
+        """Add the node at the end of `edge`, or the root. It replaces one that is there."""
         here = observation.viewpoint
-        leading_here = [each for each in self._open if each.act.viewpoint == here]
-        edge = max(leading_here, key=lambda each: each.score, default=None)
-        node = _node_after(edge, observation) if edge else Node(observation)
-        node.edges.append(Edge(node, Act(here, stop=True), node.position))
+        leg = edge.leg if edge else self.first_leg
+        replaced = leg.nodes.get(here)
+        node = _node_after(edge, observation) if edge else Node(observation, leg)
+        if replaced:
+            node.offset = replaced.offset_in(observation)
+        node.edges.append(Edge(node, Act(here, stop=True), leg, node.position))
         for candidate in observation.candidates:
-            # An earlier node on this branch offers it already, by a shorter way.
+            # An earlier node on this leg offers it already, by a shorter way.
             if candidate.id not in node.offered:
                 turn, length = wrap(candidate.heading - node.offset), edge_length(candidate)
                 elevation = 0.0 if candidate.distance is None else candidate.elevation
                 position = displaced(node.position, node.facing + turn, elevation, length)
-                node.edges.append(Edge(node, Act(candidate.id, stop=False), position, turn, length))
+                node.edges.append(Edge(node, Act(candidate.id, False), leg, position, turn, length))
         node.offered |= {here, *(each.id for each in observation.candidates)}
-        self.map.add(observation)
-        self.nodes[here] = node
-        self._open = [
+        self.nodes[here] = leg.nodes[here] = node
+        self.open = [
             each
-            for each in (*self._open, *node.edges)
-            if each.act.stop or each.act.viewpoint not in self.nodes
+            for each in (*self.open, *node.edges)
+            if each.node is not replaced
+            and (each.act.stop or each.act.viewpoint not in each.leg.nodes)
         ]
+        if node.trail:
+            node.next_leg = Edge(node, Act(here, stop=False), Leg())
+            self.open.append(node.next_leg)
         return node
 
     def open_edges(self, here: str) -> dict[Edge, float]:
-        """To stop at any place so far, or to go to a new one: each with its metres of detour."""
+        """Those that its map can reach from here, each with its metres of detour."""
         lengths = self.map.routes_from(here).lengths
         return {
             edge: max(0.0, lengths[edge.act.viewpoint] - edge.length)
-            for edge in self._open
+            for edge in self.open
             if edge.act.viewpoint in lengths
         }
 
 
 def _node_after(edge: Edge, observation: Observation) -> Node:
     before = edge.node
+    if edge.starts_leg:
+        edge.leg.ends = (*before.leg.ends, observation.viewpoint)
+        edge.leg.passed = tuple(each.observation.viewpoint for each in before.branch())
+        return Node(observation, edge.leg, edge, before.depth, before.offset_in(observation))
     way_back = [each for each in observation.candidates if each.id == before.observation.viewpoint]
     return Node(
         observation,
+        edge.leg,
         reached_by=edge,
+        depth=before.depth + 1,
         offset=wrap(way_back[0].heading + 180) if way_back else 0.0,
         facing=before.facing + edge.turn,
         position=edge.position,

@@ -1,21 +1,29 @@
 """The scout in one episode, as agents and pruners use it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 import numpy as np
 import torch
 
-from roomwalk.scout.acts import Act
-from roomwalk.scout.lexicon import split_words
+from roomwalk.scout import policy
+from roomwalk.scout.acts import Act, Route
+from roomwalk.scout.known_map import Plan
+from roomwalk.scout.lexicon import MOST_WORDS, split_words
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.policy import probabilities
+from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.search import Search
-from roomwalk.scout.tree import Tree
+from roomwalk.scout.tree import Node, Tree
+from roomwalk.world.building import Building
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
 
 _ATTENDED_WORDS = 3
+_MOST_RECALLS = 16
+"""Places that it may look at again from memory in one step, as a route that turns back needs."""
+_KEEP_LOOKING_ABOVE = 0.5
+"""The chance that a goal is at none of the places so far."""
 
 
 class Walker:
@@ -24,34 +32,87 @@ class Walker:
     _search: Search
     _index: int
     """Of this episode in the search, which others may share."""
+    _here: str
+    _focus: str
+    """Where the route has got to: here, or a place that it has gone on to from memory."""
 
-    def __init__(self, model: ScoutModel, instruction: str) -> None:
-        self._model, self._instruction = model, instruction
+    def __init__(
+        self, model: ScoutModel, instruction: str, known_map: Building | None = None
+    ) -> None:
+        self.model, self._instruction, self._known_map = model, instruction, known_map
         self._words = split_words(instruction)
         self._is_word = np.array([word.isalnum() for word in self._words], bool)
         self.can_read = model.lexicon.can_read(instruction)
+        self.unread_words = int(self._is_word[MOST_WORDS:].sum())
         self.tree = Tree()
+        self.goal_chance = 0.0
+        """That the instruction names a place to find, and is not a route to follow."""
+        self.plan: Plan | None = None
+        """On a known map, from the first observation on."""
+        self._observation: Observation | None = None
+        self._chances: dict[Act, float] = {}
+        self._recalls = 0
+        self._places: tuple[dict[str, float], float] | None = None
 
     @staticmethod
     @torch.inference_mode()
     def observe_together(arrivals: Sequence[tuple["Walker", Observation]]) -> None:
-        """Score the new places of many walkers of one model in one pass, ahead of `weigh`."""
+        """Let many walkers of one model share the network's passes, ahead of `weigh`."""
         if starting := [walker for walker, _ in arrivals if not walker.tree.nodes]:
-            search = Search(starting[0]._model, [walker._instruction for walker in starting])
-            for index, walker in enumerate(starting):
-                walker._search, walker._index = search, index
-        passes = defaultdict(list)
-        for walker, seen in arrivals:
-            if seen.viewpoint not in walker.tree.nodes:
-                passes[walker._search].append((walker._index, walker.tree.grow(seen)))
-        for search, grown in passes.items():
-            search.score([index for index, _ in grown], [node for _, node in grown])
+            Walker._start_together(starting)
+        growing = [(w, w._arrive(seen)) for w, seen in arrivals if seen is not w._observation]
+        while growing:
+            passes = defaultdict(list)
+            for walker, nodes in growing:
+                for node in nodes:
+                    passes[walker._search, not node.reached_by].append((walker._index, node))
+            for (search, _), grown in passes.items():
+                search.score([index for index, _ in grown], [node for _, node in grown])
+            growing = [(walker, nodes) for walker, _ in growing if (nodes := walker._look_ahead())]
 
     def weigh(self, observation: Observation) -> dict[Act, float]:
-        """The probability of each act that is open from here."""
-        if observation.viewpoint not in self.tree.nodes:
-            self.observe_together([(self, observation)])
-        return probabilities(self._model, self.tree.open_edges(observation.viewpoint))
+        """With no map: the probability of each stop so far, and of each move to a new place."""
+        self._observe(observation)
+        shown = {act: p for act, p in self._chances.items() if not self._is_recall(act)}
+        total = sum(shown.values())
+        return {act: p / total if total else 1 / len(shown) for act, p in shown.items()}
+
+    def choose(self, chances: dict[Act, float], must_stop: bool) -> Act:
+        """`chances` are those of `weigh`, perhaps weighed again."""
+        act = policy.choose(self.tree, self._focus, self._with_recalls(chances), must_stop)
+        if not act.stop or self.goal_chance < 0.5:
+            return act
+        places, _ = self._weigh_places()
+        moves = [each for each in chances if not each.stop]
+        if moves and not must_stop and self.missing_chance > _KEEP_LOOKING_ABOVE:
+            return max(moves, key=chances.__getitem__)
+        stops = [each for each in chances if each.stop]
+        return max(stops, key=lambda each: (chances[each] + 1e-3) * places[each.viewpoint])
+
+    def route_to(self, act: Act) -> tuple[str, ...]:
+        return self.tree.map.routes_from(self._here).to(act.viewpoint)
+
+    def confidence(self, stop: Act, chances: dict[Act, float]) -> float:
+        """The chance that this stop succeeds."""
+        if self.goal_chance >= 0.5:
+            places = {Act(each, stop=True): p for each, p in self._weigh_places()[0].items()}
+            return policy.success(self.tree, stop.viewpoint, places) * (1 - self.missing_chance)
+        return policy.success(self.tree, stop.viewpoint, self._with_recalls(chances))
+
+    @property
+    def missing_chance(self) -> float:
+        """That the command names a place which is neither on the map nor among those seen."""
+        if self.plan:
+            return self.plan.missing_chance
+        return self._weigh_places()[1] if self.goal_chance >= 0.5 else 0.0
+
+    def best_routes(
+        self, observation: Observation, count: int, passed: Collection[str] = ()
+    ) -> list[Route]:
+        """On a known map: whole routes from here. They do not go back for a place `passed`."""
+        self._observe(observation)
+        assert self.plan
+        return list(islice(self.plan.best_routes(observation.viewpoint, passed), count))
 
     def score(self, observation: Observation) -> list[float]:
         """As a pruner: for each sector, the chance that a move from here should go that way."""
@@ -73,3 +134,75 @@ class Walker:
             edge.act: [self._words[index] for index in sorted(indices)]
             for edge, indices in zip(edges, best.tolist(), strict=True)
         }
+
+    @staticmethod
+    def _start_together(walkers: Sequence["Walker"]) -> None:
+        model, commands = walkers[0].model, [each._instruction for each in walkers]
+        search, scorer = Search(model, commands), model.place_scorer
+        goal_chances = scorer.goal_chances(commands) if scorer else [0.0] * len(walkers)
+        for index, (walker, chance) in enumerate(zip(walkers, goal_chances, strict=True)):
+            walker._search, walker._index, walker.goal_chance = search, index, chance
+            if walker._known_map:
+                walker.plan = Plan(model, walker._known_map, walker.tree, commands[index], chance)
+
+    def _observe(self, observation: Observation) -> None:
+        if observation is not self._observation:
+            self.observe_together([(self, observation)])
+
+    def _arrive(self, seen: Observation) -> list[Node]:
+        """The node that this adds to the tree, if any."""
+        tree, here = self.tree, seen.viewpoint
+        last = tree.nodes.get(self._here) if tree.nodes else None
+        self._observation, self._here, self._focus = seen, here, here
+        self._recalls, self._places = 0, None
+        if self.plan:
+            self.plan.stand_at(seen)
+            return [] if tree.nodes else [tree.grow(seen, None)]
+        tree.map.add(seen)
+        if node := tree.nodes.get(here):
+            is_unchanged = all(way.id in node.offered for way in seen.candidates)
+            return [] if is_unchanged else [tree.grow(seen, node.reached_by)]
+        edge = tree.best_edge_to(here)
+        if last and not edge:  # It was carried off its map: as good as the move that it meant.
+            edge = max(last.edges[1:] or last.edges, key=lambda each: each.score)
+        return [tree.grow(seen, edge)]
+
+    def _look_ahead(self) -> list[Node]:
+        """Nodes that need no walking: any on a known map, or else one where it has stood."""
+        if self.plan:
+            return self.plan.expand()
+        tree = self.tree
+        edges = tree.open_edges(self._focus)
+        if self._focus != self._here:
+            reach = tree.map.routes_from(self._here).lengths
+            edges = {edge: detour for edge, detour in edges.items() if edge.act.viewpoint in reach}
+        self._chances = policy.probabilities(self.model, edges)
+        best = max(self._chances, key=self._chances.__getitem__)
+        if not self._is_recall(best) or self._recalls == _MOST_RECALLS:
+            return []
+        self._recalls, self._focus = self._recalls + 1, best.viewpoint
+        return [
+            tree.grow(tree.nodes[best.viewpoint].observation, tree.best_edge_to(best.viewpoint))
+        ]
+
+    def _is_recall(self, act: Act) -> bool:
+        return not act.stop and act.viewpoint in self.tree.nodes
+
+    def _with_recalls(self, chances: dict[Act, float]) -> dict[Act, float]:
+        """Less the share of the moves that `weigh` left out, which are no reason to stop."""
+        rest = 1 - sum(p for act, p in self._chances.items() if self._is_recall(act))
+        return {act: p * max(rest, 1e-6) for act, p in chances.items()}
+
+    def _weigh_places(self) -> tuple[dict[str, float], float]:
+        if not self._places:
+            assert self.model.place_scorer
+            index = PlaceIndex(
+                self.model.lexicon, [n.observation for n in self.tree.nodes.values()]
+            )
+            start = index.viewpoints[0]
+            traits = index.traits(start, self.tree.map.routes_from(start))
+            is_whole = all(end in index.edges for ends in index.edges.values() for end in ends)
+            self._places = self.model.place_scorer.chances(
+                index, self._instruction, traits, is_whole
+            )
+        return self._places

@@ -1,5 +1,7 @@
 """The settings of `roomwalk train`. The defaults made the shipped weights."""
 
+from pathlib import Path
+
 from pydantic import Field
 
 from roomwalk.retrieval.embedder import MINILM
@@ -9,6 +11,13 @@ from roomwalk.settings import Settings
 
 class ScoutRecipe(Shape):
     epochs: int = Field(default=18, ge=1)
+    """Of the first stage, on the given routes alone."""
+    mixed_epochs: int = Field(default=8, ge=0)
+    """Of the second stage, on every kind of command, at two thirds of the learning rates."""
+    start_from: Path | None = None
+    """A scout's weights, which take the place of the first stage and set the network's shape."""
+    labels: Path | None = None
+    """The folder of REVERIE_train*.json, BBoxes.json and house_pano_info.json, if not --data."""
     batch_size: int = Field(default=64, ge=1)
     learning_rate: float = Field(default=3e-3, gt=0)
     matrix_learning_rate: float = Field(default=6e-3, gt=0)

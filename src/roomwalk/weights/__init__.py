@@ -56,7 +56,9 @@ def write_weights(
         scratch.write_bytes(save({key: each.contiguous() for key, each in tensors.items()}, header))
 
 
-def read_weights(path: Path, kind: str, version: int) -> "tuple[dict[str, Tensor], dict[str, Any]]":
+def read_weights(
+    path: Path, kind: str, version: int, oldest: int | None = None
+) -> "tuple[dict[str, Tensor], dict[str, Any]]":
     from safetensors.torch import load_file
 
     about = _metadata(path)
@@ -64,7 +66,8 @@ def read_weights(path: Path, kind: str, version: int) -> "tuple[dict[str, Tensor
         raise InputError(
             f"{path}: is not a {kind}. Give a file that `roomwalk train` wrote for one."
         )
-    require_version(path, about.get("format_version"), version)
+    if about.get("format_version") not in range(oldest or version, version):
+        require_version(path, about.get("format_version"), version)
     return load_file(path), about
 
 

@@ -1,42 +1,114 @@
-"""More examples from the same episodes: mirrored, and with fewer captions."""
+"""Training examples, and more of them from one episode: mirrored, thinned, with other captions."""
 
 import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby
 
 from roomwalk.data.folder import DataFolder
-from roomwalk.world.building import Building
+from roomwalk.scout.rooms import ROOMS
+from roomwalk.world.building import Building, Scene
 from roomwalk.world.episode import Episode
-from roomwalk.world.graph import Graph
+from roomwalk.world.geometry import SECTOR_COUNT, bearing
+from roomwalk.world.graph import Graph, Link
+from roomwalk.world.observation import Observation, Sector, SeenObject
+
+Route = tuple[str, ...]
 
 _OPPOSITES = {"left": "right", "leftmost": "rightmost", "clockwise": "counterclockwise"}
 _OPPOSITES |= {right: left for left, right in _OPPOSITES.items()}
-_SENTENCES_ONLY = 0.15  # Some data folders lack the captions of single views.
+_STYLES = {"whole": 0.77, "sentences": 0.11, "lists": 0.1, "blank": 0.02}
+"""How often a building's text is as stored, lacks single views and objects, is as `perceive`
+writes it, or is missing."""
+_LOOKS_AHEAD_ONLY = 0.06
+_UNSEEN = Sector("", seen=False)
+
+THINGS = (
+    "door, stairs, window, railing, sofa, armchair, chair, stool, bench, table, dining table, "
+    "coffee table, desk, counter, bed, wardrobe, dresser, cabinet, shelves, bookcase, sink, "
+    "fridge, oven, stove, microwave, dishwasher, washing machine, toilet, bathtub, shower, mirror, "
+    "towel, television, computer, lamp, chandelier, fireplace, piano, picture, curtains, rug, "
+    "plant, clock, car, tree, pool table"
+)
+OTHER_NAMES = {
+    "couch": "sofa",
+    "refrigerator": "fridge",
+    "tub": "bathtub",
+    "tv": "television",
+    "painting": "picture",
+    "shelf": "shelves",
+    "bookshelf": "bookcase",
+    "staircase": "stairs",
+    "doorway": "door",
+    "washer": "washing machine",
+}
+_THING = re.compile(rf"\b({'|'.join([*THINGS.split(', '), *OTHER_NAMES])})s?\b")
+_ROOM = re.compile(rf"\b({'|'.join(name for name in ROOMS if name not in ('', 'stairs'))})\b")
 
 
 @dataclass(frozen=True)
 class Example:
     episode: Episode
     building: Building
+    legs: tuple[tuple[Route, float], ...]
+    """The path as shortest ways, each with its share of the instruction's words."""
+    sectors_seen: Sequence[int] = range(SECTOR_COUNT)
+
+    @classmethod
+    def of(cls, episode: Episode, building: Building) -> "Example":
+        """A new leg starts wherever the path stops being a shortest way."""
+        links, legs = building.graph.links, [[episode.start]]
+        for viewpoint in episode.path[1:]:
+            if any(viewpoint == each or viewpoint in links[each] for each in legs[-1][:-1]):
+                legs.append(legs[-1][-1:])
+            legs[-1].append(viewpoint)
+        places = sum(map(len, legs))
+        return cls(episode, building, tuple((tuple(leg), len(leg) / places) for leg in legs))
+
+    def observe(self, step: tuple[str, str] | None) -> Observation:
+        """At the start, or after a step from one viewpoint to another."""
+        if step is None:
+            seen = self.building.observe(self.episode.start, self.episode.heading)
+        else:
+            heading = 0 if step[0] == step[1] else self.building.graph.heading_after(*step)
+            seen = self.building.observe(step[1], heading)
+        if len(self.sectors_seen) == SECTOR_COUNT:
+            return seen
+        sectors = [s if k in self.sectors_seen else _UNSEEN for k, s in enumerate(seen.sectors)]
+        return replace(seen, summary="", sectors=tuple(sectors))
 
 
 class Variations:
-    def __init__(self, data: DataFolder, episodes: Sequence[Episode]) -> None:
-        self._buildings: dict[tuple[str, bool, bool], Building] = {}
-        for scan in {episode.scan for episode in episodes}:
-            whole = data.building(scan)
-            for is_plain, building in ((False, whole), (True, _sentences_only(whole))):
-                self._buildings[scan, is_plain, False] = building
-                self._buildings[scan, is_plain, True] = mirrored(building)
+    def __init__(self, data: DataFolder) -> None:
+        self._data = data
+        self.building = cache(self._building)
+        self._thinned = cache(lambda scan, spacing: thinned(data.graph(scan), spacing))
 
-    def draw(self, episode: Episode, rng: random.Random) -> Example:
-        instruction, heading = episode.instruction, episode.heading
-        is_mirrored = rng.random() < 0.5
+    def draw(self, example: Example, rng: random.Random, spacing: float | None = None) -> Example:
+        """With `spacing`, the building is a tour whose photos are that many metres apart."""
+        episode, scan = example.episode, example.episode.scan
+        is_mirrored, style = rng.random() < 0.5, rng.choices([*_STYLES], [*_STYLES.values()])[0]
+        building = self.building(scan, style, is_mirrored)
+        if spacing is not None and self._data.graph(scan).has_scale:
+            graph, stands_for = self._thinned(scan, spacing)
+            tour = replace(building, graph=_mirrored_graph(graph) if is_mirrored else graph)
+            example = Example.of(in_tour(episode, graph, stands_for), tour)
+            episode, building = example.episode, tour
         if is_mirrored:
-            instruction, heading = mirrored_words(instruction), -heading
-        building = self._buildings[episode.scan, rng.random() < _SENTENCES_ONLY, is_mirrored]
-        return Example(replace(episode, instruction=instruction, heading=heading), building)
+            words = mirrored_words(episode.instruction)
+            episode = replace(episode, instruction=words, heading=-episode.heading)
+        if rng.random() < _LOOKS_AHEAD_ONLY:
+            return Example(episode, building, example.legs, rng.choice([(0,), (7, 0, 1)]))
+        return Example(episode, building, example.legs)
+
+    def _building(self, scan: str, style: str, is_mirrored: bool) -> Building:
+        if is_mirrored:
+            return mirrored(self.building(scan, style, False))
+        whole, rng = self._data.building(scan), random.Random(scan)
+        scenes = {name: _restyled(scene, style, rng) for name, scene in whole.scenes.items()}
+        return replace(whole, scenes=scenes)
 
 
 def mirrored_words(instruction: str) -> str:
@@ -45,22 +117,93 @@ def mirrored_words(instruction: str) -> str:
 
 def mirrored(building: Building) -> Building:
     """East and west change places."""
-    links = {
-        start: {end: replace(link, heading=-link.heading % 360) for end, link in ends.items()}
-        for start, ends in building.graph.links.items()
-    }
     scenes = {
         viewpoint: replace(scene, sectors=(scene.sectors[0], *scene.sectors[:0:-1]))
         for viewpoint, scene in building.scenes.items()
     }
-    return Building(building.name, Graph(links), scenes)
+    return Building(building.name, _mirrored_graph(building.graph), scenes)
 
 
-def _sentences_only(building: Building) -> Building:
-    scenes = {
-        viewpoint: replace(
-            scene, sectors=tuple(replace(each, view_captions=()) for each in scene.sectors)
-        )
-        for viewpoint, scene in building.scenes.items()
+def _mirrored_graph(graph: Graph) -> Graph:
+    return Graph(
+        {
+            start: {
+                end: Link(-link.heading % 360, link.elevation, link.distance)
+                for end, link in ends.items()
+            }
+            for start, ends in graph.links.items()
+        }
+    )
+
+
+def thinned(graph: Graph, spacing: float) -> tuple[Graph, dict[str, str]]:
+    """A tour with no scale, and for each viewpoint the one of the tour that stands for it.
+
+    Two are linked where their areas touch, and the link heads for the middle of that crossing.
+    """
+    positions, kept = graph.positions or {}, list[str]()
+    for viewpoint in sorted(graph.links):
+        if min(graph.distances_from(viewpoint, kept), default=spacing) >= spacing:
+            kept.append(viewpoint)
+    nearest = {
+        each: min(zip(graph.distances_from(each, kept), kept, strict=True)) for each in graph.links
     }
-    return replace(building, scenes=scenes)
+    crossings = [
+        (nearest[start][0] + link.length + nearest[end][0], start, end)
+        for start, ends in graph.links.items()
+        for end, link in ends.items()
+    ]
+    links: dict[str, dict[str, Link]] = {each: {} for each in kept}
+    for _, start, end in sorted(crossings):
+        here, there = nearest[start][1], nearest[end][1]
+        if here != there and there not in links[here]:
+            x, y, z = ((a + b) / 2 for a, b in zip(positions[start], positions[end], strict=True))
+            heading, elevation, _ = bearing(positions[here], (x, y, z))
+            links[here][there] = Link(heading, elevation, None)
+    return Graph(links), {each: area for each, (_, area) in nearest.items()}
+
+
+def in_tour(episode: Episode, tour: Graph, stands_for: dict[str, str]) -> Episode:
+    path = straightened(tour, [area for area, _ in groupby(stands_for[v] for v in episode.path)])
+    goals = episode.goal_viewpoints and tuple(sorted(map(stands_for.get, episode.goal_viewpoints)))
+    return replace(episode, path=path, goal_viewpoints=goals)
+
+
+def straightened(graph: Graph, path: Sequence[str]) -> Route:
+    """Without its loops, and with every corner cut that a link can cut."""
+    kept = [path[0]]
+    while kept[-1] != path[-1]:
+        kept.append(next(each for each in reversed(path) if each in graph.links[kept[-1]]))
+    return tuple(kept)
+
+
+def things_in(text: str) -> list[str]:
+    return list(dict.fromkeys(OTHER_NAMES.get(each, each) for each in _THING.findall(text.lower())))
+
+
+def _restyled(scene: Scene, style: str, rng: random.Random) -> Scene:
+    if style == "whole":
+        return scene
+    if style == "sentences":
+        return replace(scene, sectors=tuple(Sector(each.caption) for each in scene.sectors))
+    if style == "blank":
+        return Scene("", (Sector(""),) * SECTOR_COUNT)
+    sectors = []
+    for sector in scene.sectors:
+        caption = _as_list(" ".join(sector.view_captions[:2]) or sector.caption, 4, rng)
+        sectors.append(
+            Sector(caption, tuple(SeenObject(each, None) for each in things_in(caption)))
+        )
+    return Scene(_as_list(scene.summary, 6, rng), tuple(sectors))
+
+
+def _as_list(caption: str, most: int, rng: random.Random) -> str:
+    """Its room and a few things, as `perceive` writes them, which misses some of each."""
+    room = _ROOM.search(caption.lower()) if rng.random() < 0.7 else None
+    things = [each for each in things_in(caption) if rng.random() < 0.6]
+    return _listed(room and room[0], things[:most])
+
+
+def _listed(room: str | None, things: Sequence[str]) -> str:
+    listed = " and ".join(f"a {each}" for each in things)
+    return " with ".join(filter(None, [room and f"a {room}", listed]))

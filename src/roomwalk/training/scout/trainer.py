@@ -20,15 +20,14 @@ from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.muon import Muon
 from roomwalk.training.recipes import ScoutRecipe
-from roomwalk.training.scout.examples import Example, Variations
-from roomwalk.training.scout.rollouts import assess, roll_out
+from roomwalk.training.scout.examples import Example
+from roomwalk.training.scout.mixture import Mixture, Routes
+from roomwalk.training.scout.rollouts import assess
 from roomwalk.training.scout.teacher import Teacher
-from roomwalk.training.scout.vocabulary import build_lexicon
 from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
 
-_SPARE_STEPS = 4  # Beyond the longest reference path of a batch, for detours.
 _SMALLEST_MATRIX = 32
 
 
@@ -42,14 +41,10 @@ class Epoch(BaseModel):
 
 
 class Trainer:
-    def __init__(self, data: DataFolder, episodes: Sequence[Episode], recipe: ScoutRecipe) -> None:
-        self._data, self._episodes, self._recipe = data, episodes, recipe
-        buildings = [data.building(scan) for scan in sorted({each.scan for each in episodes})]
-        lexicon = build_lexicon([each.instruction for each in episodes], buildings)
-        self._variations = Variations(data, episodes)
-        torch.manual_seed(recipe.seed)
-        self._learner = ScoutModel.untrained(lexicon, recipe.shape)
-        self.model = ScoutModel(lexicon, copy.deepcopy(self._learner.network).eval())
+    def __init__(self, learner: ScoutModel, source: Routes, recipe: ScoutRecipe, key: str) -> None:
+        """`key` names the checkpoint, and must change with the data."""
+        self._learner, self._source, self._recipe = learner, source, recipe
+        self.model = ScoutModel(learner.lexicon, copy.deepcopy(learner.network).eval())
         """A running average of the learner's weights, which is steadier."""
         matrices: list[torch.Tensor] = []
         others: list[torch.Tensor] = []
@@ -62,12 +57,12 @@ class Trainer:
                 others, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
             ),
         ]
-        self._batches_per_epoch = math.ceil(len(episodes) / recipe.batch_size)
-        key = fingerprint(data.fingerprint(episodes), recipe.model_dump_json())
+        self._batches_per_epoch = math.ceil(source.size / recipe.batch_size)
+        key = fingerprint(key, recipe.model_dump_json())
         networks = [self._learner.network, self.model.network]
         self.checkpoint = Checkpoint.named(key, networks, self._optimisers)
 
-    def fit(self, held_out: Sequence[Episode]) -> list[Epoch]:
+    def fit(self, data: DataFolder, held_out: Sequence[Episode]) -> list[Epoch]:
         """Train, going on from the last whole epoch if there is a checkpoint."""
         history = [Epoch(**each) for each in (self.checkpoint.restore() or {}).get("epochs", [])]
         epochs, batches = self._recipe.epochs, self._batches_per_epoch
@@ -75,7 +70,7 @@ class Trainer:
             for number in range(len(history), epochs):
                 epoch = self._train_epoch(number, progress)
                 if held_out:
-                    epoch.sr, epoch.spl = assess(self.model, self._data, held_out)
+                    epoch.sr, epoch.spl = assess(self.model, data, held_out)
                 history.append(epoch)
                 self.checkpoint.save({"epochs": [each.model_dump() for each in history]})
                 scores = f", held-out SR {epoch.sr:.1f}, SPL {epoch.spl:.1f}" if held_out else ""
@@ -87,30 +82,29 @@ class Trainer:
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
         rng = random.Random(f"{self._recipe.seed}/{number}")
         torch.manual_seed(rng.getrandbits(63))
+        # In the very first epoch its own moves are noise, and teach nothing.
+        exploring = self._recipe.exploring * (number > 0 or isinstance(self._source, Mixture))
         total = 0.0
         for index, examples in enumerate(self._batches(rng)):
-            # In the first epoch its own moves are noise, and teach nothing.
-            teacher = Teacher(self._learner, examples, self._recipe.exploring * (number > 0), rng)
-            total += self._learn(examples, teacher, number * self._batches_per_epoch + index + 1)
+            teacher = Teacher(self._learner, examples, exploring, rng)
+            total += self._learn(teacher, number * self._batches_per_epoch + index + 1)
             progress.advance()
         return Epoch(loss=total / self._batches_per_epoch, seconds=time.monotonic() - started)
 
     def _batches(self, rng: random.Random) -> list[list[Example]]:
         """Instructions of like length go together, which saves padding."""
-        examples = [self._variations.draw(episode, rng) for episode in self._episodes]
+        examples = self._source.draw(rng)
         examples.sort(key=lambda each: len(each.episode.instruction.split()) + 6 * rng.random())
         size = self._recipe.batch_size
         batches = [examples[start : start + size] for start in range(0, len(examples), size)]
         return rng.sample(batches, len(batches))
 
-    def _learn(self, examples: Sequence[Example], teacher: Teacher, step: int) -> float:
+    def _learn(self, teacher: Teacher, step: int) -> float:
         recipe, network = self._recipe, self._learner.network
-        max_steps = max(len(each.episode.path) for each in examples) + _SPARE_STEPS
-        search, _ = roll_out(self._learner, examples, max_steps, teacher.decide)
-        choices, progress = teacher.losses(search)
+        choices, progress = teacher.losses()
         network.zero_grad()
         (choices + recipe.progress_loss * progress).backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5 * recipe.members**0.5)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5 * network.shape.members**0.5)
         done = step / (recipe.epochs * self._batches_per_epoch + 1)
         pace = min(done / 0.05, 1, (1 - done) / 0.7)  # Warm up, hold, and cool down to nothing.
         for optimiser in self._optimisers:
@@ -121,7 +115,7 @@ class Trainer:
                 self.model.network.parameters(), network.parameters(), strict=True
             ):
                 mean.lerp_(now, max(0.02, 2 / (step + 1)))
-        return choices.item() / recipe.members
+        return choices.item() / network.shape.members
 
 
 def plot_curve(history: Sequence[Epoch], path: Path) -> None:

@@ -1,15 +1,21 @@
-"""Choosing the scout's words, and embedding them once."""
+"""Choosing the scout's words, embedding them once, and fitting what they say of rooms."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
 
 from roomwalk.retrieval.embedder import MINILM, embed_cached, load_embedder
 from roomwalk.scout.lexicon import CAPTION_SIZE, MARKERS, WORD_SIZE, Floats, Lexicon, split_words
+from roomwalk.scout.rooms import ROOMS
 from roomwalk.world.building import Building
+from roomwalk.world.observation import Observation
 
 _FEWEST_USES = 3
+_GREATEST_RARITY = 3.5
+_ROOM_DECAY = 1e-4
 _CAPTIONS_FOR_PROJECTION = 10_000
 
 
@@ -30,7 +36,7 @@ def build_lexicon(instructions: Sequence[str], buildings: Sequence[Building]) ->
         "vectors": vectors,
         # Capped, or one misread word would stand for its whole caption.
         "rarity": np.log((len(views) + 1) / np.array([seen[word] + 1 for word in words])).clip(
-            0, 3.5
+            0, _GREATEST_RARITY
         ),
         "instruction_vectors": (own - own.mean(0)) @ _projection(own, WORD_SIZE),
     }
@@ -39,6 +45,59 @@ def build_lexicon(instructions: Sequence[str], buildings: Sequence[Building]) ->
     captions = np.array([unprojected.full_vector(view) for view in sample])
     arrays |= {"centre": captions.mean(0), "projection": _projection(captions, CAPTION_SIZE)}
     return Lexicon(words, _as_stored(arrays))
+
+
+def with_more_words(lexicon: Lexicon, instructions: Sequence[str]) -> Lexicon:
+    """It reads the common words of `instructions` too. Those that it read keep their rows."""
+    old, count = lexicon.arrays, lexicon.instruction_words
+    spoken = Counter(word for each in instructions for word in split_words(each))
+    readable = list(dict.fromkeys([*lexicon.words[:count], *_common(spoken)]))
+    words = list(dict.fromkeys([*readable, *lexicon.words]))
+    added = sorted(set(words) - set(lexicon.words))
+    vectors = dict(zip(lexicon.words, old["vectors"], strict=True))
+    if added:
+        embedded = embed_cached(load_embedder(MINILM), added, "Embedding words")
+        vectors |= zip(added, embedded, strict=True)
+    rarity = dict(zip(lexicon.words, old["rarity"], strict=True))
+    table = np.array([vectors[word] for word in words])
+    # The file does not keep the projection that shortened the old words, so it is fitted.
+    centred = table[: len(readable)] - table[:count].mean(0)
+    shorten = np.linalg.lstsq(centred[:count], old["instruction_vectors"], rcond=1e-3)[0]
+    arrays = {
+        "vectors": table,
+        "rarity": np.array([rarity.get(word, _GREATEST_RARITY) for word in words]),
+        "instruction_vectors": np.vstack([old["instruction_vectors"], centred[count:] @ shorten]),
+        "centre": old["centre"],
+        "projection": old["projection"],
+    }
+    if lexicon.knows_rooms:
+        arrays["room_weights"] = np.insert(
+            old["room_weights"], [count] * len(centred[count:]), 0, 0
+        )
+    return Lexicon(words, _as_stored(arrays))
+
+
+def with_rooms(lexicon: Lexicon, places: Sequence[tuple[Observation, str]]) -> Lexicon:
+    """Logistic regression from the words seen at a place to its type of room."""
+    rows = []
+    for observation, _ in places:
+        mentions = np.array([each.mentions for each in lexicon.read_place(observation)])
+        rows.append(mentions.sum(0, np.float32) / (255 * max(1, mentions.any(1).sum())))
+    inputs = torch.tensor(np.array(rows, np.float32))
+    targets = torch.tensor([list(ROOMS).index(room) for _, room in places])
+    weights = torch.zeros(inputs.shape[1] + 1, len(ROOMS), requires_grad=True)
+    optimiser = torch.optim.LBFGS([weights], max_iter=150, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        error = cross_entropy(inputs @ weights[:-1] + weights[-1], targets)
+        total = error + _ROOM_DECAY * weights[:-1].square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    arrays = lexicon.arrays | {"room_weights": weights.detach().numpy()}
+    return Lexicon(lexicon.words, _as_stored(arrays))
 
 
 def _common(counts: Counter[str]) -> list[str]:

@@ -1,0 +1,125 @@
+"""From nothing to a scout's file: routes, then every kind of command, then the place scorer."""
+
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from roomwalk.data.folder import DataFolder
+from roomwalk.errors import InputError
+from roomwalk.scout.model import ScoutModel
+from roomwalk.scout.network import Shape
+from roomwalk.storage import fingerprint
+from roomwalk.training.recipes import ScoutRecipe
+from roomwalk.training.scout.commands import WORDING
+from roomwalk.training.scout.examples import Variations
+from roomwalk.training.scout.labels import Labels, read_labels
+from roomwalk.training.scout.mixture import Mixture, Routes
+from roomwalk.training.scout.place_scorer import fit_place_scorer
+from roomwalk.training.scout.rollouts import fit_temperature
+from roomwalk.training.scout.trainer import Epoch, Trainer, plot_curve
+from roomwalk.training.scout.vocabulary import build_lexicon, with_more_words, with_rooms
+from roomwalk.weights import provenance
+from roomwalk.world.episode import Episode
+
+log = logging.getLogger(__name__)
+
+_EPISODES_A_SCORER_STEP = 25
+_LEARNING_RATES = ("learning_rate", "matrix_learning_rate")
+
+
+def train_in_stages(
+    out: Path,
+    data: DataFolder,
+    episodes: Sequence[Episode],
+    recipe: ScoutRecipe,
+    held_out: Sequence[Episode],
+    unlearned: Sequence[Episode],
+) -> None:
+    """It is measured on `held_out` after each epoch, and calibrated on `unlearned`."""
+    labels = read_labels(data, recipe.labels, {each.scan for each in episodes})
+    trainers: list[Trainer] = []
+    history: list[Epoch] = []
+
+    def fit(trainer: Trainer) -> ScoutModel:
+        trainers.append(trainer)
+        history.extend(trainer.fit(data, held_out))
+        return trainer.model
+
+    model = _given_start(recipe) or fit(first_stage(data, episodes, recipe))
+    if recipe.mixed_epochs:
+        model = fit(second_stage(data, episodes, labels, recipe, model))
+        if not recipe.blind:
+            steps = math.ceil(recipe.mixed_epochs * len(episodes) / _EPISODES_A_SCORER_STEP)
+            model.place_scorer = fit_place_scorer(
+                data, episodes, labels, model.lexicon, steps, recipe.seed
+            )
+    if unlearned:
+        model.temperature = fit_temperature(model, data, unlearned)
+        log.info(f"The temperature that calibrates it is {model.temperature}.")
+    else:
+        log.warning(
+            "With no held-out buildings and no val_seen, its probabilities are uncalibrated."
+        )
+    about = {
+        "recipe": recipe.model_dump(mode="json", exclude={"labels", "start_from"}),
+        "started_from": recipe.start_from and fingerprint(recipe.start_from),
+        "epochs": [each.model_dump(exclude_none=True) for each in history],
+    }
+    model.save(out, about | provenance([*episodes, *labels.goals]))
+    plot_curve(history, out.with_suffix(".curve.png"))
+    for trainer in trainers:
+        trainer.checkpoint.path.unlink()
+
+
+def _given_start(recipe: ScoutRecipe) -> ScoutModel | None:
+    if not recipe.start_from:
+        return None
+    if unused := sorted(recipe.model_fields_set & {"epochs", *Shape.model_fields}):
+        raise InputError(f"start_from replaces the first stage, so drop the setting {unused[0]}.")
+    if not recipe.mixed_epochs:
+        raise InputError("With start_from and mixed_epochs=0 nothing would be trained. Drop one.")
+    if recipe.held_out_buildings:
+        log.warning(f"{recipe.start_from} may have learned the buildings that are held out.")
+    return ScoutModel.load(recipe.start_from)
+
+
+def first_stage(data: DataFolder, episodes: Sequence[Episode], recipe: ScoutRecipe) -> Trainer:
+    """From nothing, on the given routes."""
+    buildings = [data.building(scan) for scan in sorted({each.scan for each in episodes})]
+    lexicon = build_lexicon([each.instruction for each in episodes], buildings)
+    torch.manual_seed(recipe.seed)
+    learner = ScoutModel.untrained(lexicon, recipe.shape)
+    return Trainer(learner, Routes(data, episodes), recipe, data.fingerprint(episodes))
+
+
+def second_stage(
+    data: DataFolder,
+    episodes: Sequence[Episode],
+    labels: Labels,
+    recipe: ScoutRecipe,
+    start: ScoutModel,
+) -> Trainer:
+    """From a scout that follows routes, on every kind of command."""
+    spoken = [each.instruction for each in (*episodes, *labels.goals)] + [WORDING] * 3
+    lexicon = with_more_words(start.lexicon, spoken)
+    if labels.rooms:
+        variations = Variations(data)
+        places = [
+            (variations.building(scan, style, False).observe(viewpoint, 0), room)
+            for scan, rooms in labels.rooms.items()
+            for index, (viewpoint, room) in enumerate(rooms.items())
+            for style in ["whole", *[("sentences",), ("lists",), ()][index % 3]]
+        ]
+        lexicon = with_rooms(lexicon, places)
+    learner = ScoutModel.untrained(lexicon, start.network.shape)
+    learner.network.load_smaller(start.network.state_dict())
+    learner.network.goes_on.bias.data.clamp_(min=-3)
+    gentler = {name: getattr(recipe, name) * 2 / 3 for name in _LEARNING_RATES}
+    recipe = recipe.model_copy(update={"epochs": recipe.mixed_epochs, **gentler})
+    key = fingerprint(
+        data.fingerprint([*episodes, *labels.goals]), str(labels.rooms), recipe.start_from or ""
+    )
+    return Trainer(learner, Mixture(data, episodes, labels, start), recipe, key)
