@@ -1,6 +1,7 @@
-"""Making a building out of photos."""
+"""Making a building out of photos, and listing what was found in it."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception import require_vision
 from roomwalk.perception.answering import is_served
 from roomwalk.perception.settings import PerceptionSettings
+from roomwalk.world.building import Scene
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +55,7 @@ def perceive(
     from roomwalk.perception.tours import open_tour
 
     on_ray = uses_ray(engine)
-    chosen, model_settings = _split_settings(settings or {})
+    chosen, model_settings = _split_settings(settings or {}, has_model=model is not None)
     _check_servers(chosen, model, base_url)
     source = Path(source).expanduser().resolve()
     folder = OutputFolder(Path(out).expanduser().resolve())
@@ -70,6 +72,13 @@ def perceive(
             )
         building.check_depth(tour, chosen)
         tour = folder.admit(tour)
+        if "preset" not in chosen.model_fields_set and building.was_begun_by_tina(
+            folder, tour.name
+        ):
+            chosen = PerceptionSettings.parse({"preset": "small", "device": chosen.device})
+            log.info(f"{folder.root} was begun with TINA's pipeline. To change: --set preset=fast.")
+        if progress:
+            log.info(f"Perceiving {tour.name} with preset={chosen.preset}.")
         pictures, left_out = building.store_pictures(tour, folder, progress)
         _warn_of(left_out)
         tour = tour.without(left_out)
@@ -83,10 +92,53 @@ def perceive(
     return Perceived(folder.root, tour.name, tuple(tour.viewpoints), left_out, has_scale)
 
 
-def _split_settings(values: Mapping[str, object]) -> tuple[PerceptionSettings, ModelSettings]:
+@dataclass(frozen=True)
+class ListedPlace:
+    building: str
+    name: str
+    title: str
+    room: str
+    things: tuple[str, ...]
+    """Those seen in most directions come first."""
+
+
+def places(data: str | Path | None = None, building: str | None = None) -> list[ListedPlace]:
+    """The places of one building of a data folder, or of all, as `roomwalk places` lists them."""
+    from roomwalk.data.folder import DataFolder
+
+    folder = DataFolder(data)
+    scans = folder.scans()
+    if building is not None:
+        if not (scan := folder.find_scan(building)):
+            raise InputError(
+                f"{folder.root}: has no building {building!r}. {suggest(building, scans)}"
+            )
+        scans = [scan]
+    return [
+        ListedPlace(scan, name, scene.title, scene.room, _main_things(scene))
+        for scan in scans
+        for name, scene in folder.building(scan).scenes.items()
+    ]
+
+
+def _main_things(scene: Scene) -> tuple[str, ...]:
+    counts = Counter(each.name for sector in scene.sectors for each in sector.objects)
+    # Nearly every place has these, so they come last.
+    return tuple(sorted(counts, key=lambda name: (name in ("door", "window"), -counts[name])))
+
+
+def _split_settings(
+    values: Mapping[str, object], has_model: bool
+) -> tuple[PerceptionSettings, ModelSettings]:
     own, of_model = PerceptionSettings.model_fields, ModelSettings.model_fields
     for key in values.keys() - own.keys() - of_model.keys():
         raise InputError(f"perceive has no setting {key!r}. {suggest(key, own | of_model, 30)}")
+    if has_model:
+        values = {"preset": "small", **values}
+        if values["preset"] == "fast":
+            raise InputError(
+                "preset=fast has no use for --model. Leave it out, or set preset=small."
+            )
     return (
         PerceptionSettings.parse({key: values[key] for key in values if key in own}),
         # The output folder keeps every reply already, and is the one place to delete them from.

@@ -1,6 +1,7 @@
-"""`roomwalk perceive`"""
+"""`roomwalk perceive` and `roomwalk places`"""
 
 import shlex
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,8 @@ from roomwalk.cli import options
 from roomwalk.cli.options import merged
 from roomwalk.cli.output import say
 from roomwalk.errors import InputError
+
+_THINGS_LISTED = 5
 
 
 def perceive(
@@ -53,3 +56,31 @@ def perceive(
             err=True,
         )
         raise Exit(1)
+
+
+def places(
+    data: options.Data = None,
+    building: Annotated[
+        str | None, Option(metavar="NAME", help="Only this building. [default: all]")
+    ] = None,
+) -> None:
+    """List each place: its name, room type and main things."""
+    from tabulate import tabulate
+
+    from roomwalk.api import perceive as perceiving
+
+    for scan, listed in groupby(perceiving.places(data, building), lambda each: each.building):
+        rows = [
+            (
+                each.name,
+                each.title * (each.title != each.name),
+                each.room,
+                ", ".join(each.things[:_THINGS_LISTED]),
+            )
+            for each in listed
+        ]
+        headers = ("Place", "Title", "Room", "Things")
+        columns = zip(headers, zip(*rows, strict=True), strict=True)
+        say(scan, bold=True)
+        filled = {header: column for header, column in columns if any(column)}
+        say(tabulate(filled, "keys", disable_numparse=True) + "\n")

@@ -52,14 +52,7 @@ class BuildingFormat:
 
 
 def _perceived_scenes(root: Path, file: Path, described: _Scenes) -> _Scenes:
-    return {
-        name: replace(
-            described[name],
-            link_captions={end: link.caption for end, link in stored.links.items()},
-            pictures=stored.panorama(root),
-        )
-        for name, stored in read_building(file).viewpoints.items()
-    }
+    return read_building(file).scenes(root, described)
 
 
 def _with_skyboxes(root: Path, file: Path, scenes: _Scenes) -> _Scenes:

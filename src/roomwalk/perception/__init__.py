@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from roomwalk.errors import InputError, how_to_add
 
-_MODULES = ("PIL", "cv2", "py360convert", "torchvision", "timm", "num2words")
+_MODULES = ("PIL", "cv2", "py360convert", "torchvision", "timm", "num2words", "sentencepiece")
 _MODULES += ("lxml", "pi_heif", "tree_sitter", "tree_sitter_typescript")
 
 

@@ -1,13 +1,22 @@
 """Turning a whole tour into a building."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from roomwalk.cluster import spread
-from roomwalk.data.formats.perceived import Findings, StoredBuilding, StoredLink, StoredViewpoint
+from roomwalk.data.formats.perceived import (
+    Findings,
+    StoredBuilding,
+    StoredLink,
+    StoredViewpoint,
+    building_file,
+    read_building,
+)
 from roomwalk.errors import InputError
+from roomwalk.perception.fast import perceive_viewpoint
 from roomwalk.perception.output_folder import OutputFolder
 from roomwalk.perception.photos import BadPhoto
 from roomwalk.perception.settings import PerceptionSettings
@@ -20,7 +29,17 @@ from roomwalk.perception.tina import (
 )
 from roomwalk.perception.tours.layout import connection_notes, links_from
 from roomwalk.perception.tours.tour import Tour
+from roomwalk.perception.vocabulary import SIGLIP
 from roomwalk.progress import Progress
+
+_WORK = "work"
+
+
+def was_begun_by_tina(folder: OutputFolder, scan: str) -> bool:
+    """Whether TINA's pipeline made this building, or has work under way in its folder."""
+    with suppress(InputError):
+        return read_building(building_file(folder.root, scan)).made_with.get("preset") != "fast"
+    return any((folder.root / _WORK).glob("*.json"))
 
 
 def store_pictures(
@@ -51,6 +70,13 @@ def check_depth(tour: Tour, settings: PerceptionSettings) -> None:
 
 def notes_on(tour: Tour, settings: PerceptionSettings) -> list[str]:
     notes = [*tour.notes, *connection_notes(tour.viewpoints)]
+    if settings.preset == "fast":
+        if any(each.depth or each.camera_height for each in tour.viewpoints.values()):
+            notes.append(
+                "preset=fast gives objects no distance. For distances from the tour's depth "
+                "images or camera height, add --set preset=small."
+            )
+        return notes
     heights = [tour.viewpoints[name].camera_height for name in _without_depth(tour, settings)]
     if settings.detector and not settings.camera_height and not all(heights):
         notes.append(
@@ -70,22 +96,40 @@ def perceive_tour(
     shown: bool,
 ) -> None:
     """`models` has loaded none yet, so it can be sent to a cluster's workers."""
-    work = WorkCache(folder.root / "work")
+    work, is_fast = WorkCache(folder.root / _WORK), settings.preset == "fast"
+    stages = 1 if is_fast else len(STAGES)
 
     def perceive(
         name: str, on_stage_done: Callable[[], None] = lambda: None
     ) -> tuple[str, Findings]:
-        perceiver = TinaPerceiver(tour.viewpoints[name], pictures[name], settings, models, work)
-        return name, perceiver.perceive(links_from(name, tour.viewpoints), on_stage_done)
+        viewpoint, links = tour.viewpoints[name], links_from(name, tour.viewpoints)
+        if is_fast:
+            findings = perceive_viewpoint(viewpoint, links, pictures[name], folder.root, settings)
+            on_stage_done()
+            return name, findings
+        perceiver = TinaPerceiver(viewpoint, pictures[name], settings, models, work)
+        return name, perceiver.perceive(links, on_stage_done)
 
     names, found = list(tour.viewpoints), {}
-    with Progress("Perceiving", len(names) * len(STAGES), shown=shown) as progress:
+    with Progress("Perceiving", len(names) * stages, shown=shown) as progress:
         if on_ray:
             for name, findings in spread(lambda: perceive, names, per_worker=1):
                 found[name] = findings
-                progress.advance(len(STAGES), name)
+                progress.advance(stages, name)
         else:
             found = dict(perceive(name, partial(progress.advance, 1, name)) for name in names)
+    _store(tour, pictures, folder, settings, models, {name: found[name] for name in names})
+
+
+def _store(
+    tour: Tour,
+    pictures: Mapping[str, Path],
+    folder: OutputFolder,
+    settings: PerceptionSettings,
+    models: TinaModels,
+    found: Mapping[str, Findings],
+) -> None:
+    labels = _labels(tour)
     viewpoints = {
         name: StoredViewpoint(
             picture=pictures[name].relative_to(folder.root).as_posix(),
@@ -96,17 +140,31 @@ def perceive_tour(
                 end: StoredLink(**asdict(link), caption=found[name].link_captions[end])
                 for end, link in links_from(name, tour.viewpoints).items()
             },
+            title=viewpoint.title,
+            labels=labels[name],
+            room=found[name].room,
+            room_confidence=found[name].room_confidence,
+            embeddings=found[name].embeddings,
         )
         for name, viewpoint in tour.viewpoints.items()
     }
-    llm = models.llm_key
+    llm, is_fast = models.llm_key, settings.preset == "fast"
+    # A server's address may hold a key.
+    of_tina = settings.model_dump(exclude={"vision_url"}) | {"model": llm and llm[0]}
     building = StoredBuilding(
-        has_depth=not _without_depth(tour, settings),
-        # A server's address may hold a key.
-        made_with=settings.model_dump(exclude={"vision_url"}) | {"model": llm and llm[0]},
+        has_depth=not is_fast and not _without_depth(tour, settings),
+        made_with={"preset": "fast", "encoder": SIGLIP} if is_fast else of_tina,
         viewpoints=viewpoints,
     )
-    folder.write(tour.name, building, {name: found[name] for name in names})
+    folder.write(tour.name, building, found)
+
+
+def _labels(tour: Tour) -> dict[str, tuple[str, ...]]:
+    labels = {name: [info.text for info in each.info] for name, each in tour.viewpoints.items()}
+    for viewpoint in tour.viewpoints.values():
+        for end, link in viewpoint.links.items():
+            labels[end].append(link.text)
+    return {name: tuple(dict.fromkeys(filter(None, texts))) for name, texts in labels.items()}
 
 
 def _without_depth(tour: Tour, settings: PerceptionSettings) -> list[str]:

@@ -57,7 +57,7 @@ def join_views(views: ThreeViews) -> str:
     for label, caption in (("", views.level), ("below, ", views.down), ("above, ", views.up)):
         if caption:
             parts.setdefault(caption, label + caption)
-    return _sentence("; ".join(parts.values()))
+    return sentence("; ".join(parts.values()))
 
 
 def join_sectors(sectors: Sequence[ThreeViews], object_names: Sequence[str]) -> str:
@@ -76,7 +76,7 @@ def join_sectors(sectors: Sequence[ThreeViews], object_names: Sequence[str]) -> 
         if support(best) or not chosen:
             said |= _words(best)
             chosen.append(best)
-    return _sentence("; ".join(chosen))
+    return sentence("; ".join(chosen))
 
 
 def one_line(text: str) -> str:
@@ -87,7 +87,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.lower()))
 
 
-def _sentence(text: str) -> str:
+def sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}." if text else ""
 
 

@@ -1,12 +1,14 @@
 """The pictures that an agent may look at where it stands."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from roomwalk.errors import InputError
 from roomwalk.perception import require_vision
 from roomwalk.perception.camera import Camera
-from roomwalk.world.observation import Candidate, Observation, Panorama
+from roomwalk.world.geometry import wrap
+from roomwalk.world.observation import Candidate, Frame, Observation, Panorama
 
 if TYPE_CHECKING:
     from roomwalk.perception.photos import Pixels
@@ -14,8 +16,24 @@ if TYPE_CHECKING:
 _VIEW_SIZE = 384
 
 
+def is_in_view(observation: Observation, candidate: Candidate) -> bool:
+    """Whether some picture shows the way to the candidate."""
+    return bool(observation.pictures or frame_towards(observation.frames, candidate.heading))
+
+
+def frame_towards(frames: Sequence[Frame], heading: float) -> Frame | None:
+    """Of the frames that hold a direction, the one that faces it most nearly."""
+    holding = [each for each in frames if abs(wrap(heading - each.heading)) <= each.fov / 2]
+    return min(holding, key=lambda each: abs(wrap(heading - each.heading)), default=None)
+
+
 def candidate_view(observation: Observation, candidate: Candidate) -> bytes:
-    """A JPEG, 60 degrees across, centred on the candidate."""
+    """A JPEG, 60 degrees across, centred on the candidate, or as nearly so as a frame allows.
+
+    It raises `InputError` unless the candidate `is_in_view`.
+    """
+    if observation.frames and not observation.pictures:
+        return _from_frames(observation.frames, candidate)
     if observation.pictures is None:
         raise InputError(
             f"Viewpoint {observation.viewpoint} has no pictures. Use a folder that roomwalk "
@@ -28,6 +46,17 @@ def candidate_view(observation: Observation, candidate: Candidate) -> bytes:
     heading = observation.heading + candidate.heading
     camera = Camera(heading, candidate.elevation, _VIEW_SIZE, _VIEW_SIZE)
     return to_jpeg(cut_view(_sphere(observation.pictures), observation.pictures.rotation, camera))
+
+
+def _from_frames(frames: Sequence[Frame], candidate: Candidate) -> bytes:
+    if not (frame := frame_towards(frames, candidate.heading)):
+        raise InputError(f"No picture shows the way to {candidate.id}. Ask is_in_view first.")
+    require_vision()
+    from roomwalk.perception.frames import decode, view_towards
+    from roomwalk.perception.photos import to_jpeg
+
+    camera = Camera(candidate.heading, candidate.elevation, _VIEW_SIZE, _VIEW_SIZE)
+    return to_jpeg(view_towards(frame, decode(frame, frames), camera))
 
 
 @lru_cache(maxsize=8)

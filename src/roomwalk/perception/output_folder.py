@@ -15,6 +15,7 @@ from roomwalk.data.formats.fields import folded
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.data.formats.perceived import (
     BUILDINGS,
+    EMBEDDINGS,
     Findings,
     FoundObject,
     StoredBuilding,
@@ -167,6 +168,7 @@ class OutputFolder:
                     f"down: {down}\nmiddle: {level}\ntop: {up}" for down, level, up in each.views
                 ]
                 for name, each in found.items()
+                if each.views
             },
         )
         # Last, because this is the file that makes it a building.
@@ -175,6 +177,8 @@ class OutputFolder:
     def remove_other_pictures(self, scan: str, in_use: Iterable[Path]) -> None:
         """A photo that was taken out of the tour should not be passed on with the folder."""
         for picture in set(self._pictures(scan).glob(f"{'[0-9a-f]' * 16}.jpg")) - set(in_use):
+            for embeddings in (self.root / EMBEDDINGS / scan).glob(f"{picture.stem}-*"):
+                embeddings.unlink()
             picture.unlink()
 
     def _pictures(self, scan: str) -> Path:
@@ -199,5 +203,5 @@ def _by_sector(objects: Sequence[FoundObject]) -> list[dict[str, object]]:
             "distance_from": source,
             "estimated": source not in (None, "depth_image"),
             "mask_from": each.mask_from,
-        }
+        } | ({"confidence": each.confidence} if each.confidence else {})
     return sectors

@@ -19,8 +19,9 @@ _PAPER = {
 
 
 class PerceptionSettings(Settings):
-    preset: Literal["small", "paper"] = "small"
-    """`paper` is TINA's BLIP-2, DETR and Mask2Former, and Depth Anything where depth is lacking."""
+    preset: Literal["fast", "small", "paper"] = "fast"
+    """`fast` names rooms and things with SigLIP. `small` and `paper` are TINA's pipeline, with
+    small models or the paper's. Its settings, which are all but `device`, imply `small`."""
     captioner: str = "hf/HuggingFaceTB/SmolVLM-256M-Instruct"
     """`hf/NAME`, or `openai/NAME` for a vision model behind a server."""
     detector: str | None = "facebook/detr-resnet-50"
@@ -52,6 +53,11 @@ class PerceptionSettings(Settings):
     @classmethod
     def _apply_preset(cls, given: dict[str, object]) -> dict[str, object]:
         values = {**_PAPER, **given} if given.get("preset") == "paper" else dict(given)
+        of_tina = given.keys() - {"preset", "device"}
+        if of_tina and values.setdefault("preset", "small") == "fast":
+            raise ValueError(
+                f"preset=fast has no use for {min(of_tina)}. Leave it out, or set preset=small"
+            )
         for optional in ("detector", "depth_model", "answerer"):
             if str(values.get(optional, "")).lower() == "none":
                 values[optional] = None

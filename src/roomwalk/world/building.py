@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import Self
 
 from roomwalk.world.geometry import SECTOR_COUNT, Position, displaced, sector_of, wrap
@@ -21,6 +22,10 @@ class Scene:
     pictures: Panorama | None = None
     room: str = ""
     title: str = ""
+    labels: tuple[str, ...] = ()
+    """What else a tour says of this place: its info hotspots, and the links that lead here."""
+    embeddings: Path | None = None
+    """The file of its views' embeddings, where fast perception made one."""
 
 
 @dataclass(frozen=True)

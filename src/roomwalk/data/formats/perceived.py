@@ -4,21 +4,31 @@
 which cannot say that positions are unknown.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.data.limits import MOST_METRES, MOST_VIEWPOINTS
-from roomwalk.storage import require_version
+from roomwalk.errors import InputError
+from roomwalk.storage import replacing, require_version
+from roomwalk.world.building import Scene
 from roomwalk.world.geometry import Position
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama, Rotation
 
 BUILDINGS = "buildings"
+EMBEDDINGS = "embeddings"
 VERSION = 1
+_EMBEDDINGS_VERSION = 1
+_EMBEDDINGS_SHAPE = (8, 10, 768)
 
 NorthSource = Literal["pose", "tour", "positions", "gpano", "links", "arbitrary"]
 DistanceSource = Literal["depth_image", "depth_model", "camera_height", "assumed_camera_height"]
@@ -42,18 +52,21 @@ class StoredViewpoint(_Stored):
     north_from: NorthSource
     position: Position | None
     links: dict[str, StoredLink]
+    title: str = ""
+    labels: tuple[str, ...] = ()
+    room: str = ""
+    room_confidence: float | None = None
+    embeddings: str = ""
+    """Relative to the data folder. Only fast perception makes them."""
 
-    @field_validator("picture")
+    @field_validator("picture", "embeddings")
     @classmethod
-    def _stays_inside(cls, picture: str) -> str:
+    def _stays_inside(cls, file: str) -> str:
         # Pictures may be sent to a server, so a folder from a stranger must not point elsewhere.
-        path = PureWindowsPath(picture)
-        if path.anchor or ".." in path.parts or not picture.isprintable():
+        path = PureWindowsPath(file)
+        if path.anchor or ".." in path.parts or not file.isprintable():
             raise ValueError("must be a path inside the data folder")
-        return picture
-
-    def panorama(self, root: Path) -> Panorama:
-        return Panorama((root / self.picture,), rotation=self.rotation)
+        return file
 
 
 class StoredBuilding(_Stored):
@@ -86,6 +99,21 @@ class StoredBuilding(_Stored):
         positions = {name: each.position for name, each in self.viewpoints.items() if each.position}
         return Graph(links, positions or None)
 
+    def scenes(self, root: Path, described: Mapping[str, Scene]) -> dict[str, Scene]:
+        """The scenes of the caption files, with what only this file holds."""
+        return {
+            name: replace(
+                described[name],
+                link_captions={end: link.caption for end, link in stored.links.items()},
+                pictures=Panorama((root / stored.picture,), rotation=stored.rotation),
+                room=stored.room,
+                title=stored.title,
+                labels=stored.labels,
+                embeddings=root / stored.embeddings if stored.embeddings else None,
+            )
+            for name, stored in self.viewpoints.items()
+        }
+
 
 def building_file(root: Path, scan: str) -> Path:
     return root / BUILDINGS / f"{scan}.json"
@@ -108,6 +136,7 @@ class FoundObject:
     centre_distance: float | None = None
     distance_from: DistanceSource | None = None
     mask_from: str | None = None
+    confidence: float | None = None
 
 
 class ThreeViews(NamedTuple):
@@ -125,5 +154,29 @@ class Findings:
     summary: str
     sectors: list[str]
     views: list[ThreeViews]
+    """Empty where each sector has one view."""
     objects: list[FoundObject]
     link_captions: dict[str, str]
+    room: str = ""
+    room_confidence: float | None = None
+    embeddings: str = ""
+
+
+def write_embeddings(path: Path, views: NDArray[np.float32]) -> None:
+    content = save({"views": views.astype(np.float16)}, {"version": str(_EMBEDDINGS_VERSION)})
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def read_embeddings(path: Path) -> NDArray[np.float32]:
+    """By sector, then by window of its view."""
+    damaged = InputError(f"{path}: is missing or damaged. Run roomwalk perceive again.")
+    try:
+        with safe_open(path, "numpy") as file:
+            require_version(path, (file.metadata() or {}).get("version"), _EMBEDDINGS_VERSION)
+            views = np.asarray(file.get_tensor("views"), np.float32)
+    except (OSError, SafetensorError):
+        raise damaged from None
+    if views.shape != _EMBEDDINGS_SHAPE or not np.isfinite(views).all():
+        raise damaged
+    return views

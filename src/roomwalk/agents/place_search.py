@@ -1,0 +1,151 @@
+"""How well each place of a perceived building fits a phrase, by the tour's words and by sight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from roomwalk.agents.terms import Term, names_by_phrase, names_in, overlap, terms_of
+from roomwalk.data.formats.perceived import read_embeddings
+from roomwalk.perception import require_vision
+from roomwalk.perception.vocabulary import Vectors, embed_phrases, vocabulary
+from roomwalk.retrieval.embedder import embed_cached, load_embedder
+from roomwalk.world.building import Building
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+# The numbers below were set on the tours that benchmarks/goal_commands.yaml marks as tuned on.
+_SAME_MEANING, _SAME_LOOSE_MEANING = 0.85, 0.65
+_MOST_BY_MEANING = 0.72
+_LABEL_WEIGHT = 0.92
+_NAMED = 0.78
+_WORDS_WEIGHT = 10.0
+_LEAST_BY_SIGHT = -3.0
+# Places that surely are what was asked for tie, so that the nearest can be taken.
+_SURE_ROOM_SHARE, _SURE_THING_ODDS = 0.75, 5.0
+_ROOM_SLOPE, _ROOM_OFFSET = 1.5, 3.6
+_THING_OFFSET, _PHRASE_OFFSET = 1.2, 0.0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Each array has a value for each place, in the building's order."""
+
+    by_words: Vectors
+    """From 0 to 1."""
+    by_sight: Vectors
+    """Log-odds."""
+    labels: Sequence[str]
+    """The tour's text that fits best."""
+    names: frozenset[str]
+    """The rooms and things of the vocabulary that the phrase means, if it says no more."""
+
+    @property
+    def is_named(self) -> NDArray[np.bool_]:
+        """The tour's words hold all that was asked for."""
+        return self.by_words >= _NAMED
+
+    @property
+    def scores(self) -> Vectors:
+        """Log-odds that the place is what was asked for. An owner's word outweighs a poor look."""
+        return np.maximum(self.by_sight, _LEAST_BY_SIGHT) + _WORDS_WEIGHT * self.by_words**2
+
+
+class PlaceSearch:
+    """Without view embeddings, as from TINA's pipeline, it matches words and loads no model."""
+
+    def __init__(self, building: Building) -> None:
+        scenes = building.scenes
+        self.can_see = all(each.embeddings for each in scenes.values())
+        self._labels = [
+            dict.fromkeys(
+                each.labels if self.can_see else (*each.labels, each.summary), _LABEL_WEIGHT
+            )
+            | {name: _LABEL_WEIGHT, each.title or name: 1.0}
+            for name, each in scenes.items()
+        ]
+        self._meanings: dict[str, Vectors] = {}
+        if self.can_see:
+            require_vision()
+            self._views = [read_embeddings(s.embeddings) for s in scenes.values() if s.embeddings]
+            self._rooms = [vocabulary().rooms_of_place(views) for views in self._views]
+            texts = [label for labels in self._labels for label in labels]
+            spaced = [text.replace("_", " ") for text in texts]
+            self._meanings = dict(
+                zip(texts, embed_cached(load_embedder(MULTILINGUAL), spaced), strict=True)
+            )
+
+    def warm_up(self) -> None:
+        if self.can_see:
+            self.fit("mural", is_loose=False)  # No list holds it, so every model is used.
+
+    def fit(self, phrase: str, is_loose: bool) -> Fit:
+        terms = terms_of(phrase)
+        mentioned = names_in(terms)
+        names = mentioned if sum(not term.is_vague for term in terms) == 1 else frozenset()
+        meaning = load_embedder(MULTILINGUAL).embed([phrase])[0] if self.can_see else None
+        wordings = [terms]
+        if meaning is not None and not names and (is_loose or not mentioned):
+            names = _names_meant(meaning, _SAME_LOOSE_MEANING if is_loose else _SAME_MEANING)
+            wordings += [(Term("", names),)] if names else []
+
+        def by_words(label: str) -> float:
+            own = terms_of(label)
+            shared = max(overlap(wording, own) for wording in wordings)
+            # To the embedder a bedroom is much like a bathroom, and room 12 like room 21.
+            if not all(term in own for term in terms if term.words.isdigit()):
+                return 0.0
+            if meaning is None or (names and names_in(own)):
+                return shared
+            alike = (float(meaning @ self._meanings[label]) - 0.45) / 0.5
+            return max(shared, min(alike, _MOST_BY_MEANING))
+
+        words, labels = zip(
+            *(
+                max((weight * by_words(label), label) for label, weight in labels.items())
+                for labels in self._labels
+            ),
+            strict=True,
+        )
+        if not self.can_see:
+            sight = [_LEAST_BY_SIGHT] * len(words)
+        else:
+            sight = self._look_for_names(names) if names else self._look_for(phrase, mentioned)
+        return Fit(np.array(words), np.array(sight), labels, names)
+
+    def _look_for_names(self, names: frozenset[str]) -> list[float]:
+        known = vocabulary()
+        rooms, things = names.intersection(known.rooms), names.intersection(known.things)
+        found = []
+        for views, shares in zip(self._views, self._rooms, strict=True):
+            seen = [_strongest(known.log_odds(views, known.vectors[t], things)) for t in things]
+            odds = [min(each, _SURE_THING_ODDS) + _THING_OFFSET for each in seen]
+            if rooms:
+                share = min(sum(shares[room] for room in rooms), _SURE_ROOM_SHARE)
+                odds.append(_ROOM_SLOPE * logit(share) + _ROOM_OFFSET)
+            found.append(max(odds))
+        return found
+
+    def _look_for(self, phrase: str, mentioned: frozenset[str]) -> list[float]:
+        """A red sofa has no rival in "a sofa"."""
+        (vector,) = embed_phrases([phrase if phrase.endswith("s") else f"a {phrase}"])
+        odds = (vocabulary().log_odds(views, vector, mentioned) for views in self._views)
+        return [_strongest(each) + _PHRASE_OFFSET for each in odds]
+
+
+def _strongest(log_odds: Vectors) -> float:
+    """What is near fills several windows, and a mistake seldom does."""
+    return float(np.sort(log_odds, axis=None)[-3:].mean())
+
+
+@cache
+def _phrase_meanings() -> Vectors:
+    return embed_cached(load_embedder(MULTILINGUAL), list(names_by_phrase()))
+
+
+def _names_meant(meaning: Vectors, least: float) -> frozenset[str]:
+    alike = _phrase_meanings() @ meaning
+    return list(names_by_phrase().values())[alike.argmax()] if alike.max() >= least else frozenset()

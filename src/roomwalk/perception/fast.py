@@ -1,0 +1,150 @@
+"""Fast perception: one view for each sector, embedded by SigLIP and scored against a vocabulary.
+
+It chooses among names and writes no free text, and it leaves out what it is unsure of.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from roomwalk.data.formats.perceived import (
+    EMBEDDINGS,
+    Findings,
+    FoundObject,
+    read_embeddings,
+    write_embeddings,
+)
+from roomwalk.errors import InputError
+from roomwalk.perception.camera import Camera
+from roomwalk.perception.captions import sentence
+from roomwalk.perception.photos import Pixels
+from roomwalk.perception.settings import PerceptionSettings
+from roomwalk.perception.sphere import cut_view, read_sphere
+from roomwalk.perception.tours.tour import Viewpoint
+from roomwalk.perception.vocabulary import EMPTY_ROOM, SIGLIP, Vectors, bare, vocabulary
+from roomwalk.storage import fingerprint
+from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of
+from roomwalk.world.graph import Link
+from roomwalk.world.observation import Panorama, Rotation
+
+if TYPE_CHECKING:
+    from roomwalk.perception.models.siglip import ImageTower
+
+VIEW_SIZE = 224
+# Wide enough to show what kind of room it is, and tilted towards the furniture.
+CAMERAS = [Camera(k * SECTOR_WIDTH, -12, VIEW_SIZE, VIEW_SIZE, 72) for k in range(SECTOR_COUNT)]
+# A view cut from a finer sphere would be aliased.
+SPHERE_WIDTH = 1280
+
+_SURE_OF_THING = 0.9
+_SURE_OF_ROOM = 0.5
+_SURE_OF_ANOTHER_ROOM = 0.85
+_THINGS_IN_CAPTION = 4
+_THINGS_IN_SUMMARY = 6
+_LONGEST_QUOTE = 80
+
+
+@dataclass(frozen=True)
+class Description:
+    """Of a place or of one view. Confidences are from 0 to 1, and the surest thing is first."""
+
+    room: str
+    room_confidence: float | None
+    things: Mapping[str, float]
+
+    def phrase(self, most_things: int = _THINGS_IN_CAPTION) -> str:
+        names = list(self.things)[:most_things]
+        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        return " with ".join(filter(None, [self.room, listed]))
+
+    def summary(self, title: str = "") -> str:
+        return sentence(_after(title, self.phrase(_THINGS_IN_SUMMARY)))
+
+
+@cache
+def image_tower(device: str) -> "ImageTower":
+    from roomwalk.perception.models.siglip import ImageTower
+
+    return ImageTower(SIGLIP, device)
+
+
+def describe_views(views: Vectors) -> tuple[Description, list[Description]]:
+    """The place, and each of its views."""
+    known = vocabulary()
+    room, confidence = max(known.rooms_of_place(views).items(), key=lambda each: each[1])
+    things = known.things_by_view(views)
+    is_sure = confidence >= _SURE_OF_ROOM
+    place = Description(room * is_sure, confidence if is_sure else None, _sure(things.max(axis=0)))
+    described = []
+    for rooms, in_view in zip(known.rooms_by_view(views), things, strict=True):
+        room, confidence = known.rooms[rooms.argmax()], float(rooms.max())
+        least = _SURE_OF_ROOM if room == place.room else _SURE_OF_ANOTHER_ROOM
+        is_sure = confidence >= least and (room != EMPTY_ROOM or room == place.room)
+        described.append(
+            Description(room * is_sure, confidence if is_sure else None, _sure(in_view))
+        )
+    return place, described
+
+
+def perceive_viewpoint(
+    viewpoint: Viewpoint,
+    links: Mapping[str, Link],
+    picture: Path,
+    root: Path,
+    settings: PerceptionSettings,
+) -> Findings:
+    """The embeddings are kept under `root`: for commands, and so that none is made twice."""
+    made_from = fingerprint(repr((viewpoint.rotation, CAMERAS)), SIGLIP)
+    file = root / EMBEDDINGS / picture.parent.name / f"{picture.stem}-{made_from}.safetensors"
+    try:
+        embeddings = read_embeddings(file)
+    except InputError:
+        views = _cut_views(read_sphere(Panorama((picture,))), viewpoint.rotation)
+        write_embeddings(file, image_tower(settings.device).embed(views))
+        embeddings = read_embeddings(file)
+    place, sectors = describe_views(embeddings)
+    phrases = [each.phrase() for each in sectors]
+    captions = list(map(sentence, phrases))
+    for info in viewpoint.info:
+        captions[sector_of(viewpoint.heading_of(info.yaw))] += f' Marked "{_short(info.text)}".'
+    return Findings(
+        summary=place.summary(viewpoint.title),
+        sectors=[caption.strip() for caption in captions],
+        views=[],
+        objects=[
+            FoundObject(bare(name), camera.heading, confidence=confidence)
+            for camera, sector in zip(CAMERAS, sectors, strict=True)
+            for name, confidence in sector.things.items()
+        ],
+        link_captions={
+            end: _after(viewpoint.links[end].text, phrases[sector_of(link.heading)])
+            for end, link in links.items()
+        },
+        room=bare(place.room),
+        room_confidence=place.room_confidence and round(place.room_confidence, 2),
+        embeddings=file.relative_to(root).as_posix(),
+    )
+
+
+def _cut_views(sphere: Pixels, rotation: Rotation) -> Sequence[Pixels]:
+    small = cv2.resize(sphere, (SPHERE_WIDTH, SPHERE_WIDTH // 2), interpolation=cv2.INTER_AREA)
+    return [cut_view(np.asarray(small, np.uint8), rotation, camera) for camera in CAMERAS]
+
+
+def _sure(confidences: Vectors) -> dict[str, float]:
+    surest = np.argsort(-confidences, kind="stable")[: (confidences >= _SURE_OF_THING).sum()]
+    return {vocabulary().things[at]: round(float(confidences[at]), 2) for at in surest}
+
+
+def _after(label: str, phrase: str) -> str:
+    return ": ".join(filter(None, [_short(label), phrase]))
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"

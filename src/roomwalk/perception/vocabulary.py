@@ -1,0 +1,108 @@
+"""The rooms and things that fast perception knows, and how sure a view's embeddings make it.
+
+Their text embeddings are shipped, so that `perceive` needs only SigLIP's image tower. Running this
+module writes them again.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+from scipy.special import logsumexp, softmax
+
+from roomwalk.data.formats.files import read_yaml
+
+if TYPE_CHECKING:
+    from roomwalk.perception.models.siglip import TextTower
+
+Vectors = NDArray[np.float32]
+
+SIGLIP = "google/siglip-base-patch16-224"
+EMPTY_ROOM = "an empty room"
+
+_LISTS = Path(__file__).with_suffix(".yaml")
+_EMBEDDINGS = Path(__file__).with_suffix(".safetensors")
+_LOGIT_SCALE = 117.33  # SigLIP's own.
+# These two fit any view of a room a little, and would otherwise hide what stands in it.
+_HANDICAPS = {"a room": 1.5, "a corner of a room": 1.5}
+_SIGN_WEIGHT = 0.4
+_SHARE_THAT_A_SIGN_NEEDS = 0.15
+
+
+class Vocabulary:
+    """`views` are a place's embeddings: view, then window (the first is the whole), then vector."""
+
+    def __init__(self) -> None:
+        lists, vectors = _read_lists(), load_file(_EMBEDDINGS)
+        self.rooms, self.things = list(lists["rooms"]), list(lists["things"])
+        self.other_words: dict[str, list[str]] = lists["rooms"] | lists["things"]
+        self.signs: dict[str, list[str]] = lists["signs"]
+        self.vectors = {name: vector.astype(np.float32) for name, vector in vectors.items()}
+        self._rivals = [*self.things, *lists["backgrounds"]]
+
+    def logits(self, views: Vectors, names: Sequence[str]) -> Vectors:
+        vectors = np.stack([self.vectors[name] for name in names])
+        handicaps = np.array([_HANDICAPS.get(name, 0) for name in names], np.float32)
+        return np.asarray(_LOGIT_SCALE * (views @ vectors.T) - handicaps)
+
+    def log_odds(self, views: Vectors, vector: Vectors, ignoring: Collection[str]) -> Vectors:
+        """For each window: that it shows what `vector` stands for, and no other known thing."""
+        rivals = self.logits(views, [name for name in self._rivals if name not in ignoring])
+        return np.asarray(_LOGIT_SCALE * (views @ vector) - logsumexp(rivals, axis=-1))
+
+    def things_by_view(self, views: Vectors) -> Vectors:
+        """A thing's share among all things, in the two windows that show it best."""
+        shares = softmax(self.logits(views, self._rivals), axis=-1)[..., : len(self.things)]
+        return np.asarray(np.sort(shares, axis=1)[:, -2:].mean(axis=1))
+
+    def rooms_by_view(self, views: Vectors) -> Vectors:
+        return np.asarray(softmax(self.logits(views[:, 0], self.rooms), axis=-1))
+
+    def rooms_of_place(self, views: Vectors) -> dict[str, float]:
+        """An open-plan place may be several rooms at once, so these need not add up to 1."""
+        shares = dict(zip(self.rooms, self.rooms_by_view(views).mean(axis=0).tolist(), strict=True))
+        things = dict(
+            zip(self.things, self.things_by_view(views).max(axis=0).tolist(), strict=True)
+        )
+        # Any bare wall looks like an empty room, so a few such views do not count against a type.
+        informative = 1 - min(shares[EMPTY_ROOM], 0.3)
+        rooms = {room: share / informative for room, share in shares.items()}
+        for room, signs in self.signs.items():
+            weight = _SIGN_WEIGHT * min(1, rooms[room] / _SHARE_THAT_A_SIGN_NEEDS)
+            rooms[room] += (1 - rooms[room]) * weight * max(things[sign] for sign in signs)
+        return rooms | {EMPTY_ROOM: shares[EMPTY_ROOM]}
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
+
+
+def bare(name: str) -> str:
+    return name.removeprefix("a ").removeprefix("an ")
+
+
+def embed_phrases(phrases: Sequence[str]) -> Vectors:
+    return text_tower().embed([f"a photo of {phrase}." for phrase in phrases])
+
+
+@cache
+def text_tower() -> "TextTower":
+    from roomwalk.perception.models.siglip import TextTower
+
+    return TextTower(SIGLIP)
+
+
+def _read_lists() -> Any:
+    return read_yaml(_LISTS)
+
+
+if __name__ == "__main__":
+    lists = _read_lists()
+    names = [*lists["rooms"], *lists["things"], *lists["backgrounds"]]
+    embedded = dict(zip(names, embed_phrases(names).astype(np.float16), strict=True))
+    save_file(embedded, _EMBEDDINGS, {"model": SIGLIP})
