@@ -343,6 +343,12 @@ def test_what_cannot_be_read_is_named(name, text, cause, tmp_path):
             read_tour(source)
 
 
+def test_a_page_that_shows_one_of_many_photos_leaves_them_all_to_be_linked(site):
+    folder = site({"img/index.html": page("viewer('v', {panorama: 'den.png'})")}) / "img"
+    assert {"den.png", "hall.png"} < read_tour(folder).viewpoints.keys()
+    assert list(read_tour(folder / "index.html").viewpoints) == ["den"]
+
+
 def test_a_folder_of_two_tours_names_both(site):
     other = pannellum('panorama: "img/turned.png"').replace("den.png", "strip.png")
     folder = site({"a.js": f"a = {pannellum(PHOTO)}", "b.js": f"b = {other}"})

@@ -57,9 +57,13 @@ def read_tour(path: Path) -> Tour:
     return _finished(_read_folder(path, path) if path.is_dir() else _read_file(path))
 
 
+def _is_own(tour: Tour) -> bool:
+    return any(each.lower() in YAML_SUFFIXES for each in tour.file.suffixes)
+
+
 def _finished(found: Tour) -> Tour:
     tour = without_dead_links(found)
-    is_own = bool({each.lower() for each in tour.file.suffixes} & set(YAML_SUFFIXES))
+    is_own = _is_own(tour)
     has_positions = any(each.position for each in tour.viewpoints.values())
     if len(tour.viewpoints) > 1 and not tour.has_links and not has_positions and not is_own:
         return replace(tour, needs_links=True)
@@ -92,6 +96,8 @@ def _read_file(path: Path) -> Tour:
         while path.suffix.lower() in SCRIPT_SUFFIXES and root.name.lower() in _SCRIPT_FOLDERS:
             root = root.parent
         tour = find_tour([path], None if suffixes & {".json", *YAML_SUFFIXES} else root, path)
+    if tour is None and not path.stat().st_size:
+        raise InputError(f"{path}: is empty. Save it or download it again.")
     if tour is None:
         raise InputError(f"{path}: {name_other_format(path) or f'is not a tour. {_WHAT_TO_GIVE}'}")
     return tour
@@ -101,20 +107,31 @@ def _read_folder(folder: Path, source: Path) -> Tour:
     scan = folder.parent if folder.name == SKYBOX_FOLDER else folder
     if (scan / SKYBOX_FOLDER).is_dir():
         return read_scan_folder(scan)
-    if tour := find_tour(files_to_search(folder), folder, source):
+    tour = find_tour(files_to_search(folder), folder, source)
+    if tour and tour.has_links:
         return tour
-    photos, cause = photo_folder.read_photo_folder(folder), name_other_format(folder)
+    photos = photo_folder.read_photo_folder(folder)
+    if tour:
+        # A page that shows one of many photos is no tour of them.
+        return (
+            photos
+            if photo_folder.count_panoramas(photos) > len(tour.viewpoints) and not _is_own(tour)
+            else tour
+        )
+    cause = name_other_format(folder)
     if not photos.viewpoints and not cause:
         inner = (
             each for each in sorted(folder.iterdir()) if each.is_dir() and not each.is_symlink()
         )
-        albums = list(filter(photo_folder.has_panorama, map(photo_folder.read_photo_folder, inner)))
+        albums = list(
+            filter(photo_folder.count_panoramas, map(photo_folder.read_photo_folder, inner))
+        )
         if len(albums) > 1:
             raise InputError(
                 f"{folder}: has 360° photos in several folders. Give one, such as {albums[0].file}."
             )
         photos = albums[0] if albums else photos
-    if cause and not photo_folder.has_panorama(photos):
+    if cause and not photo_folder.count_panoramas(photos):
         raise InputError(f"{folder}: {cause}")
     if not photos.viewpoints:
         raise InputError(f"{folder}: holds no 360° photo and no tour. {_WHAT_TO_GIVE}")

@@ -16,7 +16,7 @@ from roomwalk.perception.tours.photo_sphere_viewer import find_photo_sphere_view
 from roomwalk.perception.tours.scripts import MOST_BYTES, PAGE_SUFFIXES, SCRIPT_SUFFIXES, Document
 from roomwalk.perception.tours.short_yaml import read_short_yaml
 from roomwalk.perception.tours.site import Site
-from roomwalk.perception.tours.tour import Tour, file_safe
+from roomwalk.perception.tours.tour import Tour, Viewpoint, file_safe
 
 YAML_SUFFIXES = (".yaml", ".yml")
 TOUR_SUFFIXES = (*PAGE_SUFFIXES, ".json", *SCRIPT_SUFFIXES, ".xml", *YAML_SUFFIXES)
@@ -190,7 +190,8 @@ def _choose(found: list[Tour], source: Path) -> Tour:
 
 def _joined_pages(found: list[Tour], source: Path) -> Tour:
     """A site with a page for each panorama, whose hotspots open one another."""
-    viewpoints, name_of = {}, {}
+    viewpoints: dict[str, Viewpoint] = {}
+    name_of = {}
     for tour in found:
         ((name, viewpoint),) = tour.viewpoints.items()
         if name in viewpoints and viewpoints[name].panorama != viewpoint.panorama:

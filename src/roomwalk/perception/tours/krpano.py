@@ -86,12 +86,9 @@ class _Reader:
             )
         if not places:
             return None
-        start = self._settings.get("startscene", "")
-        start = (
-            start
-            if start.lower() in self._scenes
-            else self._scene_in(self._settings.get("onstart", ""))
-        )
+        given = self._settings.get("startscene", "")
+        is_scene = given.lower() in self._scenes or given.isdecimal()
+        start = self._name(given) if is_scene else self._scene_in(self._settings.get("onstart", ""))
         tour = make_tour(site, site.title, places, None if start in flat else start).without(flat)
         notes = [f"Scene {name!r} is dropped: it is no panorama." for name in flat]
         return replace(tour, notes=(*tour.notes, *notes))
@@ -169,7 +166,8 @@ class _Reader:
         return f"{os.path.relpath(file.parent, self._site.file.parent)}/{url}"
 
     def _styled(self, element: Element) -> _Attributes:
-        own, merged = _attributes(element), {}
+        own = _attributes(element)
+        merged: _Attributes = {}
         for style in own.get("style", "").lower().split("|"):
             merged |= self._styles.get(style.strip(), {})
         return merged | own
@@ -358,9 +356,8 @@ def _parse(file: Path) -> Element:
         raise InputError(
             f"{file}: is an encrypted krpano file. Give the tour as it was before it was protected."
         )
-    parser = partial(etree.XMLParser, resolve_entities=False, no_network=True, load_dtd=False)
     try:
-        root = etree.fromstring(text.encode(), parser())
+        root = _tree(text, recover=False)
     except etree.XMLSyntaxError as error:
         problem = InputError(
             f"{file}, line {error.lineno}: is cut short, or is not XML. Mend that line."
@@ -371,12 +368,19 @@ def _parse(file: Path) -> Element:
         text = re.sub(r"(?s)<!--.*?-->", "", text)
         text = re.sub(r'(?<=\w=)"[^"]*"', lambda value: value[0].replace("<", "&lt;"), text)
         text = re.sub(r"&(?!(amp|lt|gt|quot|apos|#\w+);)", "&amp;", text)
-        root = etree.fromstring(text.encode(), parser(recover=True))
+        root = _tree(text, recover=True)
         if root is None or len(root.findall(".//scene")) < len(re.findall(r"<scene\s", text)):
             raise problem from None
     for element in root.iter(etree.Element):
         element.tag = etree.QName(element).localname.lower() if ":" not in element.tag else "other"
     return root
+
+
+def _tree(text: str, recover: bool) -> Element:
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, load_dtd=False, recover=recover
+    )
+    return etree.fromstring(text.encode(), parser)
 
 
 def _attributes(element: Element) -> _Attributes:

@@ -82,7 +82,7 @@ def _viewpoint(site: Site, scene: _Scene, folder: str) -> Viewpoint:
         ]
         strip = site.existing(f"{folder}/{scene.id}/preview.jpg")
         return Viewpoint(
-            from_levels(site, levels, True, strip and cube_sheet(strip, _PREVIEW_FACES))
+            from_levels(site, levels, True, cube_sheet(strip, _PREVIEW_FACES) if strip else None)
         )
 
     hotspots = []

@@ -119,7 +119,7 @@ def find_pannellum(document: Document) -> Iterator[Tour]:
     """Whole configs; failing those, tables of scenes that a script hands over; then one scene."""
     keys = _PICTURE_KEYS | set(_OWN_PICTURE_KEYS if document.mentions("pannellum") else ())
     configs, tables, singles = [], [], []
-    added = {each[0]: each[1] for each in document.calls("addScene") if _are(each, str, dict)}
+    added = {str(each[0]): each[1] for each in document.calls("addScene") if _are(each, str, dict)}
     for file, value in document.containers:
         if isinstance(scenes := _get(value, "scenes"), dict):
             scenes = {key: each for key, each in (scenes | added).items() if each is not None}
@@ -222,7 +222,8 @@ def _target(hotspot: _HotSpot, scenes: dict[str, _Options]) -> str | None:
 def _picture(site: Site, scene: _Options) -> Viewpoint:
     kind = scene.type.lower()
     photo = scene.panorama or (scene.own_picture if isinstance(scene.own_picture, str) else None)
-    cube, tags = None, PhotoTags()
+    cube: Panorama | None = None
+    tags = PhotoTags()
     if scene.multi_res and (kind == "multires" or not photo):
         cube = from_levels(site, _levels(scene, scene.multi_res), is_cube=True)
     elif scene.cube_map and any(scene.cube_map) and (kind == "cubemap" or not photo):

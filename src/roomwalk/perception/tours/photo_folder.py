@@ -27,6 +27,6 @@ def read_photo_folder(folder: Path) -> Tour:
     return Tour(folder, file_safe(folder.name), viewpoints, title=folder.name, needs_links=True)
 
 
-def has_panorama(photos: Tour) -> bool:
+def count_panoramas(photos: Tour) -> int:
     tags = (read_tags(photos.file / name) for name in photos.viewpoints)
-    return any(each.coverage or (each.size and is_whole_sphere(*each.size)) for each in tags)
+    return sum(bool(each.coverage or (each.size and is_whole_sphere(*each.size))) for each in tags)

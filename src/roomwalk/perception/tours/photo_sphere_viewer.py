@@ -160,9 +160,9 @@ def find_photo_sphere_viewer(document: Document) -> Iterator[Tour]:
         tables = [(file, [value | {"id": _name_of(value["panorama"])}]) for file, value in viewers]
     for file, listed in tables:
         check_size(file, len(listed))
-        nodes = {str(each["id"]): each for each in listed}
-        checked_nodes = checked(file, nodes, TypeAdapter(dict[str, _Node]), _EXPECTED)
-        start = next((str(each) for each in starts if str(each) in nodes), None)
+        by_id = {str(each["id"]): each for each in listed}
+        checked_nodes = checked(file, by_id, TypeAdapter(dict[str, _Node]), _EXPECTED)
+        start = next((str(each) for each in starts if str(each) in by_id), None)
         yield _read(document, document.site(file), list(checked_nodes.values()), start)
 
 

@@ -36,12 +36,11 @@ class Level:
 
 
 def photo_panorama(path: Path, tags: PhotoTags, rotation: Floats) -> Panorama:
-    values = (path,), "equirectangular", as_rotation(rotation), tags.coverage
-    return (
-        PackedPanorama(*values, Packing(cylindrical=True))
-        if tags.cylindrical
-        else Panorama(*values)
-    )
+    plain = Panorama((path,), rotation=as_rotation(rotation), coverage=tags.coverage)
+    if tags.cylindrical:
+        packing = Packing(cylindrical=True)
+        return PackedPanorama(plain.files, plain.layout, plain.rotation, plain.coverage, packing)
+    return plain
 
 
 def viewed_tags(path: Path) -> PhotoTags:
@@ -78,8 +77,8 @@ def from_levels(
         return [level.url(face, *cell) for face in (FACES if is_cube else [""]) for cell in cells]
 
     def panorama(level: Level, files: Sequence[Path | None]) -> PackedPanorama:
-        layout = "skybox" if is_cube else "equirectangular"
-        return PackedPanorama(tuple(files), layout, packing=Packing(tiling=level.tiling))
+        flat = PackedPanorama(tuple(files), packing=Packing(tiling=level.tiling))
+        return replace(flat, layout="skybox") if is_cube else flat
 
     usable = sorted(filter(_is_within_limits, levels), key=cost)
     partial = []
