@@ -108,16 +108,12 @@ def _read_folder(folder: Path, source: Path) -> Tour:
     if (scan / SKYBOX_FOLDER).is_dir():
         return read_scan_folder(scan)
     tour = find_tour(files_to_search(folder), folder, source)
-    if tour and tour.has_links:
+    if tour and (len(tour.viewpoints) > 1 or _is_own(tour)):
         return tour
     photos = photo_folder.read_photo_folder(folder)
     if tour:
         # A page that shows one of many photos is no tour of them.
-        return (
-            photos
-            if photo_folder.count_panoramas(photos) > len(tour.viewpoints) and not _is_own(tour)
-            else tour
-        )
+        return photos if photo_folder.count_panoramas(photos) > 1 else tour
     cause = name_other_format(folder)
     if not photos.viewpoints and not cause:
         inner = (

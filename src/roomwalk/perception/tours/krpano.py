@@ -372,7 +372,9 @@ def _parse(file: Path) -> Element:
         if root is None or len(root.findall(".//scene")) < len(re.findall(r"<scene\s", text)):
             raise problem from None
     for element in root.iter(etree.Element):
-        element.tag = etree.QName(element).localname.lower() if ":" not in element.tag else "other"
+        element.tag = (
+            etree.QName(element).localname.lower() if ":" not in str(element.tag) else "other"
+        )
     return root
 
 
