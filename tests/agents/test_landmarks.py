@@ -67,6 +67,19 @@ def test_a_title_and_a_perceived_room_lead():
     assert str(Describer("Go.").place(seen)) == '"Ann\'s" office with bed'
 
 
+@pytest.mark.parametrize(
+    ("instruction", "expected"),
+    [
+        ("Take me to the upstairs bathroom.", False),
+        ("Go to the den and turn off the lamp on the left.", False),
+        ("Exit the bedroom and stop by the desk.", True),
+        ("Take a sharp left.", True),
+    ],
+)
+def test_directions_are_told_from_goals(instruction, expected):
+    assert RouteMatcher(instruction).gives_directions == expected
+
+
 def test_each_clause_goes_with_the_move_that_fits_it(flat):
     building = DataFolder(flat).building("flat")
     right, left = (list(building.observe_along(path, 0)) for path in ("abdec", "abce"))

@@ -109,4 +109,4 @@ def test_tina_loads_its_answerer_when_the_first_picture_comes(building, monkeypa
     ahead = replace(seen, frames=(Frame(b""),))
     for _ in range(2):
         answers = agent.decide(ahead).notes.answers
-    assert (len(loaded), answers["d"]) == (1, ["yes"])
+    assert (len(loaded), answers) == (1, {"a": ["unknown"], "d": ["yes"], "c": ["unknown"]})

@@ -1,6 +1,7 @@
 """`guided`: the scout walks, and the planner is asked where the scout is unsure."""
 
 import math
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -8,18 +9,21 @@ from roomwalk.agents.base import Briefing, Decision, Notes, Prepared, Supplies
 from roomwalk.agents.conversation import Choice, InvalidReply
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.planner_prompt import LookSettings, PlannerPrompt
-from roomwalk.agents.scout import Scout, ScoutSettings, act_name
-from roomwalk.scout.acts import Act
+from roomwalk.agents.route_matching import RouteMatcher
+from roomwalk.agents.scout import Scout, ScoutSettings, act_name, by_name
+from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.policy import choose
 from roomwalk.world.observation import Observation
 
+_CHANCE_OF_STAYING = 0.01
+"""Where the scout did not propose it. Only a much trusted model can then insist."""
 _NO_ADVICE = "The model named no valid option, so the scout chose alone."
 
 
 class GuidedSettings(ScoutSettings, LookSettings):
     ask_below: float = Field(default=0.34, ge=0, le=1)
-    """Ask when the scout's best option is less likely than this: 0 never, 1 always."""
+    """Ask when the scout's best option is less likely than this: 0 never, 1 always.
+    With a known map, where one call serves the episode, it asks below twice this."""
     shortlist: int = Field(default=5, ge=2)
     """How many of the scout's best options the model is shown, besides stopping."""
     llm_weight: float = Field(default=1.0, ge=0, le=50)
@@ -44,9 +48,10 @@ class Guided(Scout):
     def __init__(self, briefing: Briefing, settings: GuidedSettings, model: ScoutModel) -> None:
         super().__init__(briefing, settings, model)
         self._prompt = PlannerPrompt(briefing, settings)
+        self._destination: str | None = None
 
     def decide(self, observation: Observation) -> Decision:
-        self._prompt.history.arrive(observation)
+        self._prompt.history.arrive(self._with_room(observation))
         decision = super().decide(observation)
         self._prompt.history.leave(decision.route)
         return decision
@@ -63,16 +68,65 @@ class Guided(Scout):
         # In the order of finding, so that the order does not give the scout's ranking away.
         acts = {act_name(each, here): each for each in possible if each in best}
         try:
-            choice = self._prompt.choose_step(observation, list(acts), steps_left, notes)
+            choice = self._prompt.choose_step(
+                self._with_room(observation), list(acts), steps_left, notes
+            )
         except InvalidReply:
             notes.warnings.append(_NO_ADVICE)
             return act
         acts[FINISHED] = stop
         opinion = {acts[name]: each for name, each in _opinion(choice).items()}
         weighed = weigh_in(chances, opinion, self.settings.llm_weight)
-        final = choose(self._walker.tree, here, weighed, steps_left == 1)
-        _record(notes, choice, act_name(act, here), act_name(final, here))
+        final = self._walker.choose(weighed, must_stop=steps_left == 1)
+        notes.advice = by_name(opinion, here)
+        _record(notes, choice, acts[choice.option] == final, final == act)
         return final
+
+    def _reconsider_routes(
+        self, observation: Observation, routes: list[Route], notes: Notes
+    ) -> Route:
+        here = observation.viewpoint
+        by_end = {(here, *each.viewpoints)[-1]: each for each in reversed(routes)}
+        if self._destination in by_end:  # The walk was held up, which changes nobody's mind.
+            return by_end[self._destination]
+        if len(routes) < 2 or self._is_sure(routes[0].chance / 2):
+            return routes[0]
+        walks = []
+        # By length, so that the order does not give the scout's ranking away.
+        for route in sorted(
+            by_end.values(), key=lambda each: (len(each.viewpoints), each.viewpoints)
+        ):
+            walk = self._prompt.history.map.walk(observation, route.viewpoints)
+            if route.viewpoints and len(walk) > len(route.viewpoints):
+                walks.append([self._with_room(each) for each in walk])
+        with_turns = RouteMatcher(self.instruction).gives_directions
+        try:
+            choice = self._prompt.choose_route(
+                self._with_room(observation), walks, notes, with_turns=with_turns, others={}
+            )
+        except InvalidReply:
+            notes.warnings.append(_NO_ADVICE)
+            return routes[0]
+
+        def stop_at(option: str) -> Act:
+            return Act(here if option == FINISHED else option, stop=True)
+
+        by_end.setdefault(here, Route((), _CHANCE_OF_STAYING))
+        opinion = {stop_at(option): each for option, each in _opinion(choice).items()}
+        chances = {stop_at(end): each.chance + 1e-9 for end, each in by_end.items()}
+        weighed = weigh_in(chances, opinion, self.settings.llm_weight)
+        final = max(weighed, key=weighed.__getitem__)
+        self._destination, notes.advice = final.viewpoint, by_name(opinion, here)
+        _record(
+            notes, choice, stop_at(choice.option) == final, by_end[final.viewpoint] == routes[0]
+        )
+        return by_end[final.viewpoint]
+
+    def _with_room(self, observation: Observation) -> Observation:
+        """The scout has learned to tell types of room, which a count of words does less well."""
+        return replace(
+            observation, room=observation.room or self._walker.model.room_of(observation)
+        )
 
     def _is_sure(self, chance: float) -> bool:
         return self.settings.ask_below < 1 and chance >= self.settings.ask_below
@@ -82,11 +136,10 @@ def _opinion(choice: Choice) -> dict[str, float]:
     return choice.probabilities or {choice.option: 1.0}
 
 
-def _record(notes: Notes, choice: Choice, scouts: str, final: str) -> None:
+def _record(notes: Notes, choice: Choice, model_wanted_it: bool, scout_wanted_it: bool) -> None:
     """Who decided. A thought that was overruled must not pass for the reason."""
-    notes.advice = {name: float(f"{each:.4g}") for name, each in _opinion(choice).items()}
-    if final == choice.option:
-        notes.thought, notes.decided_by = choice.thought, "both" if final == scouts else "llm"
+    if model_wanted_it:
+        notes.thought, notes.decided_by = choice.thought, "both" if scout_wanted_it else "llm"
         return
     wanted = "to stop" if choice.option == FINISHED else f"option {choice.labels[choice.option]}"
     notes.thought = f"The model chose {wanted}, and the scout overruled it."

@@ -26,7 +26,8 @@ def _synonyms(text: str) -> dict[str, str]:
 _ROOMS = _synonyms("""
     bathroom/restroom/washroom/powder room/toilet room/bath room, bedroom/bed room, kitchen,
     living room/livingroom/family room/sitting room/lounge/living area/sitting area/living space,
-    dining room/dining area/dinning room/restaurant, hallway/hall/corridor, closet/wardrobe,
+    dining room/dining area/dinning room/restaurant, hallway/hall/corridor, landing,
+    closet/wardrobe/dressing room,
     entryway/foyer/lobby/entrance hall/entry way, office/study, library, garage, pantry, attic,
     laundry room/utility room/laundry, gym/exercise room/workout room, theater/theatre/cinema,
     game room/games room, meeting room/conference room, classroom, workshop, cellar, basement,
@@ -145,8 +146,11 @@ class Describer:
 
     def room(self, observation: Observation) -> str:
         """Nothing, where a few stray views are all that name one."""
-        if observation.room:
-            return observation.room
+        # A summary such as "study, with a desk" says where it is; "a study, a hall" does not.
+        opening = observation.summary.partition(",")[0]
+        named = [each.kind for each in mentions(opening) if is_room(each.kind)]
+        if observation.room or (named and len(opening.split()) <= 2 and opening[:2] != "a "):
+            return observation.room or named[0]
         seen = self.seen_around(observation)
         return next(iter(_rooms(seen, least=max(1, seen.total() / 15))), "")
 

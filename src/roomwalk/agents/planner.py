@@ -85,13 +85,18 @@ class Planner(Agent):
         if self.known_map and self.settings.routes and self._steps_left == self.max_steps:
             matcher = RouteMatcher(self.instruction)
             choice = self._prompt.choose_route(
-                matcher.propose(self._history.map, observation, self.settings.routes),
                 observation,
+                matcher.propose(self._history.map, observation, self.settings.routes),
                 notes,
                 with_turns=matcher.gives_directions,
                 others=_OTHER_ANSWERS,
             )
-            notes.thought, notes.probabilities = choice.thought, choice.probabilities
+            notes.thought = choice.thought
+            notes.probabilities = {
+                end if end == FINISHED else f"{FINISHED} at {end}": chance
+                for end, chance in choice.probabilities.items()
+                if end not in _OTHER_ANSWERS
+            }
             if choice.option == _NO_SUCH_PLACE:
                 notes.answer = f"There seems to be no such place here. {choice.thought}".strip()
                 return Decision(stop=True, notes=notes, end="not_found")

@@ -13,7 +13,7 @@ from roomwalk.agents.templates import PromptSettings
 from roomwalk.agents.wording import STEP_METRES, metres, rise, side_phrase, slope
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
-from roomwalk.perception.looking import candidate_view
+from roomwalk.perception.looking import candidate_view, is_in_view
 from roomwalk.world.geometry import SECTOR_NAMES
 from roomwalk.world.observation import Candidate, Observation
 from roomwalk.world.place_map import PlaceMap, ways_along
@@ -34,9 +34,11 @@ class LookSettings(PromptSettings):
 
     def pictures(self, observation: Observation, options: Mapping[str, str]) -> dict[str, bytes]:
         """By label, the view toward each option that is a neighbour in sight, if `look` is set."""
-        if not (self.look and observation.has_pictures):
-            return {}
-        ways = {w.id: w for w in observation.candidates if observation.sectors[w.sector].seen}
+        ways = {
+            way.id: way
+            for way in observation.candidates
+            if self.look and is_in_view(observation, way)
+        }
         return {
             label: candidate_view(observation, ways[option])
             for label, option in options.items()
@@ -86,8 +88,8 @@ class PlannerPrompt:
 
     def choose_route(
         self,
-        walks: Sequence[Sequence[Observation]],
         observation: Observation,
+        walks: Sequence[Sequence[Observation]],
         notes: Notes,
         *,
         with_turns: bool,
@@ -96,7 +98,9 @@ class PlannerPrompt:
         """Among whole walks on a known map, each named by its end, and `others` by their texts."""
         texts = {walk[-1].viewpoint: self._walk(walk, with_turns) for walk in walks} | {**others}
         labelled = lettered(texts)
-        notes.labels = {option: label for label, option in labelled.items()}
+        notes.labels = {
+            _STOP_AT + end: label for label, end in labelled.items() if end not in others
+        }
         places = self.history.map.observations.values()
         pictures: dict[str, bytes] = {}
         for label, walk in zip(labelled, walks, strict=False):

@@ -25,6 +25,10 @@ _TURN = re.compile(
 _CLIMB = re.compile(
     r"\b(up|down)(?:stairs|(?: \w+){0,4} (?:stair|step|flight))|\b(climb|[ad]e?scend)"
 )
+_ROUTE_WORD = re.compile(
+    r"\b(?:exit|leave|turn(?! o[nf])|pass(?:ed)?|past|through|cross|climb|continue|follow)\b"
+    r"|\b(?:walk|go|head) (?:up|down|out|along|around|across|between)\b"
+)
 _LEAVING = re.compile(r"\b(?:exit|leave|out of)\b")
 _SCORE = itemgetter(0)
 _MOST_ROUTES = 200
@@ -60,7 +64,7 @@ class RouteMatcher:
     @property
     def gives_directions(self) -> bool:
         """As against naming a goal, such as "find the sofa"."""
-        return len(self.clauses) > 2 or any(each.turn or each.climb for each in self.clauses)
+        return any(each.turn or _ROUTE_WORD.search(each.text.lower()) for each in self.clauses)
 
     def propose(self, known: PlaceMap, start: Observation, count: int) -> list[list[Observation]]:
         """The shortest walks to the `count` ends that fit best, no two together; nearest first."""
@@ -74,6 +78,10 @@ class RouteMatcher:
             fits = {end: self.match(known.walk(start, routes.to(end)))[0] for end in ends}
         else:
             fits = {end: self._goal_fit(known.observations[end]) for end in ends}
+            if climb := sum(each.climb for each in self.clauses):  # "The upstairs bathroom"
+                for end in ends[:_MOST_ROUTES]:
+                    ways = ways_along(known.walk(start, routes.to(end)))
+                    fits[end] += climb * sum(map(rise, ways)) > 1
         apart = _SAME_END_METRES if known.has_scale and len(ends) > count else 0
         best: list[str] = []
         for end in sorted(ends, key=lambda each: -fits[each]):

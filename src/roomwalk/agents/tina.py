@@ -21,7 +21,7 @@ from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
 from roomwalk.llm.server.providers import public_url
 from roomwalk.perception.answering import DEFAULT_ANSWERER, Answerer, load_answerer
-from roomwalk.perception.looking import candidate_view
+from roomwalk.perception.looking import candidate_view, is_in_view
 from roomwalk.settings import NotInIdentity
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 
@@ -166,12 +166,13 @@ class Tina(Agent):
         if not questions:
             return {}
         answers = {each.id: [UNANSWERED] * len(questions) for each in candidates}
-        seen = [way for way in candidates if way.caption or observation.sectors[way.sector].seen]
         if self._answerer and observation.has_pictures:
             return answers | {
-                each.id: self._answerer.answer(candidate_view(observation, each), questions)
-                for each in seen
+                way.id: self._answerer.answer(candidate_view(observation, way), questions)
+                for way in candidates
+                if is_in_view(observation, way)
             }
+        seen = [way for way in candidates if way.caption or observation.sectors[way.sector].seen]
         # Candidates in one sector share its text. A user's template may show only one view.
         views = list({(each.sector, each.caption): each for each in seen}.values())
         is_ours = self.llm.templates.is_built_in("tina_answers")
