@@ -147,6 +147,14 @@ def test_a_known_map_reaches_the_agents_that_use_one(tmp_path, monkeypatch):
     assert [row.marks for row in table.rows] == [["1 of 24"], ["known map", "1 of 24"]]
 
 
+def test_a_file_may_be_typed_in_any_case(tmp_path):
+    content = "Title:\nNotes: One.\nRows: [{Name: A, Agent: stay, Paper: {Val_Unseen: {SR: 2}}}]"
+    (file := tmp_path / "mine.yaml").write_text(content + "\nGrid: {Base URL: ['http://x/key']}")
+    found = Sweep.read(file, {"settings": {}}, ())
+    assert (found.title, found.notes) == ("mine", ["One."])
+    assert [(row.name, row.paper) for row in found.rows] == [("A", {"sr": 2})]
+
+
 def test_rows_are_found_in_the_folders_that_version_0_1_named(tmp_path):
     rows = MIXED.replace("  - {name: Floor, agent: stay}\n", "")
     (file := tmp_path / "mine.yaml").write_text(rows + "grid: {temperature: ['0,5'], seed: [3]}")

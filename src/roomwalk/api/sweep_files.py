@@ -8,12 +8,13 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from roomwalk.agents.navigator import AgentSpec, settings_of
 from roomwalk.agents.registry import find_agent
-from roomwalk.api.options import RunOptions, merge, parse_config
+from roomwalk.api.options import RunOptions, merge, parse_config, setting_key
 from roomwalk.api.selection import DEFAULT_SPLIT
+from roomwalk.data.formats.fields import folded
 from roomwalk.data.formats.files import checked, read_yaml
 from roomwalk.errors import InputError, suggest
 from roomwalk.storage import require_version
@@ -25,14 +26,28 @@ _FORMAT_VERSION = 1
 # These say which episodes a row is run on, and not what it does there.
 _SELECTING = {"split", "episodes", "buildings", "ids", "limit", "sample", "repeats"}
 # The first two head a table of their own. An address may hold a key.
-_UNNAMED = {"split", "episodes", "base_url", "base-url", "vqa_base_url"}
+_UNNAMED = {"split", "episodes", "base_url", "vqa_base_url"}
 
 _Figures = dict[
-    Literal["tl", "ne", "sr", "osr", "spl"], Annotated[float, Field(allow_inf_nan=False)]
+    Annotated[Literal["tl", "ne", "sr", "osr", "spl"], BeforeValidator(setting_key)],
+    Annotated[float, Field(allow_inf_nan=False)],
 ]
 
 
-class _Row(BaseModel):
+class _Typed(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_type(cls, given: object) -> object:
+        """Its own keys may be in any case, or left empty."""
+        if not isinstance(given, dict):
+            return given
+        own = {key: setting_key(key) for key in given if setting_key(key) in cls.model_fields}
+        if len(set(own.values())) < len(own):
+            raise ValueError("has a key twice, spelled in two ways")
+        return {own.get(k, k): v for k, v in given.items() if k not in own or v is not None}
+
+
+class _Row(_Typed):
     """Any other key is a flag or a setting, as in a config file."""
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
@@ -42,12 +57,12 @@ class _Row(BaseModel):
     """By split."""
 
 
-class _File(BaseModel):
+class _File(_Typed):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     format_version: int = _FORMAT_VERSION
     title: str = ""
-    notes: list[str] = []
+    notes: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
     base: dict[str, Any] = {}
     rows: list[_Row] = Field(default=[_Row()], min_length=1)
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
@@ -148,7 +163,9 @@ def _plan_row(
 ) -> PlannedRow:
     own = _own(file, row, point)
     named_by = point if row.name else (row.model_extra or {}) | point
-    parts = [f"{key}={value}" for key, value in named_by.items() if key not in _UNNAMED]
+    parts = [
+        f"{key}={value}" for key, value in named_by.items() if setting_key(key) not in _UNNAMED
+    ]
     name = ", ".join(filter(None, [row.name, *parts])) or "base"
     arguments = merge(merge(base, own), overrides)
     if arguments.get("sample") and arguments.get("seed", 0) != first_seed:
@@ -165,7 +182,12 @@ def _plan_row(
         and str(final.get(key, value)).lower() != str(value).lower()
     ]
     planned = PlannedRow(name, options, changes)
-    planned.paper = {str(key): each for key, each in row.paper.get(planned.split, {}).items()}
+    figures = {folded(split): each for split, each in row.paper.items()}
+    planned.paper = {str(key): each for key, each in figures.get(folded(planned.split), {}).items()}
+    if figures and not planned.paper:
+        log.info(
+            f"{name}: has the paper's figures for {', '.join(row.paper)}, not {planned.split}."
+        )
     return planned
 
 
