@@ -103,7 +103,7 @@ def test_a_map_needs_no_data_and_shows_its_text_as_it_is(flat, tmp_path):
     flat.rename(tmp_path / "gone")
     file = roomwalk.export(run, episode="1_0", out=tmp_path / "walk.svg")
     shown = set(ElementTree.parse(file).getroot().itertext())
-    caption = "Obedient (2 of 3), episode 1_0. Strayed later"
+    caption = "Obedient (2 of 3), episode 1_0 in flat. Strayed later"
     assert {f"“{text}”", caption, "Start", "Goal", "Reference"} <= shown
     pdf = roomwalk.export(run, episode="0_0", out=tmp_path / "walk.pdf").read_bytes()
     assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf

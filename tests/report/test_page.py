@@ -313,6 +313,23 @@ def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):
     )
     page.get_by_role("link", name="Overview").click()
     expect(page.locator(".notice")).to_contain_text("no goal")
+    page = visit(roomwalk.write_report(run, photos=0))
+    expect(page.locator(".step")).to_contain_text("This photo is left out")
+    assert len(json.loads((run.folder / "buildings.json").read_text())["plans"]["t"]["photos"]) == 2
+
+
+def test_an_invalid_reply_keeps_its_pruning_or_says_that_it_is_lost(visit, flat, tmp_path):
+    agent = {"agent": "navgpt", "model": FakeModel("Hm."), "settings": {"pruner": "frontal"}}
+    run = run_walks(flat, tmp_path / "run", ["Go."], **agent)
+    page = visit(run.folder / "report.html")
+    expect(page.locator(".mistake")).to_have_text("Step 1 got no valid reply.")
+    expect(page.locator(".sector.pruned")).to_have_count(3)
+    expect(page.locator(".step .notice")).to_have_count(0)
+    record = json.loads((file := run.folder / "episodes.jsonl").read_text())
+    record["steps"][0] |= {"sector_scores": [], "pruned_sectors": []}  # As version 0.1 wrote it.
+    file.write_text(json.dumps(record) + "\n")
+    page = visit(roomwalk.write_report(run))
+    expect(page.locator(".step .notice")).to_contain_text("lacks its pruning")
 
 
 def test_a_walk_through_a_building_that_was_only_partly_seen(visit, flat, tmp_path):

@@ -220,5 +220,6 @@ def _write_map(file: Path, source: _Source, records: Iterable[EpisodeRecord]) ->
         maps = BuildingMaps().redraw(source.data, visited, 0)
     failure = failure_kind(record)
     result = FAILURES[failure].title if failure else "Success" if record.metrics else ""
-    caption = f"{marked(source.title, source.marks)}, episode {record.instr_id}. {result}"
+    walker = marked(source.title, source.marks)
+    caption = f"{walker}, episode {record.instr_id} in {record.scan}. {result}"
     draw_walk(file, maps.plans[record.scan], record, caption.strip())

@@ -75,6 +75,7 @@ def draw_chart(file: Path, title: str, rows: Sequence[Bars]) -> Path:
         panels = figure.subplots(1, len(_PANELS), sharex=True, sharey=True)
         for axes, metric in zip(panels, metrics, strict=True):
             _draw_panel(axes, metric, rows, has_paper)
+        panels[0].set_xticks([each for each in panels[0].get_xticks()[:-1] if 0 <= each <= 100])
         panels[0].set_yticks(range(len(rows)), names)
         panels[0].set_ylim(len(rows) - 0.45, -0.55)
         figure.suptitle(textwrap.fill(printable(title), 110), fontweight="bold", fontsize=10.5)

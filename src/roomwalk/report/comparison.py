@@ -143,6 +143,8 @@ class Comparison(Tabulated):
             title = self._metric_titles[names[0]]
             notes.append("The 95% interval of {} is {:.1f} to {:.1f}.".format(title, *interval))
         titles = [*(self._metric_titles[name] for name in names), "Tokens/episode"]
+        if not any(run.tokens_per_episode for run in self.runs):
+            titles, rows = titles[:-1], [row[:-1] for row in rows]
         return Table(self._title, [Column("Run", False), *map(Column, titles)], rows, notes)
 
     def _difference_table(self, run: ComparedRun) -> Table:

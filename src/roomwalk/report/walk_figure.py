@@ -53,7 +53,7 @@ def draw_walk(file: Path, plan: BuildingMap, record: EpisodeRecord, caption: str
         }
         keys = {label: keys[label] for label in _LEGEND if label in keys}
         style: dict[str, Any] = {"frameon": False, "fontsize": 8, "handlelength": 1.5}
-        style |= {"columnspacing": 0.9, "handletextpad": 0.5}
+        style |= {"columnspacing": 0.8, "handletextpad": 0.7}
         figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), **style)
         figure.suptitle("\n".join(lines), fontsize=9)
 

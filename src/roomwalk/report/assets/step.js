@@ -66,7 +66,7 @@ function decision(episode, step) {
     el("h2", {}, decisionTitle(episode, step)),
     change && el("span.badge.warn.stairs", {}, `${change.arrow} ${change.word} to floor ${change.floor}`),
     step.confidence != null && el("span.badge.plain.confidence", {}, `${percent(step.confidence)} sure of the place`),
-    step.decided_by && el("span.badge.accent.decider", {}, `Decided by ${DECIDERS.get(step.decided_by) ?? step.decided_by}`),
+    step.decided_by && step.choice != null && el("span.badge.accent.decider", {}, `Decided by ${DECIDERS.get(step.decided_by) ?? step.decided_by}`),
     el(
       "p.note",
       {},

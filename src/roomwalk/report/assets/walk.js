@@ -86,10 +86,13 @@ function mistakeOf({ row, steps, reference, succeedsAt }) {
     return { index, text: "left the goal zone" };
   }
   // A detour that rejoined the route further on did not decide the episode.
-  const furthest = reference.findLast((name) => steps.some((step) => step.viewpoint === name));
-  const index = steps.findIndex((step) => step.viewpoint === furthest);
-  const { route, reached, arrived_at } = steps[index];
+  let [index, furthest] = [0, 0];
+  for (const [number, { viewpoint }] of steps.entries()) {
+    const position = reference.indexOf(viewpoint, furthest);
+    if (position > furthest) [index, furthest] = [number, position];
+  }
+  const { reached, arrived_at } = steps[index];
   if (arrived_at != null && !reached.length) return { index, text: "was blocked" };
-  if (route.length) return { index, text: reference.includes(route.at(-1)) ? "turned back along the route" : "left the route" };
+  if (reached.length) return { index, text: reference.includes(reached.at(-1)) ? "turned back along the route" : "left the route" };
   return { index, text: row.end === "finished" ? "stopped short of the goal" : "was on the route when the steps ran out" };
 }
