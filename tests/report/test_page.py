@@ -38,6 +38,10 @@ def listed(page):
 def test_filtering_to_failures_and_stepping_through_one(visit, report):
     page = visit(report)
     expect(page.locator("[data-metric=sr] .figure")).to_have_text("50.0%")
+    # SPL is the mean of 100, 0, 0 and 100 * 7 / 11; NE that of 0, 5, 3 and 0.
+    expect(page.locator("tr:has-text('flat') td")).to_have_text(
+        ["flat", "4", "50.0", "", "40.9", "2.00"]
+    )
     expect(page.locator(".notice")).to_contain_text("1 episode ended in an error")
     page.get_by_role("link", name="Episodes", exact=True).click()
     page.get_by_label("Result").select_option("failed")

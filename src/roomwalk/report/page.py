@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 from string import Template
 from typing import Any, TextIO
 
@@ -25,6 +26,7 @@ from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.evaluation.results import FAILURES, EpisodeResult, scores_of
 from roomwalk.evaluation.run_folder import METRICS, Run
+from roomwalk.evaluation.statistics import rate_interval
 from roomwalk.llm.chat import Usage
 from roomwalk.report.maps import DEFAULT_PHOTOS, MAPS, BuildingMaps, Buildings, Visited
 from roomwalk.report.naming import (
@@ -45,6 +47,7 @@ _SCRIPTS = ("dom", "store", "walk", "overview", "list", "map", "compass", "step"
 _PACK_CHARACTERS = 1_500_000
 _WAITING_CHARACTERS = 8_000_000
 _GZIP_LEVEL = 3  # Half the time of level 6, for a page a quarter larger.
+_MEANS = ("sr", "spl", "osr", "ndtw", "sdtw", "cls", "ne")
 _SHOWN_OPTIONS = {"map", "seed", "max_steps", "limit", "sample", "buildings", "ids"}
 _LONG_TEXTS = ("prompt", "reply", "reasoning")
 
@@ -126,7 +129,8 @@ def write_page(
         packer.finish()
         maps = get_maps(visited)
         unit = "m" if all(plan.has_scale for plan in maps.plans.values()) else "hops"
-        index = {"header": header.model_dump(mode="json"), "rows": rows, **_overview(results, unit)}
+        index = {"header": header.model_dump(mode="json"), "rows": rows}
+        index |= _overview(results, unit, header.leading_metrics[0])
         _write_block(page, "index", _json(index | {"plans": _write_plans(page, maps)}))
         page.write(closing)
     return file
@@ -189,7 +193,9 @@ def _data_of(run: Run) -> DataFolder:
         ) from None
 
 
-def _overview(results: Sequence[EpisodeResult], length_unit: str) -> dict[str, object]:
+def _overview(
+    results: Sequence[EpisodeResult], length_unit: str, leading: str
+) -> dict[str, object]:
     scores = scores_of(results)
     failures = Counter(each.failure for each in results)
     return {
@@ -204,8 +210,8 @@ def _overview(results: Sequence[EpisodeResult], length_unit: str) -> dict[str, o
             {"name": name, "count": failures[name], **wording._asdict()}
             for name, wording in FAILURES.items()
         ],
-        "buildings": _breakdown(results, lambda each: each.episode.scan),
-        "lengths": _breakdown(results, _reference_moves),
+        "buildings": _breakdown(results, lambda each: each.episode.scan, leading),
+        "lengths": _breakdown(results, _reference_moves, leading),
         "ends": Counter(each.outcome.end for each in results),
         "usage": asdict(sum((each.outcome.usage for each in results), Usage())),
         "cached_calls": sum(each.outcome.cached_usage.calls for each in results),
@@ -238,13 +244,21 @@ def _reference_moves(result: EpisodeResult) -> int:
 
 
 def _breakdown(
-    results: Sequence[EpisodeResult], key_of: Callable[[EpisodeResult], Any]
+    results: Sequence[EpisodeResult], key_of: Callable[[EpisodeResult], Any], leading: str
 ) -> list[dict[str, object]]:
+    """Only the `leading` rate gets an interval: that of a length would import SciPy."""
     groups: dict[Any, list[EpisodeResult]] = defaultdict(list)
     for result in results:
         if result.outcome.metrics:
             groups[key_of(result)].append(result)
-    return [{"key": key} | scores_of(groups[key]).model_dump() for key in sorted(groups)]
+    rows = []
+    for key, group in sorted(groups.items()):
+        values = {name: [getattr(each.outcome.metrics, name) for each in group] for name in _MEANS}
+        paths = [each.episode.route for each in group]
+        interval = rate_interval(values[leading], paths) if len(set(paths)) > 1 else None
+        means = {name: fmean(each) for name, each in values.items()}
+        rows.append({"key": key, "episodes": len(group), "interval": interval, **means})
+    return rows
 
 
 def _write_block(page: TextIO, name: str, content: str) -> None:

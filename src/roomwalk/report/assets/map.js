@@ -93,17 +93,19 @@ function floorMap(episode, index, { floor, whole }, goToStep) {
 }
 
 /** Tags and words, each clear of the rest. One that had to move is tied to its place by a line. */
-function mapLabels({ plan, steps, path, goal, nameOf }, step, floor, { at, scale, width, height }) {
+function mapLabels({ plan, steps, path, reference, goal, nameOf }, step, floor, { at, scale, width, height }) {
   const { places } = plan;
   const claim = spacer(width, height);
   const [leaders, labels] = [[], []];
-  const around = (name, across, down, gaps) =>
-    gaps.flatMap((gap) =>
-      [180, 0, 90, 270, 135, 225, 45, 315].map((degrees) => {
-        const [x, y] = polar(1, degrees).map((each) => Math.round(each));
-        return [at(name)[0] + x * (gap + across / 2), at(name)[1] + y * (gap + down / 2)];
-      }),
-    );
+  const routeEnds = [...pairs(path), ...pairs(reference)].flatMap((move) => [move, move.toReversed()]);
+  /** Centres at each of `gaps` from a place, first on the sides that the routes do not use. */
+  const around = (name, across, down, gaps) => {
+    const [x, y] = at(name);
+    const used = routeEnds.filter(([start]) => start === name).map(([, end]) => (Math.atan2(at(end)[0] - x, y - at(end)[1]) * 180) / Math.PI);
+    const clearance = (side) => Math.min(80, ...used.map((each) => Math.abs(wrapped(each - side))));
+    const sides = [180, 0, 90, 270, 135, 225, 45, 315].sort((a, b) => clearance(b) - clearance(a)).map((side) => polar(1, side).map(Math.round));
+    return gaps.flatMap((gap) => sides.map(([right, below]) => [x + right * (gap + across / 2), y + below * (gap + down / 2)]));
+  };
   const put = (classes, name, centre, content, isTied) => {
     if (isTied) leaders.push(svg("path.leader", { d: `M${at(name)}L${centre}` }));
     labels.push(svg(`g.${classes}`, { transform: `translate(${centre})` }, content));
@@ -114,7 +116,7 @@ function mapLabels({ plan, steps, path, goal, nameOf }, step, floor, { at, scale
     const centre = claim(across, 16, centres);
     if (centre) put(`label.${classes}`, name, centre, svg("text", { y: 4 }, text), centres.indexOf(centre) >= 16);
   };
-  const gaps = [9, 15, 28, 42, 60, 80];
+  const gaps = [13, 19, 30, 42, 60, 80];
   const withFloor = (text, name) => (places[name].floor === floor ? text : `${text}, floor ${places[name].floor + 1}`);
 
   claim(80, 26, [[44, height - 20]], { force: true }); // The scale bar.

@@ -100,7 +100,7 @@ function breakdownCard(title, heading, groups, filter) {
     title,
     table(
       [heading, "Episodes.number", `${first.title}.number`, ".chart", `${second.title}.number`, `NE (${report.unit}).number.wide`],
-      groups.map(({ key, episodes, intervals: { [first.name]: interval }, ...means }) => [
+      groups.map(({ key, episodes, interval, ...means }) => [
         listLink({ [filter]: key }, String(key)),
         count(episodes),
         el("span", { title: interval && `95% interval ${span(interval)}` }, decimal(means[first.name])),
