@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from roomwalk.evaluation.metrics import RATES
+
 if TYPE_CHECKING:
     from roomwalk.evaluation.records import RunConfig
 
@@ -30,7 +32,7 @@ def metric_titles(length_unit: str, leading: Iterable[str] = ()) -> dict[str, st
 
 def leading_first(leading: Iterable[str], others: Iterable[str]) -> list[str]:
     """A table leads with the metrics by which its benchmark is judged."""
-    return list(dict.fromkeys([*leading, *others]))
+    return list(dict.fromkeys([*(name for name in leading if name in RATES), *others]))
 
 
 def plural(count: int, noun: str) -> str:

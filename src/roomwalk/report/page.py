@@ -30,6 +30,7 @@ from roomwalk.evaluation.statistics import rate_interval
 from roomwalk.llm.chat import Usage
 from roomwalk.report.maps import DEFAULT_PHOTOS, MAPS, BuildingMaps, Buildings, Visited
 from roomwalk.report.naming import (
+    leading_first,
     marks_of,
     metric_titles,
     notices_of,
@@ -47,7 +48,7 @@ _SCRIPTS = ("dom", "store", "walk", "overview", "list", "map", "compass", "step"
 _PACK_CHARACTERS = 1_500_000
 _WAITING_CHARACTERS = 8_000_000
 _GZIP_LEVEL = 3  # Half the time of level 6, for a page a quarter larger.
-_MEANS = ("sr", "spl", "osr", "ndtw", "sdtw", "cls", "ne")
+_TILES = ("sr", "spl", "osr", "ne")
 _SHOWN_OPTIONS = {"map", "seed", "max_steps", "limit", "sample", "buildings", "ids"}
 _LONG_TEXTS = ("prompt", "reply", "reasoning")
 
@@ -129,8 +130,8 @@ def write_page(
         packer.finish()
         maps = get_maps(visited)
         unit = "m" if all(plan.has_scale for plan in maps.plans.values()) else "hops"
-        index = {"header": header.model_dump(mode="json"), "rows": rows}
-        index |= _overview(results, unit, header.leading_metrics[0])
+        index: dict[str, object] = {"header": header.model_dump(mode="json"), "rows": rows}
+        index |= _overview(results, unit, header.leading_metrics)
         _write_block(page, "index", _json(index | {"plans": _write_plans(page, maps)}))
         page.write(closing)
     return file
@@ -194,12 +195,14 @@ def _data_of(run: Run) -> DataFolder:
 
 
 def _overview(
-    results: Sequence[EpisodeResult], length_unit: str, leading: str
+    results: Sequence[EpisodeResult], length_unit: str, leading: Sequence[str]
 ) -> dict[str, object]:
+    tiles = leading_first(leading, _TILES)[: len(_TILES)]
     scores = scores_of(results)
     failures = Counter(each.failure for each in results)
     return {
         "unit": length_unit,
+        "tiles": tiles,
         "scored": scores.episodes,
         "metrics": [
             {"name": name, "title": title, "mean": mean, "interval": scores.intervals.get(name)}
@@ -210,8 +213,8 @@ def _overview(
             {"name": name, "count": failures[name], **wording._asdict()}
             for name, wording in FAILURES.items()
         ],
-        "buildings": _breakdown(results, lambda each: each.episode.scan, leading),
-        "lengths": _breakdown(results, _reference_moves, leading),
+        "buildings": _breakdown(results, lambda each: each.episode.scan, tiles),
+        "lengths": _breakdown(results, _reference_moves, tiles),
         "ends": Counter(each.outcome.end for each in results),
         "usage": asdict(sum((each.outcome.usage for each in results), Usage())),
         "cached_calls": sum(each.outcome.cached_usage.calls for each in results),
@@ -244,18 +247,18 @@ def _reference_moves(result: EpisodeResult) -> int:
 
 
 def _breakdown(
-    results: Sequence[EpisodeResult], key_of: Callable[[EpisodeResult], Any], leading: str
+    results: Sequence[EpisodeResult], key_of: Callable[[EpisodeResult], Any], tiles: list[str]
 ) -> list[dict[str, object]]:
-    """Only the `leading` rate gets an interval: that of a length would import SciPy."""
+    """Only the leading rate gets an interval: that of a length would import SciPy."""
     groups: dict[Any, list[EpisodeResult]] = defaultdict(list)
     for result in results:
         if result.outcome.metrics:
             groups[key_of(result)].append(result)
-    rows = []
+    rows, names = [], (*tiles[:2], "ne")
     for key, group in sorted(groups.items()):
-        values = {name: [getattr(each.outcome.metrics, name) for each in group] for name in _MEANS}
+        values = {name: [getattr(each.outcome.metrics, name) for each in group] for name in names}
         paths = [each.episode.route for each in group]
-        interval = rate_interval(values[leading], paths) if len(set(paths)) > 1 else None
+        interval = rate_interval(values[tiles[0]], paths) if len(set(paths)) > 1 else None
         means = {name: fmean(each) for name, each in values.items()}
         rows.append({"key": key, "episodes": len(group), "interval": interval, **means})
     return rows

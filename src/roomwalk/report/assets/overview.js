@@ -10,7 +10,7 @@ const METRIC_MEANINGS = {
   cls: "How much of the route it covered",
 };
 // The benchmark's own metrics come first.
-const TILES = [...new Set([...report.header.leading_metrics, "sr", "spl", "osr", "ne"])].slice(0, 4);
+const TILES = report.tiles;
 const metricNamed = (name) => report.metrics.find((metric) => metric.name === name);
 
 const listLink = (filters, text) => el("a", { href: address({ view: "episodes", ...filters }) }, text);
