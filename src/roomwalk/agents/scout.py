@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
+from roomwalk.agents.goals import plan_goal
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.lexicon import MOST_WORDS
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.walker import Walker
 from roomwalk.settings import NotInIdentity, Settings
+from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
 
 _ROUTES_WEIGHED = 5
@@ -50,6 +52,7 @@ class Scout(Agent):
         self._steps_taken = 0
         self._last_route: tuple[str, ...] = ()
         self._passed: set[str] = set()
+        self._blocked: set[tuple[str, str]] = set()
 
     def decide(self, observation: Observation) -> Decision:
         self._steps_taken += 1
@@ -59,7 +62,9 @@ class Scout(Agent):
             warnings=self._warnings() if self._steps_taken == 1 else [],
         )
         try:
-            return (self._plan if self.known_map else self._step)(observation, notes)
+            if self.known_map:
+                return self._plan(self.known_map, observation, notes)
+            return self._step(observation, notes)
         except Exception:  # As when `guided`'s model is down: the caller may ask again.
             self._steps_taken -= 1
             raise
@@ -84,9 +89,14 @@ class Scout(Agent):
             return Decision((), True, notes, "not_found")
         return Decision(route, True, notes)
 
-    def _plan(self, observation: Observation, notes: Notes) -> Decision:
+    def _plan(self, known_map: Building, observation: Observation, notes: Notes) -> Decision:
         """The whole walk at once. It is asked again only if that walk is cut short."""
         here, walker = observation.viewpoint, self._walker
+        offered = {way.id for way in observation.candidates}
+        self._blocked |= {(here, end) for end in known_map.graph.links.get(here, ())}
+        self._blocked -= {(here, end) for end in offered}
+        if decision := plan_goal(self.instruction, known_map, observation, self._blocked):
+            return decision
         if here in self._last_route:
             self._passed.update(self._last_route[: self._last_route.index(here) + 1])
         routes = walker.best_routes(observation, _ROUTES_WEIGHED, self._passed)
