@@ -112,11 +112,15 @@ def _search_of(building: Building) -> "PlaceSearch":
 
 
 def _rank(command: "Command", building: Building, here: str) -> _Ranking:
+    from roomwalk.agents.place_search import as_tie_break
+
     search, names = _search_of(building), np.array(list(building.scenes), object)
     fit = search.fit(command.target, command.is_loose)
     scores = fit.scores
     if command.context:
-        scores = scores + _CONTEXT_WEIGHT * search.fit(command.context, is_loose=False).scores
+        context = search.fit(command.context, is_loose=False).scores
+        # In a route, the room counts even where the spot in it cannot be made out.
+        scores = scores + (_CONTEXT_WEIGHT * context if command.is_route else as_tie_break(context))
     if command.is_route:
         scores = np.where(names == here, -np.inf, scores)
     top = scores.argmax()
@@ -126,6 +130,9 @@ def _rank(command: "Command", building: Building, here: str) -> _Ranking:
         as_good = alike & (scores >= scores[top] - _AS_GOOD_ODDS_IF_NAMED)
     chances = np.exp(scores - np.logaddexp.reduce([0, *scores]))
     best = list(names[as_good & (scores > 0)])
+    if command.near and best[1:]:
+        landmark = names[search.fit(command.near, is_loose=False).scores.argmax()]
+        best = [min(best, key=lambda name: building.graph.distance(name, landmark))]
     return _Ranking(fit, dict(zip(names, chances.tolist(), strict=True)), best)
 
 

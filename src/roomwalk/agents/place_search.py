@@ -27,7 +27,7 @@ _LEAST_BY_SIGHT = -3.0
 # Places that surely are what was asked for tie, so that the nearest can be taken.
 _SURE_ROOM_SHARE, _SURE_THING_ODDS = 0.75, 5.0
 _ROOM_SLOPE, _ROOM_OFFSET = 1.5, 3.6
-_THING_OFFSET, _PHRASE_OFFSET = 1.2, 0.0
+_THING_OFFSET = 1.2
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,10 @@ class PlaceSearch:
         names = mentioned if sum(not term.is_vague for term in terms) == 1 else frozenset()
         meaning = load_embedder(MULTILINGUAL).embed([phrase])[0] if self.can_see else None
         wordings = [terms]
-        if meaning is not None and not names and (is_loose or not mentioned):
+        is_spelt_out = any(
+            overlap(terms, terms_of(label)) >= _NAMED for labels in self._labels for label in labels
+        )
+        if meaning is not None and not (names or is_spelt_out) and (is_loose or not mentioned):
             names = _names_meant(meaning, _SAME_LOOSE_MEANING if is_loose else _SAME_MEANING)
             wordings += [(Term("", names),)] if names else []
 
@@ -110,13 +113,23 @@ class PlaceSearch:
             ),
             strict=True,
         )
-        if not self.can_see:
-            sight = [_LEAST_BY_SIGHT] * len(words)
-        else:
-            sight = self._look_for_names(names) if names else self._look_for(phrase, mentioned)
-        return Fit(np.array(words), np.array(sight), labels, names)
+        return Fit(np.array(words), self._look(phrase, terms, names), labels, names)
 
-    def _look_for_names(self, names: frozenset[str]) -> list[float]:
+    def _look(self, phrase: str, terms: Sequence[Term], names: frozenset[str]) -> Vectors:
+        if not self.can_see:
+            return np.full(len(self._labels), _LEAST_BY_SIGHT, np.float32)
+        if names:
+            return self._look_for_names(names)
+        known, mentioned = vocabulary(), names_in(terms)
+        (vector,) = embed_phrases([phrase if phrase.endswith("s") else f"a {phrase}"])
+        # A red sofa has no rival in "a sofa".
+        odds = np.array([_strongest(known.log_odds(v, vector, mentioned)) for v in self._views])
+        if mentioned == names_in(terms[-1:]) and not mentioned.isdisjoint(known.rooms):
+            # The guest bedroom is first of all a bedroom.
+            return np.maximum(odds, self._look_for_names(mentioned) + as_tie_break(odds))
+        return odds
+
+    def _look_for_names(self, names: frozenset[str]) -> Vectors:
         known = vocabulary()
         rooms, things = names.intersection(known.rooms), names.intersection(known.things)
         found = []
@@ -127,13 +140,12 @@ class PlaceSearch:
                 share = min(sum(shares[room] for room in rooms), _SURE_ROOM_SHARE)
                 odds.append(_ROOM_SLOPE * logit(share) + _ROOM_OFFSET)
             found.append(max(odds))
-        return found
+        return np.array(found)
 
-    def _look_for(self, phrase: str, mentioned: frozenset[str]) -> list[float]:
-        """A red sofa has no rival in "a sofa"."""
-        (vector,) = embed_phrases([phrase if phrase.endswith("s") else f"a {phrase}"])
-        odds = (vocabulary().log_odds(views, vector, mentioned) for views in self._views)
-        return [_strongest(each) + _PHRASE_OFFSET for each in odds]
+
+def as_tie_break(scores: Vectors) -> Vectors:
+    """A lesser wish ranks places, and never makes one fit that otherwise would not."""
+    return np.asarray(0.5 * np.maximum(scores - scores.max(), -10))
 
 
 def _strongest(log_odds: Vectors) -> float:

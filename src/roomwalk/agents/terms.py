@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ _SMALL_WORDS = frozenset(
     {"a", "an", "the", "to", "of", "my", "in", "on", "with", "and", "go", "take", "get", "de", "la"}
 )
 _PLURAL = re.compile(r"(?<=[cs]h)es$|(?<=x)es$|(?<=\w[^s])s$")
+_SAME_SPELLING = 0.85
 _ANY_PLACE = frozenset({"room", "area", "place", "salle", "sala", "raum", "zimmer"})
 # These tell like places apart, and an embedder takes them all for much the same.
 _SPELLINGS = {
@@ -52,7 +53,7 @@ class Term:
             return True
         if (self.names and other.names) or min(len(self.words), len(other.words)) < 5:
             return False
-        return SequenceMatcher(None, self.words, other.words).ratio() >= 0.85
+        return SequenceMatcher(None, self.words, other.words).ratio() >= _SAME_SPELLING
 
 
 def words_of(text: str) -> list[str]:
@@ -71,7 +72,7 @@ def terms_of(text: str) -> tuple[Term, ...]:
     while words:
         runs = (" ".join(words[:count]) for count in (4, 3, 2, 1))
         run = next((run for run in runs if run in _names_by_stems()), words[0])
-        terms.append(Term(run, _names_by_stems().get(run, frozenset())))
+        terms.append(Term(run, _names_by_stems().get(run) or _names_if_misspelt(run)))
         words = words[run.count(" ") + 1 :]
     return tuple(terms)
 
@@ -109,6 +110,13 @@ def _names_by_stems() -> dict[str, frozenset[str]]:
         stems = " ".join(_stems(phrase))
         names[stems] = names.get(stems, frozenset()) | named
     return names
+
+
+@lru_cache(maxsize=20_000)
+def _names_if_misspelt(word: str) -> frozenset[str]:
+    known = [each for each in _names_by_stems() if each[:2] == word[:2] and len(word) > 5]
+    close = get_close_matches(word, known, n=1, cutoff=_SAME_SPELLING)
+    return _names_by_stems()[close[0]] if close else frozenset()
 
 
 def _share_in(terms: Sequence[Term], others: Sequence[Term]) -> float:

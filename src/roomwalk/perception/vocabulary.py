@@ -29,6 +29,7 @@ _EMBEDDINGS = Path(__file__).with_suffix(".safetensors")
 _LOGIT_SCALE = 117.33  # SigLIP's own.
 # These two fit any view of a room a little, and would otherwise hide what stands in it.
 _HANDICAPS = {"a room": 1.5, "a corner of a room": 1.5}
+_MOST_BARE_VIEWS = 0.3
 _SIGN_WEIGHT = 0.4
 _SHARE_THAT_A_SIGN_NEEDS = 0.15
 
@@ -69,7 +70,7 @@ class Vocabulary:
             zip(self.things, self.things_by_view(views).max(axis=0).tolist(), strict=True)
         )
         # Any bare wall looks like an empty room, so a few such views do not count against a type.
-        informative = 1 - min(shares[EMPTY_ROOM], 0.3)
+        informative = 1 - min(shares[EMPTY_ROOM], _MOST_BARE_VIEWS)
         rooms = {room: share / informative for room, share in shares.items()}
         for room, signs in self.signs.items():
             weight = _SIGN_WEIGHT * min(1, rooms[room] / _SHARE_THAT_A_SIGN_NEEDS)

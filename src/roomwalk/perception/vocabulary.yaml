@@ -2,14 +2,14 @@
 # commands and in tours' titles; a phrase that starts with "to" is a use. Model-written.
 # After changing a name, run: python -m roomwalk.perception.vocabulary
 rooms:
-  a kitchen: [kitchenette, to cook, to make coffee, to get something to eat, cuisine, küche, cocina, cucina, cozinha, keuken]
+  a kitchen: [kitchenette, to cook, to make coffee, to eat, to drink, hungry, thirsty, cuisine, küche, cocina, cucina, cozinha, keuken]
   a living room: [lounge, living, sitting room, family room, drawing room, to relax, salon, séjour, wohnzimmer, sala de estar, soggiorno, salotto, woonkamer]
   a dining room: [dining, dining area, to eat, to have dinner, salle à manger, esszimmer, comedor, sala da pranzo, sala de jantar, eetkamer]
-  a bedroom: [bed room, guest room, to sleep, to take a nap, chambre, schlafzimmer, dormitorio, habitación, recámara, camera da letto, quarto, slaapkamer]
+  a bedroom: [bed room, guest room, to sleep, to take a nap, tired, chambre, schlafzimmer, dormitorio, habitación, recámara, camera da letto, quarto, slaapkamer]
   a children's room: [kids room, nursery, playroom, kinderzimmer]
   a bathroom: [bath room, bath, toilet, wc, washroom, restroom, ensuite, powder room, shower room, to brush my teeth, salle de bain, salle d'eau, badezimmer, bad, baño, bagno, banheiro, casa de banho, badkamer]
   a hallway: [corridor, hall, passage, landing, couloir, flur, pasillo, corridoio, corredor, gang]
-  an entrance hall: [entrance, entry, entryway, foyer, lobby, vestibule, hall, entrée, eingang, entrada, recibidor, ingresso]
+  an entrance hall: [entrance, entry, entryway, foyer, lobby, front door, main door, exit, vestibule, hall, entrée, eingang, entrada, recibidor, ingresso]
   a staircase: [stairwell, stairway, treppenhaus]
   an office: [study, home office, workspace, to work, bureau, büro, arbeitszimmer, oficina, despacho, ufficio, escritório, kantoor]
   a meeting room: [conference room, boardroom, to hold a meeting, salle de réunion]
