@@ -190,6 +190,7 @@ def test_a_command_is_read(instruction, expected):
         ("north-east bedroom", "chambre_nord_est", True),
         ("second bedroom", "Bedroom02", True),
         ("kitchn", "Cuisine", True),
+        ("main bedroom", "09_MasterBed", True),
         ("couches", "Sofa", True),
         ("बैठक कमरा", "बैठक कमरा", True),
         ("bedroom 2", "2-bedroom", False),

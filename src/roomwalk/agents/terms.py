@@ -58,7 +58,7 @@ class Term:
 
 def words_of(text: str) -> list[str]:
     """In lower case and without accents. "Salle_013" and "salle13" are "salle" and "13"."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[^\W\d_]{2})(?=\d)", " ", text)
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_]{2})(?=\d)", " ", text)
     text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     # Not \w, which leaves out the vowel signs of Indic scripts.
     spaced = "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in text)
@@ -133,8 +133,9 @@ def _share_in(terms: Sequence[Term], others: Sequence[Term]) -> float:
 
 
 def _stems(text: str) -> list[str]:
-    # The Marzipano Tool numbers its scenes: "2-bedroom" is not bedroom 2.
-    words = words_of(re.sub(r"^\d+-", "", text))
+    # Tours number their scenes: "2-bedroom" is not bedroom 2. Plans shorten bedroom to bed.
+    spaced = " ".join(words_of(re.sub(r"^(scene_)?\d+([-_]|\. )", "", text)))
+    words = re.sub(r"(?<=master )bed\b|\bbed(?= \d)", "bedroom", spaced).split()
     # The last word stays, for "Hall A".
     kept = [word for word in words[:-1] if word not in _SMALL_WORDS] + words[-1:]
     return [_SPELLINGS.get(word) or _PLURAL.sub("", word) for word in kept]
