@@ -51,7 +51,7 @@ class Fit:
     @property
     def scores(self) -> Vectors:
         """Log-odds that the place is what was asked for. An owner's word outweighs a poor look."""
-        return np.maximum(self.by_sight, _LEAST_BY_SIGHT) + _WORDS_WEIGHT * self.by_words**2
+        return self.by_sight.clip(min=_LEAST_BY_SIGHT) + _WORDS_WEIGHT * self.by_words**2
 
 
 class PlaceSearch:
@@ -126,7 +126,7 @@ class PlaceSearch:
         odds = np.array([_strongest(known.log_odds(v, vector, mentioned)) for v in self._views])
         if mentioned == names_in(terms[-1:]) and not mentioned.isdisjoint(known.rooms):
             # The guest bedroom is first of all a bedroom.
-            return np.maximum(odds, self._look_for_names(mentioned) + as_tie_break(odds))
+            return odds.clip(min=self._look_for_names(mentioned) + as_tie_break(odds))
         return odds
 
     def _look_for_names(self, names: frozenset[str]) -> Vectors:

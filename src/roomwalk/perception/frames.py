@@ -72,8 +72,8 @@ def view_towards(frame: Frame, pixels: Pixels, wanted: Camera) -> Pixels:
         per_radian = width / np.radians(frame.fov)
         x = np.clip(width / 2 + np.arctan2(right, forward) * per_radian, 0.5, width - 0.5)
         y = height / 2 - np.arctan2(up, np.hypot(right, forward)) * per_radian
-    x, y = (np.nan_to_num(each - 0.5, nan=-2).astype(np.float32) for each in (x, y))
-    return np.asarray(cv2.remap(pixels, x, y, cv2.INTER_LINEAR), np.uint8)
+    columns, rows = (np.nan_to_num(each - 0.5, nan=-2).astype(np.float32) for each in (x, y))
+    return np.asarray(cv2.remap(pixels, columns, rows, cv2.INTER_LINEAR), np.uint8)
 
 
 @lru_cache(maxsize=8)  # TINA looks at one panorama once for each candidate.
