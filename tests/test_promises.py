@@ -6,6 +6,7 @@ from pathlib import Path
 
 import roomwalk
 from docs import write_settings
+from roomwalk import parts
 from roomwalk.agents.registry import AGENTS, find_agent
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception.settings import PerceptionSettings
@@ -25,6 +26,7 @@ def surface():
         if inspect.isclass(public):
             own = [each for each in vars(public) if not each.startswith(("_", "model_"))]
             yield from (f"{name}.{each}" for each in own)
+    yield from (f"parts.{name}" for name in parts.__all__)
     for name, command in write_settings.commands():
         yield name
         yield from (

@@ -116,3 +116,12 @@ def test_ctrl_c_while_the_command_loads_leaves_no_traceback():
     )
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True)
     assert (ended.returncode, ended.stderr) == (130, b"")
+
+
+def test_a_decimal_comma_in_a_list_is_refused_where_it_is_unclear(tmp_path):
+    (file := tmp_path / "plan.yaml").write_text("base: {agent: random}\ngrid: {moves: [0,5, 1]}")
+    with pytest.raises(roomwalk.InputError, match="line 2: 0,5 is ambiguous"):
+        roomwalk.sweep(file, limit=1, out=tmp_path / "sweep")
+    file.write_text("base: {agent: random}\ngrid: {moves: [0,2,1]}")
+    table = roomwalk.sweep(file, limit=1, out=tmp_path / "sweep")
+    assert [row.scores.steps for row in table.rows] == [0, 2, 1]

@@ -293,6 +293,16 @@ def test_a_wide_picture_is_cut_into_sectors(frame, covered, tower):
     assert [k for k in range(8) if sectors[k].objects] == [1]
 
 
+def test_a_live_agent_is_given_words_for_its_pictures(tower):
+    class Reader(roomwalk.Agent):
+        def decide(self, observation):
+            return roomwalk.Decision.finish(observation.sectors[0].caption)
+
+    seen = observation(Frame(flat_picture(60, red=(0, 0))))
+    decision = roomwalk.load_agent(Reader).start("Go.").decide(seen)
+    assert decision.notes.thought == "A kitchen with an oven."
+
+
 def test_a_candidate_is_shown_from_the_frame_that_holds_it():
     turned = observation(Frame(flat_picture(120, blue=(-25, 0)), heading=45, fov=120))
     whole = observation(Frame(panorama(blue=(20, 0), red=(180, 0)), fov=360))

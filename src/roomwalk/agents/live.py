@@ -4,19 +4,15 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
-from roomwalk.agents.base import (
-    Agent,
-    Briefing,
-    Decision,
-    LegalMoves,
-)
+from roomwalk.agents.base import Agent, Briefing, Decision, LegalMoves
+from roomwalk.perception.live import describe
 from roomwalk.world.observation import Observation
 
 _TRIES_AT_A_WAY = 3
 
 
 class LiveAgent(Agent):
-    """Any agent, in a world where moves fail: it gives up on a way that stays blocked."""
+    """Any agent, given words for its pictures, and kept from a way that stays blocked."""
 
     def __init__(self, briefing: Briefing, agent: Agent) -> None:
         super().__init__(briefing, getattr(agent, "settings", None))
@@ -35,6 +31,8 @@ class LiveAgent(Agent):
         failures = self._failures_on_reaching(here)
         ways = [way for way in observation.candidates if failures[here, way.id] < _TRIES_AT_A_WAY]
         observation = replace(observation, candidates=tuple(ways))
+        if self.agent.needs_text:
+            observation = describe(observation)
         decision = self._legal.checked(self.agent.decide(observation), observation)
         # Only now, so that a step that raised can be tried again.
         self.observation, self._failures = observation, failures

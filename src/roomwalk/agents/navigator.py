@@ -22,6 +22,7 @@ from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.llm.backends import DEMO_MODEL, load_model, server_address
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings, Prices
+from roomwalk.perception.live import describe
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.building import Building
 from roomwalk.world.episode import Episode
@@ -150,7 +151,7 @@ class Navigator:
         require_positive(max_steps=max_steps)
         if self.spec.is_harness_check:
             raise InputError("The reference agent needs a reference path. Choose another agent.")
-        places = list(known_map or ())
+        places = [describe(each) for each in known_map or ()]
         if places and not self.spec.agent.uses_map:
             raise InputError(f"The {self.spec.name} agent makes no use of a map. Drop known_map.")
         building = Building.from_observations("live", places) if places else None

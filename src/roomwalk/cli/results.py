@@ -43,7 +43,7 @@ def print_runs(runs: Sequence[Run]) -> None:
         say(f"\nEnded: {ends}")
         _print_cost_and_folder(run)
     if len(runs) > 1 and all(run.metrics.episodes for run in runs):
-        say(f"\n{compare(runs[0].folder.parent).render('text')}")
+        say(f"\n{compare(runs).render('text')}")
     if not all(run.metrics.is_complete for run in runs):
         say(
             "The run is incomplete: errors are not scored. The same command retries them.", err=True

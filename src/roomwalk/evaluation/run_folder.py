@@ -50,7 +50,8 @@ class Run:
 
     def to_dataframe(self) -> "DataFrame":
         """A row for each episode, with its metrics, its kind of failure and its cost."""
-        return to_dataframe(EpisodeResult.of(record).flat() for record in self.episodes())
+        rows = (EpisodeResult.of(record).flat() for record in self.episodes())
+        return to_dataframe(row | {"map": self.config.map} for row in rows)
 
     def _read(self, name: str, shape: type[Stored]) -> Stored:
         path = self.folder / name

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -299,6 +299,8 @@ def _check_nodes(path: Path, root: Any, as_text: bool) -> None:
         if node.tag not in _CORE_TAGS:
             raise InputError(f"{where}: has the tag {node.tag!r}. Write the plain value.")
         children = node.value
+        if node.id == "sequence" and not as_text:
+            _refuse_decimal_commas(where, children)
         if node.id == "mapping":
             _refuse_repeats(path, [key for key, _ in children if key.id == "scalar"])
             children = [each for pair in children for each in pair]
@@ -308,6 +310,18 @@ def _check_nodes(path: Path, root: Any, as_text: bool) -> None:
                 "its aliases stand for. Shorten it."
             )
         waiting += [(child, depth + 1) for child in children]
+
+
+def _refuse_decimal_commas(where: str, items: list[Any]) -> None:
+    """In brackets YAML splits 0,5 in two. That is plain only if no comma has a space after it."""
+    pairs = list(pairwise(items))
+    tight = [(a, b) for a, b in pairs if b.start_mark.index - a.end_mark.index == 1]
+    for first, second in tight if len(tight) < len(pairs) else ():
+        if re.fullmatch(r"-?\d+,\d+", text := f"{first.value},{second.value}"):
+            raise InputError(
+                f"{where}: {text} is ambiguous, since it could be one number or two. "
+                f"Write {text.replace(',', '.')} for one, or {text.replace(',', ', ')} for two."
+            )
 
 
 def _refuse_repeats(path: Path, keys: list[Any]) -> None:
