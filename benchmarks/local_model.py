@@ -1,145 +1,116 @@
-"""Seconds an episode with the tuned hf/ back end, and with plain `generate` on the same prompts.
+"""hf/ against plain `generate` and llama.cpp: reading, writing, and seconds an episode.
 
-python -m benchmarks.local_model [--agents retrieval] [--llama-server PROGRAM --gguf FILE]
+python -m benchmarks.local_model [--agents planner navgpt] [--gguf F32.gguf Q8_0.gguf]
 
-The real model writes every thought, and its action is then replaced by the right one, so each
-agent walks the same route. `generate` is made to write exactly as many tokens as that reply had.
-Times are CPU seconds divided by the threads, so that other work on the machine changes them little.
+For --gguf, compile llama.cpp for this CPU (pip install --no-binary llama-cpp-python
+llama-cpp-python), and make the files with its convert_hf_to_gguf.py --outtype f32, f16 or q8_0.
+
+Reading is a prompt of 512 tokens, and writing is 32 more, one at a time. For the episodes, the
+step test leads the agent along the reference path with hf/; the others then get the same prompts
+and write as many tokens. Times are CPU seconds over the threads, which other work changes little.
 """
 
 import argparse
-import socket
-import subprocess
-import tempfile
 import time
-from contextlib import contextmanager
-from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 
-import openai
-import psutil
 import torch
+from tabulate import tabulate
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import roomwalk
-from benchmarks.oracle import Oracle
 from roomwalk.hardware import pick_device, pick_dtype
-from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.local.model import render_prompt
+from roomwalk.llm.local.model import TransformersModel, render_prompt
 from roomwalk.llm.settings import ModelSettings
 
-
-def now():
-    return time.process_time() / torch.get_num_threads()
+READ, WRITTEN = 512, 32
 
 
-class Steered(ChatModel):
-    def __init__(self, model, oracle):
-        self._model, self._oracle = model, oracle
-        self.exchanges, self.seconds = [], 0.0
+def seconds(work, *arguments):
+    started = time.process_time()
+    work(*arguments)
+    return (time.process_time() - started) / torch.get_num_threads()
+
+
+class Ours(ChatModel):
+    """Notes each prompt, how many tokens its reply had, and the time."""
+
+    def __init__(self, name, max_tokens):
+        self._model = TransformersModel(name, ModelSettings(max_tokens=max_tokens, device="cpu"))
+        self.calls, self.seconds = [], 0.0
 
     def complete(self, request):
-        started = now()
-        reply = self._model.complete(request)
-        self.seconds += now() - started
-        text = f"{reply.text.rpartition('Action:')[0]}Action: {self._oracle.best(request.choices)}"
-        self.exchanges.append((request, text))
-        return replace(reply, text=text, probabilities={})
+        replies = []
+        self.seconds += seconds(lambda: replies.append(self._model.complete(request)))
+        self.calls.append((request.messages, replies[0].usage.completion_tokens))
+        return replies[0]
+
+    def __call__(self, prompt, count):
+        engine, tokens = self._model._engine, list(prompt)
+        with torch.inference_mode(), engine.cache_for(tokens) as cache:
+            for _ in range(count):
+                tokens.append(int(engine.logits(cache, tokens).argmax()))
 
 
-def plain_seconds(model, tokenizer, exchanges):
-    started = now()
-    for request, text in exchanges:
-        prompt = tokenizer(render_prompt(tokenizer, request.messages, False), return_tensors="pt")
-        length = len(tokenizer.encode(text))
-        model.generate(**prompt, min_new_tokens=length, max_new_tokens=length, do_sample=False)
-    return now() - started
+def plain_generate(name):
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=pick_dtype(pick_device("cpu")))
+    return lambda prompt, count: model.generate(
+        torch.tensor([prompt]), min_new_tokens=count, max_new_tokens=count, do_sample=False
+    )
 
 
-@contextmanager
-def llama_server(program, gguf):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    threads = str(torch.get_num_threads())
-    command = [
-        program,
-        "-m",
-        gguf,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "-c",
-        "8192",
-        "-np",
-        "1",
-        "-t",
-        threads,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            client = openai.OpenAI(
-                base_url=f"http://127.0.0.1:{port}/v1", api_key="none", max_retries=10
-            )
-            client.models.list()
-            yield client, psutil.Process(server.pid)
-        finally:
-            server.kill()
+def llama_cpp(file):
+    """It reuses the start that a prompt shares with the one before."""
+    from llama_cpp import Llama
+
+    threads = dict.fromkeys(("n_threads", "n_threads_batch"), torch.get_num_threads())
+    model = Llama(str(file), n_ctx=8192, flash_attn=True, verbose=False, **threads)
+    return lambda prompt, count: list(islice(model.generate(prompt, temp=0), count))
 
 
-def llama_seconds(flags, tokenizer, exchanges):
-    with llama_server(flags.llama_server, flags.gguf) as (client, server):
-        started = sum(server.cpu_times()[:2])
-        for request, text in exchanges:
-            client.chat.completions.create(
-                model="local",
-                messages=[{"role": each.role, "content": each.text} for each in request.messages],
-                max_tokens=len(tokenizer.encode(text)),
-                temperature=0,
-                extra_body={"ignore_eos": True},
-            )
-        return (sum(server.cpu_times()[:2]) - started) / torch.get_num_threads()
+def speeds(engine, reuses_prompt):
+    """Tokens a second, read and written."""
+    engine([50] * 8, 2)  # Warms it up.
+    prompt = list(range(100, 100 + READ))
+    reading = seconds(engine, prompt, 1)
+    writing = seconds(engine, prompt, WRITTEN) - (0 if reuses_prompt else reading)
+    return [READ / reading, (WRITTEN if reuses_prompt else WRITTEN - 1) / writing]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--agents", nargs="+", default=["navgpt", "retrieval", "planner", "guided"])
+    parser.add_argument("--agents", nargs="+", default=["planner", "navgpt"])
+    parser.add_argument("--split", default="val_seen")
     parser.add_argument("--sample", type=int, default=2)
     parser.add_argument("--max-tokens", type=int, default=48)
-    parser.add_argument("--llama-server", help="llama.cpp's llama-server")
-    parser.add_argument("--gguf", help="the same model, as GGUF")
+    parser.add_argument("--gguf", nargs="+", type=Path, default=[], help="the same model")
     flags = parser.parse_args()
 
     tokenizer = AutoTokenizer.from_pretrained(flags.model)
-    plain = AutoModelForCausalLM.from_pretrained(flags.model, dtype=pick_dtype(pick_device("cpu")))
-    settings = ModelSettings(max_tokens=flags.max_tokens, cache=False, device="cpu")
-    print(
-        f"{flags.model}, {plain.dtype}, {torch.get_num_threads()} threads, {flags.sample} episodes"
-    )
+    ours, episodes = Ours(flags.model, flags.max_tokens), []
+    rows = [["hf/", *speeds(ours, reuses_prompt=True)]]
     for agent in flags.agents:
-        with Oracle().watching() as oracle, tempfile.TemporaryDirectory() as out:
-            tuned = Steered(load_model(f"hf/{flags.model}", settings), oracle)
-            roomwalk.run(agent=agent, model=tuned, sample=flags.sample, out=out)
-        seconds = {
-            "hf/": tuned.seconds,
-            "generate": plain_seconds(plain, tokenizer, tuned.exchanges),
-        }
-        if flags.llama_server:
-            seconds["llama.cpp"] = llama_seconds(flags, tokenizer, tuned.exchanges)
-        cells = [f"{name} {each / flags.sample:.1f} s" for name, each in seconds.items()]
-        ratio = (
-            f"hf/ is {seconds['generate'] / tuned.seconds:.2f} times as fast"
-            if tuned.seconds
-            else ""
+        ours.calls, ours.seconds = [], 0.0
+        test = roomwalk.step_test(agent=agent, model=ours, split=flags.split, sample=flags.sample)
+        assert not test.errors, test.errors
+        rows[0].append(ours.seconds / test.episodes)
+        texts = [(render_prompt(tokenizer, asked, False), count) for asked, count in ours.calls]
+        episodes.append(
+            [(tokenizer.encode(text, add_special_tokens=False), n) for text, n in texts]
         )
-        print(
-            f"{agent:<10}{len(tuned.exchanges) / flags.sample:.1f} calls",
-            *cells,
-            ratio,
-            sep="  ",
-            flush=True,
-        )
+        print(f"{agent}: {test.usage}")
+    for file in [None, *flags.gguf]:
+        engine = llama_cpp(file) if file else plain_generate(flags.model)
+        rows.append([f"llama.cpp {file.stem}" if file else "generate", *speeds(engine, bool(file))])
+        for calls in episodes:
+            rows[-1].append(sum(seconds(engine, *call) for call in calls) / test.episodes)
+    dtype = pick_dtype(pick_device("cpu"))
+    print(f"{flags.model}, {dtype}, {torch.get_num_threads()} threads, {test.episodes} episodes")
+    headers = ["", "read a second", "written a second", *(f"{each}, s" for each in flags.agents)]
+    print(tabulate(rows, headers, floatfmt=".1f"))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import torch
 from roomwalk.errors import InputError, first_line
 
 _OVERFLOW_IN_FLOAT16 = ("gemma2", "gemma3", "glm4", "gpt_oss")
+_FLOAT16_STEP = 2**-24  # Between its smallest numbers, which are all that bfloat16 holds better.
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -42,26 +43,42 @@ def pick_dtype(device: torch.device, name: str = "auto", model_type: str = "") -
 
 
 class _PackedLinear(torch.nn.Module):
-    """A linear layer with its weights laid out for oneDNN. For inference only."""
+    """A linear layer with a second copy of its weights, laid out for speed. For inference only."""
 
-    def __init__(self, layer: torch.nn.Linear) -> None:
+    def __init__(self, layer: torch.nn.Linear, for_decoding: bool) -> None:
         super().__init__()
         self.weight = layer.weight  # Some models read its dtype or shape.
         self.bias = layer.bias
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), None)
+        weight = layer.weight.detach()
+        self._is_half = for_decoding and _fits_float16(weight)
+        if self._is_half:
+            self._packed = torch.ops.quantized.linear_prepack_fp16(weight, layer.bias)
+        else:
+            self._packed = torch.ops.mkldnn._reorder_linear_weight(weight, None)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs.contiguous(), self._packed, self.bias, "none", [], ""
+        outputs: torch.Tensor = (
+            torch.ops.quantized.linear_dynamic_fp16(inputs, self._packed)
+            if self._is_half
+            else torch.ops.mkldnn._linear_pointwise(
+                inputs.contiguous(), self._packed, self.bias, "none", [], ""
+            )
         )
         return outputs
 
 
-def pack_linear_layers(model: torch.nn.Module) -> None:
+def _fits_float16(weight: torch.Tensor) -> bool:
+    """True of weights that were published in 16 bits, where FBGEMM can compute with them."""
+    if weight.dtype != torch.float32 or torch.backends.quantized.engine not in ("x86", "fbgemm"):
+        return False
+    return bool((weight.half() - weight).abs_().max() <= _FLOAT16_STEP)
+
+
+def pack_linear_layers(model: torch.nn.Module, for_decoding: bool = False) -> None:
     """Run a model's CPU layers through oneDNN on weights laid out once, with the same results.
 
-    The one-token products of decoding then take about two thirds of the time on AMD processors.
-    The price is a second copy of the weights.
+    Decoding waits on memory, so `for_decoding` keeps float32 weights in 16 bits where that loses
+    nothing, and still computes in float32. Long inputs are then a tenth slower.
     """
     if not torch.backends.mkldnn.is_available():
         return
@@ -75,4 +92,4 @@ def pack_linear_layers(model: torch.nn.Module) -> None:
                 and layer.weight.dtype in dtypes
                 and layer.weight.device.type == "cpu"
             ):
-                setattr(parent, name, _PackedLinear(layer))
+                setattr(parent, name, _PackedLinear(layer, for_decoding))

@@ -44,7 +44,7 @@ def test_the_agent_is_led_along_the_path_and_knows_nothing_of_what_is_ahead(flat
     assert told_on("abcf")[:2] == told_on("abd")[:2] == told_on("ab")
 
 
-@pytest.mark.parametrize("agent", ["planner"])
+@pytest.mark.parametrize("agent", ["navgpt", "planner"])
 def test_the_command_resumes_through_the_reply_cache(cli, agent):
     with ScriptedServer(wanderer) as server:
         command = ("steptest", "--data", "sample", "--agent", agent, *server.flags)

@@ -6,7 +6,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from roomwalk.errors import InputError
-from roomwalk.hardware import pick_dtype
+from roomwalk.hardware import pack_linear_layers, pick_dtype
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelUnavailable, PromptTooLong, Request
 from roomwalk.llm.local.decoding import Decoder, guess_next, option_probabilities
@@ -212,3 +212,13 @@ def test_smollm3s_template_obeys_our_switch_and_no_instruction(thinking):
     mode, end = ("/think", "<think>\n") if thinking else ("/no_think", "<think>\n\n</think>\n")
     assert f"Today Date: 01 January 2026\nReasoning Mode: {mode}\n" in prompt
     assert prompt.endswith(f"<|im_start|>user\nGo<|im_end|>\n<|im_start|>assistant\n{end}")
+
+
+@pytest.mark.parametrize("published_as", [torch.bfloat16, torch.float32])
+def test_packed_layers_give_float32_results(published_as):
+    torch.manual_seed(0)
+    model, inputs = torch.nn.Sequential(torch.nn.Linear(96, 40)), torch.randn(1, 96, 5).mT
+    expected = model.to(published_as).float()(inputs)
+    pack_linear_layers(model, for_decoding=True)
+    with torch.inference_mode():
+        assert torch.allclose(model(inputs), expected, atol=5e-6, rtol=0)

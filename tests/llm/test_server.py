@@ -170,6 +170,9 @@ def test_a_model_that_thinks_its_budget_away_is_given_more():
     reply, server = ask(in_turn(completion(None, "length"), "ok"))
     assert (reply.text, reply.usage.calls) == ("ok", 2)
     assert [body["max_tokens"] for body in server.requests] == [300, 4396]
+    with pytest.raises(ModelFault) as raised:
+        ask(in_turn(completion(None, "length"), error(500)), retries=0)
+    assert raised.value.usage.calls == 1
 
 
 def test_a_key_goes_only_to_its_own_provider_and_into_no_message(monkeypatch):

@@ -50,7 +50,7 @@ class TransformersModel(ChatModel):
                 )
             dtype = pick_dtype(device, settings.dtype, AutoConfig.from_pretrained(name).model_type)
             model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, use_safetensors=True)
-        pack_linear_layers(model.to(device).eval())
+        pack_linear_layers(model.to(device).eval(), for_decoding=True)
         own_window = getattr(model.config.get_text_config(), "max_position_embeddings", 32768)
         self._window = min(own_window, settings.context_tokens or own_window)
         ends = model.generation_config.eos_token_id

@@ -80,7 +80,7 @@ class ServerModel(ChatModel):
         if is_spent and not may_think:
             self._warn(f"{self._name} reaches max_tokens before it answers, so it gets more.")
             self._may_think = True
-            answer = self._ask(request, True).plus(answer.reply.usage)
+            answer = self._ask_again(request, answer)
         elif self._schema_may_stop_thinking and follows_schema(answer.reply.text, request):
             answer = self._try_without_schema(request, answer)
         if (thought := answer.reply.overridden.get("thinking")) is not None:
@@ -93,17 +93,27 @@ class ServerModel(ChatModel):
         if "constrain" in answer.reply.overridden:
             return answer
         if "thinking" in answer.reply.overridden:
-            free = self._ask(request, True, without=["response_format"])
+            free = self._ask_again(request, answer, without=["response_format"])
             if free.reply.reasoning:
                 self._warn(
                     "The server does not think under a schema, so requests go without one. "
                     "For vLLM, start it with --reasoning-parser."
                 )
                 self._refused.add("response_format")
-                return free.plus(answer.reply.usage)
-            answer = answer.plus(free.reply.usage)
+                return free
+            answer = answer.plus(free.reply.usage - answer.reply.usage)
         self._schema_may_stop_thinking = "response_format" in self._refused
         return answer
+
+    def _ask_again(
+        self, request: Request, first: Completion, without: Collection[str] = ()
+    ) -> Completion:
+        """However it ends, the first answer was paid for too."""
+        try:
+            return self._ask(request, True, without).plus(first.reply.usage)
+        except ModelFault as fault:
+            fault.usage += first.reply.usage
+            raise
 
     def _ask(self, request: Request, may_think: bool, without: Collection[str] = ()) -> Completion:
         while True:
