@@ -12,7 +12,7 @@ import roomwalk
 from benchmarks.oracle import Oracle, Simulated
 from roomwalk.training.llm_weight import fit_trust
 
-THRESHOLDS = (0.36, 0.5, 0.65, 1.0)
+THRESHOLDS = (0.34, 0.5, 0.65, 1.0)
 
 
 def point(folder, **arguments):
@@ -80,7 +80,7 @@ def main():
     parser.add_argument("--model", help="a real model; without it only the simulations run")
     parser.add_argument("--sample", type=int, default=400, help="episodes for the simulations")
     parser.add_argument("--real-sample", type=int, default=150)
-    parser.add_argument("--real-thresholds", type=float, nargs="+", default=[0.36, 0.65])
+    parser.add_argument("--real-thresholds", type=float, nargs="+", default=[0.34, 0.65])
     parser.add_argument("--runs", type=Path, default=Path("runs/asking"), help="kept, to resume")
     parser.add_argument("--plot", type=Path, default=Path("asking.png"))
     flags = parser.parse_args()

@@ -62,6 +62,11 @@ def test_landmarks_have_a_bearing_and_a_distance_to_the_sides_too():
     assert Describer("Go to the bed.").landmarks(seen) == []
 
 
+def test_a_links_title_is_kept_whole_and_given_once():
+    link = Candidate("on", 0, 0, None, 0, "Salle de bain: a door and a towel")
+    assert str(Describer("Go.").way(around(), link)) == '"Salle de bain" with door, towel'
+
+
 def test_a_title_and_a_perceived_room_lead():
     seen = around(raw("a bed", "a bed", "a bed"), room="office", title="Ann's")
     assert str(Describer("Go.").place(seen)) == '"Ann\'s" office with bed'

@@ -59,7 +59,7 @@ _BETWEEN_PHRASES = re.compile(
     r"|for|by|as|that|which|while|where|there|has|have|can|be|above|below|under|over|near|next"
     r"|beside|behind|between|through|against|some|two|three|several|various|different|another"
     r"|(?:lead|featur|includ|hang|sitt|stand|show|depict|contain|overlook|look)(?:e?s|ing|ed)"
-    r"|mounted|viewed|seen|visible|located|situated)\b"
+    r"|mounted|marked|viewed|seen|visible|located|situated)\b"
 )
 _FILLER = re.compile(
     r"\b(?:ceiling|wall|floor(?:ing)?|light(?:ing)?|fixture|fan|switch|handle|knob|frame|trim|beam"
@@ -142,7 +142,8 @@ class Describer:
         seen = self.seen_around(observation)
         near = {each.kind for one in observation.sectors for each in self._objects(one, within=2.0)}
         weights = Counter({each: n * (1 + (each.kind in near)) for each, n in seen.items()})
-        return Description(self.room(observation), self._best(weights, things), observation.title)
+        best = self._best(weights, things, observation.title)
+        return Description(self.room(observation), best, observation.title)
 
     def room(self, observation: Observation) -> str:
         """Nothing, where a few stray views are all that name one."""
@@ -162,7 +163,8 @@ class Describer:
         likeliest, *others = _rooms(seen, least=1) or [""]
         # A second room is often the one beyond a door, which matters if the route goes there.
         room = " or ".join([likeliest, *filter(self.is_landmark, others)][:2])
-        return Description(room, self._best(seen, things))
+        title = way.caption.rpartition(": ")[0]  # As a tour's links are captioned.
+        return Description(room, self._best(seen, things, title), title)
 
     def landmarks(self, observation: Observation) -> list[str]:
         """Where the instruction's rooms and things are in sight, the nearest the front first."""
@@ -217,11 +219,13 @@ class Describer:
             if not is_raw or each.kind in _KINDS or self.is_landmark(each.kind)
         ]
 
-    def _best(self, seen: Counter[Mention], count: int) -> tuple[str, ...]:
+    def _best(self, seen: Counter[Mention], count: int, title: str) -> tuple[str, ...]:
         weights: Counter[str] = Counter()
         for each, weight in seen.items():
             if not is_room(each.kind):
                 weights[each.kind] += weight
+        for each in mentions(title):
+            del weights[each.kind]
         if any(kind.endswith(" table") for kind in weights):
             del weights["table"]
 
