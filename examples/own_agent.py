@@ -37,5 +37,5 @@ class WordMatcher(Agent):
 
 if __name__ == "__main__":
     ours = roomwalk.run(data="sample", agent=WordMatcher)
-    floor = roomwalk.run(data="sample", agent="random")
-    print(roomwalk.compare(floor, ours, names=["random", "word matcher"]))
+    baseline = roomwalk.run(data="sample", agent="random")
+    print(roomwalk.compare(baseline, ours, names=["random", "word matcher"]))

@@ -19,6 +19,8 @@ def surface():
     for name in roomwalk.__all__:
         public = getattr(roomwalk, name)
         yield name
+        if public is roomwalk.Navigator:
+            name, public = "Navigator.start", public.start
         if inspect.isfunction(public):
             yield from (f"{name}({each})" for each in inspect.signature(public).parameters)
         elif dataclasses.is_dataclass(public):

@@ -64,7 +64,7 @@ class AgentSpec:
         elif kind.uses_llm and not model:
             log.warning(
                 f"No --model was given, so this uses {DEMO_MODEL}. It is too small to navigate "
-                "well; for a capable one, pass --model ollama/qwen3:8b or --model openai/NAME."
+                "well; for a capable one, pass --model ollama/qwen3:8b or llamacpp/NAME."
             )
         for key in values:
             if key not in (known := settings_of(kind)):
@@ -129,7 +129,10 @@ def settings_of(agent: type[Agent]) -> set[str]:
 
 @dataclass(frozen=True)
 class Navigator:
-    """What `load_agent` gives. Keep one, and start an agent from it for each instruction."""
+    """What `load_agent` gives. Keep one, and `start` an agent from it for each instruction.
+
+    Only `start` is public.
+    """
 
     spec: AgentSpec
     prepared: Prepared
