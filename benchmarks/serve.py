@@ -56,18 +56,19 @@ def start(server, instruction):
     return f"/v1/episodes/{server.call('POST', '/v1/episodes', {'instruction': instruction})['id']}"
 
 
-def step(flags, url, _process):
+def step(flags, url, process):
     """Each step is taken both ways in turn, so that both meet the same load."""
     navigator, server, here, there = roomwalk.load_agent(), Server(url), [], []
+    cpu_here, cpu_there = 0.0, -sum(process.cpu_times()[:2])
     for episode, _ in sample_of(flags.data, "val_seen", 60):
         agent, address = navigator.start(episode.instruction), start(server, episode.instruction)
         place, heading = episode.start, episode.heading
         while True:
             seen = observe(flags.data, episode.scan, place, heading, one_camera=False)
             observation = roomwalk.Observation.from_dict(seen)
-            started = time.perf_counter()
+            started, cpu = time.perf_counter(), time.process_time()
             decision = agent.decide(observation)
-            between = time.perf_counter()
+            between, cpu_here = time.perf_counter(), cpu_here + time.process_time() - cpu
             reply = server.call("POST", f"{address}/steps", seen)
             there.append(1000 * (time.perf_counter() - between))
             here.append(1000 * (between - started))
@@ -80,6 +81,10 @@ def step(flags, url, _process):
     print(
         f"A step, median of {steps}: {here:.1f} ms in process and {there:.1f} ms over HTTP, "
         f"{there / here:.2f} times or {there - here:.1f} ms more"
+    )
+    cpu_there += sum(process.cpu_times()[:2])
+    print(
+        f"  mean CPU: {1000 * cpu_here / steps:.1f} ms, and {1000 * cpu_there / steps:.1f} ms in the server"
     )
     return there <= max(2 * here, here + 5)
 

@@ -11,9 +11,10 @@ pytest.importorskip("fastapi")
 
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
+from roomwalk.agents.registry import AGENTS, find_agent
 from roomwalk.llm.chat import ModelFault
 from roomwalk.serve import episodes, guard, page
-from tests.builders import FakeModel
+from tests.builders import MINILM, FakeModel
 from tests.serve.serving import TOKEN
 
 JSON = {"Content-Type": "application/json"}
@@ -147,6 +148,42 @@ def test_after_a_models_fault_the_step_can_be_sent_again(serve):
     tries = [client.post(steps, json=HALL, headers={"Idempotency-Key": "a"}) for _ in range(3)]
     assert [each.status_code for each in tries] == [502, 502, 200]
     assert "busy" in tries[0].text and tries[2].json()["end"] == "finished"
+
+
+@pytest.mark.parametrize("agent", [name for name in AGENTS if find_agent(name).uses_llm])
+def test_after_a_models_fault_the_step_is_asked_as_if_for_the_first_time(serve, downloaded, agent):
+    if agent == "retrieval":
+        downloaded(MINILM)
+    calls_left = [-1]
+
+    def script(request):
+        calls_left[0] -= 1
+        if calls_left[0] == -1:
+            raise ModelFault("The model's server is busy.")
+        return f"Thought: On.\nAction: {request.choices[0]}" if request.choices else "Is it lit?"
+
+    settings = {"ask_below": 1} if agent == "guided" else {}
+    client = serve(agent=agent, model=(model := FakeModel(script=script)), settings=settings)
+    ways = [{"id": name, "heading": 90 * turn} for turn, name in enumerate("abc")]
+    views = [{"heading": 45 * turn, "caption": "a door"} for turn in range(8)]
+
+    def prompts(fails):
+        steps, asked = begin(client, "Walk on, and on."), []
+        for here in "xa":
+            seen = {
+                "viewpoint": here,
+                "views": views,
+                "candidates": [w for w in ways if w["id"] != here],
+            }
+            if fails:
+                calls_left[0] = 0
+                assert thought(client, steps, seen, here) == 502
+            model.requests.clear()
+            assert client.post(steps, json=seen, headers={"Idempotency-Key": here}).is_success
+            asked.append(model.prompts())
+        return asked
+
+    assert prompts(fails=True) == prompts(fails=False)
 
 
 def test_open_episodes_are_limited_and_expire(client, monkeypatch):

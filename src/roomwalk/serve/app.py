@@ -1,5 +1,6 @@
 """The server: its routes put together, how failures are answered, and where it listens."""
 
+import re
 import socket
 from importlib.metadata import version
 
@@ -79,7 +80,8 @@ async def _name_the_field(request: Request, invalid: RequestValidationError) -> 
 async def _explain(_: Request, error: RoomwalkError) -> JSONResponse:
     is_the_models = isinstance(error, ModelFault | ModelUnavailable | InvalidReply)
     status = 502 if is_the_models else 422 if isinstance(error, InputError) else 500
-    return JSONResponse({"detail": str(error)}, status)
+    picture = re.match(r"(panorama|views\[\d+]\.image):", str(error))  # One that will not decode.
+    return JSONResponse({"detail": str(error), "field": picture and picture[1]}, status)
 
 
 def listen(host: str, port: int) -> socket.socket:
