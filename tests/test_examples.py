@@ -114,6 +114,11 @@ def test_the_python_in_the_docs_runs(example, tmp_path):
     assert "8 common episodes" in example(str(tmp_path / "docs.py"))
 
 
+def test_the_python_of_live_agents_runs(example, tmp_path):
+    (tmp_path / "docs.py").write_text(fenced("live.md", "python"))
+    assert re.fullmatch(r"\(('kitchen',)?\) (True|False)\n", example(str(tmp_path / "docs.py")))
+
+
 def test_the_sweep_file_in_the_docs_is_valid(tmp_path):
     (file := tmp_path / "docs.yaml").write_text(fenced("reports.md", "yaml"))
     jobs = Sweep.read(file, {"model": "vllm/unused", "settings": {}}, only=()).rows

@@ -95,11 +95,18 @@ function say(tone, text, ...more) {
 }
 
 /** Why the agent chose as it did, in its own words or else by its scores. */
-function reasonOf({ thought, probabilities, attended_words: words, choice, route }) {
-  const option = choice === "finished" && route.length ? `finished at ${route.at(-1)}` : choice;
-  if (thought || !Object.hasOwn(probabilities, option)) return thought;
-  const cue = Object.hasOwn(words, option) && words[option].map((word) => `“${word}”`).join(", ");
-  return `${Math.round(100 * probabilities[option])}% likely${cue ? `, going by ${cue}` : ""}`;
+function reasonOf({ thought, probabilities, attended_words: words, choice, route, viewpoint }) {
+  if (thought) return thought;
+  const percent = (chance) => `${Math.round(100 * chance)}%`;
+  if (choice !== "finished") {
+    const cue = Object.hasOwn(words, choice) ? `, going by “${words[choice].join("”, “")}”` : "";
+    return Object.hasOwn(probabilities, choice) && `${percent(probabilities[choice])} likely${cue}`;
+  }
+  const others = Object.entries(probabilities)
+    .map(([option, chance]) => [option === "finished" ? viewpoint : option.match(/^finished at (.*)/)?.[1], chance])
+    .filter(([id, chance]) => places.has(id) && id !== (route.at(-1) ?? viewpoint) && chance >= 0.05)
+    .map(([id, chance]) => `${places.get(id).title} (${percent(chance)})`);
+  return others.length > 0 && `It could also be ${others.join(" or ")}.`;
 }
 
 function wording({ place, turn, reason, link }) {
