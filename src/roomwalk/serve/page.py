@@ -13,6 +13,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 from pydantic_core import to_json
 
 from roomwalk import report
+from roomwalk.agents import goals
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.rollout import RolloutFactory
@@ -125,6 +126,8 @@ def _warm_up(start: RolloutFactory, scan: str) -> None:
         start.data.require_text(scan)
     if start.data.has_pictures(scan):
         require_vision()
+    if start.map_is_known:
+        goals.warm_up(start.data.building(scan))
     if not start.navigator.model:
         first = next(iter(start.data.graph(scan).links))
         start(Episode("go_0", scan, "Go to the kitchen.", 0.0, (first,))).run()
