@@ -184,7 +184,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="+", choices=benchmarks)
     parser.add_argument("--data", required=True)
     parser.add_argument("--split", default="val_unseen", help="for navigation")
-    parser.add_argument("--sample", type=int, default=400, help="for navigation")
+    parser.add_argument("--sample", type=int, default=300, help="for navigation")
     parser.add_argument("--episodes", type=int, default=10_000, help="for crowd")
     flags = parser.parse_args()
     with serving(*(["--data", flags.data] if "page" in flags.names else [])) as running:

@@ -162,6 +162,13 @@ def test_a_walk_turns_at_each_door_and_can_be_looked_back_on(visit, flat):
         expect(page.locator(".outcome.bad")).to_contain_text("'z'")
 
 
+def test_a_walk_ends_facing_what_was_asked_for(visit):
+    with serving(data="sample", agent="stay") as url:
+        page = visit(url, "/?place=hall_entrance")
+        command(page, "Where is the letterbox?")
+        expect(page.locator(".walls .ahead")).to_contain_text("blue front door")
+
+
 def test_by_keyboard_and_on_the_map(visit, flat):
     with serving(data=flat, agent=Spelling) as url:
         page = visit(url, "/?place=b")

@@ -14,6 +14,7 @@ from pydantic_core import to_json
 
 from roomwalk import report
 from roomwalk.agents import goals
+from roomwalk.agents.own_code import is_built_in
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.rollout import RolloutFactory
@@ -126,6 +127,8 @@ def _warm_up(start: RolloutFactory, scan: str) -> None:
         start.data.require_text(scan)
     if start.data.has_pictures(scan):
         require_vision()
+    if not is_built_in(start.navigator.spec.agent):
+        return
     if start.map_is_known:
         goals.warm_up(start.data.building(scan))
     if not start.navigator.model:
@@ -136,7 +139,7 @@ def _warm_up(start: RolloutFactory, scan: str) -> None:
 def _title(building: Building, place: str) -> str:
     scene = building.scenes[place]
     if scene.title or not re.fullmatch("[0-9a-f]{32}", place):
-        return scene.title or place.replace("_", " ")
+        return (scene.title or place).replace("_", " ")
     return f"{scene.room} {place[:4]}" if scene.room else place[:8]
 
 

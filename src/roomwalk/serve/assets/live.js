@@ -37,18 +37,29 @@ async function* linesOf(response) {
 }
 
 /** One thing moves the visitor at a time: `work` stops the last, and starts once that has ended. */
-function start(work = () => {}) {
+function start(work) {
   activity.controller.abort();
   const controller = new AbortController();
-  const done = activity.done.then(() => controller.signal.aborted || work(controller.signal)).catch(reportError);
-  activity = { controller, done };
+  const next = { controller, isWaiting: true };
+  const run = () => {
+    next.isWaiting = false;
+    return controller.signal.aborted || work(controller.signal);
+  };
+  next.done = activity.done.then(run).catch(reportError);
+  activity = next;
+}
+
+/** Captions of a tour open with the place's title, which is on show already. */
+function besides(title, caption) {
+  const [opening, ...rest] = caption.split(": ");
+  return opening.localeCompare(title, "en", { sensitivity: "base" }) ? caption : rest.join(": ");
 }
 
 function showPlace() {
   const { id, title, summary } = viewer.place;
   replace($("place"), title);
-  replace($("summary"), summary);
-  $("places").value = id;
+  replace($("summary"), besides(title, summary));
+  if (!activity.isWaiting) $("places").value = id; // Or it would undo the next pick.
   plan.draw(viewer.place, walked);
   [...$("moves").children].forEach((row, index) => {
     row.classList.toggle("later", index > walked);
@@ -97,16 +108,15 @@ function say(tone, text, ...more) {
 /** Why the agent chose as it did, in its own words or else by its scores. */
 function reasonOf({ thought, probabilities, attended_words: words, choice, route, viewpoint }) {
   if (thought) return thought;
-  const percent = (chance) => `${Math.round(100 * chance)}%`;
   if (choice !== "finished") {
     const cue = Object.hasOwn(words, choice) ? `, going by “${words[choice].join("”, “")}”` : "";
-    return Object.hasOwn(probabilities, choice) && `${percent(probabilities[choice])} likely${cue}`;
+    return Object.hasOwn(probabilities, choice) && `${Math.round(100 * probabilities[choice])}% likely${cue}`;
   }
   const others = Object.entries(probabilities)
     .map(([option, chance]) => [option === "finished" ? viewpoint : option.match(/^finished at (.*)/)?.[1], chance])
     .filter(([id, chance]) => places.has(id) && id !== (route.at(-1) ?? viewpoint) && chance >= 0.05)
-    .map(([id, chance]) => `${places.get(id).title} (${percent(chance)})`);
-  return others.length > 0 && `It could also be ${others.join(" or ")}.`;
+    .map(([id]) => places.get(id).title);
+  return others.length > 0 && `Also weighed: ${others.join(", ")}.`;
 }
 
 function wording({ place, turn, reason, link }) {
@@ -118,7 +128,7 @@ function wording({ place, turn, reason, link }) {
       "span.words",
       {},
       el("span.move", {}, link ? `${phrase} to ` : "Start at ", el("b", { dir: "auto" }, place.title)),
-      [reason, link?.caption].map((text) => text && el("span.why", { dir: "auto" }, text)),
+      [reason, link && besides(place.title, link.caption)].map((text) => text && el("span.why", { dir: "auto" }, text)),
     ),
   ];
 }
@@ -174,6 +184,15 @@ async function play(moves, index, signal) {
   });
 }
 
+/** Or a walk would end facing a wall, with the fridge behind it. */
+function faceWhatWasAskedFor(instruction, signal) {
+  const wordsOf = (text) => text.toLowerCase().match(/\p{L}+/gu) ?? [];
+  const thing = wordsOf(instruction).at(-1);
+  const headings = viewer.place.captions.flatMap((caption, index) => (wordsOf(caption).includes(thing) ? [45 * index] : []));
+  const turn = (heading) => Math.abs(wrapped(heading - viewer.yaw));
+  return headings.length && viewer.turnTo(headings.sort((a, b) => turn(a) - turn(b))[0], signal);
+}
+
 function follow(instruction) {
   start(async (signal) => {
     const moves = [];
@@ -189,13 +208,18 @@ function follow(instruction) {
       for (; queued < moves.length; queued++) playing = playing.then(play.bind(null, moves, queued, signal));
     }
     await playing;
+    if ($("outcome").querySelector(".good")) await faceWhatWasAskedFor(instruction, signal);
     if (document.activeElement === $("stop")) $("viewer").focus({ preventScroll: true });
     $("subtitle").hidden = true;
   });
 }
 
 function stop() {
-  if (!$("subtitle").hidden) start(() => say("plain", `Stopped at ${viewer.place.title}.`));
+  if ($("subtitle").hidden) return;
+  start(() => {
+    showPlace();
+    say("plain", `Stopped at ${viewer.place.title}.`);
+  });
 }
 
 /** A few commands to try: rooms that perception found, or else the places' own names. */
@@ -203,7 +227,7 @@ function ideas() {
   const rooms = [...new Set(building.places.map(({ room }) => room))].filter(Boolean);
   const names = building.places.map(({ title }) => title).filter((title) => /^[\p{L} ]{4,24}$/u.test(title));
   const all = rooms.length > 2 ? rooms : [...new Set(names)];
-  const chosen = new Set([0.4, 0.65, 0.9].map((part) => all[Math.floor(part * all.length)]).filter(Boolean));
+  const chosen = new Set([0.3, 0.6, 0.9].map((part) => all[Math.floor(part * all.length)]).filter(Boolean));
   return [...chosen].map((name) => {
     const click = () => follow(($("command").value = `Go to the ${name}`));
     return el("button", { click }, `Go to the ${name}`);
@@ -258,7 +282,7 @@ viewer = new Viewer($("viewer"), {
   titleOf: (id) => places.get(id).title,
   take,
   grab: () => ($("hint").hidden = true),
-  look: () => plan.at.has(viewer.place.id) && plan.stand(viewer.yaw + viewer.place.north, viewer.place),
+  look: () => plan.stand(viewer.yaw + viewer.place.north, viewer.place),
 });
 onSubmit("gate", () => {
   token = $("token").value.trim() || token;

@@ -9,26 +9,35 @@ const middle = (values) => (Math.max(...values) + Math.min(...values)) / 2;
 
 export class Plan {
   path = [];
+  heading = 0;
+  pixel = () => [0, 0];
   #you = svg("g.agent", {}, svg("path.gaze", { d: `M0 0L${polar(34, -42)}A34 34 0 0 1 ${polar(34, 42)}z` }), svg("circle", { r: 6.5 }));
 
   constructor(element, floorButtons, { places, has_scale }, pick) {
     Object.assign(this, { element, floorButtons, places, has_scale, pick });
     // Turned so that it fills the frame. Walls that were measured stay square to it.
-    const fits = (has_scale ? [0, 90] : [0, 30, 60, 90, 120, 150]).map((turn) => {
-      const points = places.map(({ x, y }) => polar(Math.hypot(x, y), (Math.atan2(x, y) * 180) / Math.PI + turn));
-      const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
-      const scale = Math.min((WIDTH - 3 * MARGIN) / span(xs), (HEIGHT - 2 * MARGIN) / span(ys), has_scale ? 30 : 110);
-      return { turn, scale, points, centre: [middle(xs), middle(ys)] };
-    });
-    const { turn, scale, points, centre } = fits.reduce((best, each) => (each.scale > 1.05 * best.scale ? each : best));
-    const pixels = ([x, y]) => [WIDTH / 2 + (x - centre[0]) * scale, HEIGHT / 2 + (y - centre[1]) * scale];
-    Object.assign(this, { turn, scale, at: new Map(places.map(({ id }, index) => [id, pixels(points[index])])) });
+    const turns = has_scale ? [0, 90] : [0, 30, 60, 90, 120, 150];
+    this.turn = turns.reduce((best, turn) => (this.#fit(places, turn).scale > 1.05 * this.#fit(places, best).scale ? turn : best));
   }
 
-  /** `walked` counts the moves of `path` that are behind. */
+  /** The scale at which `framed` fill the frame, and the pixel of any place at that scale. */
+  #fit(framed, turn) {
+    const turned = ({ x, y }) => polar(Math.hypot(x, y), (Math.atan2(x, y) * 180) / Math.PI + turn);
+    const [xs, ys] = [0, 1].map((axis) => framed.map((place) => turned(place)[axis]));
+    const scale = Math.min((WIDTH - 3 * MARGIN) / span(xs), (HEIGHT - 2 * MARGIN) / span(ys), this.has_scale ? 22 : 110);
+    const centre = [middle(xs), middle(ys)];
+    return { scale, pixel: (place) => turned(place).map((each, axis) => [WIDTH, HEIGHT][axis] / 2 + (each - centre[axis]) * scale) };
+  }
+
+  /** `walked` counts the moves of `path` that are behind. A crowded floor closes in on the walk. */
   draw(here, walked, floor = here.floor) {
-    const { at, path } = this;
+    const { path } = this;
     const shown = this.places.filter((place) => place.floor === floor);
+    const closesIn = shown.length > MOST_NAMED && path.length > 1 && floor === here.floor;
+    const { scale, pixel } = this.#fit(closesIn ? this.places.filter(({ id }) => path.includes(id)) : shown, this.turn);
+    const at = new Map(this.places.map((place) => [place.id, pixel(place)]));
+    this.pixel = pixel;
+    this.stand(this.heading, here);
     const ids = new Set(shown.map(({ id }) => id));
     const trace = (ways) => ways.map(([start, end]) => `M${at.get(start)}L${at.get(end)}`).join("");
     const edges = trace(shown.flatMap(({ id, links }) => links.filter(({ to }) => ids.has(to)).map(({ to }) => [id, to])));
@@ -46,7 +55,7 @@ export class Plan {
       svg(
         "svg",
         { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `Map, standing at ${here.title}`, click },
-        svg("path.ground", { d: edges, "stroke-width": this.has_scale ? CORRIDOR_METRES * this.scale : 20 }),
+        svg("path.ground", { d: edges, "stroke-width": this.has_scale ? CORRIDOR_METRES * scale : 20 }),
         svg("path.edges", { d: edges }),
         svg("path.walk.ahead", { d: onFloor(route.slice(walked)) }),
         svg("path.walk", { d: onFloor(route.slice(0, walked)) }),
@@ -70,10 +79,10 @@ export class Plan {
   /** As many as fit without overlapping, the walk's two ends first. */
   #names(shown, here) {
     const ends = shown.filter((place) => place === here || place.id === this.path.at(-1));
-    const boxes = shown.map(({ id }) => [...this.at.get(id), 3]);
+    const boxes = shown.map((place) => [...this.pixel(place), 3]);
     return [...new Set([...ends, ...(shown.length > MOST_NAMED ? [] : shown)])].map((place) => {
       const text = place.title.length > 22 ? `${place.title.slice(0, 21)}…` : place.title;
-      const [[centre, level], half] = [this.at.get(place.id), text.length * 2.8 + 2];
+      const [[centre, level], half] = [this.pixel(place), text.length * 2.8 + 2];
       const x = Math.max(half, Math.min(WIDTH - half, centre));
       const isFree = (y) => !boxes.some((box) => Math.abs(box[0] - x) < box[2] + half && Math.abs(box[1] - y) < 11);
       const y = [level + 14, level - 14].find(isFree) ?? (place === ends[0] && level + 14);
@@ -84,7 +93,8 @@ export class Plan {
 
   /** `part` of the way from one place to another, facing `heading` on the map. */
   stand(heading, from, to = from, part = 0) {
-    const point = this.at.get(from.id).map((start, axis) => start + (this.at.get(to.id)[axis] - start) * part);
+    const point = this.pixel(from).map((start, axis) => start + (this.pixel(to)[axis] - start) * part);
+    this.heading = heading;
     this.#you.setAttribute("transform", `translate(${point}) rotate(${heading + this.turn})`);
   }
 }
