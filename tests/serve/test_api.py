@@ -104,6 +104,7 @@ def test_a_bad_observation_is_named_and_the_episode_lives_on(client):
     for body, field, words in [
         (json.dumps(HALL | {"heading": float("nan")}), "heading", "heading: "),
         (json.dumps(HALL | {"views": [{"image": "?" * 9999}]}), "views[0].image", "not base64"),
+        (json.dumps(HALL | {"views": [{}, {"image": "/9j/AAAA"}]}), "views[1].image", "views[1]"),
         (json.dumps(HALL | {"sumary": ""}), "sumary", "Did you mean 'summary'?"),
         (json.dumps(HALL | {"candidates": [{}] * 10**5}), "candidates", "at most 100"),
         ('{"viewpoint": "hall",}', None, "is not JSON"),
