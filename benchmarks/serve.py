@@ -83,9 +83,8 @@ def step(flags, url, process):
         f"{there / here:.2f} times or {there - here:.1f} ms more"
     )
     cpu_there += sum(process.cpu_times()[:2])
-    print(
-        f"  mean CPU: {1000 * cpu_here / steps:.1f} ms, and {1000 * cpu_there / steps:.1f} ms in the server"
-    )
+    cpu_here, cpu_there = 1000 * cpu_here / steps, 1000 * cpu_there / steps
+    print(f"  mean CPU: {cpu_here:.1f} ms, and {cpu_there:.1f} ms in the server")
     return there <= max(2 * here, here + 5)
 
 
