@@ -67,7 +67,8 @@ def test_a_clear_difference_is_called_one_and_the_harness_check_is_marked(cli):
 def test_the_chart_shows_names_as_they_are(runs, tmp_path):
     name = r"$\frac$ <b>"
     file = roomwalk.compare(*runs, names=["old", name]).chart(tmp_path / "bars.svg")
-    assert {name, "50.0", "75.0"} <= set(ElementTree.parse(file).getroot().itertext())
+    texts = {each.partition(" (")[0] for each in ElementTree.parse(file).getroot().itertext()}
+    assert {name, "50.0", "75.0"} <= texts
 
 
 def test_another_tools_predictions_can_be_compared(flat, tmp_path):

@@ -1,6 +1,9 @@
 """Two tries are one run exactly when the stored episodes would come out the same."""
 
 import json
+import runpy
+import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -10,6 +13,7 @@ from roomwalk.agents.baselines import RandomWalk
 from roomwalk.evaluation import identity
 from roomwalk.llm.chat import PromptTooLong, Reply, Usage
 from tests.builders import FakeModel
+from tests.scripted_server import ScriptedServer
 
 MINE = """
 import roomwalk
@@ -206,3 +210,66 @@ def test_an_unreadable_record_of_payments_cannot_defeat_a_budget(content):
     with pytest.raises(roomwalk.RoomwalkError, match="is spent"):
         roomwalk.run(**options, model=paying, budget=0.25)
     assert len(paying.requests) == 3
+
+
+def test_a_module_imported_late_or_by_the_caller_counts(monkeypatch):
+    late = MINE.replace("from moves import MOVES", "").replace(
+        "        self.made += 1", "        from moves import MOVES\n        self.made += 1"
+    )
+    for moves in (1, 2):
+        write_mine("v1", moves)
+        Path("v1/mine.py").write_text(late.format(more=0))
+        assert roomwalk.run(agent="v1/mine.py:Mine", limit=1).metrics.steps == moves
+    module = types.ModuleType("mine")
+    vars(module).update(runpy.run_path("v1/mine.py", run_name="mine"))
+    monkeypatch.setitem(sys.modules, "mine", module)
+    first = roomwalk.run(agent=module.Mine, limit=1).folder
+    Path("v1/moves.py").write_text("MOVES = 3")
+    assert roomwalk.run(agent=module.Mine, limit=1).folder != first
+
+
+CELL = """
+import roomwalk
+LIMIT = 2
+def pick(ways): return min(way.id for way in ways)
+class N(roomwalk.Agent):
+    more, made = 0, 0
+    def decide(self, observation):
+        self.made += 1
+        if self.made > LIMIT + self.more: return roomwalk.Decision.finish()
+        return roomwalk.Decision.move(pick([way for way in observation.candidates]))
+"""
+
+
+@pytest.mark.parametrize("edit", [("min", "max"), ("= 2", "= 3"), ("= 0, 0", "= 1, 0")])
+def test_any_edit_in_a_notebook_is_another_run(edit, monkeypatch):
+    def folder(cell):
+        monkeypatch.setitem(sys.modules, "__main__", notebook := types.ModuleType("__main__"))
+        exec(cell, vars(notebook))
+        return roomwalk.run(agent=notebook.N, limit=1).folder
+
+    assert folder(CELL) == folder(CELL) != folder(CELL.replace(*edit))
+
+
+def test_repeats_of_an_edited_agent_are_not_pooled():
+    roomwalk.run(agent=write_mine("v1", 1), limit=1, repeats=2, out="pool")
+    roomwalk.run(agent=write_mine("v1", 2), limit=1, repeats=2, seed=2, out="pool")
+    with pytest.raises(roomwalk.InputError, match="is no repeat of"):
+        roomwalk.compare("pool")
+
+
+def test_an_unfinished_run_is_marked_in_tables_and_files():
+    lines = roomwalk.run(agent="random", limit=4, out="run").folder / "episodes.jsonl"
+    lines.write_text("".join(lines.read_text().splitlines(keepends=True)[:3]))
+    roomwalk.export("run", format="csv", out="steps.csv")
+    for text in (roomwalk.compare("run").render("text"), Path("steps.csv").read_text()):
+        assert "unfinished, 3 of 4 ended" in text
+
+
+def test_templates_that_the_agent_never_uses_are_warned_of(cli):
+    Path("prompts").mkdir()
+    Path("prompts/tina_system.jinja").write_text("Be quick.")
+    with ScriptedServer(lambda _: "Action: finished") as server:
+        flags = ("run", "--limit", 1, "--set", "prompts=prompts", *server.flags, "--agent")
+        assert "never used your tina_system.jinja" in cli(*flags, "navgpt").err
+        assert "never used" not in cli(*flags, "tina").err

@@ -112,7 +112,7 @@ def is_room(kind: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Description:
+class Gist:
     room: str
     things: tuple[str, ...]
     title: str = ""
@@ -138,12 +138,12 @@ class Describer:
             return kind in self._listed
         return _singular(kind.split()[-1]) in self._words
 
-    def place(self, observation: Observation, things: int = 4) -> Description:
+    def place(self, observation: Observation, things: int = 4) -> Gist:
         seen = self.seen_around(observation)
         near = {each.kind for one in observation.sectors for each in self._objects(one, within=2.0)}
         weights = Counter({each: n * (1 + (each.kind in near)) for each, n in seen.items()})
         best = self._best(weights, things, observation.title)
-        return Description(self.room(observation), best, observation.title)
+        return Gist(self.room(observation), best, observation.title)
 
     def room(self, observation: Observation) -> str:
         """Nothing, where a few stray views are all that name one."""
@@ -155,16 +155,16 @@ class Describer:
         seen = self.seen_around(observation)
         return next(iter(_rooms(seen, least=max(1, seen.total() / 15))), "")
 
-    def way(self, observation: Observation, way: Candidate, things: int = 3) -> Description:
+    def way(self, observation: Observation, way: Candidate, things: int = 3) -> Gist:
         sector = observation.sectors[way.sector]
         seen = self.seen_toward(observation, way)
         if not seen and not sector.seen:
-            return Description("unseen", ())
+            return Gist("unseen", ())
         likeliest, *others = _rooms(seen, least=1) or [""]
         # A second room is often the one beyond a door, which matters if the route goes there.
         room = " or ".join([likeliest, *filter(self.is_landmark, others)][:2])
         title = way.caption.rpartition(": ")[0]  # As a tour's links are captioned.
-        return Description(room, self._best(seen, things, title), title)
+        return Gist(room, self._best(seen, things, title), title)
 
     def landmarks(self, observation: Observation) -> list[str]:
         """Where the instruction's rooms and things are in sight, the nearest the front first."""

@@ -78,9 +78,7 @@ class AgentSpec:
             model=(model or DEMO_MODEL) if kind.uses_llm else None,
             model_settings=ModelSettings.parse({k: v for k, v in values.items() if k not in own}),
             base_url=base_url,
-            source={}
-            if name in registry.AGENTS
-            else source_fingerprints(kind, isinstance(agent, str)),
+            source={} if name in registry.AGENTS else source_fingerprints(kind),
         )
 
     @property

@@ -109,5 +109,6 @@ class Planner(Agent):
             notes.warnings.append("Every known way to the chosen place is shut.")
             self._destination = None
             return None
-        notes.thought = notes.thought or "The walk was held up, so it goes on to the chosen place."
+        if self._steps_left < self.max_steps:
+            notes.thought = "The walk was held up, so it goes on to the chosen place."
         return Decision(route, stop=True, notes=notes)

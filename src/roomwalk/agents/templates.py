@@ -35,12 +35,14 @@ class Templates:
         self._files = _files_in(_BUILT_IN)
         if own:
             self._files |= _files_in(own, "Point the agent's template_folder at its templates.")
+        self._replaced: set[str] = set()
         if replacements:
             advice = f"Copy those to change from {own or _BUILT_IN}."
             for name, file in _files_in(replacements, advice).items():
                 if name not in self._files:
                     raise InputError(f"{file}: replaces no prompt. {suggest(name, self._files)}")
                 self._files[name] = file
+                self._replaced.add(name)
         # Read once, so that an edit during a run cannot change its prompts halfway.
         self._sources = {name: read_text(file) for name, file in self._files.items()}
         self._environment = _Environment(
@@ -66,6 +68,12 @@ class Templates:
     @property
     def fingerprint(self) -> str:
         return fingerprint(*self._sources.values())
+
+    @property
+    def idle_replacements(self) -> list[str]:
+        """The user's files, if others have been rendered and not one of these."""
+        used = {name for _, name in self._environment.cache or ()}
+        return sorted(self._replaced) if used and not used & self._replaced else []
 
     def render(self, name: str, **variables: object) -> str:
         """The text of NAME.jinja."""

@@ -14,7 +14,7 @@ from roomwalk.evaluation.run_folder import METRICS, Run
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.report.comparison import Comparison, RunResults
-from roomwalk.report.naming import marks_of
+from roomwalk.report.naming import marks_with_progress
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def results_of(source: Sequence[Run] | Predictions, name: str) -> RunResults:
         seeds = [run.episodes() for run in source]
         finished = (run.metrics for run in source if (run.folder / METRICS).exists())
         summary = next(finished, Scores(episodes=0))
-        marks = list(dict.fromkeys(mark for run in source for mark in marks_of(run.config)))
+        marks = list(dict.fromkeys(mark for run in source for mark in marks_with_progress(run)))
         marks += [f"{len(source)} seeds"] * (len(source) > 1)
     marks += ["not the benchmark's official metrics"] * bool(summary.caveat)
     return RunResults(name, marks, summary, [list(map(EpisodeResult.of, each)) for each in seeds])
@@ -78,7 +78,11 @@ def _require_repeats(runs: Sequence[Run]) -> None:
         asked = config.settings | config.overridden
         settings = {key: each for key, each in asked.items() if key not in OPERATIONAL}
         flags = config.model_dump(include={"agent", "model", "map", "max_steps"})
-        return flags | settings | {"choice of episodes": config.fingerprints.get("data")}
+        # Resuming a repeat brings its code's fingerprint up to date, if it would walk the same.
+        prints = {f"{key} fingerprint": each for key, each in config.fingerprints.items()}
+        return (
+            flags | settings | {"choice of episodes": prints.pop("data fingerprint", None)} | prints
+        )
 
     first = options(runs[0])
     for run in runs[1:]:

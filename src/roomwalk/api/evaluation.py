@@ -76,6 +76,8 @@ class Evaluation:
                 store(records, writer, spending, config.episodes, shown=not on_step)
             finally:
                 self._summarise(writer, spending)
+            if idle := self.navigator.templates.idle_replacements:
+                log.warning(f"The {config.agent} agent never used your {', '.join(idle)}.")
             write_report(Run(folder), self.chosen.data)
         return Run(folder)
 

@@ -20,9 +20,9 @@ from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.evaluation.results import FAILURES, failure_kind
 from roomwalk.evaluation.run_folder import CONFIG, Run
-from roomwalk.report.chats import Teacher, chats_of, reference_records
+from roomwalk.report.chats import ReferenceModel, chats_of, reference_records
 from roomwalk.report.maps import BuildingMaps
-from roomwalk.report.naming import marked, marks_of, plural, run_title
+from roomwalk.report.naming import marked, marks_with_progress, plural, run_title
 from roomwalk.report.page import maps_of, records_of
 from roomwalk.report.tables import to_csv
 from roomwalk.report.walk_figure import draw_walk
@@ -119,7 +119,9 @@ def _stored(
         raise InputError(f"{found.folder}: a run knows its episodes. Drop --split and --episodes.")
     config, folder = found.config, DataFolder(data) if data else None
     name = config.split or Path(config.episodes_file or "").stem
-    return _Source(run_title(config), marks_of(config), name, records_of(found), found, folder)
+    return _Source(
+        run_title(config), marks_with_progress(found), name, records_of(found), found, folder
+    )
 
 
 def _reference(options: RunOptions) -> _Source:
@@ -128,7 +130,7 @@ def _reference(options: RunOptions) -> _Source:
     kind = find_agent(options.agent) if isinstance(options.agent, str) else options.agent
     if not kind.uses_llm:
         raise InputError(f"The {options.agent} agent has no prompts. Try --agent planner.")
-    spec = agent_spec(options.changed(model=Teacher()))
+    spec = agent_spec(options.changed(model=ReferenceModel()))
     chosen = select_episodes(options)
     if not (episodes := [each for each in chosen.episodes if each.has_goal]):
         raise InputError(f"{chosen.name} has no reference paths. Use --split train.")

@@ -34,7 +34,9 @@ def navigate(
     on_step: OnStep | None = None,
 ) -> Run:
     """Follow one instruction in `env`. A walk that fails or is interrupted keeps its report."""
-    folder = Path(out) if out else fresh_folder(_LIVE)
+    if not isinstance(navigator, Navigator):
+        raise InputError(f"navigate got {navigator!r:.80}. Give it what load_agent returns.")
+    folder = Path(out).expanduser() if out else fresh_folder(_LIVE)
     if (folder / CONFIG).exists():
         raise InputError(f"{folder}: holds a run, and a live walk cannot resume. Use another out.")
     seen = {each.viewpoint: each for each in known_map or ()}

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -72,6 +73,11 @@ class RunOptions(Settings):
     def _in_any_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
 
+    @field_validator("out", "failed_in")
+    @classmethod
+    def _with_home(cls, path: str | Path | None) -> str | Path | None:
+        return path and os.path.expanduser(path)  # noqa: PTH111 (it keeps a name that has no home)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         counts = {"limit", "sample", "max_steps", "repeats", "concurrency"}
@@ -123,7 +129,8 @@ def parse_config(file: Path, content: object) -> dict[str, Any]:
     flags: dict[str, Any] = {}
     for key, value in values.items():
         if (name := _FLAG_NAMES.get(key, key)) not in RunOptions.model_fields:
-            settings[key] = value
+            if settings.setdefault(key, value) != value:
+                raise InputError(f"{file}: has {key!r} twice, once under settings. Keep one.")
         elif isinstance(value, str) and re.search(r"[\x00-\x1f]", value):
             # In double quotes, the \n and \t of a Windows path are read as a line break and a tab.
             raise InputError(

@@ -72,8 +72,8 @@ def sweep(
     """
     overrides = RunOptions.of(locals()).model_dump(exclude_unset=True, exclude={"out"})
     overrides = {name: each for name, each in overrides.items() if each is not None}
-    plan = Sweep.read(file, overrides, rows)
-    folder = Path(out) if out else Path("runs") / plan.name
+    plan = Sweep.read(file, overrides, [rows] if isinstance(rows, str) else rows)
+    folder = Path(out).expanduser() if out else Path("runs") / plan.name
     _refuse_foreign_folder(folder)
     outcomes = _run_all(plan.rows, folder)
     runs = [each[0] for each in outcomes if isinstance(each, list)]
@@ -85,8 +85,10 @@ def sweep(
         notes=plan.notes,
         rows=_table_rows(plan.rows, outcomes, folder),
     )
+    # Some rows alone must not replace the whole table.
+    stem = "sweep-rows" if rows and (folder / "sweep.md").exists() else "sweep"
     for suffix, format in _TABLE_FILES.items():
-        write_text(folder / f"sweep.{suffix}", table.render(format) + "\n")
+        write_text(folder / f"{stem}.{suffix}", table.render(format) + "\n")
     log.info(f"The runs and the table are in {folder}")
     return table
 

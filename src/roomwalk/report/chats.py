@@ -65,7 +65,7 @@ def _messages(transcript: str, quoted: Iterable[str]) -> list[dict[str, str]]:
     ]
 
 
-class Teacher(ChatModel):
+class ReferenceModel(ChatModel):
     """Stands in for the language model, and says what it was last given."""
 
     reply = ""
@@ -80,7 +80,7 @@ class _ReferenceConversation(Conversation):
     def __init__(
         self, building: Building, episode: Episode, walk: Walk, templates: Templates
     ) -> None:
-        self._teacher = Teacher()
+        self._teacher = ReferenceModel()
         super().__init__(self._teacher, episode.instr_id, templates)
         self._path, self._walk = episode.path, walk
         seen = list(building.observe_along(episode.path, episode.heading))

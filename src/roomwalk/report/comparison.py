@@ -165,7 +165,9 @@ class Comparison(Tabulated):
             Column("Verdict", is_number=False),
         ]
         note = "Paired by episode and clustered by path. Each row is a test of its own."
-        return Table(f"{run.label} minus {self.runs[0].label}", columns, rows, [note])
+        base = self.runs[0]
+        marks = [f"{each.name}: {', '.join(each.marks)}" for each in (run, base) if each.marks]
+        return Table(marked(f"{run.name} minus {base.name}", marks), columns, rows, [note])
 
     def _flip_table(self, run: ComparedRun) -> Table:
         rows = [
@@ -258,7 +260,9 @@ def _common_ids(sources: Sequence[RunResults], only: Collection[str] | None) -> 
 
 def _summarised(source: RunResults, results: _Results) -> ComparedRun:
     by_seed = [scores_of(each) for each in zip(*results, strict=True)]
-    kept = source.summary.model_dump(include={"length_unit", "benchmark", "leading_metrics"})
+    kept = source.summary.model_dump(
+        include={"length_unit", "benchmark", "leading_metrics", "absent"}
+    )
     usages = [each.outcome.usage for each in chain(*results)]
     return ComparedRun(
         name=source.name,

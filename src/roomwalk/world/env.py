@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from roomwalk.errors import InputError
 from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
 
@@ -38,7 +39,7 @@ class Walk:
 
     def __init__(self, env: Env, max_steps: int) -> None:
         self._env, self._steps_left = env, max_steps
-        self.observation = env.observe()
+        self.observation = self._observe()
         self.path = [self.observation.viewpoint]
         self.has_stopped = False
 
@@ -51,10 +52,18 @@ class Walk:
         self._steps_left -= 1
         for viewpoint in route:
             self._env.move(viewpoint)
-            self.observation = self._env.observe()
+            self.observation = self._observe()
             if self.observation.viewpoint != self.path[-1]:
                 self.path.append(self.observation.viewpoint)
             if self.observation.viewpoint != viewpoint:
                 return False
         self.has_stopped = stop
         return True
+
+    def _observe(self) -> Observation:
+        if not isinstance(seen := self._env.observe(), Observation):
+            raise InputError(
+                f"The env's observe() gave a {type(seen).__name__}. "
+                "Return an Observation, as from Observation.from_dict."
+            )
+        return seen
