@@ -170,7 +170,7 @@ def _decline(command: "Command", ranking: _Ranking, building: Building, here: st
 def _reason(command: "Command", ranking: _Ranking, building: Building, end: str) -> str:
     fit, at = ranking.fit, list(building.scenes).index(end)
     reasons = [f'the tour says "{fit.labels[at]:.80}"'] if fit.by_words[at] >= 0.5 else []
-    reasons += ["its views look the part"] if fit.by_sight[at] > 0 else []
+    reasons += ["its photo looks like it"] if fit.by_sight[at] > 0 else []
     reason = " and ".join(reasons) or "nowhere else comes closer"
     choice = f" It is the nearest of {len(ranking.best)} that do." if ranking.best[1:] else ""
     return f'{_called(building, end)} fits "{command.target}": {reason}.{choice}'
@@ -187,5 +187,5 @@ def _notes(ranking: _Ranking, here: str, **said: object) -> Notes:
 
 def _called(building: Building, name: str) -> str:
     scene = building.scenes[name]
-    title = scene.title or name
+    title = (scene.title or name).replace("_", " ")
     return title if scene.room in title.lower() else f"{title} ({scene.room})"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,8 @@ class PlaceSearch:
             | {name: _LABEL_WEIGHT, each.title or name: 1.0}
             for name, each in scenes.items()
         ]
+        # A walk that is cut short asks again, and visitors ask much the same.
+        self.fit = lru_cache(maxsize=256)(self._fit)
         self._meanings: dict[str, Vectors] = {}
         if self.can_see:
             require_vision()
@@ -82,7 +84,7 @@ class PlaceSearch:
         if self.can_see:
             self.fit("mural", is_loose=False)  # No list holds it, so every model is used.
 
-    def fit(self, phrase: str, is_loose: bool) -> Fit:
+    def _fit(self, phrase: str, is_loose: bool) -> Fit:
         terms = terms_of(phrase)
         mentioned = names_in(terms)
         names = mentioned if sum(not term.is_vague for term in terms) == 1 else frozenset()

@@ -41,7 +41,7 @@ CAMERAS = [Camera(k * SECTOR_WIDTH, -12, VIEW_SIZE, VIEW_SIZE, 72) for k in rang
 # A view cut from a finer sphere would be aliased.
 SPHERE_WIDTH = 1280
 
-_SURE_OF_THING = 0.9
+_SURE_OF_THING = 0.8
 _SURE_OF_ROOM = 0.5
 _SURE_OF_ANOTHER_ROOM = 0.85
 _THINGS_IN_CAPTION = 4
