@@ -228,6 +228,7 @@ def test_what_is_absent_is_declined_and_a_doubtful_route_is_left_alone(ring):
     decision = plan(ring, "Find the bathtub.")
     assert (decision.route, decision.end) == ((), "not_found")
     assert decision.notes.answer.startswith("There is no bathtub here; the nearest match is ")
+    assert plan(ring, "Go to room 7.").end == "not_found"
     assert plan(ring, "Turn left and go into the bedroom.") is None
     text_only = DataFolder("sample").building(DataFolder("sample").scans()[0])
     assert plan(text_only, "Go to the kitchen.", next(iter(text_only.scenes))) is None

@@ -118,7 +118,8 @@ class PlaceSearch:
         return Fit(np.array(words), self._look(phrase, terms, names), labels, names)
 
     def _look(self, phrase: str, terms: Sequence[Term], names: frozenset[str]) -> Vectors:
-        if not self.can_see:
+        # No view tells room 12 from any other.
+        if not self.can_see or all(term.is_vague or term.words.isdigit() for term in terms):
             return np.full(len(self._labels), _LEAST_BY_SIGHT, np.float32)
         if names:
             return self._look_for_names(names)

@@ -86,9 +86,11 @@ def overlap(asked: Sequence[Term], label: Sequence[Term]) -> float:
     if not asked or not label:
         return 0.0
     rooms = frozenset(vocabulary().rooms)
-    wanted = names_in(asked) & rooms
-    # A bedroom's closet is less of a bedroom than the small bedroom is.
-    is_elsewhere = wanted and any(each.names & rooms and not each.names & wanted for each in label)
+    wanted = names_in(asked)
+    # A bedroom's closet is less of a bedroom than the small bedroom is. A thing may be anywhere.
+    is_elsewhere = (wanted & rooms or not wanted) and any(
+        each.names & rooms and not each.names & wanted for each in label
+    )
     return _share_in(asked, label) * (
         0.9 + 0.1 * _share_in(label, asked) - 0.1 * bool(is_elsewhere)
     )
