@@ -48,6 +48,8 @@ def perceive(
     Called again, it goes on where it stopped. For photos with no links, it writes a starter tour.
     """
     require_vision()
+    if progress:  # The imports below take a second.
+        log.info(f"Reading {source}")
     from roomwalk.perception import building
     from roomwalk.perception.output_folder import OutputFolder
     from roomwalk.perception.starter import write_starter

@@ -43,7 +43,8 @@ SPHERE_WIDTH = 1280
 
 _SURE_OF_THING = 0.8
 _SURE_OF_ROOM = 0.5
-_SURE_OF_ANOTHER_ROOM = 0.85
+_SURE_FROM_A_VIEW = 0.85
+_VIEWS_OF_A_ROOM = 4
 _THINGS_IN_CAPTION = 4
 _THINGS_IN_SUMMARY = 6
 _LONGEST_QUOTE = 80
@@ -78,12 +79,13 @@ def describe_views(views: Vectors) -> tuple[Description, list[Description]]:
     known = vocabulary()
     room, confidence = max(known.rooms_of_place(views).items(), key=lambda each: each[1])
     things = known.things_by_view(views)
-    is_sure = confidence >= _SURE_OF_ROOM
+    # One camera sees too little of a room for less.
+    is_sure = confidence >= (_SURE_OF_ROOM if len(views) >= _VIEWS_OF_A_ROOM else _SURE_FROM_A_VIEW)
     place = Description(room * is_sure, confidence if is_sure else None, _sure(things.max(axis=0)))
     described = []
     for rooms, in_view in zip(known.rooms_by_view(views), things, strict=True):
         room, confidence = known.rooms[rooms.argmax()], float(rooms.max())
-        least = _SURE_OF_ROOM if room == place.room else _SURE_OF_ANOTHER_ROOM
+        least = _SURE_OF_ROOM if room == place.room else _SURE_FROM_A_VIEW
         is_sure = confidence >= least and (room != EMPTY_ROOM or room == place.room)
         described.append(
             Description(room * is_sure, confidence if is_sure else None, _sure(in_view))
