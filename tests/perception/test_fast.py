@@ -13,10 +13,9 @@ import pytest
 from PIL import Image
 
 import roomwalk
-from roomwalk.agents import place_search
-from roomwalk.agents.commands import Command, read_command
-from roomwalk.agents.goals import plan_goal
-from roomwalk.agents.terms import overlap, terms_of
+from roomwalk.agents.goals import place_search, plan_goal
+from roomwalk.agents.goals.commands import Command, read_command
+from roomwalk.agents.goals.terms import overlap, terms_of
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.perception import fast, looking

@@ -64,7 +64,9 @@ def run_config(navigator: Navigator, data_fingerprint: str, **fields: Any) -> Ru
 
 @functools.cache
 def _code() -> str:
-    return fingerprint(*sorted(_PACKAGE.rglob("*.py")))
+    return fingerprint(
+        *sorted(_PACKAGE.rglob("*.py")), *sorted(_PACKAGE.glob("perception/vocabulary.*"))
+    )
 
 
 @functools.cache

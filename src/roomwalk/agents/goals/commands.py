@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from roomwalk.agents.terms import words_of
+from roomwalk.agents.goals.terms import words_of
 
 
 def _set(words: str) -> frozenset[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from roomwalk.agents.terms import Term, names_by_phrase, names_in, overlap, terms_of
+from roomwalk.agents.goals.terms import Term, names_by_phrase, names_in, overlap, terms_of
 from roomwalk.data.formats.perceived import read_embeddings
 from roomwalk.perception import require_vision
 from roomwalk.perception.vocabulary import Vectors, embed_phrases, vocabulary

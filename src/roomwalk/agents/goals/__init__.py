@@ -15,8 +15,8 @@ from roomwalk.world.graph import Routes
 from roomwalk.world.observation import Observation
 
 if TYPE_CHECKING:
-    from roomwalk.agents.commands import Command
-    from roomwalk.agents.place_search import Fit, PlaceSearch
+    from roomwalk.agents.goals.commands import Command
+    from roomwalk.agents.goals.place_search import Fit, PlaceSearch
 
 # Of places that fit as well as the best, to within these, the nearest is taken.
 _AS_GOOD_ODDS, _AS_GOOD_WORDS, _AS_GOOD_ODDS_IF_NAMED = 0.6, 0.06, 5.0
@@ -58,7 +58,7 @@ def plan_goal(
     here = observation.viewpoint
     if not _is_perceived(known_map) or here not in known_map.scenes:
         return None
-    from roomwalk.agents.commands import Command, read_command
+    from roomwalk.agents.goals.commands import Command, read_command
 
     if not (command := read_command(instruction)):
         return None
@@ -101,7 +101,7 @@ def _is_perceived(building: Building) -> bool:
 
 
 def _search_of(building: Building) -> "PlaceSearch":
-    from roomwalk.agents.place_search import PlaceSearch
+    from roomwalk.agents.goals.place_search import PlaceSearch
 
     with _loading:
         for known, search in _searches:
@@ -112,7 +112,7 @@ def _search_of(building: Building) -> "PlaceSearch":
 
 
 def _rank(command: "Command", building: Building, here: str) -> _Ranking:
-    from roomwalk.agents.place_search import as_tie_break
+    from roomwalk.agents.goals.place_search import as_tie_break
 
     search, names = _search_of(building), np.array(list(building.scenes), object)
     fit = search.fit(command.target, command.is_loose)
