@@ -4,8 +4,10 @@ from importlib.util import find_spec
 
 from roomwalk.errors import InputError, how_to_add
 
-_MODULES = ("PIL", "cv2", "py360convert", "torchvision", "timm", "num2words", "sentencepiece")
-_MODULES += ("lxml", "pi_heif", "tree_sitter", "tree_sitter_typescript")
+_MODULES = (
+    *("PIL", "cv2", "py360convert", "torchvision", "timm", "num2words", "sentencepiece"),
+    *("lxml", "pi_heif", "tree_sitter", "tree_sitter_typescript"),
+)
 
 
 def require_vision() -> None:

@@ -20,8 +20,10 @@ from roomwalk.world.observation import Coverage, Panorama
 
 Pixels = NDArray[np.uint8]
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp")
-PHOTO_SUFFIXES += (".avif", ".heic", ".heif")
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp"),
+    *(".avif", ".heic", ".heif"),
+)
 MOST_PIXELS = 16384 * 8192
 MOST_BYTES = 500_000_000
 # Pillow also opens formats that are no photos, one of them by running Ghostscript.

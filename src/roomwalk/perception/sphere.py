@@ -137,7 +137,7 @@ def _from_cylinder(photo: Pixels, coverage: Coverage) -> Pixels:
     top = coverage.centre_pitch + coverage.height / 2
     edges = np.tan(np.radians(np.linspace(top, top - coverage.height, 2 * len(photo) + 1)))
     rows = (edges[0] - edges[1::2]) / (edges[0] - edges[-1]) * len(photo)
-    return photo[rows.astype(int).clip(0, len(photo) - 1)]
+    return np.asarray(photo[rows.astype(int).clip(0, len(photo) - 1)])
 
 
 def _unfolded(

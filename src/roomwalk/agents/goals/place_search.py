@@ -51,7 +51,8 @@ class Fit:
     @property
     def scores(self) -> Vectors:
         """Log-odds that the place is what was asked for. An owner's word outweighs a poor look."""
-        return self.by_sight.clip(min=_LEAST_BY_SIGHT) + _WORDS_WEIGHT * self.by_words**2
+        by_sight = self.by_sight.clip(min=_LEAST_BY_SIGHT)
+        return np.asarray(by_sight + _WORDS_WEIGHT * self.by_words**2)
 
 
 class PlaceSearch:
