@@ -2,6 +2,7 @@ import functools
 import itertools
 import logging
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,6 +93,19 @@ def _own_replies(tmp_path_factory, monkeypatch):
     """Ports are reused, so one test's server must not answer for another's from the cache."""
     folder = functools.cache(lambda name: tmp_path_factory.mktemp(name))
     monkeypatch.setattr("roomwalk.llm.reply_cache.cache_folder", folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        found = shutil.which("chromium") or shutil.which("google-chrome")
+        try:
+            launched = driver.chromium.launch(executable_path=found)
+        except playwright.Error:
+            pytest.skip("install Chromium, or run: playwright install chromium")
+        yield launched
+        launched.close()
 
 
 @dataclass

@@ -77,7 +77,8 @@ def test_every_shipped_sweep_runs(name, cli, server, downloaded, tmp_path):
     assert result.status == (name == "tina-ablations")
     assert [(row["problem"], row["scores"]["episodes"]) for row in rows] == [(None, 1)] * len(rows)
     used = configs(f"runs/{name}").values()
-    assert [(each.settings | {"agent": each.agent})[varied] for each in used] == values
+    asked = [each.settings | each.overridden | {"agent": each.agent} for each in used]
+    assert [each[varied] for each in asked] == values
     assert {each.max_steps for each in used} == {10}
     assert [("trained on R2R" in row["marks"]) for row in rows[: len(values)]] == [
         each.settings["pruner"] == "retriever" for each in used
@@ -186,7 +187,7 @@ def test_the_command_line_reaches_the_agents_that_have_a_setting(sweep, server):
 
 def test_each_row_has_the_budget_and_a_larger_one_goes_on(sweep, house):
     walker = reference_walker(house.split("val_unseen"))
-    usage = {"prompt_tokens": 1000, "completion_tokens": 0}  # A cent a call.
+    usage = {"prompt_tokens": 1000, "completion_tokens": 9}  # A cent a call.
     paying = MIXED.replace(", cache: false", ", price_in: 10, price_out: 0, concurrency: 1")
     with ScriptedServer(lambda body: completion(walker(body), usage=usage)) as server:
         short = sweep(paying, *server.flags, "--budget", 0.065, "--json")

@@ -59,15 +59,6 @@ def test_a_tour_with_no_links_and_a_zip_of_photos_get_a_link_page(perceive, phot
     assert list(read_tour_file(tmp_path / "out" / "tour.yaml").viewpoints) == ["Hall", "b"]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def page(browser, perceive, photos, tmp_path):
     perceive(photos)

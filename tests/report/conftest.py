@@ -1,19 +1,4 @@
-import shutil
-
 import pytest
-
-
-@pytest.fixture(scope="package")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        found = shutil.which("chromium") or shutil.which("google-chrome")
-        try:
-            launched = driver.chromium.launch(executable_path=found)
-        except playwright.Error:
-            pytest.skip("install Chromium, or run: playwright install chromium")
-        yield launched
-        launched.close()
 
 
 @pytest.fixture

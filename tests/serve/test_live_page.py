@@ -11,7 +11,6 @@ from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
 from tests.builders import write_json
 from tests.perception.synthetic import save_scan, where_is
-from tests.report.conftest import browser  # noqa: F401
 from tests.scripted_server import ScriptedServer
 
 pytest.importorskip("fastapi")
@@ -41,7 +40,7 @@ class Spelling(Agent):
 
 
 @pytest.fixture
-def visit(browser):  # noqa: F811
+def visit(browser):
     """The test fails if a page has an error, or asks anything of another server."""
     complaints, pages = [], []
 

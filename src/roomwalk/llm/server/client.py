@@ -5,6 +5,7 @@ import math
 import re
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -89,6 +90,7 @@ class Client:
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),
             follow_redirects=True,
         )
+        weakref.finalize(self, self._http.close)
         self._throttle = Throttle()
         self.has_answered = False
 
