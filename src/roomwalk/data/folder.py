@@ -45,8 +45,8 @@ def default_location() -> str:
 
 
 @contextmanager
-def _without_gc() -> Iterator[None]:
-    """Loading makes many objects and no cycles. Searching them for cycles only slows it."""
+def without_gc() -> Iterator[None]:
+    """For work that makes many objects and frees few. Searching them for cycles only slows it."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -112,7 +112,7 @@ class DataFolder:
             f"{self.root / 'annotations'}: has no split {name!r}. {suggest(name, splits)}"
         )
 
-    @_without_gc()
+    @without_gc()
     def split(self, name: str, needs_text: bool = True) -> list[Episode]:
         """The episodes in those of its buildings that are here, with a warning if some are not."""
         file = self.splits()[self.split_name(name)]
@@ -131,7 +131,7 @@ class DataFolder:
             )
         return here
 
-    @_without_gc()
+    @without_gc()
     def episodes(self, path: Path, needs_text: bool = True) -> list[Episode]:
         """All the episodes of a file, each checked against its building's graph."""
         episodes = self.read_episodes(path)
@@ -233,7 +233,7 @@ class DataFolder:
                 self._buildings[scan] = self._read_building(scan)
             return self._buildings[scan]
 
-    @_without_gc()
+    @without_gc()
     def _read_building(self, scan: str) -> Building:
         graph = self.graph(scan)
         if self.has_text(scan):

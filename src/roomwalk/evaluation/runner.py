@@ -6,6 +6,7 @@ import time
 from collections.abc import Generator, Sequence
 
 from roomwalk.agents.parsing import FINISHED
+from roomwalk.data.folder import without_gc
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import OnStep, RolloutFactory
 from roomwalk.evaluation.spending import BudgetSpent
@@ -45,20 +46,24 @@ def usual_concurrency(server: str | None) -> int:
 
 
 def _in_batches(rollouts: RolloutFactory, episodes: Sequence[Episode], size: int) -> Records:
-    forward = rollouts.navigator.prepared.forward_batch
-    assert forward
     # Instructions of like length go together, which saves padding.
     order = sorted(range(len(episodes)), key=lambda index: len(episodes[index].instruction))
     for first in range(0, len(order), size):
-        batch = [rollouts(episodes[index]) for index in sorted(order[first : first + size])]
-        while walking := [each for each in batch if not each.end]:
-            started = time.perf_counter()
-            forward([(each.agent, each.walk.observation) for each in walking])
-            share = (time.perf_counter() - started) / len(walking)
-            for each in walking:
-                each.seconds += share
-                each.step()
-        yield from (each.record() for each in batch)
+        yield from _run_batch(rollouts, [episodes[i] for i in sorted(order[first : first + size])])
+
+
+@without_gc()
+def _run_batch(rollouts: RolloutFactory, episodes: Sequence[Episode]) -> list[EpisodeRecord]:
+    forward, batch = rollouts.navigator.prepared.forward_batch, list(map(rollouts, episodes))
+    assert forward
+    while walking := [each for each in batch if not each.end]:
+        started = time.perf_counter()
+        forward([(each.agent, each.walk.observation) for each in walking])
+        share = (time.perf_counter() - started) / len(walking)
+        for each in walking:
+            each.seconds += share
+            each.step()
+    return [each.record() for each in batch]
 
 
 def _in_threads(
