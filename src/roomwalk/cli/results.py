@@ -74,7 +74,10 @@ def print_estimate(estimate: Estimate) -> None:
     if estimate.prompt:
         say("The first prompt, as the model would get it:", bold=True)
         say(f"{estimate.prompt}\n")
-    say(f"Estimate for {plural(estimate.episodes, 'episode')}. Nothing was sent or written.", bold=True)
+    say(
+        f"Estimate for {plural(estimate.episodes, 'episode')}. Nothing was sent or written.",
+        bold=True,
+    )
     for case, usage, cost in (
         ("each walks as far as its route", estimate.direct, estimate.direct_cost),
         ("none ever stops", estimate.longest, estimate.longest_cost),
