@@ -3,7 +3,7 @@
 python -m benchmarks.scout_tracks MORE [--split val_unseen] [--sample N] [--weights FILE]
 
 MORE is a folder with FGR2R_<split>.json, REVERIE_<split>.json and BBoxes.json. R2R is read from
-$ROOMWALK_DATA. The controls run on at most 600 episodes of each track.
+$ROOMWALK_DATA. Long, Short and REVERIE are samples of 1,000, and the controls run on 600.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from roomwalk.training.scout.examples import in_tour, thinned
 from roomwalk.world.observation import UPRIGHT
 
 TOUR_SPACING = 3.5
-LONG_EPISODES = 1000
+MOST_EPISODES = 1000
 CONTROL_EPISODES = 600
 
 
@@ -95,10 +95,13 @@ def make_tracks(data, split, more, work):
     ((long, _),) = write_r4r(data, work, split)
     goal, tours = more / f"REVERIE_{split}.json", work / "tours"
     tracks = {
-        "R2R": ({"split": split}, "sr spl"),
-        "Long": ({"episodes": long, "sample": LONG_EPISODES}, "sr ndtw"),
-        "Short": ({"episodes": write_episodes(work / "short.json", short)}, "sr"),
-        "REVERIE": ({"episodes": goal}, "sr spl"),
+        "R2R": ({"split": split}, "sr spl ndtw"),
+        "Long": ({"episodes": long, "sample": MOST_EPISODES}, "sr ndtw"),
+        "Short": (
+            {"episodes": write_episodes(work / "short.json", short), "sample": MOST_EPISODES},
+            "sr",
+        ),
+        "REVERIE": ({"episodes": goal, "sample": MOST_EPISODES}, "sr spl"),
         "Tour": ({"data": tours, "episodes": write_tours(data, split, tours)}, "sr"),
     }
     return {name: ({"data": data.root} | where, by.split()) for name, (where, by) in tracks.items()}
@@ -114,9 +117,13 @@ def write_blind(weights, path):
 
 
 def cell(scores, metrics):
-    values = " / ".join(f"{getattr(scores, each):.1f}" for each in metrics)
-    low, high = scores.intervals[metrics[0]]
-    return f"{values} (±{(high - low) / 2:.1f}, n={scores.episodes})"
+    """Each figure with half of its 95% interval."""
+    figures = [
+        f"{getattr(scores, each):.1f}±{(high - low) / 2:.1f}"
+        for each in metrics
+        for low, high in [scores.intervals[each]]
+    ]
+    return f"{' / '.join(figures)} (n={scores.episodes})"
 
 
 def sample_house(weights):
@@ -137,6 +144,7 @@ def main():
     parser.add_argument("--split", default="val_unseen")
     parser.add_argument("--sample", type=int)
     parser.add_argument("--weights", type=Path, default=SHIPPED_SCOUT)
+    parser.add_argument("--tracks", nargs="+", help="such as R2R Tour; by default all")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
@@ -151,8 +159,13 @@ def main():
         print("| Track | " + " | ".join(agents) + " |\n|---" + "|--:" * len(agents) + "|")
         tracks = make_tracks(DataFolder(), given.split, given.more, work)
         for track, (where, metrics) in tracks.items():
+            if given.tracks and track not in given.tracks:
+                continue
             cells = []
             for number, agent in enumerate(agents.values()):
+                if track == "Tour" and "map" in agent:
+                    cells.append("")  # There the search is by pictures, which these tours lack.
+                    continue
                 sizes = filter(None, [given.sample, where.get("sample"), agent.get("sample")])
                 options = where | agent | {"sample": min(sizes, default=None)}
                 run = roomwalk.run(**options, out=work / f"{track}{number}")

@@ -11,7 +11,8 @@ from roomwalk.agents.guided import weigh_in
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import extract_features
-from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+from roomwalk.scout.model import SHIPPED_SCOUT, Doubt, ScoutModel
+from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer
 from roomwalk.scout.policy import probabilities
 from roomwalk.scout.search import Search
@@ -62,7 +63,7 @@ def test_each_step_along_a_branch_costs_its_options_the_doubt(flat):
     for each in options:
         each.score = -1e4 if each.starts_leg else 0
     # Halving at each step gives a's stop 4 shares, b's two options 2 each, and d's two 1 each.
-    assert probabilities(model, options, doubt=math.log(2)) == pytest.approx(
+    assert probabilities(model, options, Doubt(math.log(2))) == pytest.approx(
         {
             Act("a", stop=True): 0.4,
             Act("b", stop=True): 0.2,
@@ -177,7 +178,7 @@ def follow(monkeypatch, flat):
         def sure(search, episodes, nodes):
             score(search, episodes, nodes)
             for node in nodes:
-                number, here = len(node.leg.ends), node.observation.viewpoint
+                number, here = node.leg.number, node.observation.viewpoint
                 before = node.reached_by.score if node.reached_by else 0
                 leg = legs[min(number, len(legs) - 1)]
                 onward = leg.partition(here)[2][:1] if here in leg else None
@@ -289,3 +290,13 @@ def test_the_fitted_weight_lands_in_a_config_that_runs(cli):
 def test_it_warns_of_episodes_that_it_learned_from(cli, r2r, split, warns):
     result = cli("run", "--data", r2r, "--split", split, "--limit", 2)
     assert ("trained on the paths of 2 of these 2" in result.err) == warns
+
+
+def test_the_index_matches_plurals_synonyms_and_words_that_it_never_learned(scout, flat):
+    building = DataFolder(flat).building("flat")
+    summaries = {"a": "two couches", "b": "a xylophone stand", "c": "a stand and a xylophone"}
+    places = [replace(building.observe(v, 0), summary=text) for v, text in summaries.items()]
+    matches = PlaceIndex(scout.lexicon, places).matches(["sofa", "xylophones", "stand"])
+    word_in_summary, pair_in_summary = 1, 8
+    assert matches[:, :, word_in_summary].tolist() == [[1, 0, 0], [0, 1, 1], [0, 1, 1]]
+    assert matches[:, 2, pair_in_summary].tolist() == [0, 1, 0]

@@ -1,5 +1,6 @@
 import random
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 import torch
@@ -123,5 +124,11 @@ def test_the_command_writes_weights_that_the_agent_loads_and_a_curve(cli, tmp_pa
 
     again = ("train", "scout", "--out", "more.safetensors", "--set", "start_from=scout.safetensors")
     assert "drop the setting width" in cli(*again, "--set", "width=32").error
-    assert cli(*again, "--set", "mixed_epochs=1").status == 0
-    assert ScoutModel.load(tmp_path / "more.safetensors").network.shape == model.network.shape
+    assert "has been through every stage" in cli(*again).error
+    first = Path(__file__).parents[1] / "stored/v1/scout.safetensors"
+    assert cli(*again[:-1], f"start_from={first}", "--set", "mixed_epochs=1").status == 0
+    members = [
+        ScoutModel.load(each).network.shape.members
+        for each in (first, tmp_path / "more.safetensors")
+    ]
+    assert members[1] == 2 * members[0]

@@ -195,7 +195,7 @@ def _context(
         [
             (
                 any(each.distance is None for each in node.observation.candidates),
-                len(node.leg.ends),
+                node.leg.number,
                 len(node.trail),
             )
             for node in nodes

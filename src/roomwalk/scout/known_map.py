@@ -20,13 +20,13 @@ _NODES = 30
 _LEAST_CHANCE = 0.004
 _NODES_A_PASS = 3
 _CANDIDATES = 20
-_PLACES_ON_ROUTES = 0.3
+_PLACES_ON_ROUTES = 0.2
 _ROUTES_ON_GOALS = 0.3
 """The power to which one network's chances are raised, to weigh on the other's."""
 _SECOND_BEST = 0.1
 """With the best place cut off, another must be at least this good beside it."""
 _UNSEARCHED = 0.01
-_CREDIT_AT_3_METRES = (0.8, 0.2)
+_CREDIT_AT_3_METRES = (0.6, 0.2)
 """For a route and for a goal: what a stop is worth there, when it is worth 1 at the very place."""
 
 
@@ -139,7 +139,8 @@ class Plan:
         return self.model.place_scorer.chances(index, self.instruction, traits, is_whole=True)
 
     def _weighed(self, edges: list[Edge]) -> dict[Edge, float]:
-        chances = edge_probabilities(self.model, dict.fromkeys(edges, 0.0))
+        no_detours = dict.fromkeys(edges, 0.0)
+        chances = edge_probabilities(self.model, no_detours, self.model.doubts.on_a_map)
         return dict(zip(edges, chances, strict=True))
 
 

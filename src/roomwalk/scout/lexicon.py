@@ -25,6 +25,26 @@ WORD_SIZE = 128
 MOST_WORDS = 256
 _SYNONYM_COSINE = 0.55
 _CACHED_CAPTIONS = 400_000
+_SAME = {
+    other: word
+    for word, others in {
+        "sofa": "couch couches settee",
+        "television": "tv telly",
+        "fridge": "refrigerator",
+        "bathtub": "tub bath",
+        "stairs": "staircase stairway",
+        "bookcase": "bookshelf bookshelves",
+        "stove": "cooker hob stovetop",
+        "cabinet": "cupboard",
+        "counter": "countertop worktop",
+        "barbecue": "bbq grill",
+        "elevator": "lift",
+        "photograph": "photo",
+        "child": "kid children",
+        "main": "master",
+    }.items()
+    for other in others.split()
+}
 
 
 def split_words(text: str) -> list[str]:
@@ -33,7 +53,8 @@ def split_words(text: str) -> list[str]:
 
 @lru_cache(50_000)
 def stem(word: str) -> str:
-    """One form for a noun and its plural. It need not be a word."""
+    """One form for a noun, its plural and its plain synonyms. It need not be a word."""
+    word = _SAME.get(word) or _SAME.get(word.removesuffix("s"), word)
     return re.sub(r"(?<=\w{2})(ies|y|(?<=[^s])e?s|e)$", "", re.sub("ves$", "f", word))
 
 
@@ -77,7 +98,7 @@ class Lexicon:
         rows = [
             self._bag([re.sub(r"\b(room|area|walk-in|toilet)\b", "", each)])[0] for each in names
         ]
-        return np.array([self._likeness[each].max(0, initial=0) for each in rows], np.float32) / 255
+        return np.array([self._likeness[each].max(0, initial=0) / 255 for each in rows], np.float32)
 
     def read_place(self, observation: Observation) -> list[Caption]:
         """Its 8 sectors, and then its summary."""

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import torch
 
-from roomwalk.scout.lexicon import Lexicon
+from roomwalk.scout.lexicon import Floats, Lexicon
 from roomwalk.scout.network import Network, Shape
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer
 from roomwalk.scout.rooms import ROOMS
+from roomwalk.scout.route_classifier import weight_count
 from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
 from roomwalk.world.building import Building
 from roomwalk.world.graph import Graph
@@ -22,8 +24,30 @@ FORMAT_VERSION = 2
 """Format 1 has fewer inputs, and no legs, rooms or place scorer. It loads, and walks as it did."""
 KIND = "scout"
 _LEXICON, _PLACE_SCORER = "lexicon/", "place_scorer/"
-_FORMAT_1_DOUBT = 0.45
+_ROUTE_CLASSIFIER = "route_classifier"
 _SURE_OF_ROOM = 0.5
+
+
+class Doubt(NamedTuple):
+    """The score that an edge loses for each move on its branch, and for each leg but the first.
+
+    Most walks in training are led along the right way, so the network trusts the branch that it
+    is on too much.
+    """
+
+    move: float = 0.0
+    leg: float = 0.0
+
+
+class Doubts(NamedTuple):
+    with_scale: Doubt
+    with_no_scale: Doubt
+    on_a_map: Doubt
+
+
+_TUNED_DOUBTS = Doubts(Doubt(0.45, 1.0), Doubt(1.15, 1.0), Doubt(1.0))
+"""The 0.45 was chosen on buildings held out of train, and the rest on val_seen."""
+_FORMAT_1_DOUBTS = [[0.45]] * 3
 
 
 @dataclass
@@ -32,10 +56,10 @@ class ScoutModel:
     network: Network
     temperature: float = 1.0
     """Divides the scores, so that a probability of 70% is right 70% of the time."""
-    doubt: float = 0.45
-    """The score that an edge loses for each move on its branch. Most walks in training are led
-    along the right way, so the network trusts the branch that it is on too much."""
+    doubts: Doubts = _TUNED_DOUBTS
     place_scorer: PlaceScorer | None = None
+    route_classifier: Floats | None = None
+    """With one, the first half of the members know only whole routes, and vote only on those."""
     _indexes: WeakKeyDictionary[Graph, PlaceIndex] = field(default_factory=WeakKeyDictionary)
 
     @classmethod
@@ -62,10 +86,12 @@ class ScoutModel:
         tensors |= {_LEXICON + name: torch.tensor(a) for name, a in self.lexicon.arrays.items()}
         if self.place_scorer:
             tensors |= self.place_scorer.state_dict(prefix=_PLACE_SCORER)
+        if self.route_classifier is not None:
+            tensors[_ROUTE_CLASSIFIER] = torch.tensor(self.route_classifier)
         own = {
             "shape": self.network.shape.model_dump(),
             "temperature": self.temperature,
-            "doubt": self.doubt,
+            "doubts": self.doubts,
             "words": self.lexicon.words,
         }
         halves = {name: each.half() for name, each in tensors.items()}
@@ -85,8 +111,12 @@ class ScoutModel:
             if scorer := take(_PLACE_SCORER):
                 model.place_scorer = PlaceScorer(model.lexicon).eval()
                 model.place_scorer.load_state_dict(scorer)
+            if classifier := take(_ROUTE_CLASSIFIER):
+                count = weight_count(model.lexicon.instruction_words)
+                model.route_classifier = classifier[""].numpy().reshape(count)
             model.network.load_smaller(tensors)
             model.temperature = float(about["temperature"])
-            model.doubt = float(about.get("doubt", _FORMAT_1_DOUBT))
+            doubts = about.get("doubts", _FORMAT_1_DOUBTS)
+            model.doubts = Doubts(*(Doubt(*map(float, each)) for each in doubts))
         model.network.eval()
         return model

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from roomwalk.scout.acts import Act
-from roomwalk.scout.model import ScoutModel
+from roomwalk.scout.model import Doubt, ScoutModel
 from roomwalk.scout.tree import Edge, Tree
 
 # These were chosen on buildings held out of train.
@@ -19,14 +19,12 @@ _WORTH_OF_A_METRE = 0.04
 NEAR_METRES = 3.0
 
 
-def edge_probabilities(
-    model: ScoutModel, edges: Mapping[Edge, float], doubt: float | None = None
-) -> list[float]:
+def edge_probabilities(model: ScoutModel, edges: Mapping[Edge, float], doubt: Doubt) -> list[float]:
     """`edges` have their metres of detour."""
     cost = fmean(model.network.detour_cost.tolist())
-    doubt = model.doubt if doubt is None else doubt
     scores = [
-        edge.score - cost * detour - doubt * edge.node.depth for edge, detour in edges.items()
+        edge.score - cost * detour - doubt.move * edge.node.depth - doubt.leg * edge.leg.number
+        for edge, detour in edges.items()
     ]
     best = max(scores)
     weights = [math.exp((score - best) / model.temperature) for score in scores]
@@ -34,9 +32,7 @@ def edge_probabilities(
     return [weight / total for weight in weights]
 
 
-def probabilities(
-    model: ScoutModel, edges: Mapping[Edge, float], doubt: float | None = None
-) -> dict[Act, float]:
+def probabilities(model: ScoutModel, edges: Mapping[Edge, float], doubt: Doubt) -> dict[Act, float]:
     """Edges that end in the same act are added up."""
     chances: dict[Act, float] = {}
     for edge, chance in zip(edges, edge_probabilities(model, edges, doubt), strict=True):

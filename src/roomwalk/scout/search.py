@@ -11,17 +11,30 @@ from roomwalk.scout.features import extract_features
 from roomwalk.scout.lexicon import PADDING
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.network import Output
+from roomwalk.scout.route_classifier import route_chance
 from roomwalk.scout.tree import Edge, Node
+
+_ROUTE_CHANCES = (0.2, 0.35)
+"""Between these, the members that know only whole routes go from no vote to all of it. Of
+val_seen's routes, 95% lie above the second."""
 
 
 class Search:
-    def __init__(self, model: ScoutModel, instructions: Sequence[str]) -> None:
+    def __init__(
+        self, model: ScoutModel, instructions: Sequence[str], no_routes: Sequence[int] = ()
+    ) -> None:
+        """In the episodes `no_routes`, the members that know only whole routes have no vote."""
         self._model = model
         sentences = [model.lexicon.read_instruction(each) for each in instructions]
         longest = max(map(len, sentences))
         self._tokens = np.array([each + [PADDING] * (longest - len(each)) for each in sentences])
         self._encoding, self._first_state = model.network.encode(torch.from_numpy(self._tokens))
         self._selected = list(range(len(instructions))), self._encoding
+        self._route_votes = np.zeros(len(sentences), np.float32)
+        if (weights := model.route_classifier) is not None:
+            chances = [route_chance(weights, each) for each in sentences]
+            self._route_votes += np.interp(chances, _ROUTE_CHANCES, (0, 1))
+            self._route_votes[list(no_routes)] = 0
         self.outputs: list[Output] = []
         """One for each call of `score`."""
 
@@ -39,12 +52,25 @@ class Search:
         features = extract_features(self._model.lexicon, nodes, self._tokens[episodes])
         output = network.score(self._selected[1], state, features)
         edges = [edge for node in nodes for edge in node.edges]
-        scores, this_pass = output.scores.detach().mean(0).tolist(), len(self.outputs)
+        mean = self._mean(output.scores.detach(), episodes, nodes, features.node_of)
+        scores, this_pass = mean.tolist(), len(self.outputs)
         for row, (edge, (score, onward)) in enumerate(zip(edges, scores, strict=True)):
             edge.score, edge.row = score, (this_pass, row)
             if edge.act.stop and (next_leg := edge.node.next_leg):
                 next_leg.score, next_leg.row = onward, edge.row
         self.outputs.append(output)
+
+    def _mean(
+        self, scores: Tensor, episodes: list[int], nodes: Sequence[Node], node_of: Tensor
+    ) -> Tensor:
+        if self._model.route_classifier is None:
+            return scores.mean(0)
+        has_scale = [
+            all(way.distance is not None for way in n.observation.candidates) for n in nodes
+        ]
+        votes = torch.from_numpy(self._route_votes[episodes] * np.array(has_scale))
+        for_routes, for_all = scores.unflatten(0, (2, -1)).mean(1)
+        return torch.lerp(for_all, for_routes, votes[node_of, None])
 
     def _carry(self, edges: Sequence[Edge]) -> Tensor:
         """Gathered pass by pass: row by row, the backward pass would be many times slower."""

@@ -17,6 +17,7 @@ _ORIGIN = (0.0, 0.0, 0.0)
 
 @dataclass(eq=False, slots=True)
 class Leg:
+    number: int = 0
     ends: tuple[str, ...] = ()
     """Where each of the legs before this one ended."""
     passed: tuple[str, ...] = ()
@@ -119,7 +120,7 @@ class Tree:
             and (each.act.stop or each.act.viewpoint not in each.leg.nodes)
         ]
         if node.trail:
-            node.next_leg = Edge(node, Act(here, stop=False), Leg())
+            node.next_leg = Edge(node, Act(here, stop=False), Leg(leg.number + 1))
             self.open.append(node.next_leg)
         return node
 

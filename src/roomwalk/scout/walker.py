@@ -22,7 +22,7 @@ from roomwalk.world.observation import Observation
 _ATTENDED_WORDS = 3
 _MOST_RECALLS = 16
 """Places that it may look at again from memory in one step, as a route that turns back needs."""
-_KEEP_LOOKING_ABOVE = 0.5
+_KEEP_LOOKING_ABOVE = 0.3
 """The chance that a goal is at none of the places so far."""
 
 
@@ -138,8 +138,10 @@ class Walker:
     @staticmethod
     def _start_together(walkers: Sequence["Walker"]) -> None:
         model, commands = walkers[0].model, [each._instruction for each in walkers]
-        search, scorer = Search(model, commands), model.place_scorer
+        scorer = model.place_scorer
         goal_chances = scorer.goal_chances(commands) if scorer else [0.0] * len(walkers)
+        no_routes = [i for i, w in enumerate(walkers) if w._known_map or goal_chances[i] >= 0.5]
+        search = Search(model, commands, no_routes)
         for index, (walker, chance) in enumerate(zip(walkers, goal_chances, strict=True)):
             walker._search, walker._index, walker.goal_chance = search, index, chance
             if walker._known_map:
@@ -176,7 +178,9 @@ class Walker:
         if self._focus != self._here:
             reach = tree.map.routes_from(self._here).lengths
             edges = {edge: detour for edge, detour in edges.items() if edge.act.viewpoint in reach}
-        self._chances = policy.probabilities(self.model, edges)
+        doubts = self.model.doubts
+        doubt = doubts.with_scale if tree.map.has_scale else doubts.with_no_scale
+        self._chances = policy.probabilities(self.model, edges, doubt)
         best = max(self._chances, key=self._chances.__getitem__)
         if not self._is_recall(best) or self._recalls == _MOST_RECALLS:
             return []

@@ -26,7 +26,10 @@ _TO_THING = (
     "could you check the {}|locate the {}|move to the {} and stop|bring me to the {}"
 )
 _IN_TWO_CLAUSES = "{} and wait by the {}|{} and find the {}|{} and stop at the {}|{}, near the {}"
-_VIA_FLOOR = "go FLOOR to the {}|go FLOOR and find the {}|head FLOOR and look for the {}"
+_ON_FLOOR = (
+    "go FLOOR to the {}|go FLOOR and find the {}|head FLOOR and look for the {}|find the FLOOR {}|"
+    "take me to the {} FLOOR|go to the FLOOR {}|the {} FLOOR|where is the FLOOR {}"
+)
 _STAY = (
     "stay here|stay|stop|wait here|stay where you are|do not move|don't move|stop right here|"
     "remain here|wait|stand still|stay put|hold your position|don't go anywhere|stop here|"
@@ -106,10 +109,6 @@ class Commands:
             if in_more_words and rng.random() < 0.4:
                 name = rng.choice(_IN_TWO_CLAUSES.split("|")).format(_room_name(room, rng), thing)
         floor = rng.choice(["upstairs", "downstairs"])
-        if in_more_words and rng.random() < 0.15 and (there := places & self._floor(start, floor)):
-            return Goal(
-                _worded(_VIA_FLOOR.replace("FLOOR", floor), rng, name), tuple(sorted(there))
-            )
         if rng.random() < 0.3 and (there := places & self._floor(start, floor)):
             name, places = rng.choice([f"{floor} {name}", f"{name} {floor}"]), there
         elif rng.random() < 0.03 and (there := self._floor(start, floor)):
@@ -119,13 +118,24 @@ class Commands:
         templates = _TO_ROOM if kind < 0.55 else _TO_THING
         return Goal(_worded(templates, rng, name), tuple(sorted(places)))
 
+    def floor_goal(self, start: str, rng: random.Random) -> Goal | None:
+        """A room or a thing that several floors have, so that only the floor tells them apart."""
+        floor = rng.choice(["upstairs", "downstairs"])
+        on_floor, named = self._floor(start, floor), rng.choice([self._rooms, self._things])
+        names = [name for name, at in sorted(named.items()) if at & on_floor and at - on_floor]
+        if not names:
+            return None
+        name = rng.choice(names)
+        command = _worded(_ON_FLOOR.replace("FLOOR", floor), rng, name)
+        return Goal(command, tuple(sorted(named[name] & on_floor)))
+
     def phrase_goal(self, other: "Commands", rng: random.Random) -> Goal | None:
         """A thing in a caption's own words; sometimes `other`'s, where this building lacks it."""
         source = other if rng.random() < 0.3 else self
         if not source._phrases:
             return None
         phrase = rng.choice(list(source._phrases))
-        counts = self._phrases.get(phrase, {})
+        counts = self._phrases.get(phrase, Counter())
         if not counts and stem(phrase.split()[-1]) in self._stems:
             return None
         places = [each for each, count in counts.items() if count > 0.7 * max(counts.values())]

@@ -165,8 +165,8 @@ def thinned(graph: Graph, spacing: float) -> tuple[Graph, dict[str, str]]:
 
 def in_tour(episode: Episode, tour: Graph, stands_for: dict[str, str]) -> Episode:
     path = straightened(tour, [area for area, _ in groupby(stands_for[v] for v in episode.path)])
-    goals = episode.goal_viewpoints and tuple(sorted(map(stands_for.get, episode.goal_viewpoints)))
-    return replace(episode, path=path, goal_viewpoints=goals)
+    goals = {stands_for[each] for each in episode.goal_viewpoints or ()}
+    return replace(episode, path=path, goal_viewpoints=tuple(sorted(goals)) or None)
 
 
 def straightened(graph: Graph, path: Sequence[str]) -> Route:

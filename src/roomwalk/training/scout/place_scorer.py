@@ -28,15 +28,16 @@ from roomwalk.world.graph import Routes
 _BATCH_SIZE = 24
 _STYLES = {"whole": 0.75, "sentences": 0.1, "lists": 0.15}
 _KINDS = {
-    "reverie": 0.36,
-    "made": 0.18,
+    "reverie": 0.32,
+    "made": 0.15,
+    "floor": 0.07,
     "phrase": 0.12,
     "missing": 0.08,
     "route": 0.14,
     "opening": 0.08,
     "other": 0.04,
 }
-_GOAL_KINDS = ("reverie", "made", "phrase", "missing")
+_GOAL_KINDS = ("reverie", "made", "floor", "phrase", "missing")
 _PARTLY_KNOWN = 0.3
 _NEARER_METRES = 12.0
 """Of several right places, one that is this much further counts for 1/e as much."""
@@ -60,7 +61,7 @@ def fit_place_scorer(
             done = step / (steps + 1)
             optimiser.param_groups[0]["lr"] = 3e-3 * min(done / 0.03, 1, (1 - done) / 0.7)
             optimiser.zero_grad()
-            batches.loss(scorer, rng).backward()  # type: ignore[no-untyped-call]
+            batches.loss(scorer, rng).backward()
             torch.nn.utils.clip_grad_norm_(scorer.parameters(), 2)
             optimiser.step()
             progress.advance()
@@ -106,7 +107,8 @@ class _Batches:
         scores, log_odds = scorer(index, commands, np.array(traits), masks, masks.all(1))
         right = scores + torch.from_numpy(np.array(targets)).log()
         wrong_kind = binary_cross_entropy_with_logits(log_odds, torch.tensor(is_goal).float())
-        return (scores.logsumexp(1) - right.logsumexp(1)).mean() + wrong_kind
+        wrong_place: Tensor = (scores.logsumexp(1) - right.logsumexp(1)).mean()
+        return wrong_place + wrong_kind
 
     def _draw(self, scan: str, kind: str, rng: random.Random) -> tuple[str, Goal, str]:
         """The start, the command, and the kind that it turned out to be."""
@@ -135,6 +137,8 @@ class _Batches:
             goal = commands.phrase_goal(self._commands[rng.choice(self._episodes).scan], rng)
         elif kind == "missing":
             goal = commands.missing_goal(rng)
+        elif kind == "floor":
+            goal = commands.floor_goal(start, rng)
         return start, goal or commands.goal(start, rng, in_more_words=True), "made"
 
     def _new_index(self, scan: str, style: str) -> PlaceIndex:
@@ -161,4 +165,5 @@ def _target(index: PlaceIndex, routes: Routes, goal: Goal, is_known: Sequence[bo
         min(routes.length(each), 100) if known and each in right else math.inf
         for each, known in zip(index.viewpoints, is_known, strict=True)
     ]
-    return np.exp(-np.array([*metres, 0 if min(metres) == math.inf else math.inf]) / _NEARER_METRES)
+    metres.append(0 if min(metres) == math.inf else math.inf)
+    return np.array([math.exp(-each / _NEARER_METRES) for each in metres], np.float32)

@@ -14,6 +14,7 @@ from roomwalk.scout.network import Shape
 from roomwalk.storage import fingerprint
 from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout.commands import WORDING
+from roomwalk.training.scout.ensemble import joined_ensemble
 from roomwalk.training.scout.examples import Variations
 from roomwalk.training.scout.labels import Labels, read_labels
 from roomwalk.training.scout.mixture import Mixture, Routes
@@ -26,7 +27,7 @@ from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
 
-_EPISODES_A_SCORER_STEP = 25
+_EPISODES_A_SCORER_STEP = 28
 _LEARNING_RATES = ("learning_rate", "matrix_learning_rate")
 
 
@@ -50,7 +51,9 @@ def train_in_stages(
 
     model = _given_start(recipe) or fit(first_stage(data, episodes, recipe))
     if recipe.mixed_epochs:
-        model = fit(second_stage(data, episodes, labels, recipe, model))
+        mixed = fit(second_stage(data, episodes, labels, recipe, model))
+        routes, goals = ([each.instruction for each in kind] for kind in (episodes, labels.goals))
+        model = joined_ensemble(model, mixed, routes, goals)
         if not recipe.blind:
             steps = math.ceil(recipe.mixed_epochs * len(episodes) / _EPISODES_A_SCORER_STEP)
             model.place_scorer = fit_place_scorer(
@@ -83,7 +86,13 @@ def _given_start(recipe: ScoutRecipe) -> ScoutModel | None:
         raise InputError("With start_from and mixed_epochs=0 nothing would be trained. Drop one.")
     if recipe.held_out_buildings:
         log.warning(f"{recipe.start_from} may have learned the buildings that are held out.")
-    return ScoutModel.load(recipe.start_from)
+    start = ScoutModel.load(recipe.start_from)
+    if start.route_classifier is not None:
+        raise InputError(
+            f"{recipe.start_from}: has been through every stage. Give start_from a scout from "
+            "mixed_epochs=0, or one of format 1."
+        )
+    return start
 
 
 def first_stage(data: DataFolder, episodes: Sequence[Episode], recipe: ScoutRecipe) -> Trainer:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from roomwalk.scout.acts import Act
-from roomwalk.scout.model import ScoutModel
+from roomwalk.scout.model import Doubt, ScoutModel
 from roomwalk.scout.policy import edge_probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Edge, Leg, Tree
@@ -91,13 +91,14 @@ class Teacher:
         marks = [edge in right or (edge.act.stop and edge.act.viewpoint in goals) for edge in edges]
         self._steps.append((edges, marks))
         if node := leg.nodes.get(here):
-            self._goes_on[node.edges[0]] = len(leg.ends) + 1 < len(example.legs)
+            self._goes_on[node.edges[0]] = leg.number + 1 < len(example.legs)
         if not goals:  # A goal's words are not in the order of the walk.
             self._progress[right[0]] = progress
         obeys = self._rng.random() < (_STOPS_AT_GOAL if act.stop else _FOLLOWS_TEACHER)
         moves = {edge: detour for edge, detour in edges.items() if not edge.act.stop}
         if moves and self._explores[index] and not obeys:
-            (drawn,) = self._rng.choices(list(moves), edge_probabilities(self._model, moves, 0))
+            chances = edge_probabilities(self._model, moves, Doubt())
+            (drawn,) = self._rng.choices(list(moves), chances)
             act, leg = drawn.act, drawn.leg
         return None if act.stop else tree.best_edge_to(act.viewpoint, leg)
 
