@@ -104,8 +104,8 @@ def test_batched_rollouts_and_the_runner_walk_the_same_paths(scout, r2r, tmp_pat
 def test_the_shipped_scout_keeps_its_scores_on_a_fixed_sample(scout, r2r):
     data = DataFolder(r2r)
     sr, spl = assess(scout, data, data.split("val_seen")[:300])
-    assert sr > 63.3 - 3
-    assert spl > 55.6 - 3
+    assert sr > 65.3 - 3
+    assert spl > 57.5 - 3
 
 
 def test_it_walks_the_sample_house_and_says_why(cli):
@@ -290,6 +290,37 @@ def test_the_fitted_weight_lands_in_a_config_that_runs(cli):
 def test_it_warns_of_episodes_that_it_learned_from(cli, r2r, split, warns):
     result = cli("run", "--data", r2r, "--split", split, "--limit", 2)
     assert ("trained on the paths of 2 of these 2" in result.err) == warns
+
+
+@pytest.mark.parametrize(
+    ("command", "start", "ends"),
+    [
+        ("find the globe", "pantry", "study_door study_desk"),
+        ("go to the couch", "study_desk", "living_window living_fireplace living_archway"),
+        ("bring me a book from the bookshelf", "kitchen_sink", "study_desk"),
+        ("don't move", "pantry", "pantry"),
+    ],
+)
+def test_on_a_known_map_it_finds_a_place_with_no_directions(house, command, start, ends):
+    building = house.building("sample_house")
+    places = [building.observe(each, 0) for each in building.scenes]
+    agent = roomwalk.load_agent("scout").start(command, known_map=places)
+    decision = agent.decide(building.observe(start, 0))
+    assert (decision.end, (start, *decision.route)[-1] in ends.split()) == ("finished", True)
+
+
+@pytest.mark.parametrize("map", ["known", "unknown"])
+def test_it_does_not_claim_to_have_found_what_the_house_lacks(tmp_path, map):
+    run = roomwalk.go("go to the laundry room", map=map, max_steps=60, out=tmp_path / "run")
+    (record,) = run.episodes()
+    assert (record.end, "no such place" in record.answer) == ("not_found", True)
+
+
+def test_it_names_the_type_of_room_that_it_stands_in(scout, house):
+    rooms = {"kitchen_sink": "kitchen", "kids_bunk": "bedroom", "stairs_middle": "stairs"}
+    building = house.building("sample_house")
+    assert {each: scout.room_of(building.observe(each, 0)) for each in rooms} == rooms
+    assert scout.room_of(replace(building.observe("pantry", 0), sectors=(), room="shop")) == "shop"
 
 
 def test_the_index_matches_plurals_synonyms_and_words_that_it_never_learned(scout, flat):
