@@ -14,9 +14,9 @@ from roomwalk.scout.network import Output
 from roomwalk.scout.route_classifier import route_chance
 from roomwalk.scout.tree import Edge, Node
 
-_ROUTE_CHANCES = (0.2, 0.35)
+_ROUTE_CHANCES = (0.1, 0.2)
 """Between these, the members that know only whole routes go from no vote to all of it. Of
-val_seen's routes, 95% lie above the second."""
+val_seen's routes, 98% lie above the second."""
 
 
 class Search:
