@@ -1,6 +1,6 @@
 """SR of `guided` against the share of steps at which it asks, for simulated models and a real one.
 
-python -m benchmarks.asking_curve --model hf/NAME --plot docs/images/asking.png
+python -m benchmarks.asking_curve --model hf/NAME --plot asking.png
 """
 
 import argparse

@@ -1,12 +1,10 @@
-# Every LLM agent with one small local model, on one seeded sample of val_unseen:
-#   roomwalk sweep benchmarks/local_agents.yaml --sample 20
+# Every LLM agent with one model, on one seeded sample of val_unseen:
+#   roomwalk sweep benchmarks/local_agents.yaml --model NAME --sample 20
 format_version: 1
-title: The LLM agents with SmolLM2-135M-Instruct
+title: The LLM agents
 base:
-  model: hf/HuggingFaceTB/SmolLM2-135M-Instruct
   split: val_unseen
   max_steps: 10 # As in the papers' sweeps.
-  max_tokens: 40 # This model rambles until it is stopped.
   concurrency: 10
 rows:
   - {name: navgpt, agent: navgpt}
@@ -15,5 +13,6 @@ rows:
   - {name: retrieval, agent: retrieval}
   - {name: tina, agent: tina}
   - {name: tina without questioning, agent: tina, questioning: false}
+  - {name: mapgpt, agent: mapgpt}
   - {name: planner, agent: planner}
   - {name: guided, agent: guided}

@@ -1,6 +1,6 @@
 """How often each pruner keeps the direction of the reference path's next viewpoint.
 
-python -m benchmarks.pruner_recall [SPLIT]
+python -m benchmarks.pruner_recall [SPLIT] [PRUNER...]
 """
 
 import sys
@@ -31,23 +31,26 @@ def among_three_viewpoints(data, episodes, scout):
     return 100 * sum(hits) / len(hits)
 
 
-def main(split="val_unseen"):
+def main(split="val_unseen", *names):
     data = DataFolder()
     episodes, scout = data.split(split), ScoutModel.load(SHIPPED_SCOUT)
     recalls = {
-        "frontal": scorer_recall(data, episodes, lambda _: FrontalScorer()),
-        "retriever": retriever_recall(data, episodes, CandidateRetriever.load(SHIPPED_HEAD)),
-        "scout": scorer_recall(data, episodes, lambda instruction: Walker(scout, instruction)),
+        "frontal": lambda: scorer_recall(data, episodes, lambda _: FrontalScorer()),
+        "retriever": lambda: retriever_recall(
+            data, episodes, CandidateRetriever.load(SHIPPED_HEAD)
+        ),
+        "scout": lambda: scorer_recall(data, episodes, lambda text: Walker(scout, text)),
     }
-    print(f"{split}: {recalls['frontal'].steps} steps of {len(episodes)} episodes")
-    for name, recall in recalls.items():
+    for name in names or recalls:
+        recall = recalls[name]()
         cells = [
             f"top {kept}: {percent:.1f} ({low:.1f} to {high:.1f})"
             for kept, percent in recall.percent.items()
             for low, high in [recall.intervals[kept]]
         ]
-        print(f"{name:<10}", *cells, sep="  ")
-    print(f"scout, top 3 viewpoints: {among_three_viewpoints(data, episodes, scout):.1f}")
+        print(f"{name:<10}", f"{recall.steps} steps", *cells, sep="  ", flush=True)
+    if not names:
+        print(f"scout, top 3 viewpoints: {among_three_viewpoints(data, episodes, scout):.1f}")
 
 
 if __name__ == "__main__":

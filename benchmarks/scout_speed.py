@@ -3,7 +3,7 @@
 git worktree add /tmp/before COMMIT
 python -m benchmarks.scout_speed /tmp/before [FLAGS FOR THIS CHECKOUT]
 
-Each run is the real command from an empty cache. The two take turns, and the best of two counts.
+Each run is the real command from an empty cache. They take turns; the best of $ROUNDS (2) counts.
 """
 
 import os
@@ -28,7 +28,9 @@ def timed(checkout, flags):
 
 if __name__ == "__main__":
     contenders = [(Path(sys.argv[1]), []), (Path(__file__).parents[1], sys.argv[2:])]
-    rounds = [[timed(*each) for each in contenders] for _ in range(2)]
+    rounds = [
+        [timed(*each) for each in contenders] for _ in range(int(os.environ.get("ROUNDS", 2)))
+    ]
     before, now = (min(seconds for seconds, _ in each) for each in zip(*rounds, strict=True))
     (_, old_paths), (_, paths) = rounds[0]
     same = sum(path == old_paths[name] for name, path in paths.items())
