@@ -21,7 +21,7 @@ _NO_ADVICE = "The model named no valid option, so the scout chose alone."
 
 
 class GuidedSettings(ScoutSettings, LookSettings):
-    ask_below: float = Field(default=0.34, ge=0, le=1)
+    ask_below: float = Field(default=0.3, ge=0, le=1)
     """Ask when the scout's best option is less likely than this: 0 never, 1 always.
     With a known map, where one call serves the episode, it asks below twice this."""
     shortlist: int = Field(default=5, ge=2)
