@@ -116,7 +116,8 @@ def walk(server, data, episode, blocked=0.0, one_camera=False, max_steps=15):
         for place in decision["route"]:
             if luck.random() < blocked:
                 break  # The next observation tells the agent, and even a stop is thought over.
-            heading = ways_in(data, scan)[path[-1]][place][0]
+            # From the way back, as `run` has it: rounding decides if that is 180° left or right.
+            heading = (ways_in(data, scan)[place][path[-1]][0] + 180) % 360
             path.append(place)
         else:
             if decision["stop"]:

@@ -20,6 +20,7 @@ from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
 
 _ATTENDED_WORDS = 3
+_UNTELLING = frozenset({"the", "a", "an", "and", "of", "to", "s"})
 _MOST_RECALLS = 16
 """Places that it may look at again from memory in one step, as a route that turns back needs."""
 _KEEP_LOOKING_ABOVE = 0.3
@@ -41,9 +42,11 @@ class Walker:
     ) -> None:
         self.model, self._instruction, self._known_map = model, instruction, known_map
         self._words = split_words(instruction)
-        self._is_word = np.array([word.isalnum() for word in self._words], bool)
+        self._is_telling = np.array(
+            [w.isalnum() and w not in _UNTELLING for w in self._words], bool
+        )
         self.can_read = model.lexicon.can_read(instruction)
-        self.unread_words = int(self._is_word[MOST_WORDS:].sum())
+        self.unread_words = sum(map(str.isalnum, self._words[MOST_WORDS:]))
         self.tree = Tree()
         self.goal_chance = 0.0
         """That the instruction names a place to find, and is not a route to follow."""
@@ -128,7 +131,7 @@ class Walker:
         edges = self.tree.nodes[viewpoint].edges
         which_pass, first = edges[0].row
         attention = self._search.outputs[which_pass].mean_attention[first : first + len(edges)]
-        words = self._is_word[: attention.shape[1]].nonzero()[0]
+        words = self._is_telling[: attention.shape[1]].nonzero()[0]
         best = words[attention[:, words].argsort()[:, -_ATTENDED_WORDS:]]
         return {
             edge.act: [self._words[index] for index in sorted(indices)]
