@@ -7,13 +7,10 @@ which cannot say that positions are unknown.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.data.limits import MOST_METRES, MOST_VIEWPOINTS
@@ -23,6 +20,10 @@ from roomwalk.world.building import Scene
 from roomwalk.world.geometry import Position
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama, Rotation
+
+if TYPE_CHECKING:  # NumPy is slow to import, and `score` has no need of it.
+    import numpy as np
+    from numpy.typing import NDArray
 
 BUILDINGS = "buildings"
 EMBEDDINGS = "embeddings"
@@ -162,14 +163,18 @@ class Findings:
     embeddings: str = ""
 
 
-def write_embeddings(path: Path, views: NDArray[np.float32]) -> None:
-    content = save({"views": views.astype(np.float16)}, {"version": str(_EMBEDDINGS_VERSION)})
+def write_embeddings(path: Path, views: "NDArray[np.float32]") -> None:
+    from safetensors.numpy import save
+
+    content = save({"views": views.astype("float16")}, {"version": str(_EMBEDDINGS_VERSION)})
     with replacing(path) as scratch:
         scratch.write_bytes(content)
 
 
-def read_embeddings(path: Path) -> NDArray[np.float32]:
+def read_embeddings(path: Path) -> "NDArray[np.float32]":
     """By sector, then by window of its view."""
+    import numpy as np
+
     damaged = InputError(f"{path}: is missing or damaged. Run roomwalk perceive again.")
     try:
         with safe_open(path, "numpy") as file:
