@@ -15,7 +15,7 @@ from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.settings import dollars
-from roomwalk.report.naming import marks_of, plural, run_title
+from roomwalk.report.naming import marks_of, run_title
 from roomwalk.report.page import REPORT
 from roomwalk.world.episode import Episode
 from roomwalk.world.geometry import SECTOR_NAMES
@@ -74,10 +74,7 @@ def print_estimate(estimate: Estimate) -> None:
     if estimate.prompt:
         say("The first prompt, as the model would get it:", bold=True)
         say(f"{estimate.prompt}\n")
-    say(
-        f"Estimate for {plural(estimate.episodes, 'episode')}. Nothing was sent or written.",
-        bold=True,
-    )
+    say(f"Estimate for {estimate.episodes:,} episodes. Nothing was sent or written.", bold=True)
     for case, usage, cost in (
         ("each walks as far as its route", estimate.direct, estimate.direct_cost),
         ("none ever stops", estimate.longest, estimate.longest_cost),
