@@ -25,12 +25,12 @@ from roomwalk.llm.settings import OPERATIONAL, ModelSettings, Prices
 from roomwalk.perception.live import describe
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.building import Building
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import R2R, Episode
 from roomwalk.world.observation import Observation
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MAX_STEPS = 15
+DEFAULT_MAX_STEPS = R2R.max_steps
 
 
 @dataclass(frozen=True)
