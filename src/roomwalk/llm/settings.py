@@ -68,8 +68,8 @@ class ModelSettings(Prices):
     """A context window smaller than the model's own; for a server, the one that it has."""
     device: str = "auto"
     """hf/ only: auto, cpu, cuda, cuda:1 or mps."""
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    """hf/ only."""
+    dtype: Literal["auto", "float32", "bfloat16", "float16", "int8"] = "auto"
+    """hf/ only. int8 is for x86 CPUs: faster and smaller, and a little less exact."""
     timeout: float = Field(default=600, gt=0)
     """Servers only: seconds to wait for the whole of one reply."""
     retries: int = Field(default=7, ge=0)

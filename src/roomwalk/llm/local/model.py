@@ -25,6 +25,7 @@ from roomwalk.llm.chat import (
 )
 from roomwalk.llm.local.decoding import Decoder
 from roomwalk.llm.local.engine import Engine
+from roomwalk.llm.local.int8 import check_int8_runs_on, quantise
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.pretrained import loading
 
@@ -48,16 +49,15 @@ class TransformersModel(ChatModel):
                     f"hf/{name} has no thinking mode. Use one that has, such as Qwen3, "
                     "or set thinking=false."
                 )
-            dtype = pick_dtype(device, settings.dtype, AutoConfig.from_pretrained(name).model_type)
-            model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, use_safetensors=True)
-        pack_linear_layers(model.to(device).eval(), for_decoding=True)
+            model = _load(name, device, settings.dtype)
         own_window = getattr(model.config.get_text_config(), "max_position_embeddings", 32768)
         self._window = min(own_window, settings.context_tokens or own_window)
         ends = model.generation_config.eos_token_id
         ends = [self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
         self._end_tokens = sorted({token for token in ends if token is not None})
         self._engine = Engine(model)
-        self.revision = f"{_weights_stamp(name)} {model.dtype}"
+        dtype = torch.int8 if settings.dtype == "int8" else model.dtype
+        self.revision = f"{_weights_stamp(name)} {dtype}"
 
     def complete(self, request: Request) -> Reply:
         if any(message.images for message in request.messages):
@@ -87,6 +87,18 @@ class TransformersModel(ChatModel):
                 text, probabilities = decoder.write(answer_tokens), {}
         usage = Usage(1, len(prompt), len(decoder.tokens) - len(prompt), reused)
         return Reply(text, reasoning, usage, decoder.cut_short, probabilities)
+
+
+def _load(name: str, device: torch.device, dtype_name: str) -> Any:
+    load = partial(AutoModelForCausalLM.from_pretrained, name, use_safetensors=True)
+    if dtype_name == "int8":
+        check_int8_runs_on(device)
+        quantise(model := load(dtype="auto"))
+    else:
+        dtype = pick_dtype(device, dtype_name, AutoConfig.from_pretrained(name).model_type)
+        model = load(dtype=dtype).to(device)
+        pack_linear_layers(model, for_decoding=True)
+    return model.eval()
 
 
 def _weights_stamp(name: str) -> str:
