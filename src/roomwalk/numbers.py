@@ -38,3 +38,4 @@ def to_amount(value: object) -> float:
 
 
 Number = Annotated[float, BeforeValidator(to_number)]
+Amount = Annotated[float, BeforeValidator(to_amount)]

@@ -160,6 +160,11 @@ def _any_whole(tours: list[Tour]) -> bool:
     return any(tour.has_links and _photos(tour) for tour in tours)
 
 
+def _yaws(tour: Tour) -> dict[tuple[str, str], float | None]:
+    viewpoints = tour.viewpoints.items()
+    return {(name, end): link.yaw for name, each in viewpoints for end, link in each.links.items()}
+
+
 def _choose(found: list[Tour], source: Path) -> Tour:
     """Tours that show the same photo are copies or translations, and the fullest stands for all."""
     if all(len(tour.viewpoints) == 1 for tour in found) and len({tour.file for tour in found}) > 1:
@@ -182,6 +187,10 @@ def _choose(found: list[Tour], source: Path) -> Tour:
         raise InputError(
             f"{source}: holds {len(files)} tours ({listed}). Give perceive one of them."
         )
+    for other in best:
+        if other.file != tour.file and _yaws(other) != _yaws(tour):
+            note = f"{tour.file} is read. {other.file} has other links: name it to read that one."
+            tour = replace(tour, notes=(*tour.notes, note))
     if len(distinct) > 1:
         warning = f"{tour.file}: holds {len(distinct)} tours, and only the largest is read."
         return replace(tour, warnings=(*tour.warnings, warning))

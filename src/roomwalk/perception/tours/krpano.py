@@ -12,6 +12,7 @@ import numpy as np
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from roomwalk.data.formats.fields import tidy
 from roomwalk.data.formats.files import read_text
 from roomwalk.errors import InputError
 from roomwalk.numbers import to_number
@@ -38,6 +39,7 @@ _SOURCES = ("cube", "sphere", "cylinder", "cubestrip", "flat", "front")
 _FOLDER_PLACEHOLDER = re.compile(
     r"(?i)%(VIEWER|SWFPATH|FIRSTXML|CURRENTXML|HTMLPATH|BASEDIR|ROOT)%/?"
 )
+_LOADS = re.compile(r"(?i)load(scene|pano)\(")
 _NARROWEST_PANORAMA = 30
 
 _Attributes = dict[str, str]
@@ -51,6 +53,10 @@ class _Scene:
 
     def all(self, tag: str) -> list[tuple[Element, Path]]:
         return [each for each in self.elements if each[0].tag == tag]
+
+    @property
+    def source(self) -> list[bytes]:
+        return [etree.tostring(element, with_tail=False) for element, _ in self.elements]
 
 
 def read_krpano(site: Site, read: set[Path]) -> Tour | None:
@@ -66,6 +72,7 @@ class _Reader:
         self._texts: dict[tuple[str, str], str] = {}
         """Of actions and data elements, by tag and name."""
         self._settings: _Attributes = {}
+        self._run_at_start: list[str] = []
         self._including: list[Path] = []
         self._files_read = 0
         self._loaded: dict[Path, str | None] = {}
@@ -86,12 +93,23 @@ class _Reader:
             )
         if not places:
             return None
-        given = self._settings.get("startscene", "")
-        is_scene = given.lower() in self._scenes or given.isdecimal()
-        start = self._name(given) if is_scene else self._scene_in(self._settings.get("onstart", ""))
+        start = self._start()
         tour = make_tour(site, site.title, places, None if start in flat else start).without(flat)
         notes = [f"Scene {name!r} is dropped: it is no panorama." for name in flat]
         return replace(tour, notes=(*tour.notes, *notes))
+
+    def _start(self) -> str | None:
+        given = self._settings.get("startscene", "")
+        if given.lower() in self._scenes or given.isdecimal():
+            return self._name(given)
+        onstart = self._settings.get("onstart", "")
+        scripts = [onstart, self._texts.get(("action", onstart.lower().rstrip("();")), "")]
+        for script in (*scripts, *self._run_at_start):
+            # krpano's own template has the start's number in it.
+            numbered = re.search(r"(?i)startscene\s*,\s*(?:get\()?scene\[(\d+)\]", script)
+            if start := self._scene_in(script) or (numbered and self._name(numbered[1])):
+                return start
+        return given or None
 
     def _add_file_as_scene(self, file: Path) -> str | None:
         """Older tours have a file for each panorama, and no scene elements."""
@@ -113,7 +131,7 @@ class _Reader:
             )
         if file not in self._including:
             self._read.add(file)
-            root = _parse(file)
+            root = _parse(file, self._site.warnings)
             self._including.append(file)
             if root.tag == "krpano":
                 self._settings = _attributes(root) | self._settings
@@ -132,12 +150,20 @@ class _Reader:
                 case "krpano":
                     self._collect(element, file, scene)
                 case "scene" if name:
-                    self._scenes[name] = _Scene(attributes)
+                    earlier, self._scenes[name] = self._scenes.get(name), _Scene(attributes)
                     self._collect(element, file, self._scenes[name])
+                    if earlier and earlier.source != self._scenes[name].source:
+                        self._site.warn(
+                            f"two scenes are called {name!r}, and the last is read. Rename one."
+                        )
+                case "scene":
+                    self._site.warn("a scene has no name, so it is left out. Give it one.")
                 case "style":
                     self._styles[name] = self._styles.get(name, {}) | attributes
                 case "action" | "data":
                     self._texts[element.tag, name] = element.text or ""
+                    if attributes.get("autorun", "").lower() == "onstart":
+                        self._run_at_start.append(element.text or "")
                 case _:
                     scene.elements.append((element, file))
 
@@ -183,6 +209,7 @@ class _Reader:
             or _number(image, "hfov", 360) < _NARROWEST_PANORAMA
         ):
             return name, None
+        self._check_angles(name, scene.attributes | image)
         found = (self._hotspot(name, *each, image) for each in scene.all("hotspot"))
         hotspots = list(filter(None, found))
         title = _text(scene.attributes.get("title", ""))
@@ -196,11 +223,23 @@ class _Reader:
         north = _number(scene.attributes, "heading") or None
         return name, replace(viewpoint, panorama=panorama, north=north, north_from="tour")
 
+    def _check_angles(self, scene: str, given: _Attributes) -> None:
+        for key in ("heading", "hfov", "vfov", "voffset", "prealign"):
+            try:
+                for part in filter(None, given.get(key, "").split("|")):
+                    to_number(part)
+            except ValueError as error:
+                self._site.warn(f"the {key} of {scene!r} {error}, so it is left out. Mend it.")
+
     def _hotspot(
         self, scene: str, element: Element, file: Path, image: _Attributes
     ) -> tuple[str | None, LinkHotspot] | None:
         given = self._styled(element)
-        end = given.get("linkedscene") or self._clicked(given.get("onclick", ""), file)
+        pressed = (given.get(key, "") for key in ("ondown", "onup"))
+        script = ";".join([given.get("onclick", ""), *filter(_LOADS.search, pressed)])
+        end = given.get("linkedscene") or self._clicked(script, file)
+        if not end and _LOADS.search(script):
+            self._site.warn_of_aimless_link(scene, "linkedscene")
         texts = (given.get(key, "") for key in ("title", "tooltip", "text", "html"))
         shown = re.findall(r"(?i)showtext\(\s*([^,)]+)", given.get("onhover", ""))
         text = joined(*(self._shown(each.strip("'\" ")) for each in (*texts, *shown)))
@@ -348,7 +387,7 @@ class _Reader:
         )
 
 
-def _parse(file: Path) -> Element:
+def _parse(file: Path, warnings: list[str]) -> Element:
     text = re.sub(r"^\s*<\?xml[^>]*>", "", read_text(file))
     if "<!ENTITY" in text:
         raise InputError(f"{file}: defines XML entities, which are never expanded. Write them out.")
@@ -357,7 +396,7 @@ def _parse(file: Path) -> Element:
             f"{file}: is an encrypted krpano file. Give the tour as it was before it was protected."
         )
     try:
-        root = _tree(text, recover=False)
+        root = etree.fromstring(text.encode(), _parser(recover=False))
     except etree.XMLSyntaxError as error:
         problem = InputError(
             f"{file}, line {error.lineno}: is cut short, or is not XML. Mend that line."
@@ -365,12 +404,18 @@ def _parse(file: Path) -> Element:
         if not re.search(r"(?i)</krpano\s*>", text):
             raise problem from None
         # krpano takes a bare & or < in a value, and -- in a comment.
-        text = re.sub(r"(?s)<!--.*?-->", "", text)
+        text = re.sub(r"(?s)<!--.*?-->", lambda found: "\n" * found[0].count("\n"), text)
         text = re.sub(r'(?<=\w=)"[^"]*"', lambda value: value[0].replace("<", "&lt;"), text)
         text = re.sub(r"&(?!(amp|lt|gt|quot|apos|#\w+);)", "&amp;", text)
-        root = _tree(text, recover=True)
+        root = etree.fromstring(text.encode(), parser := _parser(recover=True))
         if root is None or len(root.findall(".//scene")) < len(re.findall(r"<scene\s", text)):
             raise problem from None
+        # Past any other slip lxml guesses, and drops or moves whole hotspots.
+        if slips := parser.error_log.filter_from_fatals():
+            warnings.append(
+                f"{file}, line {slips[0].line}: is not XML ({tidy(slips[0].message)}), so links "
+                "may be missing. Mend that line."
+            )
     for element in root.iter(etree.Element):
         element.tag = (
             etree.QName(element).localname.lower() if ":" not in str(element.tag) else "other"
@@ -378,11 +423,8 @@ def _parse(file: Path) -> Element:
     return root
 
 
-def _tree(text: str, recover: bool) -> Element:
-    parser = etree.XMLParser(
-        resolve_entities=False, no_network=True, load_dtd=False, recover=recover
-    )
-    return etree.fromstring(text.encode(), parser)
+def _parser(recover: bool) -> etree.XMLParser:
+    return etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, recover=recover)
 
 
 def _attributes(element: Element) -> _Attributes:

@@ -88,6 +88,8 @@ def _viewpoint(site: Site, scene: _Scene, folder: str) -> Viewpoint:
     hotspots = []
     for listed in (scene.link_hotspots, scene.info_hotspots):
         for each in site.hotspots(scene.id, listed, TypeAdapter(_Hotspot)):
+            if listed is scene.link_hotspots and not each.target:
+                site.warn_of_aimless_link(scene.id, "target")
             text = joined(*(text for text in (each.title, each.text) if text not in _PLACEHOLDERS))
             yaw, pitch = (
                 math.degrees(each.yaw % math.tau),

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from pydantic import Field, TypeAdapter, model_validator
 
+from roomwalk.data.formats.fields import by_folded_name, folded
 from roomwalk.data.formats.files import checked
 from roomwalk.numbers import Number
 from roomwalk.perception.camera import turned
@@ -37,6 +38,7 @@ _SKYBOX_ORDER = (4, 0, 1, 2, 3, 5)
 _PICTURE_KEYS = {"panorama", "cubemap", "multires"}
 # What pages call these things in a table of their own, from which they make Pannellum's.
 _OWN_PICTURE_KEYS = ("image", "imageurl", "imagesrc", "img", "src", "pano", "url")
+_PLACING_KEYS = ("hotspots", "northoffset", "haov", "vaov", "horizonpitch", "horizonroll")
 _OWN_TARGET_KEYS = (
     "target",
     "targetid",
@@ -51,6 +53,7 @@ _OWN_TARGET_KEYS = (
 class _HotSpot(Entry):
     synonyms: ClassVar = dict.fromkeys(_OWN_TARGET_KEYS, "leads_to") | {"label": "text"}
 
+    type: Any = None
     scene_id: Name | None = None
     yaw: Number | None = None
     pitch: Number = 0.0
@@ -185,14 +188,45 @@ def _read(site: Site, given: dict[str, Any], added_hotspots: list[list[object]])
     config = checked(site.file, given, TypeAdapter(_Config), _EXPECTED)
     start = config.over(config.default).first_scene
     shape, named = TypeAdapter(_HotSpot), []
+    spelled = by_folded_name(config.scenes) | {name: name for name in config.scenes}
+    added = _by_scene(site, added_hotspots, spelled, len(config.scenes))
+    for name, scene in given["scenes"].items():
+        site.warn_of_unknown(name, scene, _PLACING_KEYS)
     for name, scene in config.scenes.items():
         options = config.over(scene.over(config.default))
-        added = [each[0] for each in added_hotspots if each and each[1:2] == [name]]
-        spots = [*site.hotspots(name, options.hot_spots, shape), *site.hotspots(name, added, shape)]
-        hotspots = [(_target(each, config.scenes), _hotspot(each)) for each in spots]
+        hotspots = []
+        for listed in (options.hot_spots, added.get(name)):
+            for each in site.hotspots(name, listed, shape):
+                end = _target(each, config.scenes, spelled)
+                if not end and not each.url and folded(str(each.type)) == "scene":
+                    site.warn_of_aimless_link(name, "sceneId")
+                hotspots.append((end, _hotspot(each)))
         picture = partial(_picture, site, options)
         named.append((name, make_viewpoint(picture, hotspots, scene.title)))
     return make_tour(site, site.title, named, start)
+
+
+def _by_scene(
+    site: Site, calls: list[list[object]], spelled: dict[str, str], count: int
+) -> dict[str, list[object]]:
+    """`addHotSpot` with no scene adds to the one on show, which is plain only if there is one."""
+    added: dict[str, list[object]] = {}
+    for hotspot, *rest in filter(None, calls):
+        given = rest[0] if rest else next(iter(spelled)) if count == 1 else None
+        if scene := _scene_called(given, spelled):
+            added.setdefault(scene, []).append(hotspot)
+        elif end := _get(hotspot, "sceneid"):
+            site.warn(
+                f"the link to {str(end)[:60]!r} is left out: addHotSpot names no scene of the "
+                "tour for it. Give the scene as its second argument."
+            )
+    return added
+
+
+def _scene_called(given: object, spelled: dict[str, str]) -> str | None:
+    if type(given) not in (str, int):
+        return None
+    return spelled.get(str(given)) or spelled.get(folded(str(given)))
 
 
 def _hotspot(given: _HotSpot) -> LinkHotspot:
@@ -200,7 +234,7 @@ def _hotspot(given: _HotSpot) -> LinkHotspot:
     return LinkHotspot(given.yaw, given.pitch, arrival, given.text or given.create_tooltip_args)
 
 
-def _target(hotspot: _HotSpot, scenes: dict[str, _Options]) -> str | None:
+def _target(hotspot: _HotSpot, scenes: dict[str, _Options], spelled: dict[str, str]) -> str | None:
     """Pages also change scene in a click handler, or by opening the next scene's own page."""
     if hotspot.scene_id or hotspot.yaw is None:
         return hotspot.scene_id
@@ -211,6 +245,8 @@ def _target(hotspot: _HotSpot, scenes: dict[str, _Options]) -> str | None:
     ]
     if isinstance(handler, Function):
         named += re.findall(r"""\(\s*["'`]([^"'`]+)["'`]""", handler.source)
+    # Only a key that is meant for a scene may spell it another way: a text may be a room's name.
+    named[0] = _scene_called(hotspot.leads_to, spelled)
     if scene := next(
         (str(each) for each in named if type(each) in (str, int) and str(each) in scenes), None
     ):

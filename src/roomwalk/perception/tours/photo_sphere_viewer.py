@@ -14,8 +14,10 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
+from roomwalk.data.formats.fields import folded, key_of
 from roomwalk.data.formats.files import checked
-from roomwalk.numbers import Number, to_number
+from roomwalk.errors import InputError
+from roomwalk.numbers import Amount, Number, to_number
 from roomwalk.perception.camera import angles_of, turned
 from roomwalk.perception.photos import (
     BadPhoto,
@@ -94,8 +96,8 @@ class _Hotspot(_Placed):
     node_id: Name | None = None
     yaw: _Angle | None = None
     pitch: _Angle = 0.0
-    texture_x: Number | None = None
-    texture_y: Number | None = None
+    texture_x: Amount | None = None
+    texture_y: Amount | None = None
     gps: _Gps | None = None
     name: Text = ""
     tooltip: Any = None
@@ -110,11 +112,11 @@ class _Correction(Entry):
 
 
 class _PanoData(Entry):
-    full_width: Annotated[Number, Field(ge=1)] | None = None
-    cropped_width: Annotated[Number, Field(ge=1)] | None = None
-    cropped_height: Annotated[Number, Field(ge=1)] | None = None
-    cropped_x: Number | None = None
-    cropped_y: Number | None = None
+    full_width: Annotated[Amount, Field(ge=1)] | None = None
+    cropped_width: Annotated[Amount, Field(ge=1)] | None = None
+    cropped_height: Annotated[Amount, Field(ge=1)] | None = None
+    cropped_x: Amount | None = None
+    cropped_y: Amount | None = None
     pose_heading: Number | None = None
     pose_pitch: Number | None = None
     pose_roll: Number | None = None
@@ -152,18 +154,27 @@ class _Tiles(Entry):
 def find_photo_sphere_viewer(document: Document) -> Iterator[Tour]:
     objects = [(file, value) for file, value in document.containers if isinstance(value, dict)]
     starts = [each[1] for each in document.calls("setNodes") if each[1:]]
-    starts += [value.get("startNodeId") for _, value in objects]
+    starts += [value[key] for _, value in objects for key in value if key_of(key) == "startnodeid"]
     starts += [each[0] for each in document.calls("setCurrentNode") if each]
+    named = [str(each) for each in starts if type(each) in (str, int)]
     tables = [(file, nodes) for file, value in document.containers if (nodes := _as_nodes(value))]
     if not tables:
         viewers = [each for each in objects if "container" in each[1] and each[1].get("panorama")]
         tables = [(file, [value | {"id": _name_of(value["panorama"])}]) for file, value in viewers]
     for file, listed in tables:
         check_size(file, len(listed))
-        by_id = {str(each["id"]): each for each in listed}
+        site = document.site(file)
+        by_id: dict[str, object] = {}
+        for each in listed:
+            name = str(each["id"])
+            if name in by_id and by_id[name] != each:
+                raise InputError(f"{file}: two scenes are called {name!r}. Rename one.")
+            by_id[name] = each
+            site.warn_of_unknown(name, each, ("links", "gps", "spherecorrection"))
         checked_nodes = checked(file, by_id, TypeAdapter(dict[str, _Node]), _EXPECTED)
-        start = next((str(each) for each in starts if str(each) in by_id), None)
-        yield _read(document, document.site(file), list(checked_nodes.values()), start)
+        known = {folded(node.id) for node in checked_nodes.values()}
+        start = min(named, key=lambda name: folded(name) not in known, default=None)
+        yield _read(document, site, list(checked_nodes.values()), start)
 
 
 def _name_of(panorama: object) -> str:
@@ -188,16 +199,20 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
         document.mentions(r"""positionMode\W+(gps|[\w.]+MODE_GPS)""")
         or all(each.yaw is None and each.texture_x is None for each in every_link)
     )
+    if by_gps:
+        places = _comparable(site, places)
     positions = _positions(places) if by_gps and len(places) == len(nodes) else {}
     named = []
     for node in nodes:
         picture = partial(_picture, document, site, node)
         viewpoint = make_viewpoint(picture, [])
+        if not all(each.node_id for each in links[node.id]):
+            site.warn_of_aimless_link(node.id, "nodeId")
         hotspots = []
         for each in [*links[node.id], *site.hotspots(node.id, node.markers, shape)]:
             there = each.gps or places.get(each.node_id or "")
-            if by_gps and there and node.gps:
-                each = each.model_copy(update=_towards(node.gps, there))
+            if by_gps and there and (here := places.get(node.id)):
+                each = each.model_copy(update=_towards(here, there[: len(here)]))
             if hotspot := _hotspot(each, viewpoint.panorama):
                 hotspots.append((each.node_id, hotspot))
             elif each.node_id and not viewpoint.problem:
@@ -209,6 +224,19 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
             viewpoint = replace(viewpoint, north=0.0, north_from="tour", position=position)
         named.append((node.id, viewpoint))
     return make_tour(site, site.title, named, start)
+
+
+def _comparable(site: Site, places: dict[str, list[float]]) -> dict[str, list[float]]:
+    if odd := next((name for name, at in places.items() if abs(at[1]) > 90), None):
+        site.warn(
+            f"{odd!r} has the latitude {places[odd][1]:g}, so its links may point the wrong way. "
+            "Write gps as longitude, then latitude."
+        )
+    if len(set(map(len, places.values()))) < 2:
+        return places
+    # Or those with none would lie at sea level, far below the rest.
+    site.warn("only some nodes have an altitude, so none is used. Give one to all.")
+    return {name: at[:2] for name, at in places.items()}
 
 
 def _towards(here: list[float], there: list[float]) -> dict[str, float]:
@@ -258,6 +286,8 @@ def _hotspot(given: _Hotspot, panorama: Panorama) -> LinkHotspot | None:
 
 def _picture(document: Document, site: Site, node: _Node) -> Viewpoint:
     data = node.pano_data if isinstance(node.pano_data, _PanoData) else _PanoData()
+    if isinstance(node.pano_data, dict):
+        site.warn(f"the panoData of {node.id!r} is left out. Write a plain number for each value.")
     given = node.panorama
     if isinstance(given, dict) and "tileUrl" in given:
         given = _tiles(document, site, given) or given.get("baseUrl")

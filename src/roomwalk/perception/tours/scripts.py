@@ -8,6 +8,7 @@ import json
 import math
 import operator
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -86,6 +87,7 @@ class Document:
         self._pages: dict[Path, Path | None] = {}
         self._memo: dict[int, object] = {}
         self._blocks: dict[int, dict[str, Node | None]] = {}
+        self._assigned: dict[int, dict[str, list[Node]]] = {}
         self._inlining: set[int] = set()
         self._steps = 0
         try:
@@ -235,8 +237,10 @@ class Document:
             left = _field(node, "left")
             if isinstance(owner := self._value(left.child_by_field_name("object"), {}), dict):
                 key = self._key(left, {})
-                if key and not owner.get(key):
-                    owner[key] = self._value(_field(node, "right"), {})
+                # One inside a function or a branch may never run, so it only fills a gap.
+                if key and (not owner.get(key) or _always_runs(node)):
+                    value = self._value(_field(node, "right"), {})
+                    owner[key] = owner.get(key) if value is None else value
         for node in self._all("call"):
             owner_node = _field(node, "function").child_by_field_name("object")
             if _callee(node) == "push" and isinstance(owner := self._value(owner_node, {}), list):
@@ -255,10 +259,17 @@ class Document:
         return names
 
     def _declared(self, node: Node) -> Node | None:
-        name, scope = _text(node), node.parent
+        name, scope, runs_later = _text(node), node.parent, False
         while scope:
             if scope.id not in self._blocks:
                 self._blocks[scope.id] = dict(_declarations(scope))
+                self._assigned[scope.id] = _values_in_order(scope)
+            # Pages use one variable again and again, for each scene's hotspots in turn.
+            values = self._assigned[scope.id].get(name, [])
+            count = bisect(values, node.start_byte, key=lambda each: each.end_byte)
+            if count and not runs_later and self._value(values[count - 1], {}) is not None:
+                return values[count - 1]
+            runs_later |= scope.type in _FUNCTIONS
             if name in self._blocks[scope.id]:
                 return self._blocks[scope.id][name]
             scope = scope.parent
@@ -467,6 +478,27 @@ def _declarations(scope: Node) -> Iterator[tuple[str, Node | None]]:
             default := re.match(r"import\s+([\w$]+)\s+from", _text(statement))
         ):
             yield default[1], statement.child_by_field_name("source")
+
+
+def _values_in_order(scope: Node) -> dict[str, list[Node]]:
+    """What a block's own statements give each name, by a declaration or an assignment."""
+    values: dict[str, list[Node]] = {}
+    for statement in _children(scope) if scope.type in ("program", "statement_block") else []:
+        for each in _children(statement):
+            if each.type == "assignment_expression" and statement.type == "expression_statement":
+                values.setdefault(_text(_field(each, "left")), []).append(_field(each, "right"))
+            elif each.type == "variable_declarator" and (
+                value := each.child_by_field_name("value")
+            ):
+                values.setdefault(_text(_field(each, "name")), []).append(value)
+    return values
+
+
+def _always_runs(assignment: Node) -> bool:
+    statement = assignment.parent
+    if not statement or statement.type != "expression_statement":
+        return False
+    return statement.parent is not None and statement.parent.type == "program"
 
 
 def _broken_literal(root: Node) -> Node | None:

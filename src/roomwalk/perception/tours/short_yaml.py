@@ -1,15 +1,16 @@
 """roomwalk's own tour file: a few lines of YAML for each photo."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
-from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.fields import by_folded_name, folded, key_of
 from roomwalk.data.formats.files import checked, read_text, read_yaml
 from roomwalk.errors import InputError, suggest
-from roomwalk.numbers import Number
+from roomwalk.numbers import Amount, Number
 from roomwalk.perception.camera import angles_of, turned
 from roomwalk.perception.photos import DepthImage, PhotoTags, read_tags
 from roomwalk.perception.tours.pictures import photo_panorama
@@ -35,6 +36,16 @@ _Metres = Annotated[Number, Field(ge=-1e7, le=1e7)]
 
 class _Strict(Entry):
     model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_each_key_once(cls, given: object) -> object:
+        seen = set()
+        for key in given if isinstance(given, dict) else ():
+            if key_of(str(key)) in seen:
+                raise ValueError(f"has {key!r} twice, spelled in two ways. Keep one")
+            seen.add(key_of(str(key)))
+        return given
 
     @model_validator(mode="after")
     def _knows_every_key(self) -> Self:
@@ -89,7 +100,7 @@ class TourFile(_Strict):
     folder: str = "."
     start: Name | None = None
     camera_height: _Height | None = None
-    depth_units_per_metre: Annotated[Number, Field(ge=1e-6)] = 1000.0
+    depth_units_per_metre: Annotated[Amount, Field(ge=1e-6)] = 1000.0
     depth_along: Literal["ray", "axis"] = "ray"
     viewpoints: dict[Name, _Viewpoint] = Field(min_length=1)
 
@@ -115,19 +126,29 @@ def read_short_yaml(site: Site) -> Tour:
     if stored.start and folded(stored.start) not in map(folded, stored.viewpoints):
         hint = suggest(stored.start, stored.viewpoints)
         raise InputError(f"{file}: starts at {stored.start!r}, which it lacks. {hint}")
+    spelled = by_folded_name(stored.viewpoints)
+    for name, viewpoint in stored.viewpoints.items():
+        ends = Counter(spelled.get(folded(end), end) for end in viewpoint.links)
+        for end in (end for end in ends if ends[end] > 1):
+            raise InputError(f"{file}, {name}: links to {end!r} twice. Keep one.")
     named = [(name, _viewpoint(name, stored, site)) for name in stored.viewpoints]
     return make_tour(site, stored.name or file.stem, named, stored.start)
 
 
 def _refuse_decimal_commas(file: Path) -> None:
     """Inside brackets YAML splits 0,5 in two. That is plain only if no comma has a space after."""
-    for number, line in enumerate(read_text(file).split("\n"), 1):
-        bare = re.sub(r"""(?<!\w)("[^"]*"|'[^']*')|(^|\s)#.*""", "x", line)
-        for listed in re.findall(r"(?i)position\s*:\s*(\[[^][]*\])", bare):
-            if (split := re.search(r"-?\d+,\d+", listed)) and re.search(r"[,;]\s", listed):
-                raise _ambiguous(file, number, split[0])
-        if split := re.search(r"(?<=:) +(-?\d+,\d+)(?= *[,}])", bare):
-            raise _ambiguous(file, number, split[1])
+    bare = re.sub(
+        r"""(?im)(?<!\w)(?:["'](position)["']|"[^"\n]*"|'[^'\n]*')|(?:^|[ \t])#.*""",
+        lambda found: found[1] or "",
+        read_text(file),
+    )
+    splits = [
+        re.compile(r"(-?\d+,\d+)").search(bare, *listed.span(1))
+        for listed in re.finditer(r"(?i)position\s*:\s*(\[[^][]*\])", bare)
+        if re.search(r"[,;]\s", listed[1])
+    ]
+    for split in filter(None, [*splits, re.search(r"(?<=:) +(-?\d+,\d+)(?= *[,}])", bare)]):
+        raise _ambiguous(file, bare.count("\n", 0, split.start()) + 1, split[1])
 
 
 def _ambiguous(file: Path, line: int, text: str) -> InputError:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from pydantic import TypeAdapter
 
-from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.fields import folded, key_of
 from roomwalk.data.formats.files import checked
 from roomwalk.errors import InputError
 from roomwalk.perception.photos import BadPhoto
@@ -50,6 +50,19 @@ class Site:
 
     def warn(self, text: str) -> None:
         self.warnings.append(f"{self.file}: {text}")
+
+    def warn_of_unknown(self, scene: str, given: object, keys: Collection[str]) -> None:
+        """A value that only running the script would give is None, as if it had been left out."""
+        if isinstance(given, dict) and self.file.suffix.lower() != ".json":
+            for key in given:
+                if given[key] is None and key_of(key) in keys:
+                    self.warn(
+                        f"{scene[:60]!r} is read without its {key}, as no script is run. "
+                        "Write the value out."
+                    )
+
+    def warn_of_aimless_link(self, scene: str, key: str) -> None:
+        self.warn(f"a link from {scene[:60]!r} is left out: it names no scene. Give it a {key}.")
 
     def notes(self) -> tuple[str, ...]:
         moved = ", ".join(map(str, sorted(self._moved_to)[:3]))

@@ -1,0 +1,137 @@
+"""A slip in a tour file gives the tour that was meant, or is named."""
+
+import re
+
+import pytest
+
+from roomwalk.errors import InputError
+from roomwalk.perception.tours import read_tour
+from roomwalk.perception.tours.layout import links_from
+from tests.perception.synthetic import save_panorama
+
+# In each, the tour starts in the hall, whose centre faces 10°. The den is 90° to the right of that.
+YAML = """viewpoints:
+  hall: {photo: a.png, heading: 10, links: {den: 90}}
+  den: {photo: b.png, links: {hall: -90}}
+"""
+PANNELLUM = """/* Before */ const config = {default: {firstScene: "hall"}, scenes: {
+  den: {panorama: "b.png", hotSpots: [{sceneId: "hall", yaw: -90}]},
+  hall: {panorama: "a.png", northOffset: 10, hotSpots: [{type: "scene", sceneId: "den", yaw: 90}]},
+}}; /* After */"""
+KRPANO = """<krpano startscene="hall">
+<scene name="den"><image><sphere url="b.png"/></image><hotspot ath="-90" linkedscene="hall"/>
+</scene>
+<scene name="hall" heading="10"><image><sphere url="a.png"/></image>
+<hotspot ath="90" linkedscene="den"/></scene>
+</krpano>"""
+PSV = """const options = {startNodeId: "hall", nodes: [
+  {id: "den", panorama: "b.png", links: [{nodeId: "hall", yaw: "-80deg"}]},
+  {id: "hall", panorama: "a.png", links: [{nodeId: "den", yaw: "100deg"}]},
+]};"""
+GPS = """const nodes = [
+  {id: "hall", panorama: "a.png", gps: [10, 60, 300], links: [{nodeId: "den"}]},
+  {id: "den", panorama: "b.png", gps: [10.0001, 60, 300], links: [{nodeId: "hall"}]},
+];"""
+MARZIPANO = """var APP_DATA = {scenes: [
+  {id: "hall", levels: [], linkHotspots: [{yaw: 1.5, target: "den"}]},
+  {id: "den", levels: [], linkHotspots: [{yaw: -1.5, target: "hall"}]},
+]};"""
+AT_START = '><action name="go" autorun="onstart">{}</action>'
+
+
+@pytest.fixture
+def read(tmp_path):
+    save_panorama(tmp_path / "a.png"), save_panorama(tmp_path / "b.png")
+
+    def changed(text, *changes):
+        file = tmp_path / {YAML: "t.yaml", KRPANO: "t.xml"}.get(text, "t.js")
+        for old, new in zip(changes[::2], changes[1::2], strict=True):
+            assert text.count(old) == 1
+            text = text.replace(old, new)
+        file.write_text(text, "utf-8")
+        return read_tour(file)
+
+    return changed
+
+
+def short(value):
+    return str(value)[-30:]
+
+
+@pytest.mark.parametrize(
+    "tour",
+    [
+        (PANNELLUM, 'sceneId: "den"', 'target: "Den"'),
+        (PANNELLUM, "yaw: 90", "yaw: y", "/* Before */", "let y = 0; y = 90;"),
+        (PANNELLUM, "yaw: 90", "yaw: y", "/* Before */", "var y = 90;", "/* After */", "var y = 5"),
+        (PANNELLUM, "t: 10", "t: 5", "/* After */", "config.scenes.hall.northOffset = 10;"),
+        (PANNELLUM, "/* After */", "onclick = () => { config.scenes.hall.northOffset = 5; };"),
+        (KRPANO, ' startscene="hall">', AT_START.format("loadscene(hall, null);")),
+        (KRPANO, ' startscene="hall">', AT_START.format("copy(startscene, scene[1].name);")),
+        (KRPANO, 'linkedscene="den"', 'ondown="loadscene(den);"'),
+        (PSV, 'startNodeId: "hall"', 'startNodeID: "Hall"'),
+    ],
+    ids=short,
+)
+def test_the_tour_that_was_meant_is_read(tour, read):
+    found = read(*tour)
+    assert (list(found.viewpoints), found.warnings) == (["hall", "den"], ())
+    assert links_from("hall", found.viewpoints)["den"].heading == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("tour", "cause"),
+    [
+        ((PANNELLUM, 'sceneId: "den"', 'scenId: "den"'), "link from 'hall' is left out"),
+        ((PANNELLUM, "t: 10", "t: north()"), "'hall' is read without its northOffset"),
+        ((PANNELLUM, '[{sceneId: "hall", yaw: -90}]', "spots()"), "'den' .* without its hotSpots"),
+        ((PANNELLUM, "/* After */", 'v.addHotSpot({sceneId: "den", yaw: 5})'), "addHotSpot names"),
+        ((MARZIPANO, 'target: "den"', 'target: ""'), "link from 'hall' is left out"),
+        ((KRPANO, 'ath="90"', "ath=90"), "line 5: is not XML"),
+        ((KRPANO, 'heading="10"', 'heading="10°"'), "heading of 'hall' is '10°'"),
+        ((KRPANO, 'startscene="hall"', 'startscene="loft"'), "starts at 'loft'"),
+        ((KRPANO, 'l">\n<scene', 'l"><scene name="Den"/><scene'), "two scenes are called 'den'"),
+        ((KRPANO, "</krpano>", "<scene/></krpano>"), "a scene has no name"),
+        ((KRPANO, 'linkedscene="den"', 'onclick="loadpano(gone.xml)"'), "link from 'hall'"),
+        ((PSV, 'startNodeId: "hall"', 'startNodeId: "loft"'), "starts at 'loft'"),
+        ((PSV, 'nodeId: "den"', 'id: "den"'), "link from 'hall' is left out"),
+        ((PSV, 'yaw: "100deg"', 'x: "1,500", y: 9'), "could mean 1500 or 1.5"),
+        ((PSV, '"a.png"', '"a.png", panoData: {poseHeading: "9°"}'), "panoData of 'hall'"),
+        ((GPS, "[10, 60,", "[60, 100,"), "'hall' has the latitude 100"),
+    ],
+    ids=short,
+)
+def test_what_is_left_out_is_named(tour, cause, read):
+    assert read(tour[0]).warnings == ()
+    assert re.search(cause, " ".join(read(*tour).warnings))
+
+
+@pytest.mark.parametrize(
+    ("tour", "cause"),
+    [
+        ((YAML, "viewpoints", "depth_units_per_metre: 4,000\nviewpoints"), "4000 or 4;"),
+        ((YAML, "heading: 10", "heading: 10, Heading: 50"), "hall: has 'Heading' twice"),
+        ((YAML, "den: 90", "den: 90, Den: 10"), "hall: links to 'den' twice"),
+        ((YAML, "heading: 10", '"position":\n    [1,5,\n    2]'), "line 3: 1,5 is ambiguous"),
+        ((PSV, '{id: "den"', '{id: "hall"'), "two scenes are called 'hall'"),
+    ],
+    ids=short,
+)
+def test_what_has_two_meanings_is_refused(tour, cause, read):
+    with pytest.raises(InputError, match=cause):
+        read(*tour)
+
+
+def test_a_node_with_no_altitude_is_not_at_sea_level(read):
+    tour = read(GPS, "10.0001, 60, 300", "10.0001, 60")
+    # A degree is 111.2 km at the equator, and half of that at 60°.
+    assert links_from("hall", tour.viewpoints)["den"].distance == pytest.approx(5.56, abs=0.01)
+    assert "altitude" in tour.warnings[0]
+
+
+def test_a_copy_with_other_links_is_named(read, tmp_path):
+    read(YAML)
+    (tmp_path / "same.yaml").write_text(YAML)
+    assert read_tour(tmp_path).notes == ()
+    (tmp_path / "t (1).yaml").write_text(YAML.replace("den: 90", "den: 45"))
+    assert "t (1).yaml has other links" in read_tour(tmp_path).notes[0]
