@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 PRESETS = Path(__file__).parent / "presets"
 _ALTERNATIVES = ({"split", "episodes"}, {"limit", "sample"})
+_COUNTS = {"limit", "sample", "max_steps", "repeats", "concurrency"}
 _FLAG_NAMES = {"building": "buildings", "id": "ids"}
 
 _Names = Annotated[
@@ -80,8 +81,7 @@ class RunOptions(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        counts = {"limit", "sample", "max_steps", "repeats", "concurrency"}
-        require_positive(**self.model_dump(include=counts))
+        require_positive(**self.model_dump(include=_COUNTS))
         if self.budget is not None and not 0 < self.budget < math.inf:
             raise InputError(f"--budget is {self.budget}. Give US dollars, above 0.")
         if self.split and self.episodes:
@@ -131,6 +131,10 @@ def parse_config(file: Path, content: object) -> dict[str, Any]:
         if (name := _FLAG_NAMES.get(key, key)) not in RunOptions.model_fields:
             if settings.setdefault(key, value) != value:
                 raise InputError(f"{file}: has {key!r} twice, once under settings. Keep one.")
+        elif isinstance(value, bool) and name in (*_COUNTS, "seed", "sample_seed", "budget"):
+            raise InputError(f"{file}, {name}: is a yes or a no. Give a number.")
+        elif name != key and name in values:
+            raise InputError(f"{file}: has both {key!r} and {name!r}. Keep one.")
         elif isinstance(value, str) and re.search(r"[\x00-\x1f]", value):
             # In double quotes, the \n and \t of a Windows path are read as a line break and a tab.
             raise InputError(

@@ -46,6 +46,7 @@ _HEADING = re.compile(
 _LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
 _ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
 _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
+_ROUNDING = 0.06  # Of radians to one decimal, and of degrees to none.
 
 
 def to_instruction(value: object) -> str:
@@ -199,6 +200,7 @@ class _Omissions:
         self._path = path
         self._has_headings = False
         self._headless: list[str] = []
+        self._two_headings: list[str] = []
         self._maybe_heading: dict[str, None] = {}
         self._maybe_goal: dict[str, None] = {}
 
@@ -208,6 +210,9 @@ class _Omissions:
         else:
             self._headless.append(place)
             self._maybe_heading |= dict.fromkeys(ignored)
+        if "heading" in record.model_fields_set and record.heading_degrees is not None:
+            apart = math.remainder(record.heading - math.radians(record.heading_degrees), math.tau)
+            self._two_headings += [place] if abs(apart) > _ROUNDING else []
         if len(set(record.path)) == 1 and not record.goal_viewpoints:
             self._maybe_goal |= {
                 each: None for each in ignored if _LIKE_A_GOAL.search(key_of(each))
@@ -218,6 +223,11 @@ class _Omissions:
             log.warning(
                 f"{self._path}, {self._headless[0]}: has no heading, though others do. It starts "
                 f"facing north, as do all {len(self._headless)} such records."
+            )
+        if self._two_headings:
+            log.warning(
+                f"{self._path}, {self._two_headings[0]}: heading and heading_degrees disagree, and "
+                "heading_degrees is used. Keep one."
             )
         if self._maybe_heading:
             log.warning(

@@ -2,13 +2,14 @@
 
 import logging
 import math
+import re
 import reprlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from roomwalk.data.formats.fields import listed_viewpoints, to_id, to_name
+from roomwalk.data.formats.fields import key_of, listed_viewpoints, to_id, to_name
 from roomwalk.data.formats.files import quoted
 from roomwalk.data.formats.records import Record, read_records
 from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
@@ -20,12 +21,16 @@ log = logging.getLogger(__name__)
 _EXPECTED = "records with instr_id and trajectory"
 _ID_KEYS = ("instrid", "instructionid")
 _WALK_KEYS = ("trajectory", "path")
+_MAY_BE_THE_WALK = re.compile(
+    r"pred(ict(ed|ion))?s?|(pred|agent|model).*(path|route)|.*(traj|walk).*"
+)
 
 
 def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
     """The viewpoints walked, by instruction id."""
     paths: dict[str, tuple[str, ...]] = {}
     repeats, may_be_episodes = [], False
+    rivals: dict[str, None] = {}
     for place, record, titles in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
         field = "instr_id"
         try:
@@ -43,6 +48,18 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
             "trajectory",
             "reference",
         }
+        if "trajectory" not in record:  # Beside such a key, `path` is often the reference.
+            rivals |= {
+                title: None
+                for title in titles
+                if _MAY_BE_THE_WALK.fullmatch(key := key_of(title))
+                and isinstance(record.get(key), str | list)
+            }
+    if rivals:
+        log.warning(
+            f"{path}: its `path` is scored, and these keys are ignored: {quoted(rivals)}. "
+            "If one is the agent's walk, name it trajectory."
+        )
     if repeats:
         log.warning(f"{path}, {repeats[0]}. Exact repeats count once ({len(repeats)} skipped).")
     if may_be_episodes:
