@@ -36,6 +36,8 @@ MARZIPANO = """var APP_DATA = {scenes: [
   {id: "hall", levels: [], linkHotspots: [{yaw: 1.5, target: "den"}]},
   {id: "den", levels: [], linkHotspots: [{yaw: -1.5, target: "hall"}]},
 ]};"""
+JSON = """{"scenes": {"den": {"panorama": "b.png"},
+  "hall": {"panorama": "a.png", "hotSpots": [{"sceneId": "den", "yaw": 90}]}}}"""
 AT_START = '><action name="go" autorun="onstart">{}</action>'
 
 
@@ -44,7 +46,7 @@ def read(tmp_path):
     save_panorama(tmp_path / "a.png"), save_panorama(tmp_path / "b.png")
 
     def changed(text, *changes):
-        file = tmp_path / {YAML: "t.yaml", KRPANO: "t.xml"}.get(text, "t.js")
+        file = tmp_path / {YAML: "t.yaml", KRPANO: "t.xml", JSON: "t.json"}.get(text, "t.js")
         for old, new in zip(changes[::2], changes[1::2], strict=True):
             assert text.count(old) == 1
             text = text.replace(old, new)
@@ -66,6 +68,7 @@ def short(value):
         (PANNELLUM, "yaw: 90", "yaw: y", "/* Before */", "var y = 90;", "/* After */", "var y = 5"),
         (PANNELLUM, "t: 10", "t: 5", "/* After */", "config.scenes.hall.northOffset = 10;"),
         (PANNELLUM, "/* After */", "onclick = () => { config.scenes.hall.northOffset = 5; };"),
+        (PANNELLUM, "/* After */", "const other = [...document.images, {a: 1, a: 2}];"),
         (KRPANO, ' startscene="hall">', AT_START.format("loadscene(hall, null);")),
         (KRPANO, ' startscene="hall">', AT_START.format("copy(startscene, scene[1].name);")),
         (KRPANO, 'linkedscene="den"', 'ondown="loadscene(den);"'),
@@ -98,6 +101,19 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((PSV, 'yaw: "100deg"', 'x: "1,500", y: 9'), "could mean 1500 or 1.5"),
         ((PSV, '"a.png"', '"a.png", panoData: {poseHeading: "9°"}'), "panoData of 'hall'"),
         ((GPS, "[10, 60,", "[60, 100,"), "'hall' has the latitude 100"),
+        ((PANNELLUM, "[{type", "[...more(), {type"), r"'...more\(\)' is left out"),
+        ((PANNELLUM, "[{type", "[...[...more].map(x => x), {type"), "'...more' is left out"),
+        ((PANNELLUM, "scenes: {", "scenes: {...upstairs,"), "'...upstairs' is left out"),
+        ((PANNELLUM, "/* After */", "config.scenes.den.hotSpots.push(f())"), "push.* left out"),
+        ((PSV, "nodes: [", "nodes: [...upstairs,"), "'...upstairs' is left out"),
+        ((MARZIPANO, "[{yaw: 1.5", "[...more, {yaw: 1.5"), "'...more' is left out"),
+        ((MARZIPANO, '[{yaw: 1.5, target: "den"}]', "f()"), "without its linkHotspots"),
+        ((YAML, "den: 90", "den: 90, Hall: 5"), "'hall' links to itself"),
+        ((MARZIPANO, "yaw: 1.5", "yaw: 90"), "'hall' has the angle 90, which looks like degrees"),
+        ((PSV, 'yaw: "100deg"', 'position: {yaw: "100"}'), "'hall' has the angle 100"),
+        ((PSV, '"a.png"', '"a.png", sphereCorrection: {pan: -45}'), "'hall' has the angle -45"),
+        ((PANNELLUM, "yaw: 90", "yaw: 5, yaw: 90"), "'yaw' is given twice"),
+        ((JSON, '"hotSpots"', '"hotSpots": [], "hotSpots"'), "'hotSpots' is given twice"),
     ],
     ids=short,
 )
@@ -113,6 +129,7 @@ def test_what_is_left_out_is_named(tour, cause, read):
         ((YAML, "heading: 10", "heading: 10, Heading: 50"), "hall: has 'Heading' twice"),
         ((YAML, "den: 90", "den: 90, Den: 10"), "hall: links to 'den' twice"),
         ((YAML, "heading: 10", '"position":\n    [1,5,\n    2]'), "line 3: 1,5 is ambiguous"),
+        ((YAML, YAML, '{\t"start": "hall", "start": "den"}'), "repeats 'start'"),
         ((PSV, '{id: "den"', '{id: "hall"'), "two scenes are called 'hall'"),
     ],
     ids=short,

@@ -7,7 +7,7 @@ import reprlib
 import stat
 import unicodedata
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import accumulate, islice, pairwise
@@ -33,8 +33,13 @@ def read_yaml(path: Path, *, as_text: bool = False) -> object:
     if text.strip():
         refuse_stand_in(path, text)
     if "\t" in text and text.lstrip().startswith("{"):
+        repeats: list[str] = []
         with suppress(InputError):  # YAML forbids tabs.
-            return parse_json(path, text)
+            content = parse_json(path, text, lambda _, key: repeats.append(key))
+            if not repeats:
+                return content
+        if repeats:
+            raise InputError(f"{path}: repeats {quoted(repeats, 1)}. Keep one.")
     return _parse_yaml(path, text, as_text)
 
 
@@ -161,15 +166,29 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _DEEPER = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 
 
-def parse_json(path: Path, text: str) -> object:
-    values = json_values(path, text)
+def parse_json(
+    path: Path, text: str, on_repeat: Callable[[object, str], None] | None = None
+) -> object:
+    """`on_repeat` is told of each object and key with two values. It is too slow for big files."""
+
+    def as_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        entries = dict(pairs)
+        for key, value in pairs:
+            if on_repeat and value is not entries[key] and value != entries[key]:
+                on_repeat(entries, key)
+        return entries
+
+    hook = as_object if on_repeat else None
+    values = json_values(path, text, json.JSONDecoder(strict=False, object_pairs_hook=hook))
     _, first = next(values)
     for line, _ in values:
         raise InputError(f"{path}, line {line}: goes on after its JSON has ended. Remove the rest.")
     return first
 
 
-def json_values(path: Path, text: str) -> Iterator[tuple[int, object]]:
+def json_values(
+    path: Path, text: str, decoder: json.JSONDecoder = _DECODER
+) -> Iterator[tuple[int, object]]:
     """Each of the values that follow one another, with the line where it starts. At least one."""
     refuse_stand_in(path, text)
     line, counted, start = 1, 0, _skip_gap(text, 0)
@@ -177,7 +196,7 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, object]]:
         line, counted = line + text.count("\n", counted, start), start
         where = f"{path}, line {line}"
         try:
-            value, end = _DECODER.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise InputError(_describe(path, error)) from None
         except RecursionError:

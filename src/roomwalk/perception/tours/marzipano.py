@@ -64,8 +64,10 @@ def find_marzipano(document: Document) -> Iterator[Tour]:
             isinstance(each, dict) and "levels" in each for each in scenes
         ):
             check_size(file, len(scenes))
-            site, folder = document.site(file), document.named("urlPrefix")
+            site, folder = document.site(file, scenes), document.named("urlPrefix")
             folder = folder if isinstance(folder, str) else "tiles"
+            for each in filter(lambda each: isinstance(each, dict), scenes):
+                site.warn_of_unknown(str(each.get("id")), each, ("linkhotspots",))
             data = checked(file, value, TypeAdapter(_Data), _EXPECTED)
             named = [(each.id, _viewpoint(site, each, folder)) for each in data.scenes]
             yield make_tour(site, site.title, named)
@@ -85,15 +87,17 @@ def _viewpoint(site: Site, scene: _Scene, folder: str) -> Viewpoint:
             from_levels(site, levels, True, cube_sheet(strip, _PREVIEW_FACES) if strip else None)
         )
 
-    hotspots = []
+    hotspots, angles = [], []
     for listed in (scene.link_hotspots, scene.info_hotspots):
         for each in site.hotspots(scene.id, listed, TypeAdapter(_Hotspot)):
             if listed is scene.link_hotspots and not each.target:
                 site.warn_of_aimless_link(scene.id, "target")
+            angles += [each.yaw, each.pitch]
             text = joined(*(text for text in (each.title, each.text) if text not in _PLACEHOLDERS))
             yaw, pitch = (
                 math.degrees(each.yaw % math.tau),
                 -math.degrees(math.remainder(each.pitch, math.tau)),
             )
             hotspots.append((each.target, LinkHotspot(yaw, pitch, text=text)))
+    site.warn_of_degrees(scene.id, angles, "Multiply it by Math.PI / 180.")
     return make_viewpoint(picture, hotspots, scene.name)

@@ -128,13 +128,14 @@ def find_pannellum(document: Document) -> Iterator[Tour]:
             scenes = {key: each for key, each in (scenes | added).items() if each is not None}
             if any(_has(each, keys) for each in (*scenes.values(), _get(value, "default"))):
                 top = {key: each for key, each in value.items() if key.lower() != "scenes"}
-                configs.append((file, _with_opening_scene(top, scenes)))
+                configs.append((file, value, _with_opening_scene(top, scenes)))
         elif scenes := _as_table(value, keys):
-            tables.append((file, {"scenes": scenes}))
+            tables.append((file, value, {"scenes": scenes}))
         elif _has(value, _PICTURE_KEYS) and not _has(value, {"container"}):
-            singles.append((file, _with_opening_scene(value, dict(added), file)))
-    for file, config in configs or tables or singles:
-        yield _read(document.site(file), config, list(document.calls("addHotSpot")))
+            singles.append((file, value, _with_opening_scene(value, dict(added), file)))
+    for file, written, config in configs or tables or singles:
+        hotspots = list(document.calls("addHotSpot"))
+        yield _read(document.site(file, [written, added, hotspots]), config, hotspots)
 
 
 def _are(values: list[object], *types: type) -> bool:

@@ -36,7 +36,7 @@ from roomwalk.perception.tours.pictures import (
     photo_panorama,
     viewed_tags,
 )
-from roomwalk.perception.tours.scripts import Document
+from roomwalk.perception.tours.scripts import Document, containers_in
 from roomwalk.perception.tours.site import Site
 from roomwalk.perception.tours.tour import (
     Entry,
@@ -58,6 +58,7 @@ from roomwalk.world.observation import Coverage, Panorama
 _EXPECTED = "Photo Sphere Viewer's nodes, each with an id, a panorama and links"
 _FACE_NAMES = {"L": "left", "F": "front", "R": "right", "B": "back", "U": "top", "D": "bottom"}
 _NET = ".U..LFRB.D.."
+_ANGLE_KEYS = ("yaw", "pitch", "longitude", "latitude", "pan", "tilt", "roll")
 _WIDEST_SITE = 5000
 _METRES_PER_DEGREE = 6371e3 * math.pi / 180
 
@@ -157,13 +158,13 @@ def find_photo_sphere_viewer(document: Document) -> Iterator[Tour]:
     starts += [value[key] for _, value in objects for key in value if key_of(key) == "startnodeid"]
     starts += [each[0] for each in document.calls("setCurrentNode") if each]
     named = [str(each) for each in starts if type(each) in (str, int)]
-    tables = [(file, nodes) for file, value in document.containers if (nodes := _as_nodes(value))]
+    tables = [(*each, nodes) for each in document.containers if (nodes := _as_nodes(each[1]))]
     if not tables:
         viewers = [each for each in objects if "container" in each[1] and each[1].get("panorama")]
-        tables = [(file, [value | {"id": _name_of(value["panorama"])}]) for file, value in viewers]
-    for file, listed in tables:
+        tables = [(*each, [each[1] | {"id": _name_of(each[1]["panorama"])}]) for each in viewers]
+    for file, written, listed in tables:
         check_size(file, len(listed))
-        site = document.site(file)
+        site = document.site(file, written)
         by_id: dict[str, object] = {}
         for each in listed:
             name = str(each["id"])
@@ -171,10 +172,18 @@ def find_photo_sphere_viewer(document: Document) -> Iterator[Tour]:
                 raise InputError(f"{file}: two scenes are called {name!r}. Rename one.")
             by_id[name] = each
             site.warn_of_unknown(name, each, ("links", "gps", "spherecorrection"))
+            site.warn_of_degrees(name, _angles_in(each), "Write it as in '90deg'.")
         checked_nodes = checked(file, by_id, TypeAdapter(dict[str, _Node]), _EXPECTED)
         known = {folded(node.id) for node in checked_nodes.values()}
         start = min(named, key=lambda name: folded(name) not in known, default=None)
         yield _read(document, site, list(checked_nodes.values()), start)
+
+
+def _angles_in(node: dict[str, object]) -> Iterator[object]:
+    parts = [node[key] for key in node if key_of(key) in ("links", "markers", "spherecorrection")]
+    for each in containers_in(parts, set()):
+        if isinstance(each, dict):
+            yield from (each[key] for key in each if key_of(key) in _ANGLE_KEYS)
 
 
 def _name_of(panorama: object) -> str:
@@ -212,7 +221,7 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
         for each in [*links[node.id], *site.hotspots(node.id, node.markers, shape)]:
             there = each.gps or places.get(each.node_id or "")
             if by_gps and there and (here := places.get(node.id)):
-                each = each.model_copy(update=_towards(here, there[: len(here)]))
+                each = each.model_copy(update=_towards(here[: len(there)], there[: len(here)]))
             if hotspot := _hotspot(each, viewpoint.panorama):
                 hotspots.append((each.node_id, hotspot))
             elif each.node_id and not viewpoint.problem:

@@ -20,7 +20,7 @@ from urllib.parse import unquote
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from roomwalk.data.formats.files import read_json, read_text
+from roomwalk.data.formats.files import parse_json, read_text
 from roomwalk.errors import InputError
 from roomwalk.perception.tours.site import Site
 from roomwalk.perception.tours.tour import parse_html
@@ -88,6 +88,8 @@ class Document:
         self._memo: dict[int, object] = {}
         self._blocks: dict[int, dict[str, Node | None]] = {}
         self._assigned: dict[int, dict[str, list[Node]]] = {}
+        self._losses: dict[int, tuple[object, list[str]]] = {}
+        """What an object or array lacks, by its id. It is kept, so that no other gets that id."""
         self._inlining: set[int] = set()
         self._steps = 0
         try:
@@ -98,8 +100,13 @@ class Document:
                 f"{entry}: nests too deeply to be read. Save the tour as JSON."
             ) from None
 
-    def site(self, file: Path) -> Site:
-        return Site(file, self.root, self._pages.get(file))
+    def site(self, file: Path, tour: object = None) -> Site:
+        """With a warning for each part of `tour` that was written, and is not in its value."""
+        site = Site(file, self.root, self._pages.get(file))
+        lost = (text for each in containers_in(tour, set()) for text in self._lost_from(each))
+        for text in dict.fromkeys(lost):
+            site.warn(text)
+        return site
 
     def mentions(self, pattern: str) -> bool:
         return any(re.search(pattern, text, re.IGNORECASE) for text in self.texts.values())
@@ -107,15 +114,8 @@ class Document:
     @cached_property
     def containers(self) -> list[tuple[Path, Any]]:
         """Every object and array once, each before those inside it."""
-        found, seen, waiting = [], set(), self._values[::-1]
-        while waiting:
-            file, value = waiting.pop()
-            if isinstance(value, dict | list) and id(value) not in seen:
-                seen.add(id(value))
-                found.append((file, value))
-                inside = list(value.values() if isinstance(value, dict) else value)
-                waiting += [(file, each) for each in reversed(inside)]
-        return found
+        seen: set[int] = set()
+        return [(file, each) for file, value in self._values for each in containers_in(value, seen)]
 
     def calls(self, method: str) -> Iterator[list[object]]:
         """The arguments of each call of a method or function with that name."""
@@ -190,7 +190,7 @@ class Document:
 
     def _read_json(self, file: Path, text: str) -> list[str]:
         try:
-            self._values.append((file, read_json(file)))
+            self._values.append((file, parse_json(file, text, self._note_repeat)))
         except InputError:
             # People paste a script's object into a .json file, comments and all.
             if not text.strip() or _parse(f"({text}\n)").has_error:
@@ -244,7 +244,9 @@ class Document:
         for node in self._all("call"):
             owner_node = _field(node, "function").child_by_field_name("object")
             if _callee(node) == "push" and isinstance(owner := self._value(owner_node, {}), list):
-                owner += filter(None, self._items(_field(node, "arguments"), {}))
+                added = self._items(_field(node, "arguments"), {})
+                owner += filter(None, added)
+                self._note(owner, [_unread(node)] if None in added else self._lost_from(added))
 
     @cached_property
     def _globals(self) -> dict[str, Node]:
@@ -335,17 +337,35 @@ class Document:
             return chr(min(int(text[2:].strip("{}"), 16), 0x10FFFF))
         return _ESCAPES.get(text[1], text[1:])
 
+    def _lost_from(self, container: object) -> list[str]:
+        return self._losses.get(id(container), (None, []))[1]
+
+    def _note(self, container: object, losses: list[str]) -> None:
+        if losses:
+            every = dict.fromkeys([*self._lost_from(container), *losses])
+            self._spend(len(every))
+            self._losses[id(container)] = container, list(every)
+
+    def _note_repeat(self, container: object, key: str) -> None:
+        self._note(container, [f"{key[:60]!r} is given twice, and the last is read. Keep one."])
+
     def _object(self, node: Node, names: _Names) -> dict[str, object]:
         entries: dict[str, object] = {}
+        written: dict[str, object] = {}
         for child in _children(node):
             if child.type == "spread_element":
-                if isinstance(spread := self._value(_children(child)[0], names), dict):
+                if isinstance(spread := self._value(source := _children(child)[0], names), dict):
                     self._spend(len(spread))
                     entries |= spread
+                    self._note(entries, self._lost_from(spread))
+                elif spread is None and _text(source) not in names:  # Or an optional argument.
+                    self._note(entries, [_unread(child)])
             elif child.type == "shorthand_property_identifier":
                 entries[_text(child)] = self._value(child, names)
             elif key := self._key(child, names):
                 entries[key] = self._value(child.child_by_field_name("value") or child, names)
+                if written.setdefault(key, text := _text(child).split()) != text:
+                    self._note_repeat(entries, key)
         return entries
 
     def _key(self, node: Node, names: _Names) -> str | None:
@@ -365,6 +385,9 @@ class Document:
             elif isinstance(spread := self._value(_children(child)[0], names), list):
                 self._spend(len(spread))
                 items += spread
+                self._note(items, self._lost_from(spread))
+            else:
+                self._note(items, [_unread(child)])
         return items
 
     def _member(self, node: Node, names: _Names) -> object:
@@ -382,8 +405,11 @@ class Document:
         first = arguments[0] if arguments else None
         if name == "map":
             items = self._value(callee.child_by_field_name("object"), names)
-            pairs = enumerate(items) if isinstance(items, list) else None
-            return pairs and [self._inline(first, [item, index], names) for index, item in pairs]
+            if not isinstance(items, list):
+                return None
+            mapped = [self._inline(first, [item, index], names) for index, item in enumerate(items)]
+            self._note(mapped, self._lost_from(items))
+            return mapped
         if name in ("require", "freeze", "ref", "reactive", "encodeURI"):
             return first
         if name == "URL":
@@ -417,6 +443,21 @@ class Document:
             return self._value(body, names)
         finally:
             self._inlining.discard(function.node.id)
+
+
+def containers_in(value: object, seen: set[int]) -> Iterator[Any]:
+    """Each object and array whose id is not yet in `seen`, before those inside it."""
+    waiting = [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), dict | list) and id(value) not in seen:
+            seen.add(id(value))
+            yield value
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
+
+
+def _unread(node: Node) -> str:
+    code = " ".join(_text(node)[:200].split())[:60]
+    return f"{code!r} is left out, as no script is run. Write its values out."
 
 
 @cache

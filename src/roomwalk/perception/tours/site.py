@@ -1,8 +1,9 @@
 """The files around a tour: finding those that it names, and reading no others."""
 
+import math
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,12 +16,14 @@ from pydantic import TypeAdapter
 from roomwalk.data.formats.fields import folded, key_of
 from roomwalk.data.formats.files import checked
 from roomwalk.errors import InputError
+from roomwalk.numbers import to_number
 from roomwalk.perception.photos import BadPhoto
 
 T = TypeVar("T")
 
 _WEB_ADDRESS = re.compile(r"(\w+:)?//[^/]*|data:|blob:")
 _MOST_FOLDERS_KEPT = 3
+_FULL_TURN = math.tau + 0.02  # Rounding can take an angle just past it.
 # Names that exporters and bundlers give, which say nothing about the building.
 _STOCK_NAME = re.compile(
     r"index|data|v?tour|main|app(-files)?|(java)?scripts?|config|nodes|scenes|pano|js|src|public"
@@ -63,6 +66,17 @@ class Site:
 
     def warn_of_aimless_link(self, scene: str, key: str) -> None:
         self.warn(f"a link from {scene[:60]!r} is left out: it names no scene. Give it a {key}.")
+
+    def warn_of_degrees(self, scene: str, angles: Iterable[object], fix: str) -> None:
+        """For a viewer that takes a bare number as radians."""
+        for angle in angles:
+            with suppress(ValueError):
+                if abs(number := to_number(angle)) > _FULL_TURN:
+                    self.warn(
+                        f"{scene[:60]!r} has the angle {number:g}, which looks like degrees. It is "
+                        f"read as radians, as the viewer does. {fix}"
+                    )
+                    return
 
     def notes(self) -> tuple[str, ...]:
         moved = ", ".join(map(str, sorted(self._moved_to)[:3]))

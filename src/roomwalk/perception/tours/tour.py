@@ -127,7 +127,8 @@ def make_tour(
     spelled = by_folded_name(viewpoints)
     for name, viewpoint in viewpoints.items():
         links = {spelled.get(folded(end), end): link for end, link in viewpoint.links.items()}
-        links.pop(name, None)
+        if links.pop(name, None):
+            site.warn(f"{name!r} links to itself, so that link is left out. Name where it leads.")
         viewpoints[name] = replace(viewpoint, links=links)
     start = start and spelled.get(folded(start), start)
     if start in viewpoints:
