@@ -163,8 +163,10 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-# A value may be an attribute or an element.
-_GPANO_VALUE = re.compile(rb"""GPano:(\w{1,40})(?:\s*=\s*["']|>)\s*([-+\w.]{1,32})\s*["'<]""")
+# A value may be an attribute or an element, and editors rename the prefix GPano.
+_GPANO_VALUE = re.compile(
+    rb""":(\w{1,40})(?:\s*=\s*["']|(?: xmlns[^<>]{1,200})?>)\s*([-+\w.,/]{1,80})\s*["'<]"""
+)
 # A phone held upright sees about this many degrees from top to bottom.
 _SWEEP_HEIGHT = 60.0
 _SWEEP_SHAPE, _SWEEP_PIXELS = 2.5, 2000
@@ -182,6 +184,10 @@ class PhotoTags:
     cylindrical: bool = False
     assumed: bool = False
     """Nothing gives the coverage, and the photo has the shape of a phone's sweep."""
+    off_centre: float = 0.0
+    """The yaw of a crop's centre in the whole sphere."""
+    stale: bool = False
+    """The crop in the tags has another shape than the photo."""
 
 
 def read_tags(path: Path, cylinder_degrees: float | None = None) -> PhotoTags:
@@ -200,10 +206,12 @@ def read_tags(path: Path, cylinder_degrees: float | None = None) -> PhotoTags:
     texts = dict(_GPANO_VALUE.findall(packet.encode() if isinstance(packet, str) else packet))
     values: dict[str, float] = {}
     for key, text in texts.items():
-        with suppress(ValueError):
-            values[key.decode()] = to_number(text.decode())
+        with suppress(ValueError, ZeroDivisionError):
+            number, _, divisor = text.decode().partition("/")
+            values[key.decode()] = to_number(number) / to_number(divisor or 1)
     cylindrical = texts.get(b"ProjectionType", b"").lower() == b"cylindrical"
     coverage = _tagged_cylinder(values) if cylindrical else _tagged_crop(values)
+    off_centre, stale = _placing(values, width / height) if coverage else (0.0, False)
     if cylinder_degrees:
         cylindrical, coverage = True, cylinder_coverage(cylinder_degrees, width, height)
     # Six squares in a row are a skybox.
@@ -219,6 +227,8 @@ def read_tags(path: Path, cylinder_degrees: float | None = None) -> PhotoTags:
         coverage,
         cylindrical or assumed,
         assumed,
+        off_centre,
+        stale and not cylinder_degrees,
     )
 
 
@@ -236,6 +246,13 @@ def crop_coverage(width: float, height: float, top: float) -> Coverage | None:
     if not (0.01 < width <= 1 and 0.01 < height <= 1 and 0 <= top < 1) or width == height == 1:
         return None
     return Coverage(360 * width, 180 * height, 90 - 180 * (top + height / 2))
+
+
+def _placing(values: dict[str, float], shape: float) -> tuple[float, bool]:
+    width, full_width = values["CroppedAreaImageWidthPixels"], values["FullPanoWidthPixels"]
+    left = values.get("CroppedAreaLeftPixels", (full_width - width) / 2)
+    is_stale = not math.isclose(width / values["CroppedAreaImageHeightPixels"], shape, rel_tol=0.05)
+    return ((left + width / 2) / full_width % 1 - 0.5) * 360, is_stale
 
 
 def _tagged_crop(values: dict[str, float]) -> Coverage | None:

@@ -104,9 +104,9 @@ def _read_file(path: Path) -> Tour:
 
 
 def _read_folder(folder: Path, source: Path) -> Tour:
-    scan = folder.parent if folder.name == SKYBOX_FOLDER else folder
-    if (scan / SKYBOX_FOLDER).is_dir():
-        return read_scan_folder(scan)
+    for scan in (folder.parent if folder.name == SKYBOX_FOLDER else folder, folder / folder.name):
+        if (scan / SKYBOX_FOLDER).is_dir():
+            return read_scan_folder(scan)
     tour = find_tour(files_to_search(folder), folder, source)
     if tour and (len(tour.viewpoints) > 1 or _is_own(tour)):
         return tour
@@ -115,23 +115,21 @@ def _read_folder(folder: Path, source: Path) -> Tour:
         # A page that shows one of many photos is no tour of them.
         return photos if photo_folder.count_panoramas(photos) > 1 else tour
     cause = name_other_format(folder)
-    if not photos.viewpoints and not cause:
-        inner = (
-            each for each in sorted(folder.iterdir()) if each.is_dir() and not each.is_symlink()
-        )
-        albums = list(
-            filter(photo_folder.count_panoramas, map(photo_folder.read_photo_folder, inner))
-        )
+    if not cause and not photo_folder.count_panoramas(photos):
+        albums = list(photo_folder.albums_in(folder, 1)) or list(photo_folder.albums_in(folder))
         if len(albums) > 1:
             raise InputError(
-                f"{folder}: has 360° photos in several folders. Give one, such as {albums[0].file}."
+                f"{folder}: has 360° photos in several folders. Give one, such as {albums[0]}."
             )
-        photos = albums[0] if albums else photos
+        photos = photo_folder.read_photo_folder(albums[0]) if albums else photos
     if cause and not photo_folder.count_panoramas(photos):
         raise InputError(f"{folder}: {cause}")
     if not photos.viewpoints:
         raise InputError(f"{folder}: holds no 360° photo and no tour. {_WHAT_TO_GIVE}")
     warning = cause and f"{folder}: {cause.partition('. ')[0]}. Only its photos are taken."
+    others = (each for top in (folder, photos.file) for each in photo_folder.albums_in(top))
+    if not cause and (other := next((each for each in others if each != photos.file), None)):
+        warning = f"{other}: its 360° photos are left out. Move them into {photos.file}."
     return replace(photos, warnings=(warning,) if warning else ())
 
 

@@ -321,7 +321,7 @@ def _picture(document: Document, site: Site, node: _Node) -> Viewpoint:
 def _cropped(tags: PhotoTags, data: _PanoData) -> tuple[PhotoTags, float]:
     """With the crop that the tour gives, and the yaw of that crop's centre."""
     if not (data.full_width and tags.size):
-        return tags, 0.0
+        return tags, tags.off_centre
     width = (data.cropped_width or tags.size[0]) / data.full_width
     height = 2 * (data.cropped_height or tags.size[1]) / data.full_width
     left = (1 - width) / 2 if data.cropped_x is None else data.cropped_x / data.full_width

@@ -170,6 +170,16 @@ def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
             f"{name} is taken for a phone's panorama, {tags.coverage.width:.0f}° across. "
             "If that is wrong, give it cylinder_degrees."
         )
+    if tags.stale:
+        site.warn(
+            f"{name}'s photo has another shape than its GPano tags say, so it may be stretched. "
+            "Use the original, or remove the tags."
+        )
+    if tags.heading is not None and given.heading is None and abs(tags.off_centre) > 5:
+        site.warn(
+            f"{name} is an off-centre crop, so its GPano heading may be "
+            f"{abs(tags.off_centre):.0f}° out. Give it a heading."
+        )
     levelling = turned(0, tags.pitch, tags.roll)
 
     def hotspot(link: _Link) -> LinkHotspot:
