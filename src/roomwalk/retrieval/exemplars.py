@@ -86,7 +86,10 @@ class ExemplarMemory(BaseModel):
         content = read_json(path)
         if isinstance(content, dict) and "format_version" in content:
             require_version(path, content["format_version"], FORMAT_VERSION)
-        return checked(path, content, TypeAdapter(cls), "a file from `roomwalk exemplars`")
+        memory = checked(path, content, TypeAdapter(cls), "a file from `roomwalk exemplars`")
+        # Files that were joined repeat exemplars, and a prompt would show one several times.
+        distinct = {each.model_dump_json(exclude={"embedding"}): each for each in memory.exemplars}
+        return memory.model_copy(update={"exemplars": list(distinct.values())})
 
     @property
     def fingerprint(self) -> str:

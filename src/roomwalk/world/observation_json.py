@@ -1,6 +1,8 @@
 """An observation as JSON: what `Observation.from_dict` and the server take."""
 
 import base64
+import logging
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -28,6 +30,8 @@ from roomwalk.world.observation import (
     Sector,
     SeenObject,
 )
+
+log = logging.getLogger(__name__)
 
 MOST_VIEWS = MOST_CANDIDATES = 100
 MOST_OBJECTS = 200
@@ -162,6 +166,10 @@ class ObservationJson(Json):
             raise InputError(f"{field or 'The observation'}: {reason}") from None
 
     def observation(self) -> Observation:
+        if self._may_be_radians():
+            log.warning(
+                f"The angles at {self.viewpoint!r} look like radians. Give them in degrees."
+            )
         by_field = {f"views[{index}].image": view for index, view in enumerate(self.views)}
         if self.panorama:
             by_field["panorama"] = ViewJson(image=self.panorama, fov=360)
@@ -196,6 +204,15 @@ class ObservationJson(Json):
             room=_one_line(self.room),
             title=_one_line(self.title),
         )
+
+    def _may_be_radians(self) -> bool:
+        """No camera is so narrow, and no robot's views or ways lie so close together."""
+        views, ways = (
+            {each.heading for each in listed} for listed in (self.views, self.candidates)
+        )
+        is_crowded = len(views) > 2 or len(ways) > 3
+        are_small = all(abs(each) <= math.tau for each in (self.heading, *views, *ways))
+        return (is_crowded and are_small) or any(view.fov <= math.tau for view in self.views)
 
     def _sector_of(self, relative: float) -> int:
         # Rounded, or a way on the very edge of a sector would cross it by a float's error.

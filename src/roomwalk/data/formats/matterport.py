@@ -1,9 +1,11 @@
 """Matterport3D's files: `<scan>_connectivity.json`, and skyboxes for those who signed for them."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
-from itertools import compress
+from functools import cache
+from itertools import compress, product
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +19,11 @@ from roomwalk.world.geometry import Position, bearing
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama, Rotation
 
+log = logging.getLogger(__name__)
+
 SKYBOX_FOLDER = "matterport_skybox_images"
+_SCAN_HOMES = ("", "scans", "v1/scans")
+_LONGEST_STEP = 30
 _CENTRE_FROM_CAMERA = (-0.0129, 0.0332, -0.0106)
 """Metres from a pose to the panorama's centre in Matterport's .house files, in the camera's axes.
 
@@ -48,6 +54,12 @@ def _read_viewpoints(path: Path) -> list[_Viewpoint]:
     viewpoints = checked(path, content, _FILE, expected)
     if not any(each.included for each in viewpoints):
         raise InputError(f"{path}: has no viewpoint that is included. Include at least one.")
+    for each in viewpoints:
+        # Every viewpoint would lie at the origin, and every walk would succeed.
+        if any(each.pose[12:15]) and not any(each.pose[3:12:4]):
+            raise InputError(
+                f"{path}, {each.image_id}: its pose is written column by column. Transpose it."
+            )
     return viewpoints
 
 
@@ -87,6 +99,9 @@ def read_connectivity(path: Path) -> Graph:
             for end in compress(viewpoints, start.unobstructed)
             if end.included and end is not start
         }
+    lengths = (link.distance or 0 for ends in links.values() for link in ends.values())
+    if (shortest := min(lengths, default=0)) > _LONGEST_STEP:
+        log.warning(f"{path}: its shortest link is {shortest:,.0f} m. Give each pose in metres.")
     centres = {each.image_id: _centre(each.pose) for each in viewpoints if each.included}
     return Graph(links, positions, centres)
 
@@ -105,10 +120,32 @@ def find_skybox_folder(root: Path, scan: str) -> Path | None:
     homes = [root]
     if elsewhere := os.environ.get("ROOMWALK_MATTERPORT"):
         homes.append(Path(elsewhere).expanduser().resolve())
-    folders = (
-        home / inner / scan / SKYBOX_FOLDER for home in homes for inner in ("", "scans", "v1/scans")
+    # A scan's zip, unpacked where it lies, repeats the scan's name.
+    for home, inner, name in product(homes, _SCAN_HOMES, (scan, f"{scan}/{scan}")):
+        if (folder := home / inner / name / SKYBOX_FOLDER).is_dir():
+            return folder
+        if folder.with_suffix(".zip").is_file() and not (folder.parent / scan).is_dir():
+            _warn_once(f"{home / inner}: a scan's {SKYBOX_FOLDER}.zip is not read. Unpack each.")
+    if elsewhere and not _holds_scans(homes[-1]):
+        _warn_once(
+            f"ROOMWALK_MATTERPORT is {homes[-1]}, which has no SCAN/{SKYBOX_FOLDER}, so it gives "
+            "no pictures. Set it to the folder of unpacked scans."
+        )
+    return None
+
+
+def _holds_scans(home: Path) -> bool:
+    scans = (each for inner in _SCAN_HOMES for each in (home / inner).glob("*"))
+    return any(
+        os.path.isdir(each / name / SKYBOX_FOLDER)  # noqa: PTH112
+        for each in scans
+        for name in ("", each.name)
     )
-    return next((folder for folder in folders if folder.is_dir()), None)
+
+
+@cache
+def _warn_once(text: str) -> None:
+    log.warning(text)
 
 
 def read_skyboxes(folder: Path, connectivity: Path) -> dict[str, Panorama]:
