@@ -58,6 +58,12 @@ def test_photos_in_an_inner_folder_are_taken_or_named(tmp_path):
     assert "360: its 360° photos are left out" in read_tour(tmp_path).warnings[0]
 
 
+def test_a_page_with_one_of_many_photos_names_the_rest(tmp_path):
+    save_panorama(tmp_path / "img" / "a.jpg"), save_panorama(tmp_path / "img" / "b.jpg")
+    (tmp_path / "t.js").write_text('pannellum.viewer("p", {panorama: "img/a.jpg"})')
+    assert "shows one photo" in read_tour(tmp_path).warnings[0]
+
+
 def test_a_scan_that_was_unpacked_where_it_lay(tmp_path):
     scan = save_scan(tmp_path, {}, strip=True)
     (scan / "scan").mkdir()

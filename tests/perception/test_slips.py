@@ -66,6 +66,7 @@ def short(value):
         (PANNELLUM, 'sceneId: "den"', 'target: "Den"'),
         (PANNELLUM, "yaw: 90", "yaw: y", "/* Before */", "let y = 0; y = 90;"),
         (PANNELLUM, "yaw: 90", "yaw: y", "/* Before */", "var y = 90;", "/* After */", "var y = 5"),
+        (PANNELLUM, "yaw: 90", "yaw: y", "/* Before */", "let y = 30; y += 60;"),
         (PANNELLUM, "t: 10", "t: 5", "/* After */", "config.scenes.hall.northOffset = 10;"),
         (PANNELLUM, "/* After */", "onclick = () => { config.scenes.hall.northOffset = 5; };"),
         (PANNELLUM, "/* After */", "const other = [...document.images, {a: 1, a: 2}];"),
@@ -105,6 +106,14 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((PANNELLUM, "[{type", "[...[...more].map(x => x), {type"), "'...more' is left out"),
         ((PANNELLUM, "scenes: {", "scenes: {...upstairs,"), "'...upstairs' is left out"),
         ((PANNELLUM, "/* After */", "config.scenes.den.hotSpots.push(f())"), "push.* left out"),
+        ((PANNELLUM, "[{type", "[...m, {type", "/* Before */", "let m = []; m.push(1);"), "'...m'"),
+        ((PANNELLUM, "yaw: 90", "yaw: y", "/* Before */", "let y = 0; y = f();"), "needs a yaw"),
+        (
+            (PANNELLUM, "/* After */", "config.scenes.den.hotSpots.unshift({})"),
+            "unshift.* left out",
+        ),
+        ((PANNELLUM, "/* After */", "config.scenes.den.hotSpots[1] = {}"), r"\[1\].* left out"),
+        ((PANNELLUM, "/* After */", "Object.assign(config.scenes.den, {})"), "assign.* left out"),
         ((PSV, "nodes: [", "nodes: [...upstairs,"), "'...upstairs' is left out"),
         ((MARZIPANO, "[{yaw: 1.5", "[...more, {yaw: 1.5"), "'...more' is left out"),
         ((MARZIPANO, '[{yaw: 1.5, target: "den"}]', "f()"), "without its linkHotspots"),
@@ -144,6 +153,19 @@ def test_a_node_with_no_altitude_is_not_at_sea_level(read):
     # A degree is 111.2 km at the equator, and half of that at 60°.
     assert links_from("hall", tour.viewpoints)["den"].distance == pytest.approx(5.56, abs=0.01)
     assert "altitude" in tour.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("t.yaml", "utf-8-sig"), ("t.yaml", "utf-16"), ("t.yaml.txt", "utf-8")]
+)
+def test_a_tour_from_notepad_is_found_in_its_folder(name, encoding, tmp_path):
+    (tmp_path / name).write_text(YAML, encoding)
+    assert read_tour(tmp_path).has_links
+
+
+def test_an_indented_tour_is_found_in_its_folder(tmp_path):
+    (tmp_path / "t.yaml").write_text("   " + YAML.replace("\n", "\r   "))
+    assert read_tour(tmp_path).has_links
 
 
 def test_a_copy_with_other_links_is_named(read, tmp_path):

@@ -113,7 +113,7 @@ def _read_folder(folder: Path, source: Path) -> Tour:
     photos = photo_folder.read_photo_folder(folder)
     if tour:
         # A page that shows one of many photos is no tour of them.
-        return photos if photo_folder.count_panoramas(photos) > 1 else tour
+        return photos if photo_folder.count_panoramas(photos) > 1 else _naming_album(tour, folder)
     cause = name_other_format(folder)
     if not cause and not photo_folder.count_panoramas(photos):
         albums = list(photo_folder.albums_in(folder, 1)) or list(photo_folder.albums_in(folder))
@@ -131,6 +131,14 @@ def _read_folder(folder: Path, source: Path) -> Tour:
     if not cause and (other := next((each for each in others if each != photos.file), None)):
         warning = f"{other}: its 360° photos are left out. Move them into {photos.file}."
     return replace(photos, warnings=(warning,) if warning else ())
+
+
+def _naming_album(tour: Tour, folder: Path) -> Tour:
+    for album in photo_folder.albums_in(folder):
+        if photo_folder.count_panoramas(photo_folder.read_photo_folder(album)) > 1:
+            warning = f"{tour.file}: shows one photo. For those in {album}, give that folder."
+            return replace(tour, warnings=(*tour.warnings, warning))
+    return tour
 
 
 def _read_zip(archive: Path, scratch: Path) -> Tour:

@@ -19,15 +19,15 @@ from roomwalk.perception.tours.site import Site
 from roomwalk.perception.tours.tour import Tour, Viewpoint, file_safe
 
 YAML_SUFFIXES = (".yaml", ".yml")
-TOUR_SUFFIXES = (*PAGE_SUFFIXES, ".json", *SCRIPT_SUFFIXES, ".xml", *YAML_SUFFIXES)
+_FROM_NOTEPAD = (".yaml.txt", ".yml.txt")
+TOUR_SUFFIXES = (*PAGE_SUFFIXES, ".json", *SCRIPT_SUFFIXES, ".xml", *YAML_SUFFIXES, *_FROM_NOTEPAD)
 
 _DEEPEST, _MOST_FILES = 4, 2000
 _SKIPPED_FOLDER = re.compile(r"\..*|node_modules|__MACOSX|.*\.tiles|tiles")
 _MAY_HOLD_A_TOUR = re.compile(
     r"(?i)pannellum|panorama|cubeMap|multiRes|hotspots|marzipano|embedpano|<krpano|<encrypted"
-    r"|^\W?viewpoints\W?\s*:",
-    re.MULTILINE,
 )
+_OWN_KEY = re.compile(r"(?i)\bviewpoints?\W?\s*:")
 _EXPORTED = "Export its 360° photos into a folder, and give perceive that."
 _OTHER_FORMATS = {
     "Pano2VR": r"pano2vr|\.p2vr\b|\.ggpkg\b",
@@ -93,7 +93,7 @@ def files_to_search(folder: Path) -> list[Path]:
             raise InputError(
                 f"{folder}: holds over {_MOST_FILES} pages and scripts. Name the tour's own."
             )
-    files = [file for file in files if _MAY_HOLD_A_TOUR.search(_opening(file, MOST_BYTES))]
+    files = [file for file in files if _may_hold_a_tour(file)]
     return sorted(
         files,
         key=lambda file: (
@@ -125,19 +125,29 @@ def name_other_format(source: Path) -> str | None:
     return None
 
 
+def _is_yaml(file: Path) -> bool:
+    return any(suffix.lower() in YAML_SUFFIXES for suffix in file.suffixes[-2:])
+
+
+def _may_hold_a_tour(file: Path) -> bool:
+    text = _opening(file, MOST_BYTES)
+    return bool(_MAY_HOLD_A_TOUR.search(text) or (_is_yaml(file) and _OWN_KEY.search(text)))
+
+
 def _opening(file: Path, size: int) -> str:
     """Enough to tell what a file is, in any encoding."""
     with suppress(OSError, ValueError):
         if file.is_file() and not file.is_symlink():
             with file.open("rb") as opened:
-                return opened.read(size).replace(b"\0", b"").decode("latin-1")
+                content = opened.read(size).replace(b"\0", b"")
+            return content.lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")  # Byte-order marks.
     return ""
 
 
 def _tours_from(
     file: Path, root: Path | None, source: Path, read: set[Path], problems: list[InputError]
 ) -> list[Tour]:
-    if any(suffix.lower() in YAML_SUFFIXES for suffix in file.suffixes[-2:]):
+    if _is_yaml(file):
         # It is roomwalk's own file, which the link page points at photos anywhere.
         return [read_short_yaml(Site(file, root if source.suffix.lower() == ".zip" else None))]
     document = Document(file, root)

@@ -9,7 +9,7 @@ import math
 import operator
 import re
 from bisect import bisect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -90,6 +90,8 @@ class Document:
         self._assigned: dict[int, dict[str, list[Node]]] = {}
         self._losses: dict[int, tuple[object, list[str]]] = {}
         """What an object or array lacks, by its id. It is kept, so that no other gets that id."""
+        self._copies: list[tuple[Sized, int, object, Node]] = []
+        """Each source of a spread or a `map`, its length then, the copy and the code."""
         self._inlining: set[int] = set()
         self._steps = 0
         try:
@@ -241,12 +243,21 @@ class Document:
                 if key and (not owner.get(key) or _always_runs(node)):
                     value = self._value(_field(node, "right"), {})
                     owner[key] = owner.get(key) if value is None else value
+            elif isinstance(owner, list) and left.type == "subscript_expression":
+                self._note(owner, [_unread(node)])
         for node in self._all("call"):
             owner_node = _field(node, "function").child_by_field_name("object")
             if _callee(node) == "push" and isinstance(owner := self._value(owner_node, {}), list):
                 added = self._items(_field(node, "arguments"), {})
                 owner += filter(None, added)
                 self._note(owner, [_unread(node)] if None in added else self._lost_from(added))
+            elif _callee(node) in ("unshift", "splice", "assign"):
+                arguments = self._items(_field(node, "arguments"), {})
+                is_assign = _callee(node) == "assign" and arguments
+                changed = arguments[0] if is_assign else self._value(owner_node, {})
+                self._note(changed, [_unread(node)])
+        for source, length, copy, node in self._copies:
+            self._note(copy, self._lost_from(source) + [_unread(node)] * (len(source) > length))
 
     @cached_property
     def _globals(self) -> dict[str, Node]:
@@ -269,8 +280,11 @@ class Document:
             # Pages use one variable again and again, for each scene's hotspots in turn.
             values = self._assigned[scope.id].get(name, [])
             count = bisect(values, node.start_byte, key=lambda each: each.end_byte)
-            if count and not runs_later and self._value(values[count - 1], {}) is not None:
-                return values[count - 1]
+            if count and not runs_later:
+                # A table that a script reworks is still much the same, but an angle is not.
+                is_number = isinstance(self._value(values[0], {}), int | float)
+                if is_number or self._value(values[count - 1], {}) is not None:
+                    return values[count - 1]
             runs_later |= scope.type in _FUNCTIONS
             if name in self._blocks[scope.id]:
                 return self._blocks[scope.id][name]
@@ -317,8 +331,9 @@ class Document:
                 return self._member(node, names)
             case "unary_expression":
                 return _combine(_text(_field(node, "operator")), 0, part("argument"), unary=True)
-            case "binary_expression":
-                return _combine(_text(_field(node, "operator")), part("left"), part("right"))
+            case "binary_expression" | "augmented_assignment_expression":
+                sign = _text(_field(node, "operator")).removesuffix("=")
+                return _combine(sign, part("left"), part("right"))
             case "call_expression" | "new_expression":
                 return self._call(node, names)
             case kind if kind in _FUNCTIONS:
@@ -357,7 +372,7 @@ class Document:
                 if isinstance(spread := self._value(source := _children(child)[0], names), dict):
                     self._spend(len(spread))
                     entries |= spread
-                    self._note(entries, self._lost_from(spread))
+                    self._copies.append((spread, len(spread), entries, child))
                 elif spread is None and _text(source) not in names:  # Or an optional argument.
                     self._note(entries, [_unread(child)])
             elif child.type == "shorthand_property_identifier":
@@ -385,7 +400,7 @@ class Document:
             elif isinstance(spread := self._value(_children(child)[0], names), list):
                 self._spend(len(spread))
                 items += spread
-                self._note(items, self._lost_from(spread))
+                self._copies.append((spread, len(spread), items, child))
             else:
                 self._note(items, [_unread(child)])
         return items
@@ -408,7 +423,7 @@ class Document:
             if not isinstance(items, list):
                 return None
             mapped = [self._inline(first, [item, index], names) for index, item in enumerate(items)]
-            self._note(mapped, self._lost_from(items))
+            self._copies.append((items, len(items), mapped, node))
             return mapped
         if name in ("require", "freeze", "ref", "reactive", "encodeURI"):
             return first
@@ -528,6 +543,8 @@ def _values_in_order(scope: Node) -> dict[str, list[Node]]:
         for each in _children(statement):
             if each.type == "assignment_expression" and statement.type == "expression_statement":
                 values.setdefault(_text(_field(each, "left")), []).append(_field(each, "right"))
+            elif each.type == "augmented_assignment_expression":
+                values.setdefault(_text(_field(each, "left")), []).append(each)
             elif each.type == "variable_declarator" and (
                 value := each.child_by_field_name("value")
             ):
