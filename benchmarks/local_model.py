@@ -1,13 +1,14 @@
 """hf/ against plain `generate` and llama.cpp: reading, writing, and seconds an episode.
 
-python -m benchmarks.local_model [--agents planner navgpt] [--gguf F32.gguf Q8_0.gguf]
+python -m benchmarks.local_model [--dtypes float32 int8] [--gguf F32.gguf Q8_0.gguf]
 
 For --gguf, compile llama.cpp for this CPU (pip install --no-binary llama-cpp-python
 llama-cpp-python), and make the files with its convert_hf_to_gguf.py --outtype f32, f16 or q8_0.
 
 Reading is a prompt of 512 tokens, and writing is 32 more, one at a time. For the episodes, the
-step test leads the agent along the reference path with hf/; the others then get the same prompts
-and write as many tokens. Times are CPU seconds over the threads, which other work changes little.
+step test leads the agent along the reference path with hf/, once for each dtype. The others get
+the last one's prompts and write as many tokens. Times are CPU seconds over the threads, which other
+work changes little.
 """
 
 import argparse
@@ -37,8 +38,8 @@ def seconds(work, *arguments):
 class Ours(ChatModel):
     """Notes each prompt, how many tokens its reply had, and the time."""
 
-    def __init__(self, name, max_tokens):
-        self._model = TransformersModel(name, ModelSettings(max_tokens=max_tokens, device="cpu"))
+    def __init__(self, name, **settings):
+        self._model = TransformersModel(name, ModelSettings(device="cpu", **settings))
         self.calls, self.seconds = [], 0.0
 
     def complete(self, request):
@@ -79,6 +80,24 @@ def speeds(engine, reuses_prompt):
     return [READ / reading, (WRITTEN if reuses_prompt else WRITTEN - 1) / writing]
 
 
+def measure_ours(flags, dtype):
+    """Its row and, for each agent, the prompts with the lengths of their replies."""
+    tokenizer = AutoTokenizer.from_pretrained(flags.model)
+    ours, episodes = Ours(flags.model, max_tokens=flags.max_tokens, dtype=dtype), []
+    row = [f"hf/ {dtype}", *speeds(ours, reuses_prompt=True)]
+    for agent in flags.agents:
+        ours.calls, ours.seconds = [], 0.0
+        test = roomwalk.step_test(agent=agent, model=ours, split=flags.split, sample=flags.sample)
+        assert not test.errors, test.errors
+        row.append(ours.seconds / flags.sample)
+        texts = [(render_prompt(tokenizer, asked, False), count) for asked, count in ours.calls]
+        episodes.append(
+            [(tokenizer.encode(text, add_special_tokens=False), n) for text, n in texts]
+        )
+        print(f"{agent}, {dtype}: {test.usage}")
+    return row, episodes
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
@@ -86,29 +105,21 @@ def main():
     parser.add_argument("--split", default="val_seen")
     parser.add_argument("--sample", type=int, default=2)
     parser.add_argument("--max-tokens", type=int, default=48)
+    parser.add_argument("--dtypes", nargs="+", default=["int8", "auto"])
     parser.add_argument("--gguf", nargs="+", type=Path, default=[], help="the same model")
     flags = parser.parse_args()
 
-    tokenizer = AutoTokenizer.from_pretrained(flags.model)
-    ours, episodes = Ours(flags.model, flags.max_tokens), []
-    rows = [["hf/", *speeds(ours, reuses_prompt=True)]]
-    for agent in flags.agents:
-        ours.calls, ours.seconds = [], 0.0
-        test = roomwalk.step_test(agent=agent, model=ours, split=flags.split, sample=flags.sample)
-        assert not test.errors, test.errors
-        rows[0].append(ours.seconds / test.episodes)
-        texts = [(render_prompt(tokenizer, asked, False), count) for asked, count in ours.calls]
-        episodes.append(
-            [(tokenizer.encode(text, add_special_tokens=False), n) for text, n in texts]
-        )
-        print(f"{agent}: {test.usage}")
-    for file in [None, *flags.gguf]:
+    rows = []
+    for dtype in flags.dtypes:
+        row, episodes = measure_ours(flags, dtype)
+        rows.append(row)
+    for file in [None] * ("auto" in flags.dtypes) + flags.gguf:
         engine = llama_cpp(file) if file else plain_generate(flags.model)
         rows.append([f"llama.cpp {file.stem}" if file else "generate", *speeds(engine, bool(file))])
         for calls in episodes:
-            rows[-1].append(sum(seconds(engine, *call) for call in calls) / test.episodes)
-    dtype = pick_dtype(pick_device("cpu"))
-    print(f"{flags.model}, {dtype}, {torch.get_num_threads()} threads, {test.episodes} episodes")
+            rows[-1].append(sum(seconds(engine, *call) for call in calls) / flags.sample)
+    auto = pick_dtype(pick_device("cpu"))
+    print(f"{flags.model}, {torch.get_num_threads()} threads; auto is {auto}")
     headers = ["", "read a second", "written a second", *(f"{each}, s" for each in flags.agents)]
     print(tabulate(rows, headers, floatfmt=".1f"))
 

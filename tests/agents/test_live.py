@@ -111,3 +111,11 @@ def test_tina_loads_its_answerer_when_the_first_picture_comes(building, monkeypa
     for _ in range(2):
         answers = agent.decide(ahead).notes.answers
     assert (len(loaded), answers) == (1, {"a": ["unknown"], "d": ["yes"], "c": ["unknown"]})
+
+
+def test_a_dict_in_place_of_an_observation_is_named():
+    navigator, seen = roomwalk.load_agent("stay"), {"viewpoint": "a", "candidates": []}
+    with pytest.raises(roomwalk.InputError, match=r"decide\(\) was given a dict"):
+        navigator.start("Go.").decide(seen)
+    with pytest.raises(roomwalk.InputError, match="known_map has a dict"):
+        navigator.start("Go.", known_map=[seen])

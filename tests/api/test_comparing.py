@@ -147,3 +147,16 @@ def test_a_table_leads_with_the_benchmarks_own_metrics(runs):
     file = runs[0].folder / "metrics.json"
     write_json(file, json.loads(file.read_text()) | {"leading_metrics": ["ndtw", "cls"]})
     assert str(roomwalk.compare(runs[0])).splitlines()[1].split()[:3] == ["Run", "nDTW", "CLS"]
+
+
+def test_a_record_that_stands_twice_is_named_and_a_byte_order_mark_is_not(flat, tmp_path):
+    run = roomwalk.run(data=flat, agent="reference", out=tmp_path / "run")
+    file = run.folder / "episodes.jsonl"
+    ids, lines = [each.instr_id for each in run.episodes()], file.read_text().splitlines(True)
+    file.write_text("".join(lines), encoding="utf-8-sig")
+    assert [each.instr_id for each in run.episodes()] == ids
+    file.write_text("".join(lines * 2))
+    with pytest.raises(
+        roomwalk.InputError, match=f"line {len(ids) + 1}: episode {ids[0]} is on line 1 too"
+    ):
+        roomwalk.compare(run, run)

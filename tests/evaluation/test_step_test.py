@@ -2,6 +2,7 @@ import pytest
 
 import roomwalk
 from roomwalk import Agent, Decision
+from roomwalk.llm.chat import Reply
 from tests.builders import FakeModel, write_json
 from tests.scripted_server import ScriptedServer, error, in_turn, wanderer
 
@@ -24,6 +25,21 @@ def test_a_wrong_move_or_an_invalid_reply_costs_one_step(flat):
     test = roomwalk.step_test(data=flat, agent="navgpt", model=model)
     assert percents(test, "agent") == [33.3, 100, 50]
     assert (test.invalid_replies, test.usage.calls, test.errors) == (1, 6, [])
+
+
+@pytest.mark.parametrize("agent", ["navgpt", "planner", "mapgpt", "tina"])
+def test_after_a_wrong_move_the_prompts_tell_of_the_right_one_alone(flat, agent):
+    class Contrary(FakeModel):
+        def complete(self, request):
+            asked.append("\n".join(each.text for each in request.messages))
+            moves = [each for each in request.choices if each != "finished"]
+            return Reply(f"Thought: on\nAction: {moves[0]}" if moves else "Went wrong.")
+
+    asked = []
+    test = roomwalk.step_test(data=flat, agent=agent, model=Contrary())
+    assert not test.errors
+    assert test.accuracy["agent"]["moves"].percent < 100
+    assert not any(word in each.lower() for each in asked for word in ("tried the", "instead"))
 
 
 def test_the_agent_is_led_along_the_path_and_knows_nothing_of_what_is_ahead(flat):

@@ -1,4 +1,5 @@
 import math
+import platform
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,6 +12,7 @@ from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelUnavailable, PromptTooLong, Request
 from roomwalk.llm.local.decoding import Decoder, guess_next, option_probabilities
 from roomwalk.llm.local.engine import PACKABLE, Engine
+from roomwalk.llm.local.int8 import check_int8_runs_on, quantise
 from roomwalk.llm.local.model import render_prompt
 from roomwalk.llm.settings import ModelSettings
 from tests.builders import SMOL
@@ -222,3 +224,50 @@ def test_packed_layers_give_float32_results(published_as):
     pack_linear_layers(model, for_decoding=True)
     with torch.inference_mode():
         assert torch.allclose(model(inputs), expected, atol=5e-6, rtol=0)
+
+
+ON_X86 = pytest.mark.skipif(
+    platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 needs an x86 CPU"
+)
+
+
+@ON_X86
+@pytest.mark.parametrize("width", [192, 50, 7])
+@torch.inference_mode()
+def test_int8_layers_stay_near_float32_token_by_token(width):
+    torch.manual_seed(0)
+    layer = torch.nn.Sequential(torch.nn.Linear(width, 40))
+    inputs = torch.randn(2, 3, width) * torch.tensor([1000, 1, 0])[:, None]
+    exact = layer(inputs)
+    quantise(layer)
+    assert ((layer(inputs) - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.03
+
+
+@ON_X86
+@torch.inference_mode()
+def test_int8_keeps_small_inputs_beside_a_huge_one():
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Sequential(torch.nn.Linear(2048, 64, False)), torch.randn(8, 2048)
+    inputs[:, 5] = 400  # Plain rounding would have steps of 3, and lose the rest.
+    layer[0].weight[:, 5] = 0
+    exact = layer(inputs)
+    quantise(layer)
+    assert (layer(inputs) - exact).norm() / exact.norm() < 0.25
+
+
+@ON_X86
+@EVERY_KIND
+def test_int8_gives_nearly_the_logits_of_float32_under_another_revision(tiny_model):
+    models = [local(tiny_model, dtype=each, device="cpu") for each in ("float32", "int8")]
+    logits, prompt = [], list(range(5, 25))
+    for model in models:
+        with torch.inference_mode(), model._engine.cache_for(prompt) as cache:
+            logits.append(model._engine.logits(cache, prompt))
+    assert torch.cosine_similarity(*logits) > 0.9
+    assert not torch.equal(*logits)
+    assert models[0].revision != models[1].revision
+
+
+def test_int8_is_refused_on_a_gpu():
+    with pytest.raises(InputError, match="only on an x86 CPU"):
+        check_int8_runs_on(torch.device("cuda"))

@@ -48,12 +48,13 @@ class Guided(Scout):
     def __init__(self, briefing: Briefing, settings: GuidedSettings, model: ScoutModel) -> None:
         super().__init__(briefing, settings, model)
         self._prompt = PlannerPrompt(briefing, settings)
+        self._history = self._prompt.history
         self._destination: str | None = None
 
     def decide(self, observation: Observation) -> Decision:
-        self._prompt.history.arrive(self._with_room(observation))
+        self._history.arrive(self._with_room(observation))
         decision = super().decide(observation)
-        self._prompt.history.leave(decision.route)
+        self._history.leave(decision.route)
         return decision
 
     def _reconsider(
@@ -96,7 +97,7 @@ class Guided(Scout):
         for route in sorted(
             by_end.values(), key=lambda each: (len(each.viewpoints), each.viewpoints)
         ):
-            walk = self._prompt.history.map.walk(observation, route.viewpoints)
+            walk = self._history.map.walk(observation, route.viewpoints)
             if route.viewpoints and len(walk) > len(route.viewpoints):
                 walks.append([self._with_room(each) for each in walk])
         with_turns = RouteMatcher(self.instruction).gives_directions

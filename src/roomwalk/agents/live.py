@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from roomwalk.agents.base import Agent, Briefing, Decision, LegalMoves
 from roomwalk.perception.live import describe
-from roomwalk.world.observation import Observation
+from roomwalk.world.observation import Observation, checked_observation
 
 _TRIES_AT_A_WAY = 3
 
@@ -27,7 +27,7 @@ class LiveAgent(Agent):
     def decide(self, observation: Observation) -> Decision:
         if not self._steps_left:
             return Decision(stop=True, end="max_steps")
-        here = observation.viewpoint
+        here = checked_observation(observation, "decide() was given").viewpoint
         failures = self._failures_on_reaching(here)
         ways = [way for way in observation.candidates if failures[here, way.id] < _TRIES_AT_A_WAY]
         observation = replace(observation, candidates=tuple(ways))

@@ -26,7 +26,7 @@ from roomwalk.perception.live import describe
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.building import Building
 from roomwalk.world.episode import R2R, Episode
-from roomwalk.world.observation import Observation
+from roomwalk.world.observation import Observation, checked_observation
 
 log = logging.getLogger(__name__)
 
@@ -100,6 +100,10 @@ class AgentSpec:
     def is_harness_check(self) -> bool:
         return issubclass(self.agent, Reference)
 
+    def require_no_reference(self) -> None:
+        if self.is_harness_check:
+            raise InputError("The reference agent needs a reference path. Choose another --agent.")
+
     @property
     def recorded_settings(self) -> dict[str, object]:
         """Where the agent and the model have a setting of one name, the agent's is the one set."""
@@ -150,9 +154,8 @@ class Navigator:
         `known_map` has an observation of every place, from a robot that has mapped the building.
         """
         require_positive(max_steps=max_steps)
-        if self.spec.is_harness_check:
-            raise InputError("The reference agent needs a reference path. Choose another agent.")
-        places = [describe(each) for each in known_map or ()]
+        self.spec.require_no_reference()
+        places = [describe(checked_observation(each, "known_map has")) for each in known_map or ()]
         if places and not self.spec.agent.uses_map:
             raise InputError(f"The {self.spec.name} agent makes no use of a map. Drop known_map.")
         building = Building.from_observations("live", places) if places else None

@@ -50,7 +50,9 @@ class Planner(Agent):
         return decision
 
     def _take_step(self, observation: Observation, notes: Notes) -> Decision:
-        options = [*(each.id for each in observation.candidates), *self._skipped(observation)]
+        # Small models lean to the first letters, so those go to the likeliest ways.
+        ways = sorted(observation.candidates, key=lambda way: abs(way.heading))
+        options = [*(way.id for way in ways), *self._skipped(observation)]
         choice = self._prompt.choose_step(observation, options, self._steps_left, notes)
         notes.thought, notes.probabilities = choice.thought, choice.probabilities
         if choice.option == FINISHED:

@@ -87,13 +87,15 @@ class Tina(Agent):
         self._prune = pruner.start(self.instruction)
         self._answerer = answerer
         self._history = History()
+        self._meant: str | None = None
         self._memory_bank: list[str] = []
         self._truncation = Truncation()
 
     def decide(self, observation: Observation) -> Decision:
-        if (move := self._history.arrive(observation)) and not move.as_decided:
+        move, meant, self._meant = self._history.arrive(observation), self._meant, None
+        if move and move.end.viewpoint != meant:
             # The last memory was written before the move, and tells of one that never happened.
-            del self._memory_bank[len(self._memory_bank) - bool(move.route) :]
+            del self._memory_bank[len(self._memory_bank) - (meant is not None) :]
             self._memory_bank.append(f"{move.text(self.settings.distances)}.")
         view = self._prune(observation)
         if self.settings.depth == "box_centre":
@@ -108,6 +110,7 @@ class Tina(Agent):
             notes.memory = self._memorise(observation, choice, notes)
             self._memory_bank.append(notes.memory)
             self._history.leave((choice.option,))
+            self._meant = choice.option
         return Decision.of(choice.option, notes)
 
     def _choose(self, observation: Observation, sectors: Sequence[int], notes: Notes) -> Choice:

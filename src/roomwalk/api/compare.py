@@ -10,7 +10,7 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.errors import InputError
 from roomwalk.evaluation.results import EpisodeResult
-from roomwalk.evaluation.run_folder import METRICS, Run
+from roomwalk.evaluation.run_folder import METRICS, Run, count_ended
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.report.comparison import Comparison, RunResults
@@ -50,7 +50,8 @@ def results_of(source: Sequence[Run] | Predictions, name: str) -> RunResults:
         seeds = [run.episodes() for run in source]
         finished = (run.metrics for run in source if (run.folder / METRICS).exists())
         summary = next(finished, Scores(episodes=0))
-        marks = list(dict.fromkeys(mark for run in source for mark in marks_with_progress(run)))
+        each_marks = (marks_with_progress(run.config, count_ended(run)) for run in source)
+        marks = list(dict.fromkeys(mark for each in each_marks for mark in each))
         marks += [f"{len(source)} seeds"] * (len(source) > 1)
     marks += ["not the benchmark's official metrics"] * bool(summary.caveat)
     return RunResults(name, marks, summary, [list(map(EpisodeResult.of, each)) for each in seeds])

@@ -19,7 +19,7 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.evaluation.results import FAILURES, failure_kind
-from roomwalk.evaluation.run_folder import CONFIG, Run
+from roomwalk.evaluation.run_folder import CONFIG, Run, count_ended
 from roomwalk.report.chats import ReferenceModel, chats_of, reference_records
 from roomwalk.report.maps import BuildingMaps
 from roomwalk.report.naming import marked, marks_with_progress, plural, run_title
@@ -119,9 +119,8 @@ def _stored(
         raise InputError(f"{found.folder}: a run knows its episodes. Drop --split and --episodes.")
     config, folder = found.config, DataFolder(data) if data else None
     name = config.split or Path(config.episodes_file or "").stem
-    return _Source(
-        run_title(config), marks_with_progress(found), name, records_of(found), found, folder
-    )
+    marks = marks_with_progress(config, count_ended(found))
+    return _Source(run_title(config), marks, name, records_of(found), found, folder)
 
 
 def _reference(options: RunOptions) -> _Source:

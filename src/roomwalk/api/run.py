@@ -111,8 +111,7 @@ def go(
     """
     options = RunOptions.of(locals())
     spec = agent_spec(options)
-    if spec.is_harness_check:
-        raise InputError("The reference agent needs a reference path. Choose another --agent.")
+    spec.require_no_reference()
     chosen = select_instruction(options.data, instruction, start, heading)
     options = options.changed(
         map=options.map or ("known" if spec.agent.uses_map else "unknown"),

@@ -1,5 +1,6 @@
 """Reading a run folder."""
 
+import codecs
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -8,7 +9,13 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
-from roomwalk.evaluation.records import FORMAT_VERSION, EpisodeRecord, RunConfig, RunSummary
+from roomwalk.evaluation.records import (
+    FORMAT_VERSION,
+    EpisodeRecord,
+    Outcome,
+    RunConfig,
+    RunSummary,
+)
 from roomwalk.evaluation.results import EpisodeResult, to_dataframe
 from roomwalk.storage import require_version
 
@@ -21,6 +28,7 @@ METRICS = "metrics.json"
 SUBMISSION = "submission.json"
 
 Stored = TypeVar("Stored", bound=BaseModel)
+Line = TypeVar("Line", bound=Outcome)
 
 
 class Run:
@@ -61,16 +69,24 @@ class Run:
         return checked(path, content, TypeAdapter(shape), "a file that `roomwalk run` wrote")
 
 
-def stored_lines(path: Path, shape: type[Stored]) -> Iterator[tuple[bytes, Stored]]:
+def count_ended(run: Run) -> int:
+    """Its episodes that ended without an error. Only an unfinished run's are read for that."""
+    if (run.folder / METRICS).exists() and run.metrics.is_complete:
+        return run.config.episodes
+    return sum(each.end != "error" for each in run.episodes())
+
+
+def stored_lines(path: Path, shape: type[Line]) -> Iterator[tuple[bytes, Line]]:
     """Each whole line with its record. A crash can leave a broken last line, which is skipped."""
     if not path.exists():
         return
+    ended_at: dict[str, int] = {}
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             if not line.strip():
                 continue
             try:
-                record = shape.model_validate_json(line)
+                record = shape.model_validate_json(line.removeprefix(codecs.BOM_UTF8))
             except ValidationError:
                 if lines.read(1):
                     raise InputError(
@@ -78,4 +94,9 @@ def stored_lines(path: Path, shape: type[Stored]) -> Iterator[tuple[bytes, Store
                         "Delete that line, and the run's command will run the episode again."
                     ) from None
                 return
+            if record.end != "error" and ended_at.setdefault(record.instr_id, number) != number:
+                raise InputError(
+                    f"{path}, line {number}: episode {record.instr_id} is on line "
+                    f"{ended_at[record.instr_id]} too. Delete one of the two."
+                )
             yield line, record

@@ -1,13 +1,14 @@
 """The step test: how often an agent chooses the reference move, when led along that path.
 
-Whatever it decides, it next finds itself one viewpoint further on, as a robot does whose move has
-gone astray. So it knows the path behind it, and nothing of the path ahead.
+Whatever it decides, it next finds itself one viewpoint further on. So it knows the path behind it,
+and nothing of the path ahead.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from roomwalk.agents.history import History
 from roomwalk.agents.parsing import FINISHED
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import OnStep, Rollout, RolloutFactory
@@ -34,6 +35,10 @@ class _LedRollout(Rollout):
         if self.end == "invalid_reply":  # A wrong answer like any other, so the walk goes on.
             self.walk.step((), stop=False)
             self.end = self.end if self.walk.is_over else None
+        # Told that its move went astray, a model tries it again: one mistake would cost many steps.
+        for kept in vars(self.agent).values():
+            if isinstance(kept, History):
+                kept.leave((self.walk.path[-1],))
 
 
 class LedRolloutFactory(RolloutFactory):

@@ -9,7 +9,6 @@ from roomwalk.evaluation.metrics import RATES
 
 if TYPE_CHECKING:
     from roomwalk.evaluation.records import RunConfig
-    from roomwalk.evaluation.run_folder import Run
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _METRIC_TITLES = {
@@ -55,12 +54,10 @@ def marks_of(config: "RunConfig") -> list[str]:
     return [mark for mark, is_so in applies.items() if is_so]
 
 
-def marks_with_progress(run: "Run") -> list[str]:
+def marks_with_progress(config: "RunConfig", ended: int) -> list[str]:
     """For a table or file, which has no room for the page's notice of an unfinished run."""
-    planned, ended = run.config.episodes, sum(each.end != "error" for each in run.episodes())
-    return marks_of(run.config) + [f"unfinished, {ended:,} of {planned:,} ended"] * (
-        ended < planned
-    )
+    planned = config.episodes
+    return marks_of(config) + [f"unfinished, {ended:,} of {planned:,} ended"] * (ended < planned)
 
 
 def notices_of(config: "RunConfig") -> list[str]:

@@ -33,8 +33,7 @@ _BODIES: dict[str, type[Json]] = {
 
 def create_app(options: RunOptions, token: str | None = None) -> FastAPI:
     spec, max_steps = agent_spec(options), options.max_steps or DEFAULT_MAX_STEPS
-    if spec.is_harness_check:
-        raise InputError("The reference agent needs a reference path. Choose another --agent.")
+    spec.require_no_reference()
     if max_steps > MOST_STEPS:
         raise InputError(f"--max-steps is {max_steps}, and the server's limit is {MOST_STEPS}.")
     if options.map and not options.data:

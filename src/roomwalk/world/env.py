@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from roomwalk.errors import InputError
 from roomwalk.world.building import Building
-from roomwalk.world.observation import Observation
+from roomwalk.world.observation import Observation, checked_observation
 
 
 class Env(Protocol):
@@ -61,9 +60,4 @@ class Walk:
         return True
 
     def _observe(self) -> Observation:
-        if not isinstance(seen := self._env.observe(), Observation):
-            raise InputError(
-                f"The env's observe() gave a {type(seen).__name__}. "
-                "Return an Observation, as from Observation.from_dict."
-            )
-        return seen
+        return checked_observation(self._env.observe(), "The env's observe() gave")

@@ -46,20 +46,28 @@ class Routes:
     @property
     def lengths(self) -> dict[str, float]:
         """To every viewpoint that can be reached."""
-        self.length(None)
+        self._search(None, math.inf)
         return self._lengths
 
-    def length(self, end: str | None) -> float:
+    def within(self, radius: float) -> dict[str, float]:
+        """The viewpoints nearer than `radius`, with how far each is."""
+        self._search(None, radius)
+        return {each: length for each, length in self._lengths.items() if length < radius}
+
+    def length(self, end: str) -> float:
         """Infinite if there is no way."""
+        self._search(end, math.inf)
+        return self._lengths.get(end, math.inf)
+
+    def _search(self, end: str | None, limit: float) -> None:
         lengths: dict[Any, float] = self._lengths
-        while self._frontier and self._frontier[0][0] < lengths.get(end, math.inf):
+        while self._frontier and self._frontier[0][0] < lengths.get(end, limit):
             length, here = heappop(self._frontier)
             for there, edge in self._edges[here].items():
                 if length + edge < lengths.get(there, math.inf):
                     lengths[there], self._came_from[there] = length + edge, here
                     if there in self._edges:
                         heappush(self._frontier, (length + edge, there))
-        return lengths.get(end, math.inf)
 
     def to(self, end: str) -> tuple[str, ...]:
         """The viewpoints on the way, without the start. Empty if there is no way."""

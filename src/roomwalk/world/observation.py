@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from roomwalk.errors import InputError
 from roomwalk.world.geometry import SECTOR_NAMES
 
 NEARBY_METRES = 3.0
@@ -138,3 +139,12 @@ class Observation:
 
     def candidates_in(self, sector: int) -> tuple[Candidate, ...]:
         return tuple(candidate for candidate in self.candidates if candidate.sector == sector)
+
+
+def checked_observation(given: object, source: str) -> Observation:
+    if not isinstance(given, Observation):
+        raise InputError(
+            f"{source} a {type(given).__name__}. "
+            "It must be an Observation, as from Observation.from_dict."
+        )
+    return given
