@@ -85,7 +85,7 @@ def write_tours(data, split, root):
             shutil.copyfile(source, copy)
         building_file(root, scan).parent.mkdir(exist_ok=True)
         building_file(root, scan).write_text(stored.model_dump_json())
-    toured = [in_tour(each, *tours[each.scan]) for each in episodes]
+    toured = [in_tour(each, tours[each.scan][1]) for each in episodes]
     return write_episodes(root / "tour.json", [each for each in toured if len(each.path) > 1])
 
 

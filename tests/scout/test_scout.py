@@ -18,6 +18,7 @@ from roomwalk.scout.policy import probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Tree
 from roomwalk.scout.walker import Walker
+from roomwalk.training.scout.examples import thinned
 from roomwalk.training.scout.rollouts import assess, walk_in_batches
 from tests.builders import FakeModel
 from tests.scripted_server import ScriptedServer, wanderer
@@ -53,6 +54,20 @@ def test_the_tree_keeps_skipped_ways_and_earlier_stops_at_their_cost(flat):
     )  # Not through e, whose edges it has not seen.
     # It started facing east, so north is to its left.
     assert tree.nodes["d"].position == pytest.approx((-4, 0, 0))
+
+
+@pytest.mark.parametrize(("offers_again", "onward"), [(False, ""), (True, "c")])
+def test_in_a_tour_a_place_that_was_on_offer_can_be_reached_the_long_way(
+    flat, offers_again, onward
+):
+    building = DataFolder(flat).building("flat")
+    triangle = replace(building, graph=thinned(building.graph, 3.5)[0])
+    tree = Tree(offers_again)
+    tree.grow(triangle.observe("a", 0), None)
+    node = tree.grow(triangle.observe("d", 0), tree.best_edge_to("d"))
+    assert [(each.act.viewpoint, each.was_offered) for each in node.edges[1:]] == [
+        (each, True) for each in onward
+    ]
 
 
 def test_each_step_along_a_branch_costs_its_options_the_doubt(flat):

@@ -48,7 +48,8 @@ def test_a_thinned_building_links_the_areas_that_touch():
     assert not tour.has_scale
     # From a, the crossing from b to c has its middle at (1, 2).
     assert tour.links["a"]["c"].heading == pytest.approx(26.57, abs=0.01)
-    assert in_tour(Episode("", "", "", 0, tuple("abdef")), tour, stands_for).path == ("a", "c")
+    assert in_tour(Episode("", "", "", 0, tuple("abdef")), stands_for).path == tuple("adc")
+    assert in_tour(Episode("", "", "", 0, tuple("abdbc")), stands_for).path == tuple("ac")
 
 
 def test_the_teacher_leads_a_route_that_turns_back_through_two_legs(flat):

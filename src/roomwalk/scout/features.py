@@ -17,7 +17,7 @@ from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
 
 Integers = NDArray[np.int64]
 
-GEOMETRY_SIZE = 54
+GEOMETRY_SIZE = 59
 TEXT_SIZE = 2 * CAPTION_SIZE + len(ROOMS)
 _STAIR_METRES = 0.3
 
@@ -202,13 +202,22 @@ def _context(
         ]
     )[node_of].T
     unseen = np.array([[not each.seen for each in node.observation.sectors] for node in nodes])
-    was_passed, is_start = np.array(
+    was_passed, is_start, was_offered, elevation = np.array(
         [
-            (edge.act.viewpoint in node.leg.passed, edge.act.viewpoint in node.leg.passed[:1])
+            (
+                edge.act.viewpoint in node.leg.passed,
+                edge.act.viewpoint in node.leg.passed[:1],
+                edge.was_offered,
+                edge.elevation,
+            )
             for node in nodes
             for edge in node.edges
         ]
     ).T
+    # With no scale this alone tells of stairs, though many tours put every link on the floor.
+    elevation = has_no_scale * elevation.clip(-40, 40)
+    ways = [node.observation.candidates for node in nodes]
+    usual = np.array([sum(way.elevation for way in each) / max(1, len(each)) for each in ways])
     words = words[node_of]
     return [
         has_no_scale,
@@ -225,4 +234,9 @@ def _context(
         depth == 1,
         unseen.mean(1)[node_of],
         (unseen[node_of] * ahead).sum(1),
+        was_offered,
+        elevation / 15,
+        (elevation / 5).clip(-1, 1),
+        abs(elevation) > 5,
+        has_no_scale * usual[node_of].clip(-40, 40) / 15,
     ]

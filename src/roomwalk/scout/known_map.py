@@ -1,7 +1,7 @@
 """Planning on a known map: where the instruction leads, and the whole way there."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -78,7 +78,7 @@ class Plan:
         radius = NEAR_METRES if self.building.graph.has_scale else 1e-9
         for_route, for_goal = _CREDIT_AT_3_METRES
         loss = (1 - for_route - self.goal_chance * (for_goal - for_route)) / radius
-        apart = {end: _within(edges, end, radius) for end in likeliest}
+        apart = {end: Routes(edges, end).within(radius) for end in likeliest}
 
         def worth(end: str) -> float:
             return sum(ends.get(each, 0) * (1 - loss * d) for each, d in apart[end].items())
@@ -142,16 +142,3 @@ class Plan:
         no_detours = dict.fromkeys(edges, 0.0)
         chances = edge_probabilities(self.model, no_detours, self.model.doubts.on_a_map)
         return dict(zip(edges, chances, strict=True))
-
-
-def _within(
-    edges: Mapping[str, Mapping[str, float]], start: str, radius: float
-) -> dict[str, float]:
-    """The places nearer than `radius`, with how far each is."""
-    apart, reached = {start: 0.0}, [start]
-    for here in reached:
-        for there, length in edges.get(here, {}).items():
-            if apart[here] + length < apart.get(there, radius):
-                apart[there] = apart[here] + length
-                reached.append(there)
-    return apart

@@ -1,4 +1,4 @@
-"""A lexicon and two networks, kept together in one safetensors file."""
+"""A lexicon and its networks, kept together in one safetensors file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 
 import torch
 
-from roomwalk.scout.lexicon import Floats, Lexicon
+from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.network import Network, Shape
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer
 from roomwalk.scout.rooms import ROOMS
-from roomwalk.scout.route_classifier import weight_count
+from roomwalk.scout.route_classifier import RouteClassifier
 from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
 from roomwalk.world.building import Building
 from roomwalk.world.graph import Graph
@@ -24,7 +24,7 @@ FORMAT_VERSION = 2
 """Format 1 has fewer inputs, and no legs, rooms or place scorer. It loads, and walks as it did."""
 KIND = "scout"
 _LEXICON, _PLACE_SCORER = "lexicon/", "place_scorer/"
-_ROUTE_CLASSIFIER = "route_classifier"
+_ROUTE_CLASSIFIER = "route_classifier/"
 _SURE_OF_ROOM = 0.5
 
 
@@ -58,8 +58,10 @@ class ScoutModel:
     """Divides the scores, so that a probability of 70% is right 70% of the time."""
     doubts: Doubts = _TUNED_DOUBTS
     place_scorer: PlaceScorer | None = None
-    route_classifier: Floats | None = None
+    route_classifier: RouteClassifier | None = None
     """With one, the first half of the members know only whole routes, and vote only on those."""
+    knows_tours: bool = False
+    """It was trained in buildings with no scale, on trees that offer a place again."""
     _indexes: WeakKeyDictionary[Graph, PlaceIndex] = field(default_factory=WeakKeyDictionary)
 
     @classmethod
@@ -86,12 +88,13 @@ class ScoutModel:
         tensors |= {_LEXICON + name: torch.tensor(a) for name, a in self.lexicon.arrays.items()}
         if self.place_scorer:
             tensors |= self.place_scorer.state_dict(prefix=_PLACE_SCORER)
-        if self.route_classifier is not None:
-            tensors[_ROUTE_CLASSIFIER] = torch.tensor(self.route_classifier)
+        if self.route_classifier:
+            tensors |= self.route_classifier.state_dict(prefix=_ROUTE_CLASSIFIER)
         own = {
             "shape": self.network.shape.model_dump(),
             "temperature": self.temperature,
             "doubts": self.doubts,
+            "knows_tours": self.knows_tours,
             "words": self.lexicon.words,
         }
         halves = {name: each.half() for name, each in tensors.items()}
@@ -112,10 +115,11 @@ class ScoutModel:
                 model.place_scorer = PlaceScorer(model.lexicon).eval()
                 model.place_scorer.load_state_dict(scorer)
             if classifier := take(_ROUTE_CLASSIFIER):
-                count = weight_count(model.lexicon.instruction_words)
-                model.route_classifier = classifier[""].numpy().reshape(count)
+                model.route_classifier = RouteClassifier(model.lexicon).eval()
+                model.route_classifier.load_state_dict(classifier)
             model.network.load_smaller(tensors)
             model.temperature = float(about["temperature"])
+            model.knows_tours = bool(about.get("knows_tours"))
             doubts = about.get("doubts", _FORMAT_1_DOUBTS)
             model.doubts = Doubts(*(Doubt(*map(float, each)) for each in doubts))
         model.network.eval()

@@ -97,6 +97,10 @@ class Network(nn.Module):
         self.query = Dense(members, width, width)
         self.shift = Dense(members, 2 * _SHIFTS, 2)
         self.mix = Dense(members, 3 * width + MATCH_SIZE + 2, width)
+        self.rivals = Dense(members, width, width)
+        self.compare_in = Dense(members, width, width)
+        self.compare_out = Dense(members, width, width)
+        nn.init.zeros_(self.compare_out.weight)
         self.out = Dense(members, width, 1)
         self.goes_on = Dense(members, width, 1)
         """At a stop: the log-odds that the instruction goes on with another leg."""
@@ -167,7 +171,11 @@ class Network(nn.Module):
         repetition = (attention * coverage).sum(-1, keepdim=True)
         joined = torch.cat([edges, phrases, edges * phrases, evidence, progress, repetition], -1)
         mixed = functional.layer_norm(self.mix(joined) + memory_bias, [self.shape.width])
-        hidden = self._drop(functional.gelu(mixed))
+        hidden = functional.gelu(mixed)
+        # Each edge is set beside the best that its node offers.
+        rivals = of_node(self.rivals(padded(hidden).amax(2)))
+        hidden = hidden + self.compare_out(functional.gelu(self.compare_in(hidden) + rivals))
+        hidden = self._drop(hidden)
         scores = of_node(state.score)[..., None] + self.out(hidden)
         goes_on, is_stop = self.goes_on(hidden), features.slot_of[:, None] == 0
         scores = scores + is_stop * functional.logsigmoid(torch.cat([-goes_on, goes_on], -1))
@@ -185,7 +193,7 @@ class Network(nn.Module):
         return State(self.update(inputs, memory), attention, coverage, score)
 
     def load_smaller(self, tensors: Mapping[str, Tensor]) -> None:
-        """Take the weights of a network with fewer words or inputs; those it lacks count for 0."""
+        """Take the weights of a network that lacks some words, inputs or layers: they add 0."""
         tensors, own = dict(tensors), self.state_dict()
         new_matches = MATCH_SIZE - tensors["word_gates.bias"].shape[-1] // 2
         for name in ("word_gates.weight", "word_gates.bias"):
@@ -200,6 +208,11 @@ class Network(nn.Module):
         # It never starts a second leg.
         tensors.setdefault("goes_on.weight", torch.zeros_like(own["goes_on.weight"]))
         tensors.setdefault("goes_on.bias", torch.full_like(own["goes_on.bias"], -1e4))
+        for name, each in own.items():
+            if name.startswith(("rivals.", "compare_in.")):
+                tensors.setdefault(name, each)
+            elif name.startswith("compare_out."):
+                tensors.setdefault(name, torch.zeros_like(each))
         self.load_state_dict(tensors)
 
     def _expected_next(self, encoding: Encoding, state: State, features: Features) -> Tensor:

@@ -1,25 +1,30 @@
-"""Is an instruction one whole route, as R2R's are? Logistic regression on its words and length."""
+"""Is an instruction one whole route, as R2R's are? Word order tells, so an LSTM reads it."""
 
-import math
 from collections.abc import Sequence
 
-from roomwalk.scout.lexicon import Floats
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
-_LAST_WORDS = 8
-_LENGTH_BINS = 32
+from roomwalk.scout.lexicon import WORD_SIZE, Lexicon
 
-
-def weight_count(vocabulary: int) -> int:
-    return 2 * vocabulary + _LENGTH_BINS
-
-
-def active_weights(tokens: Sequence[int], vocabulary: int) -> list[int]:
-    """Words near the end have weights of their own: "stop" elsewhere tells of a second route."""
-    length = min(int(4 * math.log2(len(tokens))), _LENGTH_BINS - 1)
-    last = [vocabulary + each for each in tokens[-_LAST_WORDS:]]
-    return [*tokens[:-_LAST_WORDS], *last, 2 * vocabulary + length]
+_USUAL_WORDS = 30
 
 
-def route_chance(weights: Floats, tokens: Sequence[int]) -> float:
-    log_odds = weights[active_weights(tokens, (len(weights) - _LENGTH_BINS) // 2)].sum()
-    return (1 + math.tanh(log_odds / 2)) / 2
+class RouteClassifier(nn.Module):
+    def __init__(self, lexicon: Lexicon) -> None:
+        super().__init__()
+        self._vectors = torch.from_numpy(lexicon.arrays["instruction_vectors"])
+        self.words = nn.Linear(WORD_SIZE, 32)
+        self.reader = nn.LSTM(32, 48, batch_first=True)
+        self.out = nn.Linear(48 + 1, 1)
+
+    def forward(self, sentences: Sequence[Sequence[int]]) -> Tensor:
+        """The log-odds for each."""
+        lengths = torch.tensor([len(each) for each in sentences])
+        tokens = pad_sequence([torch.tensor(each) for each in sentences], batch_first=True)
+        words = functional.dropout(self.words(self._vectors)[tokens], 0.1, self.training)
+        last = self.reader(words)[0][torch.arange(len(sentences)), lengths - 1]
+        log_odds: Tensor = self.out(torch.cat([last, (lengths[:, None] / _USUAL_WORDS).log()], 1))
+        return log_odds[:, 0]

@@ -11,12 +11,12 @@ from roomwalk.scout.features import extract_features
 from roomwalk.scout.lexicon import PADDING
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.network import Output
-from roomwalk.scout.route_classifier import route_chance
 from roomwalk.scout.tree import Edge, Node
 
 _ROUTE_CHANCES = (0.1, 0.2)
 """Between these, the members that know only whole routes go from no vote to all of it. Of
 val_seen's routes, 98% lie above the second."""
+_MOST_VOTE = 1.0
 
 
 class Search:
@@ -31,9 +31,9 @@ class Search:
         self._encoding, self._first_state = model.network.encode(torch.from_numpy(self._tokens))
         self._selected = list(range(len(instructions))), self._encoding
         self._route_votes = np.zeros(len(sentences), np.float32)
-        if (weights := model.route_classifier) is not None:
-            chances = [route_chance(weights, each) for each in sentences]
-            self._route_votes += np.interp(chances, _ROUTE_CHANCES, (0, 1))
+        if model.route_classifier:
+            chances = model.route_classifier(sentences).sigmoid().tolist()
+            self._route_votes += np.interp(chances, _ROUTE_CHANCES, (0, _MOST_VOTE))
             self._route_votes[list(no_routes)] = 0
         self.outputs: list[Output] = []
         """One for each call of `score`."""

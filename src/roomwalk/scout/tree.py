@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from roomwalk.scout.acts import Act
 from roomwalk.world.geometry import Position, displaced, wrap
-from roomwalk.world.observation import Observation
+from roomwalk.world.observation import Candidate, Observation
 from roomwalk.world.place_map import PlaceMap, edge_length
 
 _ORIGIN = (0.0, 0.0, 0.0)
@@ -38,6 +38,9 @@ class Edge:
     turn: float = 0.0
     """Degrees from the way the scout faces at `node`."""
     length: float = 0.0
+    elevation: float = 0.0
+    was_offered: bool = False
+    """An earlier node on its leg has an edge to the same place."""
     score: float = 0.0
     """The sum of the network's scores from the root down to this edge."""
     row: tuple[int, int] = (0, 0)
@@ -82,7 +85,12 @@ class Node:
 
 
 class Tree:
-    def __init__(self) -> None:
+    def __init__(self, offers_again: bool = False) -> None:
+        """With `offers_again`, a leg in a building with no scale need not be a shortest way.
+
+        A tour's few photos are linked so densely that an instruction's route seldom is one.
+        """
+        self._offers_again = offers_again
         self.map = PlaceMap()
         self.first_leg = Leg()
         self.nodes: dict[str, Node] = {}
@@ -105,12 +113,9 @@ class Tree:
             node.offset = replaced.offset_in(observation)
         node.edges.append(Edge(node, Act(here, stop=True), leg, node.position))
         for candidate in observation.candidates:
-            # An earlier node on this leg offers it already, by a shorter way.
-            if candidate.id not in node.offered:
-                turn, length = wrap(candidate.heading - node.offset), edge_length(candidate)
-                elevation = 0.0 if candidate.distance is None else candidate.elevation
-                position = displaced(node.position, node.facing + turn, elevation, length)
-                node.edges.append(Edge(node, Act(candidate.id, False), leg, position, turn, length))
+            is_offered_again = self._offers_again and candidate.distance is None
+            if candidate.id not in (leg.nodes if is_offered_again else node.offered):
+                node.edges.append(_edge_to(candidate, node))
         node.offered |= {here, *(each.id for each in observation.candidates)}
         self.nodes[here] = leg.nodes[here] = node
         self.open = [
@@ -132,6 +137,16 @@ class Tree:
             for edge in self.open
             if edge.act.viewpoint in lengths
         }
+
+
+def _edge_to(candidate: Candidate, node: Node) -> Edge:
+    turn, length = wrap(candidate.heading - node.offset), edge_length(candidate)
+    if node.leg.number and abs(turn) > 179.999:  # Rounding must not pick a side for the way back.
+        turn = 180.0
+    slope = 0.0 if candidate.distance is None else candidate.elevation
+    position = displaced(node.position, node.facing + turn, slope, length)
+    act, was_offered = Act(candidate.id, stop=False), candidate.id in node.offered
+    return Edge(node, act, node.leg, position, turn, length, candidate.elevation, was_offered)
 
 
 def _node_after(edge: Edge, observation: Observation) -> Node:

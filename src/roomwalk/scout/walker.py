@@ -47,7 +47,7 @@ class Walker:
         )
         self.can_read = model.lexicon.can_read(instruction)
         self.unread_words = sum(map(str.isalnum, self._words[MOST_WORDS:]))
-        self.tree = Tree()
+        self.tree = Tree(model.knows_tours)
         self.goal_chance = 0.0
         """That the instruction names a place to find, and is not a route to follow."""
         self.plan: Plan | None = None

@@ -7,17 +7,17 @@ kind of command.
 import random
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 
 import torch
-from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from roomwalk.scout.lexicon import Floats, Lexicon
+from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.route_classifier import active_weights, weight_count
+from roomwalk.scout.route_classifier import RouteClassifier
 from roomwalk.training.scout.commands import WORDING, return_wording
 
-_DECAY = 1e-4
+_EPOCHS = 10
+_BATCH_SIZE = 128
 
 
 def joined_ensemble(
@@ -36,30 +36,30 @@ def joined_ensemble(
     model = ScoutModel.untrained(lexicon, shape.model_copy(update={"members": 2 * shape.members}))
     model.network.load_state_dict(tensors)
     model.network.eval()
-    others = _other_commands(routes, goals, random.Random(0))
-    model.route_classifier = _fit_route_classifier(lexicon, routes, others)
+    model.knows_tours = second.knows_tours
+    model.route_classifier = _fit_route_classifier(lexicon, routes, goals)
     return model
 
 
-def _fit_route_classifier(lexicon: Lexicon, routes: Sequence[str], others: Sequence[str]) -> Floats:
-    size = lexicon.instruction_words
-    rows = [active_weights(lexicon.read_instruction(each), size) for each in (*routes, *others)]
-    active = torch.tensor([index for row in rows for index in row])
-    starts = torch.tensor([0, *accumulate(map(len, rows[:-1]))])
-    is_route = (torch.arange(len(rows)) < len(routes)).float()
-    weights = torch.zeros(weight_count(size), 1, requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
-
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        log_odds = functional.embedding_bag(active, weights, starts, mode="sum")[:, 0]
-        error = functional.binary_cross_entropy_with_logits(log_odds, is_route)
-        total = error + _DECAY * weights.square().sum()
-        total.backward()
-        return total
-
-    optimiser.step(loss)
-    return weights.detach()[:, 0].numpy()
+def _fit_route_classifier(
+    lexicon: Lexicon, routes: Sequence[str], goals: Sequence[str]
+) -> RouteClassifier:
+    torch.manual_seed(0)
+    rng, classifier = random.Random(0), RouteClassifier(lexicon)
+    optimiser = torch.optim.AdamW(classifier.parameters(), weight_decay=0.05)
+    for epoch in range(_EPOCHS):
+        kinds = ((routes, 1.0), (_other_commands(routes, goals, rng), 0.0))
+        rows = [(lexicon.read_instruction(each), label) for texts, label in kinds for each in texts]
+        # Roughly by length: that saves padding, and still mixes the two kinds.
+        rows.sort(key=lambda row: len(row[0]) * rng.uniform(0.4, 1.6))
+        batches = [rows[start : start + _BATCH_SIZE] for start in range(0, len(rows), _BATCH_SIZE)]
+        for index, batch in enumerate(rng.sample(batches, len(batches))):
+            optimiser.param_groups[0]["lr"] = 1e-2 * (1 - (epoch + index / len(batches)) / _EPOCHS)
+            optimiser.zero_grad()
+            sentences, labels = zip(*batch, strict=True)
+            binary_cross_entropy_with_logits(classifier(sentences), torch.tensor(labels)).backward()
+            optimiser.step()
+    return classifier.eval()
 
 
 def _other_commands(routes: Sequence[str], goals: Sequence[str], rng: random.Random) -> list[str]:
@@ -76,6 +76,6 @@ def _other_commands(routes: Sequence[str], goals: Sequence[str], rng: random.Ran
                 rng.choice(goals or [opening]),
                 rng.choice(WORDING.split("|")).replace("{}", "room")[:60],
             ],
-            [8, 7, 1, 3, 1],
+            [16, 16, 1, 4, 1],
         )
     return others

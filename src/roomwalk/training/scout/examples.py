@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.rooms import ROOMS
@@ -23,6 +22,7 @@ _STYLES = {"whole": 0.77, "sentences": 0.11, "lists": 0.1, "blank": 0.02}
 """How often a building's text is as stored, lacks single views and objects, is as `perceive`
 writes it, or is missing."""
 _LOOKS_AHEAD_ONLY = 0.06
+_TOURS_A_SPACING = 8
 _UNSEEN = Sector("", seen=False)
 
 THINGS = (
@@ -84,7 +84,7 @@ class Variations:
     def __init__(self, data: DataFolder) -> None:
         self._data = data
         self.building = cache(self._building)
-        self._thinned = cache(lambda scan, spacing: thinned(data.graph(scan), spacing))
+        self._tour = cache(self._new_tour)
 
     def draw(self, example: Example, rng: random.Random, spacing: float | None = None) -> Example:
         """With `spacing`, the building is a tour whose photos are that many metres apart."""
@@ -92,16 +92,23 @@ class Variations:
         is_mirrored, style = rng.random() < 0.5, rng.choices([*_STYLES], [*_STYLES.values()])[0]
         building = self.building(scan, style, is_mirrored)
         if spacing is not None and self._data.graph(scan).has_scale:
-            graph, stands_for = self._thinned(scan, spacing)
-            tour = replace(building, graph=_mirrored_graph(graph) if is_mirrored else graph)
-            example = Example.of(in_tour(episode, graph, stands_for), tour)
-            episode, building = example.episode, tour
+            graphs, stands_for = self._tour(scan, spacing, rng.randrange(_TOURS_A_SPACING))
+            building = replace(building, graph=graphs[is_mirrored])
+            episode = in_tour(episode, stands_for)
+            example = Example(episode, building, ((episode.path, 1.0),))
         if is_mirrored:
             words = mirrored_words(episode.instruction)
             episode = replace(episode, instruction=words, heading=-episode.heading)
         if rng.random() < _LOOKS_AHEAD_ONLY:
             return Example(episode, building, example.legs, rng.choice([(0,), (7, 0, 1)]))
         return Example(episode, building, example.legs)
+
+    def _new_tour(self, scan: str, spacing: float, n: int) -> tuple[list[Graph], dict[str, str]]:
+        """The tour's graph as it is and mirrored, and what stands for each viewpoint."""
+        rng = random.Random(f"{scan}/{spacing}/{n}")
+        graph, stands_for = thinned(self._data.graph(scan), spacing, rng)
+        graph = _as_authored(graph, rng)
+        return [graph, _mirrored_graph(graph)], stands_for
 
     def _building(self, scan: str, style: str, is_mirrored: bool) -> Building:
         if is_mirrored:
@@ -136,13 +143,33 @@ def _mirrored_graph(graph: Graph) -> Graph:
     )
 
 
-def thinned(graph: Graph, spacing: float) -> tuple[Graph, dict[str, str]]:
+def _as_authored(tour: Graph, rng: random.Random) -> Graph:
+    """People put a tour's links at their true elevation, on the horizon, or on the floor."""
+    kind = rng.random()
+    truth = not 0.55 <= kind < 0.75
+    dip, spread = (0.0, 0) if kind < 0.75 else (rng.uniform(0, 25), 6)
+    return Graph(
+        {
+            start: {
+                end: replace(link, elevation=truth * link.elevation + rng.gauss(-dip, spread))
+                for end, link in ends.items()
+            }
+            for start, ends in tour.links.items()
+        }
+    )
+
+
+def thinned(
+    graph: Graph, spacing: float, rng: random.Random | None = None
+) -> tuple[Graph, dict[str, str]]:
     """A tour with no scale, and for each viewpoint the one of the tour that stands for it.
 
     Two are linked where their areas touch, and the link heads for the middle of that crossing.
+    Viewpoints are kept in the order of their names, or with `rng` in a random one.
     """
     positions, kept = graph.positions or {}, list[str]()
-    for viewpoint in sorted(graph.links):
+    names = sorted(graph.links)
+    for viewpoint in rng.sample(names, len(names)) if rng else names:
         if min(graph.distances_from(viewpoint, kept), default=spacing) >= spacing:
             kept.append(viewpoint)
     nearest = {
@@ -163,8 +190,11 @@ def thinned(graph: Graph, spacing: float) -> tuple[Graph, dict[str, str]]:
     return Graph(links), {each: area for each, (_, area) in nearest.items()}
 
 
-def in_tour(episode: Episode, tour: Graph, stands_for: dict[str, str]) -> Episode:
-    path = straightened(tour, [area for area, _ in groupby(stands_for[v] for v in episode.path)])
+def in_tour(episode: Episode, stands_for: dict[str, str]) -> Episode:
+    """Through the areas that its path passes, without loops."""
+    path: Route = ()
+    for area in map(stands_for.__getitem__, episode.path):
+        path = path[: path.index(area) + 1] if area in path else (*path, area)
     goals = {stands_for[each] for each in episode.goal_viewpoints or ()}
     return replace(episode, path=path, goal_viewpoints=tuple(sorted(goals)) or None)
 

@@ -20,21 +20,21 @@ from roomwalk.training.scout.teacher import Teacher
 from roomwalk.world.episode import Episode
 
 _SHARES = {
-    "routes": 0.52,
+    "routes": 0.62,
     "joined": 0.1,
     "returns": 0.015,
-    "openings": 0.15,
-    "goals": 0.2,
-    "made": 0.1,
-    "tours": 0.22,
+    "openings": 0.13,
+    "goals": 0.12,
+    "made": 0.08,
+    "tours": 0.3,
 }
 """Examples of each kind in an epoch, for each of the given episodes."""
 _ATTENTION_LEAD = 0.4
 """Moves by which attention runs ahead of the walk, against Fine-Grained R2R's val_seen."""
-_TOUR_SPACINGS = (0.1, 2.5, 3.0, 3.5, 3.5, 3.5, 3.5, 4.0)
+_TOUR_SPACINGS = (0.1, 2.5, 3.0, 3.0, 3.5, 3.5, 3.5, 3.5, 3.5, 4.0)
 
 
-class Routes:
+class GivenRoutes:
     """The first stage: each episode once."""
 
     def __init__(self, data: DataFolder, episodes: Sequence[Episode]) -> None:
@@ -49,7 +49,7 @@ class Routes:
         return [Example.of(each, self._data.building(each.scan)) for each in episodes]
 
 
-class Mixture(Routes):
+class Mixture(GivenRoutes):
     """The second stage. `model` has learned the routes, and places the cuts in them."""
 
     def __init__(
@@ -85,7 +85,7 @@ class Mixture(Routes):
             *_sample(self._goals or made, counts["goals"], rng),
             *made,
         ]
-        toured = _sample(self._routes, counts["tours"] * 3 // 4, rng)
+        toured = _sample(self._routes, counts["tours"] * 5 // 6, rng)
         toured += _sample(short + made, counts["tours"] - len(toured), rng)
         return [self._variations.draw(each, rng) for each in examples] + [
             self._variations.draw(each, rng, rng.choice(_TOUR_SPACINGS)) for each in toured

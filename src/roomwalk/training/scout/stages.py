@@ -17,7 +17,7 @@ from roomwalk.training.scout.commands import WORDING
 from roomwalk.training.scout.ensemble import joined_ensemble
 from roomwalk.training.scout.examples import Variations
 from roomwalk.training.scout.labels import Labels, read_labels
-from roomwalk.training.scout.mixture import Mixture, Routes
+from roomwalk.training.scout.mixture import GivenRoutes, Mixture
 from roomwalk.training.scout.place_scorer import fit_place_scorer
 from roomwalk.training.scout.rollouts import fit_temperature
 from roomwalk.training.scout.trainer import Epoch, Trainer, plot_curve
@@ -27,8 +27,7 @@ from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
 
-_EPISODES_A_SCORER_STEP = 28
-_LEARNING_RATES = ("learning_rate", "matrix_learning_rate")
+_EPISODES_A_SCORER_STEP = 49
 
 
 def train_in_stages(
@@ -101,7 +100,7 @@ def first_stage(data: DataFolder, episodes: Sequence[Episode], recipe: ScoutReci
     lexicon = build_lexicon([each.instruction for each in episodes], buildings)
     torch.manual_seed(recipe.seed)
     learner = ScoutModel.untrained(lexicon, recipe.shape)
-    return Trainer(learner, Routes(data, episodes), recipe, data.fingerprint(episodes))
+    return Trainer(learner, GivenRoutes(data, episodes), recipe, data.fingerprint(episodes))
 
 
 def second_stage(
@@ -123,11 +122,13 @@ def second_stage(
             for style in ["whole", *[("sentences",), ("lists",), ()][index % 3]]
         ]
         lexicon = with_rooms(lexicon, places)
+    torch.manual_seed(recipe.seed)
     learner = ScoutModel.untrained(lexicon, start.network.shape)
     learner.network.load_smaller(start.network.state_dict())
     learner.network.goes_on.bias.data.clamp_(min=-3)
-    gentler = {name: getattr(recipe, name) * 2 / 3 for name in _LEARNING_RATES}
-    recipe = recipe.model_copy(update={"epochs": recipe.mixed_epochs, **gentler})
+    learner.knows_tours = True
+    changes = {"epochs": recipe.mixed_epochs, "batch_size": 2 * recipe.batch_size}
+    recipe = recipe.model_copy(update=changes)
     key = fingerprint(
         data.fingerprint([*episodes, *labels.goals]), str(labels.rooms), recipe.start_from or ""
     )

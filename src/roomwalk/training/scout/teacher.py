@@ -58,7 +58,7 @@ class Teacher:
         self._goes_on: dict[Edge, bool] = {}
         """For each stop on a right leg, whether another leg follows."""
         self.search = Search(model, [each.episode.instruction for each in examples])
-        self.trees = [Tree() for _ in examples]
+        self.trees = [Tree(model.knows_tours) for _ in examples]
         self._lead()
 
     def _lead(self) -> None:

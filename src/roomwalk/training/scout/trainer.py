@@ -6,6 +6,7 @@ import math
 import random
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -21,7 +22,7 @@ from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.muon import Muon
 from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout.examples import Example
-from roomwalk.training.scout.mixture import Mixture, Routes
+from roomwalk.training.scout.mixture import GivenRoutes, Mixture
 from roomwalk.training.scout.rollouts import assess
 from roomwalk.training.scout.teacher import Teacher
 from roomwalk.world.episode import Episode
@@ -41,10 +42,12 @@ class Epoch(BaseModel):
 
 
 class Trainer:
-    def __init__(self, learner: ScoutModel, source: Routes, recipe: ScoutRecipe, key: str) -> None:
+    def __init__(
+        self, learner: ScoutModel, source: GivenRoutes, recipe: ScoutRecipe, key: str
+    ) -> None:
         """`key` names the checkpoint, and must change with the data."""
         self._learner, self._source, self._recipe = learner, source, recipe
-        self.model = ScoutModel(learner.lexicon, copy.deepcopy(learner.network).eval())
+        self.model = replace(learner, network=copy.deepcopy(learner.network).eval())
         """A running average of the learner's weights, which is steadier."""
         matrices: list[torch.Tensor] = []
         others: list[torch.Tensor] = []
