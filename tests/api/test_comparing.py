@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import roomwalk
+from roomwalk.data.folder import DataFolder
 from tests.builders import write_json
 from tests.report.walks import run_walks
 
@@ -160,3 +161,18 @@ def test_a_record_that_stands_twice_is_named_and_a_byte_order_mark_is_not(flat, 
         roomwalk.InputError, match=f"line {len(ids) + 1}: episode {ids[0]} is on line 1 too"
     ):
         roomwalk.compare(run, run)
+
+
+def test_a_run_is_scored_and_compared_by_its_own_goals(flat, tmp_path):
+    (whole,) = DataFolder(flat).split("val_unseen")
+
+    def stay(name, goal):
+        record = {"instr_id": whole.instr_id, "scan": "flat", "instruction": "Go.", "heading": 0}
+        record |= {"path": whole.path, "goal_viewpoints": [goal]}
+        file = write_json(tmp_path / f"{name}.json", [record])
+        return roomwalk.run(data=flat, episodes=file, agent="stay", out=tmp_path / name)
+
+    here, there = stay("here", "a"), stay("there", "f")
+    assert [roomwalk.score(each.folder).sr for each in (here, there)] == [100, 0]
+    with pytest.raises(roomwalk.InputError, match="has one goal in here and another in there"):
+        roomwalk.compare(here, there)

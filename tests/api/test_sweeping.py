@@ -111,6 +111,13 @@ def test_a_grid_runs_every_combination_on_one_sample(sweep):
     ]
 
 
+def test_a_grid_that_replaces_a_rows_setting_says_so(sweep):
+    rows = "base: {agent: random}\nrows: [{name: A}, {name: B, moves: 1}]\ngrid: {moves: [2]}"
+    told = sweep(rows, "--sample", 1).err
+    assert told.count("the grid replaces its moves") == 1
+    assert "row 'B, moves=2'" in told
+
+
 def test_a_sweep_over_seeds_keeps_one_sample(sweep):
     grid = "base: {agent: random, sample: 4}\ngrid: {seed: [1, 2, 3]}"
     rows = json.loads(sweep(grid, "--json").out)["rows"]

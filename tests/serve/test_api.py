@@ -69,6 +69,19 @@ def test_an_episode_from_start_to_end(client):
     assert client.get("/").headers["location"] == "docs"
 
 
+def test_the_reply_warns_of_angles_in_radians(client):
+    def warnings(*headings):
+        ways = [
+            {"id": name, "heading": each}
+            for name, each in zip(("kitchen", "b", "c"), headings, strict=True)
+        ]
+        reply = client.post(begin(client), json={"viewpoint": "hall", "candidates": ways})
+        return reply.json()["warnings"]
+
+    assert "look like radians" in warnings(-1.57, 1.57, 3.14)[0]
+    assert warnings(-90, 90, 180) == []
+
+
 def test_a_stop_holds_only_once_its_route_is_walked(client):
     steps = begin(client, "stop")
     assert [thought(client, steps, each) for each in (HALL, HALL, KITCHEN)] == [

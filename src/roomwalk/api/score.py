@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from roomwalk.api.selection import Selection, select
 from roomwalk.data.folder import DataFolder
@@ -46,12 +47,17 @@ class Walks:
     def read(
         cls, file: Path, data: str | Path | None, split: str | None, episodes: str | Path | None
     ) -> Self:
-        if file.name in (SUBMISSION, "episodes.jsonl") and _has_known_map(file.parent):
+        run = _config_beside(file)
+        if run.get("map") == "known":
             raise InputError(
                 f"{file.parent}: was run with --map known, so it has no submission to score. "
                 "Its scores are in its metrics.json and its report."
             )
         paths = read_predictions(file)
+        if not (split or episodes):  # Other episodes may have the same ids, and other goals.
+            split, episodes = run.get("split"), run.get("episodes_file")
+        if not data and (own := run.get("data")) and (own == "sample" or Path(own).is_dir()):
+            data = own
         chosen = select(data, split, episodes, needs_text=False)
         present = _matched(chosen.episodes, paths)
         if not present:
@@ -93,12 +99,13 @@ class Walks:
         return scores
 
 
-def _has_known_map(folder: Path) -> bool:
-    try:
-        config = read_json(folder / "config.json")
-    except InputError:
-        return False
-    return isinstance(config, dict) and config.get("map") == "known"
+def _config_beside(file: Path) -> dict[str, Any]:
+    """That of the run which wrote this file, or nothing."""
+    if file.name in (SUBMISSION, "episodes.jsonl"):
+        with suppress(InputError):
+            if isinstance(config := read_json(file.with_name("config.json")), dict):
+                return config
+    return {}
 
 
 def _matched(episodes: list[Episode], paths: Mapping[str, _Walk]) -> list[tuple[Episode, _Walk]]:

@@ -167,6 +167,8 @@ def _plan_row(
         f"{key}={value}" for key, value in named_by.items() if setting_key(key) not in _UNNAMED
     ]
     name = ", ".join(filter(None, [row.name, *parts])) or "base"
+    if both := _flat(_own(file, row, {})).keys() & _flat(parse_config(file, point)).keys():
+        log.warning(f"{file}, row {name!r}: the grid replaces its {min(both)}. Keep one of them.")
     arguments = merge(merge(base, own), overrides)
     if arguments.get("sample") and arguments.get("seed", 0) != first_seed:
         arguments.setdefault("sample_seed", first_seed)  # One sample, so that rows can be paired.

@@ -242,11 +242,14 @@ def _common_ids(sources: Sequence[RunResults], only: Collection[str] | None) -> 
                 f"{source.name}: has no scored episode. Compare runs on a split with goals."
             )
         for key, results in source.scored.items():
-            if len({each.episode.route for each in (*results, *first.scored.get(key, ()))}) > 1:
-                raise InputError(
-                    f"Episode {key} has one path in {first.name} and another in {source.name}. "
-                    "Compare runs on the same data."
-                )
+            twins = [each.episode for each in (*results, *first.scored.get(key, ()))]
+            goals = {frozenset(each.goal_viewpoints or ()) for each in twins}
+            for what, kinds in (("path", {each.route for each in twins}), ("goal", goals)):
+                if len(kinds) > 1:
+                    raise InputError(
+                        f"Episode {key} has one {what} in {first.name} and another in "
+                        f"{source.name}. Compare runs on the same data."
+                    )
     names = " and ".join(each.name for each in sources)
     if not (ids := set(first.scored).intersection(*(each.scored for each in sources))):
         raise InputError(

@@ -106,17 +106,17 @@ class OpenEpisode:
     def step(self, seen: ObservationJson, key: str | None) -> StepReply:
         observation = seen.observation()
         if not key:
-            return self._decide(observation)
+            return self._decide(observation, seen.warnings())
         sent = fingerprint(repr(observation))
         if key not in self.replies:
-            self.replies[key] = sent, self._decide(observation)
+            self.replies[key] = sent, self._decide(observation, seen.warnings())
         if self.replies[key][0] != sent:
             reason = "was sent before with another observation. Give each step its own"
             error = {"loc": ("header", "Idempotency-Key"), "msg": reason, "type": "value_error"}
             raise RequestValidationError([error])
         return self.replies[key][1]
 
-    def _decide(self, observation: Observation) -> StepReply:
+    def _decide(self, observation: Observation, warnings: list[str]) -> StepReply:
         if observation.viewpoint == self.stops_at:
             raise HTTPException(409, "The agent has stopped here. Start another episode.")
         try:
@@ -128,6 +128,7 @@ class OpenEpisode:
             raise HTTPException(500, f"The agent failed: {bug!r:.300}") from None
         finally:
             self.agent.llm.take_calls()  # Nothing records them, and prompts are long.
+        decision.notes.warnings = [*warnings, *decision.notes.warnings]
         self.stops_at = (observation.viewpoint, *decision.route)[-1] if decision.stop else None
         return StepReply(
             route=decision.route,

@@ -166,10 +166,8 @@ class ObservationJson(Json):
             raise InputError(f"{field or 'The observation'}: {reason}") from None
 
     def observation(self) -> Observation:
-        if self._may_be_radians():
-            log.warning(
-                f"The angles at {self.viewpoint!r} look like radians. Give them in degrees."
-            )
+        for warning in self.warnings():
+            log.warning(warning)
         by_field = {f"views[{index}].image": view for index, view in enumerate(self.views)}
         if self.panorama:
             by_field["panorama"] = ViewJson(image=self.panorama, fov=360)
@@ -205,12 +203,16 @@ class ObservationJson(Json):
             title=_one_line(self.title),
         )
 
+    def warnings(self) -> list[str]:
+        warning = f"The angles at {self.viewpoint!r} look like radians. Give them in degrees."
+        return [warning] * self._may_be_radians()
+
     def _may_be_radians(self) -> bool:
         """No camera is so narrow, and no robot's views or ways lie so close together."""
         views, ways = (
             {each.heading for each in listed} for listed in (self.views, self.candidates)
         )
-        is_crowded = len(views) > 2 or len(ways) > 3
+        is_crowded = len(views) > 2 or len(ways) > 2
         are_small = all(abs(each) <= math.tau for each in (self.heading, *views, *ways))
         return (is_crowded and are_small) or any(view.fov <= math.tau for view in self.views)
 

@@ -44,6 +44,8 @@ _HEADING = re.compile(
     r"(?:start|starting|initial)?heading(?:in)?(?:(deg|degrees?|°)|rad|radians?)?"
 )
 _LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
+_OPENS_A_LIST = re.compile(r"""\s*([\[{]\s*(['"]|np\.)|\(['"].*['"],|<\w*Array>|array\()""")
+_BETWEEN_INSTRUCTIONS = re.compile(r"\||\S\s*\n\s*\S")
 _ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
 _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
 _ROUNDING = 0.06  # Of radians to one decimal, and of degrees to none.
@@ -101,8 +103,10 @@ class _Record(BaseModel):
             return record
         if (listed := list_literal(cell)) is not None:
             return record | {"instructions": listed}
-        if cell.lstrip().startswith(('["', "['")):
-            raise ValueError("instructions opens a list that is cut short or wrongly quoted")
+        if _OPENS_A_LIST.match(cell):
+            raise ValueError(
+                "instructions opens a list that is cut short, wrongly quoted, or no plain list"
+            )
         return {"instruction": cell} | record | {"instructions": []}
 
     @model_validator(mode="after")
@@ -158,7 +162,7 @@ def read_episodes(path: Path, folders: Sequence[Path] = ()) -> list[Episode]:
 def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Episode]]:
     goal_reader = cache(lambda benchmark: benchmark.goal_reader(folders))
     rows: dict[tuple[str | None, ...], dict[str | None, int]] = {}
-    omissions = _Omissions(path)
+    omissions, several = _Omissions(path), []
     for row in read_records(path, _HEADER, _EXPECTED):
         where, given = f"{path}, {row.place}", _with_plain_heading(row.values)
         _refuse_walks(where, given)
@@ -173,6 +177,9 @@ def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Ep
         heading, route = record.degrees(where, benchmark), tuple(record.path)
         goals = tuple(record.goal_viewpoints) if record.goal_viewpoints else None
         omissions.note(row.place, record, ignored)
+        cell = given.get("instructions")
+        if not record.instructions and _BETWEEN_INSTRUCTIONS.search(str(cell)):
+            several.append(row.place)
         # Rows with one path_id and one path are that path's instructions, in order.
         of_path = rows.setdefault((record.path_id, record.scan, *route), {})
         number = of_path.setdefault(record.instruction, len(of_path))
@@ -180,6 +187,11 @@ def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Ep
             episode = Episode(instr_id, record.scan, text, heading, route, benchmark, goals)
             yield row.place, goal_reader(benchmark)(episode, given)
     omissions.warn()
+    if several:
+        log.warning(
+            f"{path}, {several[0]}: its instructions are read as one, as in {len(several)} rows. "
+            "If they are several, give each a row of its own."
+        )
 
 
 def _with_plain_heading(given: Record) -> Record:

@@ -18,6 +18,7 @@ from roomwalk.data.limits import MOST_NAME_CHARACTERS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u2060"))
 _NO_VALUE = {"nan", "null", "none", "n/a", "#n/a", "na", "-", "\\n"}
+_QUOTED_BEFORE_ANOTHER = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?""")
 _SEPARATOR = re.compile(r"[,;|\n\u2192]|-?>")
 _REFORMATTED = re.compile(r"\d{1,3}([,.' ]\d{3})+([.,]\d+)?|\d([.,]\d+)?E\+\d+")
 
@@ -82,17 +83,19 @@ def to_id(value: object) -> str:
 
 
 def list_literal(cell: str) -> list[object] | None:
-    """A list as JSON or pandas writes it, or None if the cell is something else."""
+    """A list as JSON, pandas or NumPy writes it, or None if the cell is something else."""
     cell = cell.strip()
-    if not (cell.startswith("[") and cell.endswith("]")):
+    if cell[:1] + cell[-1:] not in ("[]", "()"):
         return None
+    # NumPy prints no commas, and Python would read its texts as one.
+    cell = _QUOTED_BEFORE_ANOTHER.sub(lambda each: each[1] + "," * bool(each[2]), cell)
     for parse in (json.loads, ast.literal_eval):
         with (
             suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
             warnings.catch_warnings(action="ignore"),
         ):
-            if isinstance(value := parse(cell), list):
-                return value
+            if isinstance(value := parse(cell), list | tuple):
+                return list(value)
     return None
 
 
@@ -100,8 +103,7 @@ def listed_viewpoints(value: object) -> object:
     """Spaces separate the names only where nothing else does, since a name may hold one."""
     if not isinstance(value, str):
         return value
-    # numpy prints a list without commas, which Python would read as one joined string.
-    if not re.search(r"'\s+'", value) and (literal := list_literal(value)) is not None:
+    if (literal := list_literal(value)) is not None:
         return literal
     cell = value.strip().removeprefix("[").removesuffix("]")
     names = _SEPARATOR.split(cell) if _SEPARATOR.search(tidy(cell)) else cell.split()

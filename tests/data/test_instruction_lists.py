@@ -1,0 +1,36 @@
+import csv
+
+import pytest
+
+from roomwalk import InputError
+from roomwalk.data.formats.episodes import read_episodes
+
+
+def read(tmp_path, cell):
+    with (file := tmp_path / "episodes.csv").open("w", newline="") as table:
+        header = ["path_id", "scan", "path", "heading", "instructions"]
+        csv.writer(table).writerows([header, [1, "flat", "('a', 'b')", 0, cell]])
+    episodes = read_episodes(file)
+    assert episodes[0].path == ("a", "b")
+    return [each.instruction for each in episodes]
+
+
+@pytest.mark.parametrize("between", [" ", "\n ", ", "])
+@pytest.mark.parametrize("brackets", ["[]", "()"])
+def test_arrays_and_tuples_keep_their_instructions_apart(tmp_path, brackets, between):
+    texts = ["Go left.", "It's ' ' there.", 'Say "a" "b".']
+    assert read(tmp_path, brackets[0] + between.join(map(repr, texts)) + brackets[1]) == texts
+
+
+@pytest.mark.parametrize(
+    "cell", ["<StringArray>\n['a', 'b']\nLength: 2", "[np.str_('a')]", "{'a', 'b'}", "('a', 'b"]
+)
+def test_other_printed_lists_are_refused(tmp_path, cell):
+    with pytest.raises(InputError, match="opens a list"):
+        read(tmp_path, cell)
+
+
+@pytest.mark.parametrize(("cell", "warns"), [("Go. | Stay.", 1), ("Go.\nStay.", 1), ("(Go)", 0)])
+def test_a_cell_that_may_hold_several_is_named(tmp_path, caplog, cell, warns):
+    assert len(read(tmp_path, cell)) == 1
+    assert caplog.text.count("read as one") == warns
