@@ -119,8 +119,8 @@ def test_batched_rollouts_and_the_runner_walk_the_same_paths(scout, r2r, tmp_pat
 def test_the_shipped_scout_keeps_its_scores_on_a_fixed_sample(scout, r2r):
     data = DataFolder(r2r)
     sr, spl = assess(scout, data, data.split("val_seen")[:300])
-    assert sr > 65.0 - 3
-    assert spl > 57.2 - 3
+    assert sr > 68.3 - 3
+    assert spl > 58.5 - 3
 
 
 def test_it_walks_the_sample_house_and_says_why(cli):

@@ -113,9 +113,9 @@ class Plan:
         for edge, chance in self._stops.items():
             routes[edge.act.viewpoint] = routes.get(edge.act.viewpoint, 0) + chance
         places = self._places[0]
-        as_route = {
-            v: p * (places.get(v, 0) + 1e-3) ** _PLACES_ON_ROUTES for v, p in routes.items()
-        }
+        # The place scorer expects a route to end 4 to 6 moves away, which is too far in a tour.
+        power = _PLACES_ON_ROUTES * self.building.graph.has_scale
+        as_route = {v: p * (places.get(v, 0) + 1e-3) ** power for v, p in routes.items()}
         as_goal = {
             v: p * (routes.get(v, 0) + _UNSEARCHED) ** _ROUTES_ON_GOALS for v, p in places.items()
         }
@@ -139,6 +139,7 @@ class Plan:
         return self.model.place_scorer.chances(index, self.instruction, traits, is_whole=True)
 
     def _weighed(self, edges: list[Edge]) -> dict[Edge, float]:
-        no_detours = dict.fromkeys(edges, 0.0)
-        chances = edge_probabilities(self.model, no_detours, self.model.doubts.on_a_map)
+        doubts = self.model.doubts
+        doubt = doubts.on_a_map if self.building.graph.has_scale else doubts.on_a_map_with_no_scale
+        chances = edge_probabilities(self.model, dict.fromkeys(edges, 0.0), doubt)
         return dict(zip(edges, chances, strict=True))

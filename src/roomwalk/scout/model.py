@@ -37,17 +37,28 @@ class Doubt(NamedTuple):
 
     move: float = 0.0
     leg: float = 0.0
+    detour: float = 1.0
+    """Multiplies what walking back costs."""
 
 
 class Doubts(NamedTuple):
     with_scale: Doubt
     with_no_scale: Doubt
     on_a_map: Doubt
+    on_a_map_with_no_scale: Doubt
+    on_a_whole_route: Doubt
+    """In place of `with_scale`, where the route classifier hears one."""
 
 
-_TUNED_DOUBTS = Doubts(Doubt(0.45, 1.0), Doubt(1.15, 1.0), Doubt(1.0))
-"""The 0.45 was chosen on buildings held out of train, and the rest on val_seen."""
-_FORMAT_1_DOUBTS = [[0.45]] * 3
+_TUNED_DOUBTS = Doubts(
+    with_scale=Doubt(0.4, 0.3),
+    with_no_scale=Doubt(1.15, 1.0, 0.2),
+    on_a_map=Doubt(1.0),
+    on_a_map_with_no_scale=Doubt(1.5),
+    on_a_whole_route=Doubt(0.85, 1.0),
+)
+"""Chosen on val_seen, by SPL on routes, nDTW on long ones, and SR with no scale."""
+_FORMAT_1_DOUBTS = [[0.45]] * len(Doubts._fields)
 
 
 @dataclass

@@ -21,7 +21,7 @@ NEAR_METRES = 3.0
 
 def edge_probabilities(model: ScoutModel, edges: Mapping[Edge, float], doubt: Doubt) -> list[float]:
     """`edges` have their metres of detour."""
-    cost = fmean(model.network.detour_cost.tolist())
+    cost = doubt.detour * fmean(model.network.detour_cost.tolist())
     scores = [
         edge.score - cost * detour - doubt.move * edge.node.depth - doubt.leg * edge.leg.number
         for edge, detour in edges.items()
@@ -40,7 +40,7 @@ def probabilities(model: ScoutModel, edges: Mapping[Edge, float], doubt: Doubt) 
     return chances
 
 
-def choose(tree: Tree, here: str, chances: dict[Act, float], must_stop: bool) -> Act:
+def choose(tree: Tree, here: str, chances: dict[Act, float], must_stop: bool, doubt: Doubt) -> Act:
     """The likeliest move or, once it is time to stop, the stop that is likeliest to succeed."""
     best = max(chances, key=chances.__getitem__)
     if not (best.stop or must_stop or success(tree, here, chances) > _SURE_ENOUGH):
@@ -48,7 +48,8 @@ def choose(tree: Tree, here: str, chances: dict[Act, float], must_stop: bool) ->
     walks = tree.map.routes_from(here).lengths
 
     def worth(stop: Act) -> float:
-        return success(tree, stop.viewpoint, chances) - _WORTH_OF_A_METRE * walks[stop.viewpoint]
+        cost = _WORTH_OF_A_METRE * doubt.detour * walks[stop.viewpoint]
+        return success(tree, stop.viewpoint, chances) - cost
 
     return max((act for act in chances if act.stop), key=worth)
 

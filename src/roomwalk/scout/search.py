@@ -13,10 +13,8 @@ from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.network import Output
 from roomwalk.scout.tree import Edge, Node
 
-_ROUTE_CHANCES = (0.1, 0.2)
-"""Between these, the members that know only whole routes go from no vote to all of it. Of
-val_seen's routes, 98% lie above the second."""
-_MOST_VOTE = 1.0
+_WHOLE_ROUTE_ABOVE = 0.3
+"""True of 97% of val_seen's routes, 7% of its long commands and 11% of its short ones."""
 
 
 class Search:
@@ -30,11 +28,11 @@ class Search:
         self._tokens = np.array([each + [PADDING] * (longest - len(each)) for each in sentences])
         self._encoding, self._first_state = model.network.encode(torch.from_numpy(self._tokens))
         self._selected = list(range(len(instructions))), self._encoding
-        self._route_votes = np.zeros(len(sentences), np.float32)
+        self.is_whole_route = np.zeros(len(sentences), bool)
         if model.route_classifier:
-            chances = model.route_classifier(sentences).sigmoid().tolist()
-            self._route_votes += np.interp(chances, _ROUTE_CHANCES, (0, _MOST_VOTE))
-            self._route_votes[list(no_routes)] = 0
+            chances = model.route_classifier(sentences).sigmoid()
+            self.is_whole_route = (chances > _WHOLE_ROUTE_ABOVE).numpy()
+            self.is_whole_route[list(no_routes)] = False
         self.outputs: list[Output] = []
         """One for each call of `score`."""
 
@@ -68,9 +66,9 @@ class Search:
         has_scale = [
             all(way.distance is not None for way in n.observation.candidates) for n in nodes
         ]
-        votes = torch.from_numpy(self._route_votes[episodes] * np.array(has_scale))
-        for_routes, for_all = scores.unflatten(0, (2, -1)).mean(1)
-        return torch.lerp(for_all, for_routes, votes[node_of, None])
+        all_vote = torch.from_numpy(self.is_whole_route[episodes] & np.array(has_scale))
+        second_half = scores[len(scores) // 2 :]
+        return torch.where(all_vote[node_of, None], scores.mean(0), second_half.mean(0))
 
     def _carry(self, edges: Sequence[Edge]) -> Tensor:
         """Gathered pass by pass: row by row, the backward pass would be many times slower."""

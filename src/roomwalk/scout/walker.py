@@ -11,7 +11,7 @@ from roomwalk.scout import policy
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.known_map import Plan
 from roomwalk.scout.lexicon import MOST_WORDS, split_words
-from roomwalk.scout.model import ScoutModel
+from roomwalk.scout.model import Doubt, ScoutModel
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Node, Tree
@@ -82,7 +82,8 @@ class Walker:
 
     def choose(self, chances: dict[Act, float], must_stop: bool) -> Act:
         """`chances` are those of `weigh`, perhaps weighed again."""
-        act = policy.choose(self.tree, self._focus, self._with_recalls(chances), must_stop)
+        with_recalls = self._with_recalls(chances)
+        act = policy.choose(self.tree, self._focus, with_recalls, must_stop, self._doubt)
         if not act.stop or self.goal_chance < 0.5:
             return act
         places, _ = self._weigh_places()
@@ -181,9 +182,7 @@ class Walker:
         if self._focus != self._here:
             reach = tree.map.routes_from(self._here).lengths
             edges = {edge: detour for edge, detour in edges.items() if edge.act.viewpoint in reach}
-        doubts = self.model.doubts
-        doubt = doubts.with_scale if tree.map.has_scale else doubts.with_no_scale
-        self._chances = policy.probabilities(self.model, edges, doubt)
+        self._chances = policy.probabilities(self.model, edges, self._doubt)
         best = max(self._chances, key=self._chances.__getitem__)
         if not self._is_recall(best) or self._recalls == _MOST_RECALLS:
             return []
@@ -191,6 +190,14 @@ class Walker:
         return [
             tree.grow(tree.nodes[best.viewpoint].observation, tree.best_edge_to(best.viewpoint))
         ]
+
+    @property
+    def _doubt(self) -> Doubt:
+        doubts = self.model.doubts
+        if not self.tree.map.has_scale:
+            return doubts.with_no_scale
+        is_whole_route = self._search.is_whole_route[self._index]
+        return doubts.on_a_whole_route if is_whole_route else doubts.with_scale
 
     def _is_recall(self, act: Act) -> bool:
         return not act.stop and act.viewpoint in self.tree.nodes

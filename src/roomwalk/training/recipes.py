@@ -12,7 +12,7 @@ from roomwalk.settings import Settings
 class ScoutRecipe(Shape):
     epochs: int = Field(default=18, ge=1)
     """Of the first stage, on the given routes alone."""
-    mixed_epochs: int = Field(default=14, ge=0)
+    mixed_epochs: int = Field(default=16, ge=0)
     """Of the second stage, on every kind of command, in batches of twice the size."""
     start_from: Path | None = None
     """A scout's weights, which take the place of the first stage and set the network's shape."""

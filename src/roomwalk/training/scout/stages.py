@@ -27,7 +27,7 @@ from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
 
-_EPISODES_A_SCORER_STEP = 49
+_EPISODES_A_SCORER_STEP = 56
 
 
 def train_in_stages(
