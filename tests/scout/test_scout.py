@@ -116,6 +116,20 @@ def test_batched_rollouts_and_the_runner_walk_the_same_paths(scout, r2r, tmp_pat
     assert any(len(step.route) > 1 for each in records for step in each.steps)
 
 
+def test_a_places_scores_do_not_depend_on_the_others_in_its_batch(scout, flat):
+    building, places = DataFolder(flat).building("flat"), "abcde"
+
+    def scores(batch):
+        nodes = [Tree().grow(building.observe(each, 0), None) for each in batch]
+        with torch.no_grad():
+            search = Search(scout, ["Walk past the sofa and stop."] * len(batch))
+            search.score(list(range(len(batch))), nodes)
+        return [edge.score for node in nodes for edge in node.edges]
+
+    alone = [score for each in places for score in scores(each)]
+    assert scores(places) == pytest.approx(alone, abs=1e-4)
+
+
 def test_the_shipped_scout_keeps_its_scores_on_a_fixed_sample(scout, r2r):
     data = DataFolder(r2r)
     sr, spl = assess(scout, data, data.split("val_seen")[:300])

@@ -172,8 +172,9 @@ class Network(nn.Module):
         joined = torch.cat([edges, phrases, edges * phrases, evidence, progress, repetition], -1)
         mixed = functional.layer_norm(self.mix(joined) + memory_bias, [self.shape.width])
         hidden = functional.gelu(mixed)
-        # Each edge is set beside the best that its node offers.
-        rivals = of_node(self.rivals(padded(hidden).amax(2)))
+        # Each edge is set beside the best that its node offers. Padding counts as 0, and whether
+        # a node has any depends on its batch, so 0 is the floor for all.
+        rivals = of_node(self.rivals(padded(hidden).amax(2).clamp(min=0)))
         hidden = hidden + self.compare_out(functional.gelu(self.compare_in(hidden) + rivals))
         hidden = self._drop(hidden)
         scores = of_node(state.score)[..., None] + self.out(hidden)
