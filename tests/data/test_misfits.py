@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from roomwalk import Observation
+from roomwalk import Observation, load_agent
 from roomwalk.data.formats.matterport import find_skybox_folder, read_connectivity
 from roomwalk.errors import InputError
 from roomwalk.retrieval.exemplars import ExemplarMemory
@@ -40,6 +40,9 @@ def test_poses_in_another_unit_or_order_are_named(tmp_path, caplog):
     [
         ([{"fov": 1.05}], True),
         ([{"heading": each} for each in (0, 1.57, 3.14)], True),
+        ([{"heading": -1.5708}], True),
+        ([{"heading": each} for each in (0, 2.5)], False),
+        ([{"heading": each} for each in (1.57, 90)], False),
         ([{"heading": each} for each in (0, 90, 180)], False),
     ],
 )
@@ -52,3 +55,23 @@ def test_a_repeated_exemplar_counts_once(tmp_path):
     one = {"instruction": "Go", "scan": "s", "path": [], "steps": [{"thought": "", "action": "a"}]}
     write_json(tmp_path / "e.json", {"embedder": "e", "exemplars": [one, one]})
     assert len(ExemplarMemory.read(tmp_path / "e.json").exemplars) == 1
+
+
+def test_an_exemplars_keys_are_read_in_any_case(tmp_path):
+    step = {"thought": "", "Action": "a", "OBSERVATION": "A hall."}
+    one = {"Instruction": "Go", "scan": "s", "path": [], "steps": [step]}
+    write_json(tmp_path / "e.json", {"embedder": "e", "exemplars": [one]})
+    (exemplar,) = ExemplarMemory.read(tmp_path / "e.json").exemplars
+    assert exemplar.summary() == "Action: a\nObservation: A hall."
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "is_named"),
+    [(1, 1.0, True), ("hall", "Hall ", True), ("hall", "hall", False), ("1", "10", False)],
+)
+def test_a_place_spelled_in_two_ways_is_named(first, later, is_named):
+    agent = load_agent("random").start("Go on.")
+    for here, there in ((first, "porch"), ("porch", later)):
+        seen = {"viewpoint": here, "candidates": [{"id": there, "heading": 90}]}
+        warnings = agent.decide(Observation.from_dict(seen)).notes.warnings
+    assert ["count as two places" in each for each in warnings] == [True] * is_named

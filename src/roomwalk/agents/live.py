@@ -1,12 +1,17 @@
 """An agent as a robot steps it."""
 
+import logging
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
 from roomwalk.agents.base import Agent, Briefing, Decision, LegalMoves
+from roomwalk.data.formats.fields import folded
 from roomwalk.perception.live import describe
 from roomwalk.world.observation import Observation, checked_observation
+
+log = logging.getLogger(__name__)
 
 _TRIES_AT_A_WAY = 3
 
@@ -23,6 +28,7 @@ class LiveAgent(Agent):
         self._route: tuple[str, ...] = ()
         self._failures: Counter[tuple[str, str]] = Counter()
         self._steps_left = briefing.max_steps
+        self._spellings: dict[str, list[str]] = {}
 
     def decide(self, observation: Observation) -> Decision:
         if not self._steps_left:
@@ -38,7 +44,20 @@ class LiveAgent(Agent):
         self.observation, self._failures = observation, failures
         self._route = (here, *decision.route)
         self._steps_left -= 1
+        decision.notes.warnings = [*self._respellings(observation), *decision.notes.warnings]
         return decision
+
+    def _respellings(self, observation: Observation) -> list[str]:
+        """Only a warning, since routes must name places as the caller does."""
+        warnings = []
+        for name in (observation.viewpoint, *(way.id for way in observation.candidates)):
+            known = self._spellings.setdefault(re.sub(r"^(\d+)\.0$", r"\1", folded(name)), [name])
+            if name not in known:
+                known.append(name)
+                warning = f"{known[0]!r} and {name!r} count as two places. Spell each one way."
+                log.warning(warning)
+                warnings.append(warning)
+        return warnings
 
     def _failures_on_reaching(self, here: str) -> Counter[tuple[str, str]]:
         """For each way, the tries in a row that failed, counting the last route's."""

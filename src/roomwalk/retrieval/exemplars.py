@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
 
+from roomwalk.data.formats.fields import key_of
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import load_embedder
@@ -16,7 +17,19 @@ FORMAT_VERSION = 1
 _SUMMARY_CHARACTERS = 1600  # About 500 tokens.
 
 
-class TraceStep(BaseModel):
+class _AnyKeyCase(BaseModel):
+    """People edit these files, and `Observation` for `observation` must not be dropped."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_spelling(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        names = {key_of(name): name for name in cls.model_fields if name not in given}
+        return {names.get(key_of(key), key): each for key, each in given.items()}
+
+
+class TraceStep(_AnyKeyCase):
     thought: str
     action: str
     observation: str = ""
@@ -42,7 +55,7 @@ class TraceStep(BaseModel):
         return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
 
 
-class Exemplar(BaseModel):
+class Exemplar(_AnyKeyCase):
     instruction: str
     scan: str
     path: list[str]

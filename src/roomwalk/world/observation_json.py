@@ -208,13 +208,16 @@ class ObservationJson(Json):
         return [warning] * self._may_be_radians()
 
     def _may_be_radians(self) -> bool:
-        """No camera is so narrow, and no robot's views or ways lie so close together."""
+        """No camera is so narrow, no robot's ways lie so close together, and none is at 1.57°."""
         views, ways = (
             {each.heading for each in listed} for listed in (self.views, self.candidates)
         )
+        sizes = [abs(each) for each in (self.heading, *views, *ways)]
         is_crowded = len(views) > 2 or len(ways) > 2
-        are_small = all(abs(each) <= math.tau for each in (self.heading, *views, *ways))
-        return (is_crowded and are_small) or any(view.fov <= math.tau for view in self.views)
+        has_pi = any(size > 1 and abs(math.remainder(size, math.pi / 2)) < 0.005 for size in sizes)
+        are_small = max(sizes) <= math.tau
+        is_narrow = any(view.fov <= math.tau for view in self.views)
+        return (are_small and (is_crowded or has_pi)) or is_narrow
 
     def _sector_of(self, relative: float) -> int:
         # Rounded, or a way on the very edge of a sector would cross it by a float's error.
