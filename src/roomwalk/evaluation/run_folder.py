@@ -70,10 +70,8 @@ class Run:
 
 
 def count_ended(run: Run) -> int:
-    """Its episodes that ended without an error. Only an unfinished run's are read for that."""
-    if (run.folder / METRICS).exists() and run.metrics.is_complete:
-        return run.config.episodes
-    return sum(each.end != "error" for each in run.episodes())
+    """Its episodes that ended without an error. metrics.json misses lines deleted since."""
+    return sum(each.end != "error" for _, each in stored_lines(run.folder / EPISODES, Outcome))
 
 
 def stored_lines(path: Path, shape: type[Line]) -> Iterator[tuple[bytes, Line]]:
