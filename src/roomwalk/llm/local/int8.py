@@ -48,13 +48,15 @@ class _Int8Linear(nn.Module):
         weights, scales = self._scaled(layer.weight.detach().float(), largest)
         self._packed = torch.ops.onednn.qlinear_prepack(weights.round_().to(torch.int8), None)
         self._scales, self._zeros = scales[:, 0], torch.zeros(len(scales), dtype=torch.int64)
+        # What the inputs' offset adds. oneDNN would sum the weights again for every token.
+        self._less_offset = -_ZERO * weights.sum(1) * self._scales
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows, scales = self._scaled(inputs.flatten(0, -2), 127)
         rounded = rows.add_(_ZERO + 0.5).to(torch.uint8)
         weights, as_floats = (self._packed, self._scales, self._zeros), (1.0, 0, torch.float32)
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, _ZERO, *weights, None, *as_floats, "none", [], ""
+            rounded, 1.0, 0, *weights, self._less_offset, *as_floats, "none", [], ""
         ).mul_(scales)
         if self.bias is not None:
             outputs += self.bias
