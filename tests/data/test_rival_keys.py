@@ -34,3 +34,41 @@ def test_a_config_with_two_meanings_is_refused(text, cause, tmp_path):
     (file := tmp_path / "run.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_config(file)
+
+
+@pytest.mark.parametrize("titles", [",,", ",Unnamed: 3,Unnamed: 4", ",Column1,Column2"])
+@pytest.mark.parametrize(("cells", "is_named"), [("a,b,c", True), ("a b c,,", False)])
+def test_cells_under_no_title_are_named(titles, cells, is_named, tmp_path, caplog):
+    (file := tmp_path / "walks.csv").write_text(f",instr_id,trajectory{titles}\n0,1_0,{cells}\n")
+    read_predictions(file)
+    warning = (
+        "line 2: 'b' is under no title, and all such cells are ignored. If it belongs to 'traj"
+    )
+    assert [warning in each for each in caplog.messages] == [True] * is_named
+
+
+@pytest.mark.parametrize(
+    ("above", "is_named"), [('2,s,a b,"Go, now"', True), ("My routes,,,", False), ("A, B", False)]
+)
+def test_a_record_above_the_header_is_named(above, is_named, tmp_path, caplog):
+    (file := tmp_path / "own.csv").write_text(f"{above}\npath_id,scan,path,instruction\n1,s,a b,Go")
+    assert [each.instr_id for each in read_episodes(file)] == ["1_0"]
+    assert ("line 1: looks like a record" in caplog.text) == is_named
+
+
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        ('"instruction": "Go back"', "repeats 'instruction'"),
+        ('"instructions": ["Go back"]', "ignored: 'instruction'"),
+        ('"instruction_b": "Go back"', "ignored: 'instruction_b'"),
+        ('"goal_viewpoints 2": "c"', "ignored: 'goal_viewpoints 2'"),
+        ('"instructions": ["Go on"]', None),
+        ('"instruction_language": "en"', None),
+    ],
+)
+def test_a_second_instruction_or_goal_is_named(more, named, tmp_path, caplog):
+    record = '"path_id": 1, "scan": "s", "path": ["a", "b"], "heading": 0, "instruction": "Go on"'
+    (file := tmp_path / "own.json").write_text(f"[{{{record}, {more}}}]")
+    assert len(read_episodes(file)) == 1
+    assert [named in each for each in caplog.messages] == [True] * bool(named)

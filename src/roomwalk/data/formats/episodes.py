@@ -30,7 +30,7 @@ from roomwalk.data.formats.fields import (
     tidy,
 )
 from roomwalk.data.formats.files import checked, quoted
-from roomwalk.data.formats.records import Record, read_records
+from roomwalk.data.formats.records import Record, Row, read_records
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.numbers import Number
@@ -176,7 +176,7 @@ def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Ep
             raise InputError(f"{error} Ignored: {quoted(ignored)}." if ignored else error) from None
         heading, route = record.degrees(where, benchmark), tuple(record.path)
         goals = tuple(record.goal_viewpoints) if record.goal_viewpoints else None
-        omissions.note(row.place, record, ignored)
+        omissions.note(row, record, ignored)
         cell = given.get("instructions")
         if not record.instructions and _BETWEEN_INSTRUCTIONS.search(str(cell)):
             several.append(row.place)
@@ -206,7 +206,7 @@ def _with_plain_heading(given: Record) -> Record:
 
 
 class _Omissions:
-    """Records with no heading or no goal, and the ignored keys that may have been meant for it."""
+    """Records with no heading or no goal, and ignored keys that may have been meant to count."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -215,8 +215,18 @@ class _Omissions:
         self._two_headings: list[str] = []
         self._maybe_heading: dict[str, None] = {}
         self._maybe_goal: dict[str, None] = {}
+        self._maybe_more: dict[str, None] = {}
 
-    def note(self, place: str, record: _Record, ignored: list[str]) -> None:
+    def note(self, row: Row, record: _Record, ignored: list[str]) -> None:
+        place = row.place
+        for title in ignored:
+            key = key_of(title)
+            is_sentence = isinstance(text := row.values[key], str) and " " in text.strip()
+            if key.startswith("goalviewpoint") or (key.startswith("instruction") and is_sentence):
+                self._maybe_more[title] = None
+        if record.instructions and record.instruction not in (None, *record.instructions):
+            is_own = record.instr_id or record.instruction_id
+            self._maybe_more["instructions" if is_own else "instruction"] = None
         if record.model_fields_set & {"heading", "heading_degrees"}:
             self._has_headings = True
         else:
@@ -246,6 +256,11 @@ class _Omissions:
                 f"{self._path}: with no heading, episodes face north. These keys are ignored: "
                 f"{quoted(self._maybe_heading, 30)}. If one is the heading, name it "
                 "heading_degrees, or heading if it is in radians."
+            )
+        if self._maybe_more:
+            log.warning(
+                f"{self._path}: these keys are ignored: {quoted(self._maybe_more)}. Give each "
+                "instruction a record of its own, and put all of its goals in goal_viewpoints."
             )
         if self._maybe_goal:
             log.warning(

@@ -157,7 +157,7 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
-_DECODER = json.JSONDecoder(strict=False)  # Allows a tab or a line break typed inside a string.
+_OnRepeat = Callable[[object, str], None]
 # Files that were joined keep their byte-order marks.
 _GAP = re.compile(r"[\s\ufeff]*")
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
@@ -166,20 +166,8 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _DEEPER = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 
 
-def parse_json(
-    path: Path, text: str, on_repeat: Callable[[object, str], None] | None = None
-) -> object:
-    """`on_repeat` is told of each object and key with two values. It is too slow for big files."""
-
-    def as_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        entries = dict(pairs)
-        for key, value in pairs:
-            if on_repeat and value is not entries[key] and value != entries[key]:
-                on_repeat(entries, key)
-        return entries
-
-    hook = as_object if on_repeat else None
-    values = json_values(path, text, json.JSONDecoder(strict=False, object_pairs_hook=hook))
+def parse_json(path: Path, text: str, on_repeat: _OnRepeat | None = None) -> object:
+    values = json_values(path, text, on_repeat)
     _, first = next(values)
     for line, _ in values:
         raise InputError(f"{path}, line {line}: goes on after its JSON has ended. Remove the rest.")
@@ -187,9 +175,22 @@ def parse_json(
 
 
 def json_values(
-    path: Path, text: str, decoder: json.JSONDecoder = _DECODER
+    path: Path, text: str, on_repeat: _OnRepeat | None = None
 ) -> Iterator[tuple[int, object]]:
-    """Each of the values that follow one another, with the line where it starts. At least one."""
+    """Each of the values that follow one another, with the line where it starts. At least one.
+
+    `on_repeat` is told of each object and key with two values, which slows the reading.
+    """
+
+    def as_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        entries = dict(pairs)
+        for key, value in pairs if len(entries) < len(pairs) else ():
+            if on_repeat and value is not entries[key] and value != entries[key]:
+                on_repeat(entries, key)
+        return entries
+
+    # Not strict, to allow a tab or a line break typed inside a string.
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=as_object if on_repeat else None)
     refuse_stand_in(path, text)
     line, counted, start = 1, 0, _skip_gap(text, 0)
     while start < len(text):

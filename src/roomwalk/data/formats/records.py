@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
@@ -9,13 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from roomwalk.data.formats.fields import is_blank, key_of
-from roomwalk.data.formats.files import json_values, read_text, refuse_stand_in
+from roomwalk.data.formats.files import json_values, quoted, read_text, refuse_stand_in
 from roomwalk.errors import InputError
+
+log = logging.getLogger(__name__)
 
 Record = dict[str, object]
 
 _OPENS_AS_JSON = re.compile(r'\s*(\[\s*([\[\]{"]|\Z)|\{)')
 _NUMBERED = re.compile(r"(instruction|path|trajectory)s?\[?(\d{1,5})\]?")
+_UNTITLED = re.compile(r"|unnamed:\d+|(column)?\d+")  # As pandas, Excel and R fill them in.
 _SEPARATORS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 50
 _MOST_HEADER_CHARACTERS = 50_000
@@ -59,7 +63,8 @@ def read_records(path: Path, needed: Collection[Collection[str]], expected: str)
 def _json_records(
     path: Path, text: str, needed: Collection[Collection[str]]
 ) -> Iterator[tuple[str, object]]:
-    values, count = json_values(path, text), 0
+    repeats: dict[str, None] = {}
+    values, count = json_values(path, text, lambda _, key: repeats.setdefault(key)), 0
     first = next(values)
     for line, value in chain([(first[0], _unwrapped(first[1], needed))], values):
         if isinstance(value, list):
@@ -67,6 +72,8 @@ def _json_records(
             count += len(value)
         else:
             yield f"line {line}", value
+    if repeats:
+        log.warning(f"{path}: a record repeats {quoted(repeats)}. Only the last is read: keep one.")
 
 
 def _unwrapped(value: object, needed: Collection[Collection[str]]) -> object:
@@ -131,6 +138,10 @@ def _table_rows(
         if key and key in seen:
             raise InputError(f"{path}, line {line}: has two columns {title!r}. Rename one.")
         seen.add(key)
+    _warn_of_rows_above(path, text, above, separator, len(titles))
+    titled = [index for index, key in enumerate(keys) if not _UNTITLED.fullmatch(key)]
+    # Those before the first title are row numbers.
+    untitled = [index for index in range(titled[0], len(keys)) if index not in titled]
     for line, cells in rows:
         if all(map(is_blank, cells)) or cells == titles:
             continue
@@ -144,10 +155,29 @@ def _table_rows(
                 f"{path}, line {line}: has {len(cells)} of {len(keys)} cells, so it is cut short "
                 "or is no record. Complete it, or delete it."
             )
+        if spilt := [each for each in untitled if each < len(cells) and not is_blank(cells[each])]:
+            before = titles[max(index for index in titled if index < spilt[0])]
+            log.warning(
+                f"{path}, line {line}: {quoted([cells[spilt[0]]])} is under no title, and all "
+                f"such cells are ignored. If it belongs to {before!r}, move it into that cell."
+            )
+            untitled = []
         yield (
             line,
             {title: cell for title, key, cell in zip(titles, keys, cells, strict=False) if key},
         )
+
+
+def _warn_of_rows_above(path: Path, text: str, above: int, separator: str, columns: int) -> None:
+    """Sorting a sheet with its header moves records above it, where only a title is expected."""
+    for line, content in enumerate(islice(io.StringIO(text), above), 1):
+        cells = next(csv.reader([content[:_MOST_HEADER_CHARACTERS]], delimiter=separator), [])
+        if len(cells) >= columns and sum(not is_blank(each) for each in cells) >= min(3, columns):
+            log.warning(
+                f"{path}, line {line}: looks like a record, but all above the header (line "
+                f"{above + 1}) is skipped. If it is one, move the header to the top."
+            )
+            return
 
 
 def _rows(path: Path, text: str, above: int, separator: str) -> Iterator[tuple[int, list[str]]]:
