@@ -204,3 +204,23 @@ def test_the_thought_is_read_apart(reply):
 )
 def test_text_that_names_no_option_moves_nowhere(pieces):
     assert parse_choice("".join(pieces), {HALL: HALL}) is None
+
+
+@pytest.mark.parametrize(
+    ("action", "meant"),
+    [
+        ("kitchen door", "kitchen_door"),
+        ("Kitchen-Door", "kitchen_door"),
+        (r"kitchen\_door", "kitchen_door"),
+        ("I will walk to the kitchen door now", "kitchen_door"),
+        ("go into the kitchen because it is ahead", "kitchen"),
+        ("enter kitchen", "kitchen"),
+        ("kitchen counter", None),
+        (r"go to kitchen\_sink", None),
+        ("Leave the kitchen", None),
+        ("wait next to the kitchen", None),
+    ],
+)
+def test_a_name_that_is_also_a_word_counts_only_as_where_to_go(action, meant):
+    options = {each: each for each in ("kitchen", "kitchen_door", "hall", "finished")}
+    assert parse_choice(f"Action: {action}", options) == meant

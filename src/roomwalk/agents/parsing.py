@@ -27,7 +27,17 @@ _LEAD = re.compile(
 )
 _HEDGES = re.compile(
     r"\b(not|no|never|avoid|cannot|or|if|unless|maybe|might|could|from|past|instead|but|except)\b"
+    r"|\b(?:next|close) to\b"
     r"|n['\u2019]t\b|\?",
+    re.IGNORECASE,
+)
+_BETWEEN_WORDS = r"(?:\\?[\s_-])+"
+_NAME = "\0"
+# A name such as `kitchen` is also a word: "leave the kitchen" and "kitchen counter" choose nothing.
+_GOES_TO_NAME = re.compile(
+    r"(?:^|:|\b(?:(?:in|on)?to|towards?|choose|select|pick|take|enter|go|move|is|be|with|for"
+    rf"|option|viewpoint|id)\b)\W*(?:the\W+)?{_NAME}"
+    r"(?! +(?!(?:and|as|because|since|so|which|where|to|for|is|now|next|first|here|there)\b)\w)",
     re.IGNORECASE,
 )
 # "Wait" and "no" are everyday words in a route, so they count only as a clause by themselves.
@@ -172,6 +182,9 @@ def _exactly(text: str, options: Mapping[str, str]) -> str | None:
     bare = _LEAD.sub("", re.sub(r"\$?\\boxed|\$$", "", text).strip(_DECORATION))
     bare = bare.strip(_DECORATION).casefold()
     matches = {each for name, each in options.items() if name.strip(_DECORATION).casefold() == bare}
+    matches = matches or {
+        each for name, each in options.items() if re.fullmatch(_spelt(name), bare)
+    }
     if not matches and bare in _WORDS_FOR_FINISHED:
         return options.get(FINISHED)
     return matches.pop() if len(matches) == 1 else None
@@ -182,17 +195,23 @@ def _only_named(sentence: str, options: Mapping[str, str]) -> str | None:
     named, rest = _named_in(sentence, options)
     if len(named) != 1 or _HEDGES.search(rest) or _LONG_ID.search(rest):
         return None
-    return named.pop()
+    return named.pop() if _NAME not in rest or _GOES_TO_NAME.search(rest) else None
+
+
+def _spelt(name: str) -> str:
+    """A pattern by which `hall_east` is also "Hall east", or Markdown's "hall\\_east"."""
+    return f"(?i:{_BETWEEN_WORDS.join(map(re.escape, re.split(_BETWEEN_WORDS, name)))})"
 
 
 def _named_in(text: str, options: Mapping[str, str]) -> tuple[set[str], str]:
-    """The options that a text names, and the text without them."""
+    """The options that a text names, and the text with a gap or `_NAME` in their place."""
     named = set()
     for name in sorted(options, key=len, reverse=True):  # "hall east" before "hall"
         # These are also plain words ("a", "once finished"), so they need marking as a name.
         is_word = len(name) < 3 or name == FINISHED
         lead = r"(?:option |choose |[\"'`*])" if is_word else r"(?<![\w-])"
-        text, count = re.subn(rf"(?i){lead}{re.escape(name)}(?![\w-])", " ", text)
+        gap = " " if is_word or _LONG_ID.fullmatch(name) else _NAME
+        text, count = re.subn(rf"(?i){lead}{_spelt(name)}(?![\w-]|\\_)", gap, text)
         if count:
             named.add(options[name])
     return named, text
