@@ -131,3 +131,9 @@ def test_nothing_of_r2r_is_lost(r2r):
 def test_a_refusal_names_the_field(fields, message):
     with pytest.raises(InputError, match=f"^{re.escape(message)}"):
         seen(**fields)
+
+
+def test_view_captions_alone_describe_their_view():
+    views = [{"view_captions": ["a rug", "a piano", "a piano"]}]
+    seen = Observation.from_dict({"viewpoint": "a", "candidates": [], "views": views})
+    assert seen.sectors[0].caption == "a rug; a piano"

@@ -112,7 +112,7 @@ class ViewJson(Json):
     """A JPEG or PNG file."""
     objects: list[ObjectJson] = Field(default_factory=list, max_length=MOST_OBJECTS)
     view_captions: list[_Text] = Field(default_factory=list, max_length=3)
-    """The captions looking down, level and up that `caption` sums up."""
+    """The captions looking down, level and up that `caption` sums up. With none, they are it."""
 
 
 class CandidateJson(Json):
@@ -241,9 +241,12 @@ def _sector(own: Sequence[ViewJson], views: Sequence[ViewJson], centre: float) -
     def offset(view: ViewJson) -> float:
         return abs(wrap(view.heading - centre))
 
-    captions = [view.caption for view in own if view.caption]
+    def caption(view: ViewJson) -> str:
+        return view.caption or "; ".join(dict.fromkeys(filter(None, view.view_captions)))
+
+    captions = [*filter(None, map(caption, own))]
     reaching = [] if captions else [view for view in views if offset(view) <= view.fov / 2]
-    captions += [view.caption for view in sorted(reaching, key=offset) if view.caption][:1]
+    captions += [*filter(None, map(caption, sorted(reaching, key=offset)))][:1]
     objects = [
         SeenObject(_one_line(each.name), each.distance, each.centre_distance, each.estimated)
         for view in own
