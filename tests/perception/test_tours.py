@@ -220,3 +220,12 @@ def test_a_damaged_tour_is_read_or_refused(name, clean, tmp_path):
             assert "\n" not in str(error)
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize(("yaw", "is_noted"), [(170, True), (-90, True), (340, False)])
+def test_a_yaw_that_the_positions_deny_is_noted(yaw, is_noted, tmp_path):
+    (file := tmp_path / "tour.yaml").write_text(
+        f"viewpoints:\n  a: {{photo: a.jpg, position: [0, 0], heading: 0, links: {{b: {yaw}}}}}\n"
+        "  b: {photo: b.jpg, position: [0, 4], heading: 0}"
+    )
+    assert any("At 'a', a link's yaw" in each for each in read_tour(file).notes) == is_noted

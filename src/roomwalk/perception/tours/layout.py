@@ -12,11 +12,12 @@ from scipy.spatial import KDTree
 
 from roomwalk.errors import InputError, suggest
 from roomwalk.perception.tours.tour import LONGEST_NAME, LinkHotspot, Tour, Viewpoint
-from roomwalk.world.geometry import Position, bearing
+from roomwalk.world.geometry import Position, bearing, wrap
 from roomwalk.world.graph import Link
 
 MOST_WARNINGS = 20
 _NEIGHBOURS_TRIED = 12
+_MOST_DEGREES_APART = 60  # A link may point at a door, beside the straight line.
 
 
 def without_dead_links(tour: Tour) -> Tour:
@@ -190,7 +191,21 @@ def _by_positions(tour: Tour, positions: dict[str, Position]) -> Tour:
                 f"{tour.file}, {name}: nothing says which way the photo faces. Give it a heading "
                 "(degrees clockwise from +y), or give one of its links a yaw."
             )
+    if askew := [name for name in viewpoints if _has_yaw_against_positions(name, viewpoints)]:
+        notes += (
+            f"At {_some(askew)}, a link's yaw is over {_MOST_DEGREES_APART}° from where the "
+            "positions put it. The positions count: check them, the heading and the yaws.",
+        )
     return replace(tour, viewpoints=viewpoints, notes=notes)
+
+
+def _has_yaw_against_positions(name: str, viewpoints: Mapping[str, Viewpoint]) -> bool:
+    viewpoint, ways = viewpoints[name], links_from(name, viewpoints)
+    return any(
+        abs(wrap(viewpoint.heading_of(link.yaw) - ways[end].heading)) > _MOST_DEGREES_APART
+        for end, link in viewpoint.links.items()
+        if link.yaw is not None
+    )
 
 
 def _check_positions(tour: Tour, positions: Mapping[str, Position]) -> None:
