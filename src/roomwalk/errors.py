@@ -15,7 +15,8 @@ class InputError(RoomwalkError):
 def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     """The second half of a message about an unknown name."""
     names = sorted(known)
-    if nearest := difflib.get_close_matches(name, names, n=1):
+    longer = [each for each in names if each.startswith(f"{name}_")]
+    if nearest := longer or difflib.get_close_matches(name, names, n=1):
         return f"Did you mean {nearest[0]!r}?"
     if not names:
         return "There are none to choose from."

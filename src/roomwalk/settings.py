@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from types import UnionType
 from typing import Any, Self, Union, get_args, get_origin
 
@@ -16,6 +17,14 @@ class NotInIdentity:
 
     It is for an address, or for the path of a file whose contents are fingerprinted.
     """
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Marks a field, in `Annotated`, that does nothing while another setting is off."""
+
+    other: str
+    off: tuple[object, ...] = (0, None, "none")
 
 
 class Settings(BaseModel):
@@ -58,6 +67,18 @@ class Settings(BaseModel):
                 raise InputError(f"{reason}.") from None
             key = str(problem["loc"][0])
             raise InputError(f"{kind} {key}={values.get(key)!r}: {reason}.") from None
+
+
+def without_effect(settings: Settings) -> dict[str, str]:
+    """Those that were changed but do nothing, each with the reason."""
+    return {
+        name: f"{mark.other} is {str(other).lower()}"
+        for name, field in type(settings).model_fields.items()
+        for mark in field.metadata
+        if isinstance(mark, Needs)
+        and getattr(settings, name) != field.default
+        and (other := getattr(settings, mark.other)) in mark.off
+    }
 
 
 def _number(key: str, text: str, annotation: object) -> object:

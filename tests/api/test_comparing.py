@@ -176,3 +176,13 @@ def test_a_run_is_scored_and_compared_by_its_own_goals(flat, tmp_path):
     assert [roomwalk.score(each.folder).sr for each in (here, there)] == [100, 0]
     with pytest.raises(roomwalk.InputError, match="has one goal in here and another in there"):
         roomwalk.compare(here, there)
+
+
+@pytest.mark.parametrize(("goal", "is_named"), [("Hall_Middle", False), ("toilet", True)])
+def test_episodes_with_another_goal_than_the_runs_are_named(goal, is_named, tmp_path, caplog):
+    row = "path_id,scan,path,goal_viewpoints,instruction\n1,sample_house,hall_entrance,{},Go"
+    (file := tmp_path / "own.csv").write_text(row.format("hall_middle"))
+    run = roomwalk.run(data="sample", agent="stay", episodes=file, out=tmp_path / "run")
+    file.write_text(row.format(goal))
+    roomwalk.compare(run, episodes=file)
+    assert ("Episode 1_0 has another start or goal" in caplog.text) == is_named

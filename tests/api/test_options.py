@@ -125,3 +125,40 @@ def test_a_decimal_comma_in_a_list_is_refused_where_it_is_unclear(tmp_path):
     file.write_text("base: {agent: random}\ngrid: {moves: [0,2,1]}")
     table = roomwalk.sweep(file, limit=1, out=tmp_path / "sweep")
     assert [row.scores.steps for row in table.rows] == [0, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("agent", "settings", "reason"),
+    [
+        ("navgpt", {"exemplar_file": "none.json"}, "exemplars is 0"),
+        ("navgpt", {"top_directions": 1}, "pruner is none"),
+        ("navgpt", {"pruner": "frontal", "pruner_weights": "none"}, "pruner is frontal"),
+        ("navgpt", {"pruner": "frontal", "top_directions": 1}, None),
+        ("tina", {"questioning": False, "questions": 5}, "questioning is false"),
+        ("planner", {"top_p": 0.5}, "sampling_temperature is 0.0"),
+        ("planner", {"top_p": 0.5, "thinking": True}, None),
+        ("planner", {"dtype": "int8"}, "vllm/m is served"),
+    ],
+)
+def test_a_setting_that_another_turns_off_is_named(agent, settings, reason, caplog):
+    roomwalk.load_agent(agent, model="vllm/m", settings=settings)
+    warning = f"Setting {[*settings][-1]} has no effect, since {reason}."
+    assert caplog.messages == [warning] * bool(reason)
+
+
+def test_a_flag_or_setting_given_twice_is_named(cli):
+    twice = ("--limit", 1, "--limit=2", "--set", "moves=1", "--set", "Moves=2")
+    ids = ("--id", "101_0", "--id", "102_0")
+    result = cli("run", "--data", "sample", "--agent", "random", *twice, *ids)
+    assert [each for each in result.err.splitlines() if each.startswith("Warning")] == [
+        "Warning: --limit takes one value, so only the last counts.",
+        "Warning: --set Moves is given again, so only the last counts.",
+    ]
+
+
+def test_a_folder_of_repeats_is_told_from_one_run(cli):
+    run = ("run", "--data", "sample", "--agent", "stay", "--limit", 1)
+    cli(*run, "--repeats", 2, "--out", "rep")
+    for command in (("score", "rep"), (*run, "--failed-in", "rep")):
+        assert "rep: holds several runs. Give one, such as rep/seed-0." in cli(*command).err
+    assert "Did you mean '101_0'" in cli(*run, "--id", 101).err

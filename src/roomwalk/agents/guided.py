@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,6 +14,7 @@ from roomwalk.agents.route_matching import RouteMatcher
 from roomwalk.agents.scout import Scout, ScoutSettings, act_name, by_name
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.model import ScoutModel
+from roomwalk.settings import Needs
 from roomwalk.world.observation import Observation
 
 _CHANCE_OF_STAYING = 0.01
@@ -24,9 +26,9 @@ class GuidedSettings(ScoutSettings, LookSettings):
     ask_below: float = Field(default=0.3, ge=0, le=1)
     """Ask when the scout's best option is less likely than this: 0 never, 1 always.
     With a known map, where one call serves the episode, it asks below twice this."""
-    shortlist: int = Field(default=5, ge=2)
+    shortlist: Annotated[int, Needs("ask_below")] = Field(default=5, ge=2)
     """How many of the scout's best options the model is shown, besides stopping."""
-    llm_weight: float = Field(default=1.0, ge=0, le=50)
+    llm_weight: Annotated[float, Needs("ask_below")] = Field(default=1.0, ge=0, le=50)
     """The model's pick has its odds multiplied by e to this. `roomwalk train guided` fits it."""
 
 

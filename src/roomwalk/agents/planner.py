@@ -1,5 +1,7 @@
 """`planner`: a zero-shot LLM agent with compact prompts, a map and a tracked plan."""
 
+import logging
+
 from pydantic import Field
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
@@ -7,6 +9,8 @@ from roomwalk.agents.parsing import FINISHED
 from roomwalk.agents.planner_prompt import LookSettings, PlannerPrompt
 from roomwalk.agents.route_matching import RouteMatcher
 from roomwalk.world.observation import Observation
+
+log = logging.getLogger(__name__)
 
 _METRES_PER_LANDMARK = 3.0
 _STEP_BY_STEP, _NO_SUCH_PLACE = "step by step", "no such place"
@@ -32,6 +36,10 @@ class Planner(Agent):
     @classmethod
     def prepare(cls, settings: PlannerSettings, supplies: Supplies) -> Prepared:
         settings.require_pictures(supplies)
+        if "routes" in settings.model_fields_set and not (
+            supplies.map_is_known or supplies.is_live
+        ):
+            log.warning("Setting routes has no effect without --map known.")
         return Prepared(lambda briefing: cls(briefing, settings), uses_pictures=settings.look)
 
     def __init__(self, briefing: Briefing, settings: PlannerSettings) -> None:

@@ -22,7 +22,7 @@ from roomwalk.llm.chat import Message
 from roomwalk.llm.server.providers import public_url
 from roomwalk.perception.answering import DEFAULT_ANSWERER, Answerer, load_answerer
 from roomwalk.perception.looking import candidate_view, is_in_view
-from roomwalk.settings import NotInIdentity
+from roomwalk.settings import Needs, NotInIdentity
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 
 _THOUGHT_TOKENS = 120
@@ -36,9 +36,9 @@ UNANSWERED = "unknown"
 class TinaSettings(PruningSettings, PromptSettings):
     questioning: bool = True
     """Ask about each candidate before choosing. Off is the paper's "w/o QAI"."""
-    questions: int = Field(default=2, ge=1, le=10)
+    questions: Annotated[int, Needs("questioning")] = Field(default=2, ge=1, le=10)
     """The most questions in one step."""
-    question_way_back: bool = True
+    question_way_back: Annotated[bool, Needs("questioning")] = True
     """Ask about the place just left too, as the paper does. Off saves a look at each step."""
     think_with_ways: bool = False
     """Show where it can walk before it thinks. The paper shows that only afterwards."""
@@ -46,9 +46,9 @@ class TinaSettings(PruningSettings, PromptSettings):
     """Show distances in the prompt. Off is the paper's "w/o dis"."""
     depth: Literal["mask", "box_centre"] = "mask"
     """Where an object's distance is read. `box_centre` is the paper's "w/o seg"."""
-    vqa_model: str = DEFAULT_ANSWERER
+    vqa_model: Annotated[str, Needs("questioning")] = DEFAULT_ANSWERER
     """Answers from the pictures: hf/NAME, or a vision model on a server."""
-    vqa_base_url: Annotated[str | None, NotInIdentity] = None
+    vqa_base_url: Annotated[str | None, NotInIdentity, Needs("questioning")] = None
     """That server's address."""
 
     @field_serializer("vqa_base_url")

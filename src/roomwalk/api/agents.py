@@ -12,6 +12,7 @@ from roomwalk.api.selection import Selection
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import ChatModel
+from roomwalk.settings import without_effect
 from roomwalk.weights import count_learned
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,18 @@ def agent_spec(options: RunOptions) -> AgentSpec:
             f"--budget needs the prices of {spec.model_name}, in dollars for a million tokens. "
             "Add --set price_in=N --set price_out=N."
         )
+    _warn_of_unused_settings(spec)
     return spec
+
+
+def _warn_of_unused_settings(spec: AgentSpec) -> None:
+    reasons = without_effect(spec.settings) | without_effect(spec.model_settings)
+    if isinstance(spec.model, str):
+        others = ("device", "dtype") if spec.server else ("timeout", "retries")
+        for name in spec.model_settings.model_fields_set.intersection(others):
+            reasons[name] = f"{spec.model} is {'served' if spec.server else 'on no server'}"
+    for name, reason in sorted(reasons.items()):
+        log.warning(f"Setting {name} has no effect, since {reason}.")
 
 
 def load_navigator(

@@ -8,6 +8,7 @@ from roomwalk.api.report import Predictions, open_source, repeats_in
 from roomwalk.api.selection import select
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.episodes import read_episodes
+from roomwalk.data.formats.fields import folded
 from roomwalk.errors import InputError
 from roomwalk.evaluation.results import EpisodeResult
 from roomwalk.evaluation.run_folder import METRICS, Run, count_ended
@@ -15,6 +16,7 @@ from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.report.comparison import Comparison, RunResults
 from roomwalk.report.naming import marks_with_progress
+from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +40,16 @@ def compare(
     sources = [_open(each, data, split, episodes) for each in runs]
     stored = [each[0] for each in sources if not isinstance(each, Predictions)]
     # Predictions are read against these flags, which narrows the common episodes already.
-    only = _episode_ids(stored[0], data, split, episodes) if len(stored) == len(runs) else None
-    return Comparison.of(list(map(results_of, sources, names or _names_of(sources))), only)
+    only = _named_episodes(stored[0], data, split, episodes) if len(stored) == len(runs) else None
+    results = list(map(results_of, sources, names or _names_of(sources)))
+    for key, (result, *_) in results[0].scored.items():
+        if only and key in only and _ends(only[key]) != _ends(result.episode):
+            log.warning(
+                f"Episode {key} has another start or goal in {episodes or split} than in the run. "
+                "The run's own count here; `roomwalk score` scores it against others."
+            )
+            break
+    return Comparison.of(results, only)
 
 
 def results_of(source: Sequence[Run] | Predictions, name: str) -> RunResults:
@@ -94,18 +104,22 @@ def _require_repeats(runs: Sequence[Run]) -> None:
             )
 
 
-def _episode_ids(
+def _named_episodes(
     first: Run, data: str | Path | None, split: str | None, episodes: str | Path | None
-) -> set[str] | None:
+) -> dict[str, Episode] | None:
     if split:
         chosen = select(data or first.config.data, split, episodes, needs_text=False)
-        return {each.instr_id for each in chosen.episodes}
+        return {each.instr_id: each for each in chosen.episodes}
     if data:
         root = DataFolder(data).root
         log.warning(f"{root} is not read: only --split and files of predictions need --data.")
     if episodes:
-        return {each.instr_id for each in read_episodes(Path(episodes).expanduser())}
+        return {each.instr_id: each for each in read_episodes(Path(episodes).expanduser())}
     return None
+
+
+def _ends(episode: Episode) -> tuple[str, set[str]]:
+    return folded(episode.start), set(map(folded, episode.goal_viewpoints or episode.path[-1:]))
 
 
 def _names_of(sources: Sequence[Sequence[Run] | Predictions]) -> list[str]:

@@ -32,6 +32,8 @@ def score(
     """Score a file in a leaderboard's or NavGPT's format, on the episodes that it has."""
     file = Path(predictions).expanduser()
     if file.is_dir():
+        for seed in sorted(file.glob(f"seed-*/{SUBMISSION}")):
+            raise InputError(f"{file}: holds several runs. Give one, such as {seed.parent}.")
         file /= SUBMISSION
     return Walks.read(file, data, split, episodes).scores()
 

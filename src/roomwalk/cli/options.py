@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from roomwalk.agents.registry import AGENTS
+from roomwalk.cli.output import say
 from roomwalk.errors import InputError
 
 Data = Annotated[
@@ -109,5 +110,7 @@ def settings_in(assignments: Sequence[str] | None) -> dict[str, object]:
         key, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"--set {text} has no value. Write it as --set {text}=VALUE.")
+        if setting_key(key) in settings:
+            say(f"Warning: --set {key} is given again, so only the last counts.", err=True)
         settings[setting_key(key)] = None if value in ("", "null") else value.strip()
     return settings

@@ -37,6 +37,8 @@ class Run:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         if not (self.folder / CONFIG).is_file():
+            for seed in sorted(self.folder.glob(f"seed-*/{CONFIG}")):
+                raise InputError(f"{folder}: holds several runs. Give one, such as {seed.parent}.")
             raise InputError(f"{folder}: has no {CONFIG}. Give the --out folder of a run.")
         self.config = self._read(CONFIG, RunConfig)
 

@@ -1,11 +1,11 @@
 """A model's settings, prices among them."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from roomwalk.llm.chat import Usage
-from roomwalk.settings import Settings
+from roomwalk.settings import Needs, Settings
 
 
 class Prices(Settings):
@@ -13,7 +13,7 @@ class Prices(Settings):
     """US dollars for a million prompt tokens. Unknown unless you set it; hf/ models cost 0."""
     price_out: float | None = Field(default=None, ge=0)
     """For a million tokens written, reasoning included."""
-    price_prefix: float | None = Field(default=None, ge=0)
+    price_prefix: Annotated[float | None, Needs("price_in", (None,))] = Field(default=None, ge=0)
     """For a million prompt tokens that the server had cached. By default `price_in`."""
 
     @model_validator(mode="after")
@@ -54,7 +54,7 @@ class ModelSettings(Prices):
     """Let a reasoning model think before it answers."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     """By default 0, or 0.6 with thinking, where greedy decoding makes Qwen3 loop."""
-    top_p: float = Field(default=0.95, gt=0, le=1)
+    top_p: Annotated[float, Needs("sampling_temperature")] = Field(default=0.95, gt=0, le=1)
     """Nucleus sampling, when the temperature is above 0."""
     max_tokens: int = Field(default=300, ge=1)
     """The longest answer."""
