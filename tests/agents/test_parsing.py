@@ -224,3 +224,9 @@ def test_text_that_names_no_option_moves_nowhere(pieces):
 def test_a_name_that_is_also_a_word_counts_only_as_where_to_go(action, meant):
     options = {each: each for each in ("kitchen", "kitchen_door", "hall", "finished")}
     assert parse_choice(f"Action: {action}", options) == meant
+
+
+@pytest.mark.parametrize("word", ["Previous", "My last", "Prior"])
+def test_an_earlier_action_that_is_quoted_is_no_choice(word):
+    assert parse_choice(f"{word} Action: A\nI am not sure.", LABELS) is None
+    assert parse_choice(f"Action: B\n{word} Action: A", LABELS) == "hall east"

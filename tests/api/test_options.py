@@ -135,7 +135,7 @@ def test_a_decimal_comma_in_a_list_is_refused_where_it_is_unclear(tmp_path):
         ("navgpt", {"pruner": "frontal", "pruner_weights": "none"}, "pruner is frontal"),
         ("navgpt", {"pruner": "frontal", "top_directions": 1}, None),
         ("tina", {"questioning": False, "questions": 5}, "questioning is false"),
-        ("planner", {"top_p": 0.5}, "sampling_temperature is 0.0"),
+        ("planner", {"top_p": 0.5}, "temperature is 0"),
         ("planner", {"top_p": 0.5, "thinking": True}, None),
         ("planner", {"dtype": "int8"}, "vllm/m is served"),
     ],
@@ -162,3 +162,13 @@ def test_a_folder_of_repeats_is_told_from_one_run(cli):
     for command in (("score", "rep"), (*run, "--failed-in", "rep")):
         assert "rep: holds several runs. Give one, such as rep/seed-0." in cli(*command).err
     assert "Did you mean '101_0'" in cli(*run, "--id", 101).err
+
+
+def test_a_class_that_may_have_changed_in_memory_is_told_what_is_kept(tmp_path, caplog):
+    class Still(roomwalk.Agent):
+        def decide(self, observation):
+            return roomwalk.Decision.finish()
+
+    for is_again in (False, True):
+        roomwalk.run(data="sample", agent=Still, limit=2, out=tmp_path / "run")
+        assert ("its 2 stored episodes are kept" in caplog.text) == is_again

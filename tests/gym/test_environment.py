@@ -87,3 +87,8 @@ def test_nothing_observed_depends_on_the_goal(flat, tmp_path):
 def test_an_unknown_episode_is_refused():
     with pytest.raises(InputError, match="no episode '101_9'"):
         make(data="sample").reset(options={"instr_id": "101_9"})
+
+
+def test_an_option_that_names_no_episode_is_named(caplog):
+    gymnasium.make("roomwalk/R2R-v0", data="sample").reset(options={"id": "101_0"})
+    assert "ignores the options ['id']" in caplog.text

@@ -165,7 +165,11 @@ class LegalMoves:
     def checked(self, decision: object, observation: Observation) -> Decision:
         here = observation.viewpoint
         self._seen_links.setdefault(here, set()).update(way.id for way in observation.candidates)
-        if not isinstance(decision, Decision) or not (decision.route or decision.stop):
+        if (
+            not isinstance(decision, Decision)
+            or isinstance(decision.route, str)
+            or not (decision.route or decision.stop)
+        ):
             raise IllegalMove(
                 f"The agent returned {decision!r}. Return Decision.move(id) or Decision.finish()."
             )

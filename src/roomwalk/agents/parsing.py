@@ -71,7 +71,8 @@ _PREFERS = re.compile(
 def _label_pattern(fields: tuple[str, ...]) -> re.Pattern[str]:
     asked = "".join(f"{'[ _]'.join(map(re.escape, _key(each).split()))}|" for each in fields)
     return re.compile(
-        r"(?:^|(?<=[.!?]\s)|(?=(?-i:Action)))[ \t>#*_`-]*(?:\d+[.)][ *]*)?"
+        r"(?:^|(?<=[.!?]\s)|(?<!previous )(?<!last )(?<!prior )(?<!earlier )(?=(?-i:Action)))"
+        r"[ \t>#*_`-]*(?:\d+[.)][ *]*)?"
         rf"({asked}thought|observation|progress|plan|arrived|action[ _]input|final answer"
         r"|(?:final |next )?action|answer)[*_` ]*[:\uff1a](?:\*\*|__)?",
         re.IGNORECASE | re.MULTILINE,

@@ -49,9 +49,12 @@ def agent_spec(options: RunOptions) -> AgentSpec:
 
 def _warn_of_unused_settings(spec: AgentSpec) -> None:
     reasons = without_effect(spec.settings) | without_effect(spec.model_settings)
+    given = spec.model_settings.model_fields_set
+    if "top_p" in given and not spec.model_settings.sampling_temperature:
+        reasons["top_p"] = "temperature is 0"
     if isinstance(spec.model, str):
         others = ("device", "dtype") if spec.server else ("timeout", "retries")
-        for name in spec.model_settings.model_fields_set.intersection(others):
+        for name in given.intersection(others):
             reasons[name] = f"{spec.model} is {'served' if spec.server else 'on no server'}"
     for name, reason in sorted(reasons.items()):
         log.warning(f"Setting {name} has no effect, since {reason}.")

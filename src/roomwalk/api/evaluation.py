@@ -64,6 +64,11 @@ class Evaluation:
             spending.count_at_least(writer.outcomes.values())
             if done := len(writer.outcomes):
                 log.info(f"Going on in {folder}: {done} of {config.episodes} are done.")
+                if isinstance(options.agent, type):
+                    log.warning(
+                        f"{folder}: its {done} stored episodes are kept. If your agent has changed "
+                        "by anything but its code or `settings`, give another `out`."
+                    )
             (folder / REPORT).unlink(missing_ok=True)  # Stale if this try stops early.
             remaining = writer.remaining(self.chosen.episodes)
             if options.engine == "ray":

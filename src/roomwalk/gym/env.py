@@ -1,5 +1,6 @@
 """Stored buildings for a caller that owns the loop, in Gymnasium's terms."""
 
+import logging
 import string
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +19,8 @@ from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
+
+log = logging.getLogger(__name__)
 
 STOP = 0
 
@@ -70,6 +73,8 @@ class RoomwalkEnv(gymnasium.Env[_Values, np.int64]):
         """Start a random episode, or the one that `options={"instr_id": ...}` names."""
         super().reset(seed=seed)
         ids = self.instr_ids
+        if unknown := [key for key in options or () if key != "instr_id"]:
+            log.warning(f"reset() ignores the options {unknown}. An episode is named by instr_id.")
         instr_id = str((options or {}).get("instr_id") or ids[self.np_random.integers(len(ids))])
         if instr_id not in self._episodes:
             raise InputError(f"There is no episode {instr_id!r}. {suggest(instr_id, ids, 3)}")

@@ -54,7 +54,7 @@ class ModelSettings(Prices):
     """Let a reasoning model think before it answers."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     """By default 0, or 0.6 with thinking, where greedy decoding makes Qwen3 loop."""
-    top_p: Annotated[float, Needs("sampling_temperature")] = Field(default=0.95, gt=0, le=1)
+    top_p: float = Field(default=0.95, gt=0, le=1)
     """Nucleus sampling, when the temperature is above 0."""
     max_tokens: int = Field(default=300, ge=1)
     """The longest answer."""

@@ -23,6 +23,7 @@ from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.data.formats.fields import (
     Id,
     Name,
+    folded,
     key_of,
     list_literal,
     listed_viewpoints,
@@ -44,6 +45,7 @@ _HEADING = re.compile(
     r"(?:start|starting|initial)?heading(?:in)?(?:(deg|degrees?|°)|rad|radians?)?"
 )
 _LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
+_LIKE_A_START = re.compile(r"(start(ing)?|from|origin)(viewpoint|point|place|node|room|vp|id|at)*")
 _OPENS_A_LIST = re.compile(r"""\s*([\[{]\s*(['"]|np\.)|\(['"].*['"],|<\w*Array>|array\()""")
 _BETWEEN_INSTRUCTIONS = re.compile(r"\||\S\s*\n\s*\S")
 _ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
@@ -220,9 +222,7 @@ class _Omissions:
     def note(self, row: Row, record: _Record, ignored: list[str]) -> None:
         place = row.place
         for title in ignored:
-            key = key_of(title)
-            is_sentence = isinstance(text := row.values[key], str) and " " in text.strip()
-            if key.startswith("goalviewpoint") or (key.startswith("instruction") and is_sentence):
+            if _may_add_to(record, key_of(title), row.values[key_of(title)]):
                 self._maybe_more[title] = None
         if record.instructions and record.instruction not in (None, *record.instructions):
             is_own = record.instr_id or record.instruction_id
@@ -257,16 +257,31 @@ class _Omissions:
                 f"{quoted(self._maybe_heading, 30)}. If one is the heading, name it "
                 "heading_degrees, or heading if it is in radians."
             )
-        if self._maybe_more:
+        if more := [each for each in self._maybe_more if each not in self._maybe_goal]:
             log.warning(
-                f"{self._path}: these keys are ignored: {quoted(self._maybe_more)}. Give each "
-                "instruction a record of its own, and put all of its goals in goal_viewpoints."
+                f"{self._path}: these keys are ignored: {quoted(more)}. Give each instruction a "
+                "record, begin its path at the start, and put its goals in goal_viewpoints."
             )
         if self._maybe_goal:
             log.warning(
                 f"{self._path}: with no goal, episodes are not scored. These keys are ignored: "
                 f"{quoted(self._maybe_goal)}. If one is the goal, name it goal_viewpoints."
             )
+
+
+def _may_add_to(record: _Record, key: str, value: object) -> bool:
+    """Whether an ignored key looks like an instruction, start or goal that the record lacks."""
+    if key.startswith("instruction"):
+        return isinstance(value, str) and " " in value.strip()
+    if _LIKE_A_START.fullmatch(key):
+        held = record.path[:1]
+    elif _LIKE_A_GOAL.search(key):
+        held = record.goal_viewpoints or record.path[-1:]
+    else:
+        return False
+    names = listed_viewpoints(value)
+    given = {folded(str(each)) for each in (names if isinstance(names, list) else [names])}
+    return not given <= set(map(folded, held))
 
 
 def _refuse_walks(where: str, given: Record) -> None:
