@@ -17,6 +17,7 @@ from roomwalk.api.selection import DEFAULT_SPLIT
 from roomwalk.data.formats.fields import folded
 from roomwalk.data.formats.files import checked, read_yaml
 from roomwalk.errors import InputError, suggest
+from roomwalk.numbers import Number
 from roomwalk.storage import require_version
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ _UNNAMED = {"split", "episodes", "base_url", "vqa_base_url"}
 
 _Figures = dict[
     Annotated[Literal["tl", "ne", "sr", "osr", "spl"], BeforeValidator(setting_key)],
-    Annotated[float, Field(allow_inf_nan=False)],
+    Annotated[Number, Field(allow_inf_nan=False)],
 ]
 
 
