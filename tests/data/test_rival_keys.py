@@ -63,6 +63,8 @@ def test_a_record_above_the_header_is_named(above, is_named, tmp_path, caplog):
         ('"instructions": ["Go back"]', "ignored: 'instruction'"),
         ('"instruction_b": "Go back"', "ignored: 'instruction_b'"),
         ('"goal_viewpoints 2": "c"', "ignored: 'goal_viewpoints 2'"),
+        ('"path 2": "c"', "ignored: 'path 2'"),
+        ('"paraphrase": "Go ahead"', "ignored: 'paraphrase'"),
         ('"target": ["c"]', "ignored: 'target'"),
         ('"Start Viewpoint": "c"', "ignored: 'Start Viewpoint'"),
         ('"goal": "B", "start": "a", "start_time": 3', None),
@@ -75,3 +77,24 @@ def test_a_second_instruction_or_goal_is_named(more, named, tmp_path, caplog):
     (file := tmp_path / "own.json").write_text(f"[{{{record}, {more}}}]")
     assert len(read_episodes(file)) == 1
     assert [named in each for each in caplog.messages] == [True] * bool(named)
+
+
+@pytest.mark.parametrize(
+    ("title", "cause"),
+    [
+        ("trajectory 2", "'trajectory 2' is ignored"),
+        ("Step 2", "'Step 2' is ignored"),
+        ("then", "no walk leaves its start"),
+    ],
+)
+def test_a_walk_that_goes_on_in_another_column_is_named(title, cause, tmp_path, caplog):
+    (file := tmp_path / "walks.csv").write_text(f"instr_id,trajectory,{title}\n1_0,a,b\n2_0,c,d\n")
+    read_predictions(file)
+    assert cause in caplog.text
+
+
+def test_a_heading_beside_the_list_of_episodes_is_named(tmp_path, caplog):
+    record = '{"path_id": 1, "scan": "s", "path": ["a", "b"], "instruction": "Go"}'
+    (file := tmp_path / "own.json").write_text(f'{{"heading": 1, "episodes": [{record}]}}')
+    read_episodes(file)
+    assert "'heading' is ignored. Put it in each record" in caplog.text

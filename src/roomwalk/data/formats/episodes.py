@@ -31,7 +31,7 @@ from roomwalk.data.formats.fields import (
     tidy,
 )
 from roomwalk.data.formats.files import checked, quoted
-from roomwalk.data.formats.records import Record, Row, read_records
+from roomwalk.data.formats.records import LIKE_A_STEP, Record, Row, read_records
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.numbers import Number
@@ -46,6 +46,7 @@ _HEADING = re.compile(
 )
 _LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
 _LIKE_A_START = re.compile(r"(start(ing)?|from|origin)(viewpoint|point|place|node|room|vp|id|at)*")
+_LIKE_AN_INSTRUCTION = re.compile(r"instruction|paraphrase|alternative|command|sentence|text")
 _OPENS_A_LIST = re.compile(r"""\s*([\[{]\s*(['"]|np\.)|\(['"].*['"],|<\w*Array>|array\()""")
 _BETWEEN_INSTRUCTIONS = re.compile(r"\||\S\s*\n\s*\S")
 _ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
@@ -260,7 +261,7 @@ class _Omissions:
         if more := [each for each in self._maybe_more if each not in self._maybe_goal]:
             log.warning(
                 f"{self._path}: these keys are ignored: {quoted(more)}. Give each instruction a "
-                "record, begin its path at the start, and put its goals in goal_viewpoints."
+                "record, with all of its route in path and its goals in goal_viewpoints."
             )
         if self._maybe_goal:
             log.warning(
@@ -270,11 +271,13 @@ class _Omissions:
 
 
 def _may_add_to(record: _Record, key: str, value: object) -> bool:
-    """Whether an ignored key looks like an instruction, start or goal that the record lacks."""
-    if key.startswith("instruction"):
+    """Whether an ignored key looks like an instruction or a place that the record lacks."""
+    if _LIKE_AN_INSTRUCTION.match(key):
         return isinstance(value, str) and " " in value.strip()
     if _LIKE_A_START.fullmatch(key):
         held = record.path[:1]
+    elif LIKE_A_STEP.fullmatch(key):
+        held = record.path
     elif _LIKE_A_GOAL.search(key):
         held = record.goal_viewpoints or record.path[-1:]
     else:

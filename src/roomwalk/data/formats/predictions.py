@@ -11,7 +11,7 @@ from pathlib import Path
 
 from roomwalk.data.formats.fields import key_of, listed_viewpoints, to_id, to_name
 from roomwalk.data.formats.files import quoted
-from roomwalk.data.formats.records import Record, read_records
+from roomwalk.data.formats.records import LIKE_A_STEP, Record, read_records
 from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.numbers import to_number
@@ -31,6 +31,7 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
     paths: dict[str, tuple[str, ...]] = {}
     repeats, may_be_episodes = [], False
     rivals: dict[str, None] = {}
+    steps: dict[str, None] = {}
     for place, record, titles in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
         field = "instr_id"
         try:
@@ -44,6 +45,11 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
                 raise InputError(f"{path}, {place}: episode {instr_id} is listed twice. Keep one.")
             repeats.append(f"{place}: repeats episode {instr_id}")
         paths[instr_id] = walk
+        steps |= {
+            title: None
+            for title in titles
+            if LIKE_A_STEP.fullmatch(key := key_of(title)) and key in record
+        }
         may_be_episodes |= "instruction" in record and not record.keys() & {
             "trajectory",
             "reference",
@@ -55,6 +61,10 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
                 if _MAY_BE_THE_WALK.fullmatch(key := key_of(title))
                 and isinstance(record.get(key), str | list)
             }
+    if steps:
+        log.warning(f"{path}: {quoted(steps)} is ignored. Put each whole walk in trajectory.")
+    elif len(paths) > 1 and all(len(walk) == 1 for walk in paths.values()):
+        log.warning(f"{path}: no walk leaves its start. Check that trajectory holds all of each.")
     if rivals:
         log.warning(
             f"{path}: its `path` is scored, and these keys are ignored: {quoted(rivals)}. "

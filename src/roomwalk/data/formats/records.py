@@ -19,6 +19,7 @@ Record = dict[str, object]
 
 _OPENS_AS_JSON = re.compile(r'\s*(\[\s*([\[\]{"]|\Z)|\{)')
 _NUMBERED = re.compile(r"(instruction|path|trajectory)s?\[?(\d{1,5})\]?")
+LIKE_A_STEP = re.compile(r"(path|trajectory|step|move|viewpoint|waypoint|node|vp|place)s?\[?\d+\]?")
 _UNTITLED = re.compile(r"|unnamed:\d+|(column)?\d+")  # As pandas, Excel and R fill them in.
 _SEPARATORS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 50
@@ -66,7 +67,7 @@ def _json_records(
     repeats: dict[str, None] = {}
     values, count = json_values(path, text, lambda _, key: repeats.setdefault(key)), 0
     first = next(values)
-    for line, value in chain([(first[0], _unwrapped(first[1], needed))], values):
+    for line, value in chain([(first[0], _unwrapped(path, first[1], needed))], values):
         if isinstance(value, list):
             yield from ((f"record {number}", each) for number, each in enumerate(value, count + 1))
             count += len(value)
@@ -76,11 +77,14 @@ def _json_records(
         log.warning(f"{path}: a record repeats {quoted(repeats)}. Only the last is read: keep one.")
 
 
-def _unwrapped(value: object, needed: Collection[Collection[str]]) -> object:
+def _unwrapped(path: Path, value: object, needed: Collection[Collection[str]]) -> object:
     """The list in {"episodes": [...]}."""
     if isinstance(value, dict) and set(map(key_of, value)).isdisjoint(chain(*needed)):
         lists = [each for each in value.values() if isinstance(each, list)]
         if len(lists) == 1 and all(isinstance(each, dict) for each in lists[0][:1]):
+            others = (key for key, each in value.items() if each is not lists[0])
+            if shared := [key for key in others if re.search("heading|goal", key_of(key))]:
+                log.warning(f"{path}: {quoted(shared)} is ignored. Put it in each record.")
             return lists[0]
     return value
 
@@ -88,25 +92,28 @@ def _unwrapped(value: object, needed: Collection[Collection[str]]) -> object:
 def _by_key(where: str, given: Record) -> Record:
     """Numbered columns, such as `instruction 1` and `instruction 2`, become one list."""
     record: Record = {}
-    numbered: dict[str, dict[int, object]] = {}
+    numbered: dict[str, dict[int, tuple[str, object]]] = {}
     for title, value in given.items():
         key = key_of(title)
         if key in record:
             raise InputError(f"{where}: has {title!r} twice, spelled in two ways. Keep one.")
         if match := _NUMBERED.fullmatch(key):
             name = "instructions" if match[1] == "instruction" else match[1]
-            numbered.setdefault(name, {})[int(match[2])] = value
+            numbered.setdefault(name, {})[int(match[2])] = key, value
         elif not is_blank(value):
             record[key] = value
     for name, by_number in numbered.items():
-        values = [None if is_blank(value) else value for _, value in sorted(by_number.items())]
+        if name in record:  # Then they may add to it or rival it, and the reader names them.
+            record |= {key: value for key, value in by_number.values() if not is_blank(value)}
+            continue
+        values = [None if is_blank(each) else each for _, (_, each) in sorted(by_number.items())]
         while values and values[-1] is None:
             values.pop()
         if name != "instructions":
             values = [each for each in values if each is not None]
-        elif values and "instruction" in record and name not in record:
+        elif values and "instruction" in record:
             values.insert(0, record.pop("instruction"))  # `instruction`, then `instruction 2`.
-        record.setdefault(name, values)
+        record[name] = values
     return record
 
 
