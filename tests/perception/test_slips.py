@@ -18,6 +18,7 @@ PANNELLUM = """/* Before */ const config = {default: {firstScene: "hall"}, scene
   den: {panorama: "b.png", hotSpots: [{sceneId: "hall", yaw: -90}]},
   hall: {panorama: "a.png", northOffset: 10, hotSpots: [{type: "scene", sceneId: "den", yaw: 90}]},
 }}; /* After */"""
+OLD_PANNELLUM = PANNELLUM.replace("config", "old").replace("90", "45")
 KRPANO = """<krpano startscene="hall">
 <scene name="den"><image><sphere url="b.png"/></image><hotspot ath="-90" linkedscene="hall"/>
 </scene>
@@ -38,6 +39,7 @@ MARZIPANO = """var APP_DATA = {scenes: [
 ]};"""
 JSON = """{"scenes": {"den": {"panorama": "b.png"},
   "hall": {"panorama": "a.png", "hotSpots": [{"sceneId": "den", "yaw": 90}]}}}"""
+NESTED = '<action name="door">go(); door();</action><action name="go">loadscene(den);</action>'
 AT_START = '><action name="go" autorun="onstart">{}</action>'
 
 
@@ -73,6 +75,7 @@ def short(value):
         (KRPANO, ' startscene="hall">', AT_START.format("loadscene(hall, null);")),
         (KRPANO, ' startscene="hall">', AT_START.format("copy(startscene, scene[1].name);")),
         (KRPANO, 'linkedscene="den"', 'ondown="loadscene(den);"'),
+        (KRPANO, 'linkedscene="den"', 'onclick="door()"', 'l">\n<scene', f'l">{NESTED}<scene'),
         (PSV, 'startNodeId: "hall"', 'startNodeID: "Hall"'),
     ],
     ids=short,
@@ -121,6 +124,16 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((MARZIPANO, "yaw: 1.5", "yaw: 90"), "'hall' has the angle 90, which looks like degrees"),
         ((PSV, 'yaw: "100deg"', 'position: {yaw: "100"}'), "'hall' has the angle 100"),
         ((PSV, '"a.png"', '"a.png", sphereCorrection: {pan: -45}'), "'hall' has the angle -45"),
+        (
+            (PANNELLUM, "/* After */", "all.forEach(s => s.northOffset = 5)"),
+            "northOffset.* left out",
+        ),
+        ((PANNELLUM, "/* After */", "for (s of all) s.hotSpots.push({})"), "push.* left out"),
+        ((PANNELLUM, "/* Before */", OLD_PANNELLUM), "has its tour twice"),
+        (
+            (YAML, "a.png", "a.png, position: [0, 0, 1]", "b.png", "b.png, position: [2, 0]"),
+            "den has no h",
+        ),
         ((PANNELLUM, "yaw: 90", "yaw: 5, yaw: 90"), "'yaw' is given twice"),
         ((JSON, '"hotSpots"', '"hotSpots": [], "hotSpots"'), "'hotSpots' is given twice"),
     ],

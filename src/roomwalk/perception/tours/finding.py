@@ -201,6 +201,9 @@ def _choose(found: list[Tour], source: Path) -> Tour:
         if other.file != tour.file and _yaws(other) != _yaws(tour):
             note = f"{tour.file} is read. {other.file} has other links: name it to read that one."
             tour = replace(tour, notes=(*tour.notes, note))
+        elif other.viewpoints.keys() == tour.viewpoints.keys() and _yaws(other) != _yaws(tour):
+            warning = f"{tour.file}: has its tour twice, with other links. Delete the unused one."
+            tour = replace(tour, warnings=(*tour.warnings, warning))
     if len(distinct) > 1:
         warning = f"{tour.file}: holds {len(distinct)} tours, and only the largest is read."
         return replace(tour, warnings=(*tour.warnings, warning))

@@ -295,7 +295,18 @@ class _Reader:
             } & self._scenes.keys()
             if len(names) == 1:
                 return self._name(names.pop())
-        return None
+        return self._loaded_in_the_end(script)
+
+    def _loaded_in_the_end(self, script: str) -> str | None:
+        """The one scene that is loaded by the actions that a script calls, and those they call."""
+        texts, seen = [script], set()
+        for text in texts:
+            fresh = {each.lower() for each in re.findall(r"(\w+)\(", text)} - seen
+            seen |= fresh
+            texts += filter(None, (self._texts.get(("action", each)) for each in fresh))
+        loaded = re.findall(r"""(?i)loadscene\(\s*['"]?([^,'"()]+)""", " ".join(texts))
+        names = {each.strip().lower() for each in loaded}
+        return self._name(names.pop()) if len(names) == 1 and names <= {*self._scenes} else None
 
     def _name(self, written: str) -> str:
         """A number is a scene's place in the tour."""

@@ -30,6 +30,7 @@ SCRIPT_SUFFIXES = (".js", ".mjs", ".jsx", ".ts", ".tsx")
 MOST_BYTES = 50_000_000
 
 _TOUR_WORDS = re.compile(r"(?i)panorama|cubeMap|multiRes|hotspots|nodeId")
+_SCENE_PART = re.compile(r"(?<!this)\.(hotSpots|linkHotspots|northOffset)$")
 _LIBRARY = re.compile(
     r"(?i)pannellum|marzipano|photo-sphere|three|jquery|bootstrap|^tour\.js|\.min\."
 )
@@ -92,6 +93,8 @@ class Document:
         """What an object or array lacks, by its id. It is kept, so that no other gets that id."""
         self._copies: list[tuple[Sized, int, object, Node]] = []
         """Each source of a spread or a `map`, its length then, the copy and the code."""
+        self._unplaced: list[str] = []
+        """Changes to some scene, as a loop makes them."""
         self._inlining: set[int] = set()
         self._steps = 0
         try:
@@ -106,7 +109,7 @@ class Document:
         """With a warning for each part of `tour` that was written, and is not in its value."""
         site = Site(file, self.root, self._pages.get(file))
         lost = (text for each in containers_in(tour, set()) for text in self._lost_from(each))
-        for text in dict.fromkeys(lost):
+        for text in dict.fromkeys([*lost, *self._unplaced]):
             site.warn(text)
         return site
 
@@ -245,12 +248,16 @@ class Document:
                     owner[key] = owner.get(key) if value is None else value
             elif isinstance(owner, list) and left.type == "subscript_expression":
                 self._note(owner, [_unread(node)])
+            elif _SCENE_PART.search(_text(left)):
+                self._unplaced.append(_unread(node))
         for node in self._all("call"):
             owner_node = _field(node, "function").child_by_field_name("object")
             if _callee(node) == "push" and isinstance(owner := self._value(owner_node, {}), list):
                 added = self._items(_field(node, "arguments"), {})
                 owner += filter(None, added)
                 self._note(owner, [_unread(node)] if None in added else self._lost_from(added))
+            elif _callee(node) == "push" and owner_node and _SCENE_PART.search(_text(owner_node)):
+                self._unplaced.append(_unread(node))
             elif _callee(node) in ("unshift", "splice", "assign"):
                 arguments = self._items(_field(node, "arguments"), {})
                 is_assign = _callee(node) == "assign" and arguments

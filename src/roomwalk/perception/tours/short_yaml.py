@@ -170,6 +170,10 @@ def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
             f"{name} is taken for a phone's panorama, {tags.coverage.width:.0f}° across. "
             "If that is wrong, give it cylinder_degrees."
         )
+    if len(given.position or ()) == 2 and any(
+        any((each.position or [])[2:]) for each in tour.viewpoints.values()
+    ):
+        site.warn(f"{name} has no height, though others do, so it is put at 0. Give it a z.")
     if tags.stale:
         site.warn(
             f"{name}'s photo has another shape than its GPano tags say, so it may be stretched. "
