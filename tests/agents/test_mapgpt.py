@@ -78,3 +78,14 @@ def test_a_users_replacement_beats_an_agents_own_template(tmp_path):
     assert parts.Templates(tmp_path / "users", tmp_path / "own").render("mine", n=1) == "users 1"
     with pytest.raises(roomwalk.InputError, match="template_folder"):
         parts.Templates().render("mine")
+
+
+def test_a_replacement_that_would_not_take_effect_is_named(tmp_path, caplog):
+    (tmp_path / "navgpt_step.jinja").write_text('{{ instruction }} {"action": "A"}')
+    parts.Templates(tmp_path)
+    assert not caplog.messages
+    (tmp_path / "navgpt_step.jinja").write_text("{instruction}")
+    (tmp_path / "navgpt_system.jinja.txt").write_text("Walk.")
+    parts.Templates(tmp_path)
+    assert "jinja.txt: is not read. To use it, name it navgpt_system.jinja." in caplog.text
+    assert "For a variable, write {{ instruction }}." in caplog.text

@@ -159,3 +159,17 @@ def test_template_syntax_in_an_instruction_stays_text(cli, flat):
     assert "Instruction: {{ 7 * 7 }} [bold]" in server.requests[0]["messages"][1]["content"]
     assert "{{ 7 * 7 }} [bold]" in result.out
     assert "\x1b" not in result.out
+
+
+def test_an_edited_exemplar_is_found_by_its_new_instruction(cli, play, downloaded, tmp_path):
+    downloaded(MINILM)
+    cli("exemplars", "--data", "sample", "--count", 4, "--out", "own.json")
+    content = json.loads((file := tmp_path / "own.json").read_text())
+    instruction = DataFolder("sample").split("val_unseen")[0].instruction
+    for exemplar in content["exemplars"]:
+        before, exemplar["instruction"] = exemplar["instruction"], f"{instruction} Thanks."
+        file.write_text(json.dumps(content))
+        model, settings = FakeModel(first_option), {"exemplars": 1, "exemplar_file": file}
+        play(data="sample", agent="navgpt", model=model, settings=settings, max_steps=1)
+        assert f"{instruction} Thanks." in model.requests[0].messages[1].text
+        exemplar["instruction"] = before

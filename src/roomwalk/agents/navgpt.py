@@ -49,7 +49,9 @@ class ExemplarSettings(Settings):
                 "Leave the embedder setting out, or build the file again with it."
             )
         memory.check_embedder(file)
-        return memory
+        if (held := len(memory.exemplars)) < self.exemplars:
+            log.warning(f"{file}: holds {held} exemplars, so {self.exemplars} cannot be shown.")
+        return memory.with_edits_embedded() if self.exemplar_file else memory
 
 
 class NavGPTSettings(ExemplarSettings, PruningSettings, PromptSettings):

@@ -1,5 +1,7 @@
 """Prompt templates: ours, an agent's own, and a user's replacements."""
 
+import logging
+import re
 from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +15,8 @@ from roomwalk.llm.chat import Message
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.storage import fingerprint
 from roomwalk.world.geometry import SECTOR_NAMES
+
+log = logging.getLogger(__name__)
 
 _BUILT_IN = Path(__file__).parent / "prompts"
 
@@ -43,8 +47,18 @@ class Templates:
                     raise InputError(f"{file}: replaces no prompt. {suggest(name, self._files)}")
                 self._files[name] = file
                 self._replaced.add(name)
+            for file in sorted(Path(replacements).glob("*.*")):
+                meant = f"{file.name.partition('.')[0].lower()}.jinja"
+                if meant in self._files and file.name != meant:
+                    log.warning(f"{file}: is not read. To use it, name it {meant}.")
         # Read once, so that an edit during a run cannot change its prompts halfway.
         self._sources = {name: read_text(file) for name, file in self._files.items()}
+        for name in sorted(self._replaced):
+            if found := re.search(r"(?<!\{)\{ ?([a-z_]+) ?\}(?!\})", self._sources[name]):
+                log.warning(
+                    f"{self._files[name]}: {found[0]} is sent as it stands. "
+                    f"For a variable, write {{{{ {found[1]} }}}}."
+                )
         self._environment = _Environment(
             loader=jinja2.DictLoader(self._sources),
             undefined=jinja2.StrictUndefined,

@@ -10,10 +10,11 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
 from roomwalk.data.formats.fields import key_of
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
-from roomwalk.retrieval.embedder import load_embedder
+from roomwalk.retrieval.embedder import embed_cached, load_embedder
 from roomwalk.storage import fingerprint, require_version, write_text
 
 FORMAT_VERSION = 1
+_SAME_TEXT_COSINE = 0.999
 _SUMMARY_CHARACTERS = 1600  # About 500 tokens.
 
 
@@ -125,6 +126,18 @@ class ExemplarMemory(BaseModel):
                 f"{path}: its embeddings are not the {size} numbers that {self.embedder} makes. "
                 "Build it again with `roomwalk exemplars`."
             )
+
+    def with_edits_embedded(self) -> "ExemplarMemory":
+        """An instruction that was edited must be found by its new words."""
+        texts = [each.instruction for each in self.exemplars]
+        vectors = embed_cached(load_embedder(self.embedder), texts)
+        exemplars = [
+            each
+            if vector @ each.embedding > _SAME_TEXT_COSINE * np.linalg.norm(each.embedding)
+            else each.model_copy(update={"embedding": vector.tolist()})
+            for each, vector in zip(self.exemplars, vectors, strict=True)
+        ]
+        return self.model_copy(update={"exemplars": exemplars})
 
     def nearest(self, instruction: str, count: int) -> list[Exemplar]:
         """The most similar by cosine (equation 8), best first."""
