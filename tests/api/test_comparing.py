@@ -186,3 +186,18 @@ def test_episodes_with_another_goal_than_the_runs_are_named(goal, is_named, tmp_
     file.write_text(row.format(goal))
     roomwalk.compare(run, episodes=file)
     assert ("Episode 1_0 has another start or goal" in caplog.text) == is_named
+
+
+def test_episodes_that_were_edited_between_runs_are_named(tmp_path, caplog):
+    row = "path_id,scan,path,instruction\n1,sample_house,hall_entrance hall_middle,{}"
+    runs, file = [], tmp_path / "own.csv"
+    for text in ("Go", "Stop"):
+        file.write_text(row.format(text))
+        runs.append(
+            roomwalk.run(data="sample", agent="reference", episodes=file, out=tmp_path / text)
+        )
+    roomwalk.compare(runs[1], runs[1]), roomwalk.score(runs[1].folder)
+    assert "1_0" not in caplog.text
+    roomwalk.compare(*runs), roomwalk.score(runs[0].folder)
+    assert "such as 1_0, have another instruction or heading" in caplog.text
+    assert "episode 1_0 has changed since" in caplog.text

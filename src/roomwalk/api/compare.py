@@ -1,7 +1,7 @@
 """Comparing runs, and other tools' predictions, episode by episode."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from roomwalk.api.report import Predictions, open_source, repeats_in
@@ -42,14 +42,22 @@ def compare(
     # Predictions are read against these flags, which narrows the common episodes already.
     only = _named_episodes(stored[0], data, split, episodes) if len(stored) == len(runs) else None
     results = list(map(results_of, sources, names or _names_of(sources)))
-    for key, (result, *_) in results[0].scored.items():
-        if only and key in only and _ends(only[key]) != _ends(result.episode):
+    comparison = Comparison.of(results, only)
+    first, *later = (
+        {key: seeds[0].episode for key, seeds in each.scored.items()} for each in results
+    )
+    if moved := _differing(first, only or {}, _ends):
+        log.warning(
+            f"Episode {moved[0]} has another start or goal in {episodes or split} than in the run. "
+            "The run's own count here; `roomwalk score` scores it against others."
+        )
+    for other, run in zip(later, results[1:], strict=True):
+        if changed := _differing(first, other, _as_given):
             log.warning(
-                f"Episode {key} has another start or goal in {episodes or split} than in the run. "
-                "The run's own count here; `roomwalk score` scores it against others."
+                f"{run.name}: {len(changed)} of its episodes, such as {changed[0]}, have another "
+                f"instruction or heading than in {results[0].name}. They are paired all the same."
             )
-            break
-    return Comparison.of(results, only)
+    return comparison
 
 
 def results_of(source: Sequence[Run] | Predictions, name: str) -> RunResults:
@@ -116,6 +124,16 @@ def _named_episodes(
     if episodes:
         return {each.instr_id: each for each in read_episodes(Path(episodes).expanduser())}
     return None
+
+
+def _differing(
+    first: Mapping[str, Episode], second: Mapping[str, Episode], part: Callable[[Episode], object]
+) -> list[str]:
+    return [key for key in first if key in second and part(first[key]) != part(second[key])]
+
+
+def _as_given(episode: Episode) -> tuple[str, int]:
+    return folded(episode.instruction), round(episode.heading) % 360
 
 
 def _ends(episode: Episode) -> tuple[str, set[str]]:

@@ -62,6 +62,8 @@ class Walks:
             data = own
         chosen = select(data, split, episodes, needs_text=False)
         present = _matched(chosen.episodes, paths)
+        if chosen.file and str(chosen.file) == run.get("episodes_file"):
+            _warn_if_edited(chosen, file.parent)
         if not present:
             raise InputError(
                 f"{file}: has none of the episodes of {chosen.name} in {chosen.data.location}. "
@@ -108,6 +110,20 @@ def _config_beside(file: Path) -> dict[str, Any]:
             if isinstance(config := read_json(file.with_name("config.json")), dict):
                 return config
     return {}
+
+
+def _warn_if_edited(chosen: Selection, folder: Path) -> None:
+    from roomwalk.evaluation.run_folder import Run  # Slow to import.
+
+    now = {each.instr_id: each for each in chosen.episodes}
+    with suppress(InputError):
+        for then in (record.episode() for record in Run(folder).episodes()):
+            if now.get(then.instr_id, then) != then:
+                log.warning(
+                    f"{chosen.file}: episode {then.instr_id} has changed since {folder} was run. "
+                    "These scores are against the file as it is now."
+                )
+                return
 
 
 def _matched(episodes: list[Episode], paths: Mapping[str, _Walk]) -> list[tuple[Episode, _Walk]]:
