@@ -299,7 +299,7 @@ class _Reader:
 
     def _loaded_in_the_end(self, script: str) -> str | None:
         """The one scene that is loaded by the actions that a script calls, and those they call."""
-        texts, seen = [script], set()
+        texts, seen = [script], set[str]()
         for text in texts:
             fresh = {each.lower() for each in re.findall(r"(\w+)\(", text)} - seen
             seen |= fresh
