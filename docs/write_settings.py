@@ -20,8 +20,9 @@ OPENING = """\
 <!-- Written by `python -m docs.write_settings`. -->
 
 Change a setting with `--set KEY=VALUE`, or keep flags and settings in a YAML file for `--config`.
-The command line wins over the file. Keys may be in any letter case, and a number may have a
-decimal comma; one that could be a thousand, such as `1.000`, is refused.
+The command line wins over the file. Paths count from the working folder. Keys may be in any letter
+case, and a setting's number may have a decimal comma; one that could be a thousand, such as
+`1.000`, is refused.
 
 ```yaml
 agent: retrieval

@@ -119,3 +119,17 @@ def test_a_dict_in_place_of_an_observation_is_named():
         navigator.start("Go.").decide(seen)
     with pytest.raises(roomwalk.InputError, match="known_map has a dict"):
         navigator.start("Go.", known_map=[seen])
+
+
+@pytest.mark.parametrize(
+    ("places", "headings", "warnings"),
+    [
+        ("abcdefa", [0] * 7, []),
+        ("abcdefa", [0] * 6 + [90], ["known_map repeats 'a', and only the last counts. Keep one."]),
+        ("abcde", [0] * 5, ["known_map has ways to 'f', but no observation there."]),
+    ],
+)
+def test_a_map_that_repeats_or_lacks_a_place_is_named(places, headings, warnings, building):
+    known_map = list(map(building.observe, places, headings))
+    agent = start("planner", heading_for("e"), known_map=known_map)
+    assert agent.decide(building.observe("a", 0)).notes.warnings == warnings

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roomwalk.data.folder import DataFolder
+from roomwalk.errors import InputError
 from roomwalk.llm.chat import PromptTooLong, Reply
 from roomwalk.parts import observation_text
 from roomwalk.world.building import Building, Scene
@@ -173,3 +174,24 @@ def test_an_edited_exemplar_is_found_by_its_new_instruction(cli, play, downloade
         play(data="sample", agent="navgpt", model=model, settings=settings, max_steps=1)
         assert f"{instruction} Thanks." in model.requests[0].messages[1].text
         exemplar["instruction"] = before
+
+
+def test_an_exemplar_that_was_typed_in_is_embedded_checked_and_kept_from_leaking(
+    play, downloaded, tmp_path, caplog
+):
+    downloaded(MINILM)
+
+    def play_with(path):
+        steps = [{"thought": "On.", "action": "finished", "observaton": "A hall."}]
+        typed = {"instruction": "Mine.", "scan": "Sample_House", "path": path, "steps": steps}
+        (file := tmp_path / "own.json").write_text(
+            json.dumps({"embedder": MINILM, "exemplars": [typed]})
+        )
+        model, settings = FakeModel(first_option), {"exemplars": 1, "exemplar_file": file}
+        play(data="sample", agent="navgpt", model=model, settings=settings, max_steps=1)
+        return model.prompts()[0]
+
+    assert "Mine." in play_with(["pantry"])
+    assert "these keys are ignored: 'observaton'" in caplog.text
+    with pytest.raises(InputError, match="holds the path of episode 101_0"):
+        play_with([each.upper() for each in DataFolder("sample").split("val_unseen")[0].path])

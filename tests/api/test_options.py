@@ -172,3 +172,9 @@ def test_a_class_that_may_have_changed_in_memory_is_told_what_is_kept(tmp_path, 
     for is_again in (False, True):
         roomwalk.run(data="sample", agent=Still, limit=2, out=tmp_path / "run")
         assert ("its 2 stored episodes are kept" in caplog.text) == is_again
+
+
+def test_a_named_episode_that_did_not_fail_is_said_to_be_left_out(cli):
+    cli("run", "--data", "sample", "--agent", "stay", "--id", "101_0", "--out", "first")
+    result = cli("run", "--agent", "stay", "--failed-in", "first", "--id", "101_0", "--id", "102_0")
+    assert "first: did not fail '102_0', so that is not run." in result.err

@@ -98,3 +98,14 @@ def test_a_heading_beside_the_list_of_episodes_is_named(tmp_path, caplog):
     (file := tmp_path / "own.json").write_text(f'{{"heading": 1, "episodes": [{record}]}}')
     read_episodes(file)
     assert "'heading' is ignored. Put it in each record" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [('0,"[Go on., Stop.]"', "read as one"), ("269863,Go", "over two full turns"), ("-450,Go", "")],
+)
+def test_a_cell_that_may_be_misread_is_named(cells, cause, tmp_path, caplog):
+    header = "path_id,scan,path,heading_degrees,instructions"
+    (file := tmp_path / "own.csv").write_text(f"{header}\n1,s,a b,{cells}\n")
+    assert len(read_episodes(file)) == 1
+    assert [cause in each for each in caplog.messages] == [True] * bool(cause)

@@ -3,11 +3,13 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from roomwalk.agents.base import Agent, Briefing, Decision, LegalMoves
 from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.files import quoted
 from roomwalk.perception.live import describe
 from roomwalk.world.observation import Observation, checked_observation
 
@@ -19,7 +21,9 @@ _TRIES_AT_A_WAY = 3
 class LiveAgent(Agent):
     """Any agent, given words for its pictures, and kept from a way that stays blocked."""
 
-    def __init__(self, briefing: Briefing, agent: Agent) -> None:
+    def __init__(
+        self, briefing: Briefing, agent: Agent, known_map: Sequence[Observation] = ()
+    ) -> None:
         super().__init__(briefing, getattr(agent, "settings", None))
         self.agent = agent
         self.observation: Observation | None = None
@@ -29,6 +33,7 @@ class LiveAgent(Agent):
         self._failures: Counter[tuple[str, str]] = Counter()
         self._steps_left = briefing.max_steps
         self._spellings: dict[str, list[str]] = {}
+        self._map_faults = _faults_of(known_map)
 
     def decide(self, observation: Observation) -> Decision:
         if not self._steps_left:
@@ -44,7 +49,10 @@ class LiveAgent(Agent):
         self.observation, self._failures = observation, failures
         self._route = (here, *decision.route)
         self._steps_left -= 1
-        decision.notes.warnings = [*self._respellings(observation), *decision.notes.warnings]
+        warnings, self._map_faults = [*self._map_faults, *self._respellings(observation)], []
+        for warning in warnings:
+            log.warning(warning)
+        decision.notes.warnings = [*warnings, *decision.notes.warnings]
         return decision
 
     def _respellings(self, observation: Observation) -> list[str]:
@@ -54,9 +62,9 @@ class LiveAgent(Agent):
             known = self._spellings.setdefault(re.sub(r"^(\d+)\.0$", r"\1", folded(name)), [name])
             if name not in known:
                 known.append(name)
-                warning = f"{known[0]!r} and {name!r} count as two places. Spell each one way."
-                log.warning(warning)
-                warnings.append(warning)
+                warnings.append(
+                    f"{known[0]!r} and {name!r} count as two places. Spell each one way."
+                )
         return warnings
 
     def _failures_on_reaching(self, here: str) -> Counter[tuple[str, str]]:
@@ -69,3 +77,13 @@ class LiveAgent(Agent):
         for way in ways:
             del failures[way]
         return failures
+
+
+def _faults_of(known_map: Sequence[Observation]) -> list[str]:
+    last, faults = {each.viewpoint: each for each in known_map}, []
+    if twice := {each.viewpoint: None for each in known_map if each != last[each.viewpoint]}:
+        faults.append(f"known_map repeats {quoted(twice)}, and only the last counts. Keep one.")
+    ends = (way.id for each in known_map for way in each.candidates)
+    if lacking := {each: None for each in ends if each not in last}:
+        faults.append(f"known_map has ways to {quoted(lacking)}, but no observation there.")
+    return faults

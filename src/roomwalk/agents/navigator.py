@@ -160,7 +160,7 @@ class Navigator:
             raise InputError(f"The {self.spec.name} agent makes no use of a map. Drop known_map.")
         building = Building.from_observations("live", places) if places else None
         briefing = self._briefing(checked_instruction(instruction), max_steps, str(seed), building)
-        return LiveAgent(briefing, self.prepared.start(briefing))
+        return LiveAgent(briefing, self.prepared.start(briefing), places)
 
     def start_episode(
         self, episode: Episode, max_steps: int, seed: int, known_map: Building | None = None

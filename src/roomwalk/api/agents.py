@@ -10,6 +10,7 @@ from roomwalk.agents.templates import Templates
 from roomwalk.api.options import RunOptions
 from roomwalk.api.selection import Selection
 from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.fields import folded
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import ChatModel
 from roomwalk.settings import without_effect
@@ -93,7 +94,8 @@ def load_navigator(
         is_live=chosen is None,
     )
     prepared = spec.agent.prepare(spec.settings, supplies)
-    for route in evaluated.keys() & set(prepared.exemplar_routes):
+    shown = {tuple(map(folded, route)) for route in prepared.exemplar_routes}
+    for route in (each for each in evaluated if shown and tuple(map(folded, each)) in shown):
         raise InputError(
             f"{getattr(spec.settings, 'exemplar_file', 'The exemplars')}: holds the path of "
             f"episode {evaluated[route].instr_id}, which is being evaluated. "

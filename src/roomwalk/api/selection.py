@@ -10,6 +10,7 @@ from typing import Any
 from roomwalk.api.options import RunOptions
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.fields import by_folded_name, folded
+from roomwalk.data.formats.files import quoted
 from roomwalk.errors import InputError, suggest
 from roomwalk.world.episode import Episode, spread_sample
 
@@ -97,6 +98,9 @@ def select_episodes(options: RunOptions, needs_text: bool = True) -> Selection:
     origin: dict[str, object] = {}
     if failed is not None:
         origin["failed_in"] = str(options.failed_in)
+        passed = [each.instr_id for each in chosen if each.instr_id not in failed]
+        if options.ids and 0 < len(passed) < len(chosen):
+            log.warning(f"{options.failed_in}: did not fail {quoted(passed)}, so that is not run.")
         if not (chosen := [each for each in chosen if each.instr_id in failed]):
             raise InputError(
                 f"{options.failed_in}: failed none of these episodes of {whole.name}, so there is "

@@ -1,17 +1,20 @@
 """The exemplar memory: successful routes, found by the likeness of their instructions."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, model_validator
 
 from roomwalk.data.formats.fields import key_of
-from roomwalk.data.formats.files import checked, read_json
+from roomwalk.data.formats.files import checked, quoted, read_json
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import embed_cached, load_embedder
 from roomwalk.storage import fingerprint, require_version, write_text
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _SAME_TEXT_COSINE = 0.999
@@ -20,6 +23,8 @@ _SUMMARY_CHARACTERS = 1600  # About 500 tokens.
 
 class _AnyKeyCase(BaseModel):
     """People edit these files, and `Observation` for `observation` must not be dropped."""
+
+    model_config = ConfigDict(extra="allow")  # For `read` to name.
 
     @model_validator(mode="before")
     @classmethod
@@ -101,6 +106,13 @@ class ExemplarMemory(BaseModel):
         if isinstance(content, dict) and "format_version" in content:
             require_version(path, content["format_version"], FORMAT_VERSION)
         memory = checked(path, content, TypeAdapter(cls), "a file from `roomwalk exemplars`")
+        unknown: dict[str, object] = {}
+        for part in (part for each in memory.exemplars for part in (each, *each.steps)):
+            if extra := part.model_extra:
+                unknown |= extra
+                extra.clear()
+        if unknown:
+            log.warning(f"{path}: these keys are ignored: {quoted(unknown)}. Check their spelling.")
         # Files that were joined repeat exemplars, and a prompt would show one several times.
         distinct = {each.model_dump_json(exclude={"embedding"}): each for each in memory.exemplars}
         return memory.model_copy(update={"exemplars": list(distinct.values())})
@@ -121,19 +133,20 @@ class ExemplarMemory(BaseModel):
 
     def check_embedder(self, path: Path) -> None:
         size = len(load_embedder(self.embedder).embed_query("Walk on."))
-        if any(len(each.embedding) != size for each in self.exemplars):
+        if any(len(each.embedding) not in (0, size) for each in self.exemplars):
             raise InputError(
                 f"{path}: its embeddings are not the {size} numbers that {self.embedder} makes. "
                 "Build it again with `roomwalk exemplars`."
             )
 
     def with_edits_embedded(self) -> "ExemplarMemory":
-        """An instruction that was edited must be found by its new words."""
+        """An instruction that was edited or added must be found by its own words."""
         texts = [each.instruction for each in self.exemplars]
         vectors = embed_cached(load_embedder(self.embedder), texts)
         exemplars = [
             each
-            if vector @ each.embedding > _SAME_TEXT_COSINE * np.linalg.norm(each.embedding)
+            if each.embedding
+            and vector @ each.embedding > _SAME_TEXT_COSINE * np.linalg.norm(each.embedding)
             else each.model_copy(update={"embedding": vector.tolist()})
             for each, vector in zip(self.exemplars, vectors, strict=True)
         ]

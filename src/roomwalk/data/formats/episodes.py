@@ -48,7 +48,7 @@ _LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
 _LIKE_A_START = re.compile(r"(start(ing)?|from|origin)(viewpoint|point|place|node|room|vp|id|at)*")
 _LIKE_AN_INSTRUCTION = re.compile(r"instruction|paraphrase|alternative|command|sentence|text")
 _OPENS_A_LIST = re.compile(r"""\s*([\[{]\s*(['"]|np\.)|\(['"].*['"],|<\w*Array>|array\()""")
-_BETWEEN_INSTRUCTIONS = re.compile(r"\||\S\s*\n\s*\S")
+_BETWEEN_INSTRUCTIONS = re.compile(r"\||\S\s*\n\s*\S|^\s*\[.*[,;].*\]\s*$")
 _ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
 _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
 _ROUNDING = 0.06  # Of radians to one decimal, and of degrees to none.
@@ -216,6 +216,7 @@ class _Omissions:
         self._has_headings = False
         self._headless: list[str] = []
         self._two_headings: list[str] = []
+        self._many_turns: list[str] = []
         self._maybe_heading: dict[str, None] = {}
         self._maybe_goal: dict[str, None] = {}
         self._maybe_more: dict[str, None] = {}
@@ -236,6 +237,7 @@ class _Omissions:
         if "heading" in record.model_fields_set and record.heading_degrees is not None:
             apart = math.remainder(record.heading - math.radians(record.heading_degrees), math.tau)
             self._two_headings += [place] if abs(apart) > _ROUNDING else []
+        self._many_turns += [place] * (abs(record.heading_degrees or 0) > 720)
         if len(set(record.path)) == 1 and not record.goal_viewpoints:
             self._maybe_goal |= {
                 each: None for each in ignored if _LIKE_A_GOAL.search(key_of(each))
@@ -251,6 +253,11 @@ class _Omissions:
             log.warning(
                 f"{self._path}, {self._two_headings[0]}: heading and heading_degrees disagree, and "
                 "heading_degrees is used. Keep one."
+            )
+        if self._many_turns:
+            log.warning(
+                f"{self._path}, {self._many_turns[0]}: its heading is over two full turns, as in "
+                f"{len(self._many_turns)} records. Check that no decimal point was lost."
             )
         if self._maybe_heading:
             log.warning(

@@ -18,6 +18,7 @@ from roomwalk.data.limits import MOST_NAME_CHARACTERS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u2060"))
 _NO_VALUE = {"nan", "null", "none", "n/a", "#n/a", "na", "-", "\\n"}
+_NO_VALUE |= {"#name?", "#ref!", "#value!", "#error!"}  # A formula that failed.
 _QUOTED_BEFORE_ANOTHER = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?""")
 _SEPARATOR = re.compile(r"[,;|\n\u2192]|-?>")
 _REFORMATTED = re.compile(r"\d{1,3}([,.' ]\d{3})+([.,]\d+)?|\d([.,]\d+)?E\+\d+")
