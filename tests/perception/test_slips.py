@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from PIL import Image
 
 from roomwalk.errors import InputError
 from roomwalk.perception.tours import read_tour
@@ -40,6 +41,8 @@ MARZIPANO = """var APP_DATA = {scenes: [
 JSON = """{"scenes": {"den": {"panorama": "b.png"},
   "hall": {"panorama": "a.png", "hotSpots": [{"sceneId": "den", "yaw": 90}]}}}"""
 NESTED = '<action name="door">go(); door();</action><action name="go">loadscene(den);</action>'
+MOVED = '<hotspot name="A" ATH="90"/>'
+TWIN = '<hotspot name="a" ath="5" linkedscene="loft"/><hotspot name="a" ath="90"'
 AT_START = '><action name="go" autorun="onstart">{}</action>'
 
 
@@ -76,6 +79,7 @@ def short(value):
         (KRPANO, ' startscene="hall">', AT_START.format("copy(startscene, scene[1].name);")),
         (KRPANO, 'linkedscene="den"', 'ondown="loadscene(den);"'),
         (KRPANO, 'linkedscene="den"', 'onclick="door()"', 'l">\n<scene', f'l">{NESTED}<scene'),
+        (KRPANO, 'ath="90"', 'name="a" ath="5"', '"den"/></s', f'"den"/>{MOVED}</s'),
         (PSV, 'startNodeId: "hall"', 'startNodeID: "Hall"'),
     ],
     ids=short,
@@ -100,6 +104,10 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((KRPANO, 'l">\n<scene', 'l"><scene name="Den"/><scene'), "two scenes are called 'den'"),
         ((KRPANO, "</krpano>", "<scene/></krpano>"), "a scene has no name"),
         ((KRPANO, 'linkedscene="den"', 'onclick="loadpano(gone.xml)"'), "link from 'hall'"),
+        ((KRPANO, '<hotspot ath="90"', TWIN), "two hotspots of 'hall' are called 'a'"),
+        ((KRPANO, 'ath="90"', 'ath="90" visible="false"'), "to 'den' is read, though it starts"),
+        ((PANNELLUM, "/* After */", 'v.removeHotSpot("door")'), "what removeHotSpot takes away"),
+        ((PSV, "{start", '{container: "a", sphereCorrection: {pan: 1}, start'), "viewer's own"),
         ((PSV, 'startNodeId: "hall"', 'startNodeId: "loft"'), "starts at 'loft'"),
         ((PSV, 'nodeId: "den"', 'id: "den"'), "link from 'hall' is left out"),
         ((PSV, 'yaw: "100deg"', 'x: "1,500", y: 9'), "could mean 1500 or 1.5"),
@@ -159,6 +167,24 @@ def test_what_is_left_out_is_named(tour, cause, read):
 def test_what_has_two_meanings_is_refused(tour, cause, read):
     with pytest.raises(InputError, match=cause):
         read(*tour)
+
+
+@pytest.mark.parametrize(
+    "outline",
+    [
+        'polygon: [["170deg", 0.1], ["-150deg", 0.1], ["-150deg", -0.1], ["170deg", -0.1]]',
+        'polylineRad: ["170deg", 0, "-150deg", 0]',
+        'polygon: [[{yaw: "170deg", pitch: 0}, {yaw: "-150deg", pitch: 0}], [[1, 1], [2, 1]]]',
+        "polygonPixels: [[0, 90], [20, 90]]",
+    ],
+    ids=short,
+)
+def test_a_polygons_tooltip_is_at_its_centre(outline, read, tmp_path):
+    Image.new("RGB", (360, 180)).save(tmp_path / "a.png")
+    tour = read(PSV, '"a.png"', f'"a.png", markers: [{{tooltip: "Piano", {outline}}}]')
+    (info,) = tour.viewpoints["hall"].info
+    assert (info.text, tour.warnings) == ("Piano", ())
+    assert (info.yaw % 360, info.pitch) == pytest.approx((190, 0), abs=1e-6)
 
 
 def test_a_node_with_no_altitude_is_not_at_sea_level(read):

@@ -59,6 +59,13 @@ class _Scene:
         return [etree.tostring(element, with_tail=False) for element, _ in self.elements]
 
 
+@dataclass
+class _Hotspot:
+    attributes: _Attributes
+    points: list[_Attributes]
+    file: Path
+
+
 def read_krpano(site: Site, read: set[Path]) -> Tour | None:
     """None for a skin, a plugin or other XML with no panorama. Its files are added to `read`."""
     return _Reader(site, read).tour()
@@ -191,8 +198,7 @@ class _Reader:
             return url
         return f"{os.path.relpath(file.parent, self._site.file.parent)}/{url}"
 
-    def _styled(self, element: Element) -> _Attributes:
-        own = _attributes(element)
+    def _styled(self, own: _Attributes) -> _Attributes:
         merged: _Attributes = {}
         for style in own.get("style", "").lower().split("|"):
             merged |= self._styles.get(style.strip(), {})
@@ -203,14 +209,14 @@ class _Reader:
         images = [(each, file) for each, file in scene.all("image") if _sources(each)]
         if not images and not scene.all("preview"):
             return name, None
-        image = self._styled(images[0][0]) if images else {}
+        image = self._styled(_attributes(images[0][0])) if images else {}
         if images and (
             _sources(images[0][0])[0].tag == "flat"
             or _number(image, "hfov", 360) < _NARROWEST_PANORAMA
         ):
             return name, None
         self._check_angles(name, scene.attributes | image)
-        found = (self._hotspot(name, *each, image) for each in scene.all("hotspot"))
+        found = (self._hotspot(name, each, image) for each in self._merged_hotspots(scene))
         hotspots = list(filter(None, found))
         title = _text(scene.attributes.get("title", ""))
         viewpoint = make_viewpoint(partial(self._picture, scene, images), hotspots, title)
@@ -223,6 +229,27 @@ class _Reader:
         north = _number(scene.attributes, "heading") or None
         return name, replace(viewpoint, panorama=panorama, north=north, north_from="tour")
 
+    def _merged_hotspots(self, scene: _Scene) -> list[_Hotspot]:
+        """A later element with the same name changes the earlier one."""
+        merged, by_name = [], dict[str, _Hotspot]()
+        for element, file in scene.all("hotspot"):
+            given = _attributes(element)
+            points = [_attributes(each) for each in element.iterchildren("point")]
+            name = given.get("name", "").lower()
+            if name and (earlier := by_name.get(name)):
+                ends = {"linkedscene", "onclick"} & given.keys() & earlier.attributes.keys()
+                if all(earlier.attributes[key] == given[key] for key in ends):
+                    earlier.attributes |= given
+                    earlier.points = points or earlier.points
+                    continue
+                self._site.warn(
+                    f"two hotspots of {scene.attributes['name']!r} are called {name!r}. Both are "
+                    "read, though krpano shows only the last. Rename or delete one."
+                )
+            by_name[name] = _Hotspot(given, points, file)
+            merged.append(by_name[name])
+        return merged
+
     def _check_angles(self, scene: str, given: _Attributes) -> None:
         for key in ("heading", "hfov", "vfov", "voffset", "prealign"):
             try:
@@ -232,18 +259,24 @@ class _Reader:
                 self._site.warn(f"the {key} of {scene!r} {error}, so it is left out. Mend it.")
 
     def _hotspot(
-        self, scene: str, element: Element, file: Path, image: _Attributes
+        self, scene: str, hotspot: _Hotspot, image: _Attributes
     ) -> tuple[str | None, LinkHotspot] | None:
-        given = self._styled(element)
+        given = self._styled(hotspot.attributes)
         pressed = (given.get(key, "") for key in ("ondown", "onup"))
         script = ";".join([given.get("onclick", ""), *filter(_LOADS.search, pressed)])
-        end = given.get("linkedscene") or self._clicked(script, file)
+        end = given.get("linkedscene") or self._clicked(script, hotspot.file)
         if not end and _LOADS.search(script):
             self._site.warn_of_aimless_link(scene, "linkedscene")
+        if end and "false" in (given.get(key, "").lower() for key in ("visible", "enabled")):
+            # An action may show it later.
+            self._site.warn(
+                f"the link from {scene!r} to {end[:60]!r} is read, though it starts hidden or "
+                "disabled. Delete it if there is no such way."
+            )
         texts = (given.get(key, "") for key in ("title", "tooltip", "text", "html"))
         shown = re.findall(r"(?i)showtext\(\s*([^,)]+)", given.get("onhover", ""))
         text = joined(*(self._shown(each.strip("'\" ")) for each in (*texts, *shown)))
-        points = [_attributes(each) for each in element.iterchildren("point")] or [given]
+        points = hotspot.points or [given]
         try:
             if "tx" in given and (_number(given, "depth", 1) == 0 or "ath" not in given):
                 # In a 3D tour the hotspot has a place in the room: x right, y down, z forward.
@@ -329,7 +362,7 @@ class _Reader:
         if not images:
             raise BadPhoto("it has no image. Export the tour again.")
         first, file = images[0]
-        image, source = self._styled(first), _sources(first)[0]
+        image, source = self._styled(_attributes(first)), _sources(first)[0]
         if source.tag == "cubestrip":
             path = self._site.photo(self._address(source.get("url", ""), file))
             return Viewpoint(cube_sheet(path, source.get("striporder", "LFRBUD").upper()))
@@ -350,7 +383,7 @@ class _Reader:
         for source in _sources(image):
             parent = source.getparent()
             holder = image if parent is None else parent
-            given = self._styled(image) | _attributes(holder) | _attributes(source)
+            given = self._styled(_attributes(image)) | _attributes(holder) | _attributes(source)
             sides = {str(each.tag): each.get("url", "") for each in holder}
             url = partial(self._tile_url, given, sides, file)
             tile = int(_number(given, "tilesize"))

@@ -135,7 +135,11 @@ def find_pannellum(document: Document) -> Iterator[Tour]:
             singles.append((file, value, _with_opening_scene(value, dict(added), file)))
     for file, written, config in configs or tables or singles:
         hotspots = list(document.calls("addHotSpot"))
-        yield _read(document.site(file, [written, added, hotspots]), config, hotspots)
+        site = document.site(file, [written, added, hotspots])
+        for method in ("removeHotSpot", "removeScene"):
+            if any(document.calls(method)):
+                site.warn(f"what {method} takes away is still read. Delete it from the config.")
+        yield _read(site, config, hotspots)
 
 
 def _are(values: list[object], *types: type) -> bool:

@@ -59,6 +59,7 @@ _EXPECTED = "Photo Sphere Viewer's nodes, each with an id, a panorama and links"
 _FACE_NAMES = {"L": "left", "F": "front", "R": "right", "B": "back", "U": "top", "D": "bottom"}
 _NET = ".U..LFRB.D.."
 _ANGLE_KEYS = ("yaw", "pitch", "longitude", "latitude", "pan", "tilt", "roll")
+_OUTLINE_KEY = re.compile(r"poly(gon|line)(rad|(?P<pixels>pixels|px))?")
 _WIDEST_SITE = 5000
 _METRES_PER_DEGREE = 6371e3 * math.pi / 180
 
@@ -104,6 +105,28 @@ class _Hotspot(_Placed):
     tooltip: Any = None
     content: Text = ""
     html: Text = ""
+    corners: list["_Hotspot"] = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unpack_outline(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        for key, points in given.items():
+            if (kind := _OUTLINE_KEY.fullmatch(key_of(key))) and isinstance(points, list):
+                axes = ("texture_x", "texture_y") if kind["pixels"] else ("yaw", "pitch")
+                return given | {"corners": _corners(points, axes)}
+        return given
+
+
+def _corners(points: list[Any], axes: tuple[str, str]) -> list[object]:
+    """From pairs, positions or one flat list. Of a polygon with holes, the outline comes first."""
+    first = points[0] if points else None
+    if isinstance(first, list) and first and isinstance(first[0], list | dict):
+        points = first
+    elif not isinstance(first, list | dict):
+        points = [points[at : at + 2] for at in range(0, len(points), 2)]
+    return [dict(zip(axes, p, strict=False)) if isinstance(p, list) else p for p in points]
 
 
 class _Correction(Entry):
@@ -159,12 +182,17 @@ def find_photo_sphere_viewer(document: Document) -> Iterator[Tour]:
     starts += [each[0] for each in document.calls("setCurrentNode") if each]
     named = [str(each) for each in starts if type(each) in (str, int)]
     tables = [(*each, nodes) for each in document.containers if (nodes := _as_nodes(each[1]))]
+    viewers = [each for each in objects if "container" in each[1]]
+    viewer_corrects = bool(tables) and any(each.get("sphereCorrection") for _, each in viewers)
     if not tables:
-        viewers = [each for each in objects if "container" in each[1] and each[1].get("panorama")]
+        viewers = [each for each in viewers if each[1].get("panorama")]
         tables = [(*each, [each[1] | {"id": _name_of(each[1]["panorama"])}]) for each in viewers]
     for file, written, listed in tables:
         check_size(file, len(listed))
         site = document.site(file, written)
+        if viewer_corrects:
+            # Whether a node takes it depends on the viewer's version, and on the node before.
+            site.warn("the viewer's own sphereCorrection is left out. Give it to each node.")
         by_id: dict[str, object] = {}
         for each in listed:
             name = str(each["id"])
@@ -281,6 +309,9 @@ def _hotspot(given: _Hotspot, panorama: Panorama) -> LinkHotspot | None:
     text = joined(given.name, plain_text(tooltip), given.html, given.content)
     if given.yaw is not None:
         return LinkHotspot(given.yaw, given.pitch, text=text)
+    corners = filter(None, (_hotspot(each, panorama) for each in given.corners))
+    if rays := [turned(each.yaw or 0, each.pitch)[:, 1] for each in corners]:
+        return LinkHotspot(*angles_of(np.mean(rays, axis=0)), text=text)
     photo = panorama.files[0] if len(panorama.files) == 1 else None
     size = read_tags(photo).size if photo and panorama.layout == "equirectangular" else None
     if given.texture_x is None or given.texture_y is None or not size:
