@@ -4,6 +4,7 @@ Pixel coordinates run from 0 at the left or top edge, so the first pixel's centr
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,6 +34,11 @@ def angles_of(direction: Floats) -> tuple[float, float]:
     """Heading and elevation."""
     x, y, z = direction
     return math.degrees(math.atan2(x, y)) % 360, math.degrees(math.atan2(z, math.hypot(x, y)))
+
+
+def mean_angles(angles: Iterable[tuple[float, float]]) -> tuple[float, float]:
+    """Averaged as directions, so that 350° and 10° give 0°."""
+    return angles_of(np.mean([turned(*each)[:, 1] for each in angles], axis=0))
 
 
 @dataclass(frozen=True)

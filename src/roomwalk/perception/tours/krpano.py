@@ -16,7 +16,7 @@ from roomwalk.data.formats.fields import tidy
 from roomwalk.data.formats.files import read_text
 from roomwalk.errors import InputError
 from roomwalk.numbers import to_number
-from roomwalk.perception.camera import angles_of, turned
+from roomwalk.perception.camera import angles_of, mean_angles, turned
 from roomwalk.perception.photos import BadPhoto, Tiling, cylinder_coverage, read_tags
 from roomwalk.perception.tours.pictures import Level, cube_sheet, from_levels
 from roomwalk.perception.tours.site import Site
@@ -284,10 +284,9 @@ class _Reader:
                 x, y, z = (_number(given, f"t{a}") - _number(origin, f"o{a}") for a in "xyz")
                 yaw, pitch = angles_of(np.array([x, z, -y]))
             else:
-                rays = [
-                    turned(to_number(p["ath"]), -to_number(p.get("atv") or 0))[:, 1] for p in points
-                ]
-                yaw, pitch = angles_of(np.mean(rays, axis=0))
+                yaw, pitch = mean_angles(
+                    (to_number(p["ath"]), -to_number(p.get("atv") or 0)) for p in points
+                )
         except (KeyError, ValueError):
             if end:
                 self._site.warn(

@@ -18,7 +18,7 @@ from roomwalk.data.formats.fields import folded, key_of
 from roomwalk.data.formats.files import checked
 from roomwalk.errors import InputError
 from roomwalk.numbers import Amount, Number, to_number
-from roomwalk.perception.camera import angles_of, turned
+from roomwalk.perception.camera import angles_of, mean_angles, turned
 from roomwalk.perception.photos import (
     BadPhoto,
     PackedPanorama,
@@ -245,12 +245,12 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
         viewpoint = make_viewpoint(picture, [])
         if not all(each.node_id for each in links[node.id]):
             site.warn_of_aimless_link(node.id, "nodeId")
-        hotspots = []
+        hotspots, size = [], _photo_size(viewpoint.panorama)
         for each in [*links[node.id], *site.hotspots(node.id, node.markers, shape)]:
             there = each.gps or places.get(each.node_id or "")
             if by_gps and there and (here := places.get(node.id)):
                 each = each.model_copy(update=_towards(here[: len(there)], there[: len(here)]))
-            if hotspot := _hotspot(each, viewpoint.panorama):
+            if hotspot := _hotspot(each, viewpoint.panorama, size):
                 hotspots.append((each.node_id, hotspot))
             elif each.node_id and not viewpoint.problem:
                 site.warn(
@@ -304,16 +304,21 @@ def _positions(places: dict[str, list[float]]) -> dict[str, Position]:
     return positions if is_one_site and len(set(positions.values())) == len(places) else {}
 
 
-def _hotspot(given: _Hotspot, panorama: Panorama) -> LinkHotspot | None:
+def _photo_size(panorama: Panorama) -> tuple[int, int] | None:
+    is_one_photo = len(panorama.files) == 1 and panorama.layout == "equirectangular"
+    return read_tags(photo).size if is_one_photo and (photo := panorama.files[0]) else None
+
+
+def _hotspot(
+    given: _Hotspot, panorama: Panorama, size: tuple[int, int] | None
+) -> LinkHotspot | None:
     tooltip = given.tooltip.get("content") if isinstance(given.tooltip, dict) else given.tooltip
     text = joined(given.name, plain_text(tooltip), given.html, given.content)
     if given.yaw is not None:
         return LinkHotspot(given.yaw, given.pitch, text=text)
-    corners = filter(None, (_hotspot(each, panorama) for each in given.corners))
-    if rays := [turned(each.yaw or 0, each.pitch)[:, 1] for each in corners]:
-        return LinkHotspot(*angles_of(np.mean(rays, axis=0)), text=text)
-    photo = panorama.files[0] if len(panorama.files) == 1 else None
-    size = read_tags(photo).size if photo and panorama.layout == "equirectangular" else None
+    corners = filter(None, (_hotspot(each, panorama, size) for each in given.corners))
+    if angles := [(each.yaw or 0, each.pitch) for each in corners]:
+        return LinkHotspot(*mean_angles(angles), text=text)
     if given.texture_x is None or given.texture_y is None or not size:
         return None
     coverage = panorama.coverage or Coverage()
