@@ -1,6 +1,7 @@
 """The scout's training loop, and its learning curve."""
 
 import copy
+import gc
 import logging
 import math
 import random
@@ -88,10 +89,16 @@ class Trainer:
         # In the very first epoch its own moves are noise, and teach nothing.
         exploring = self._recipe.exploring * (number > 0 or isinstance(self._source, Mixture))
         total = 0.0
-        for index, examples in enumerate(self._batches(rng)):
-            teacher = Teacher(self._learner, examples, exploring, rng)
-            total += self._learn(teacher, number * self._batches_per_epoch + index + 1)
-            progress.advance()
+        batches = self._batches(rng)
+        gc.collect()
+        gc.freeze()  # Else a tenth of the time goes on searching the buildings for garbage.
+        try:
+            for index, examples in enumerate(batches):
+                teacher = Teacher(self._learner, examples, exploring, rng)
+                total += self._learn(teacher, number * self._batches_per_epoch + index + 1)
+                progress.advance()
+        finally:
+            gc.unfreeze()
         return Epoch(loss=total / self._batches_per_epoch, seconds=time.monotonic() - started)
 
     def _batches(self, rng: random.Random) -> list[list[Example]]:
