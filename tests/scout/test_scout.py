@@ -196,6 +196,45 @@ def test_format_1_weights_walk_as_they_did(tmp_path):
     )
 
 
+def three_rooms(field):
+    """A hallway between a kitchen and a bedroom, named in that one field of an observation."""
+    names = {"a": "hallway", "b": "kitchen", "c": "bedroom"}
+    links = {"a": {"b": 90, "c": -90}, "b": {"a": -90}, "c": {"a": 90}}
+    places = {}
+    for here, ends in links.items():
+        ways = [{"id": end, "heading": turn, "distance": 4} for end, turn in ends.items()]
+        if field == "caption":
+            seen = {"candidates": [way | {field: f"a {names[way['id']]}"} for way in ways]}
+        else:
+            seen = {"candidates": ways} | ({field: names[here]} if field else {})
+        places[here] = roomwalk.Observation.from_dict({"viewpoint": here, **seen})
+    return places
+
+
+@pytest.mark.parametrize("map_is_known", [False, True])
+@pytest.mark.parametrize("field", ["summary", "room", "title", "caption"])
+def test_a_place_is_found_whichever_field_names_it(field, map_is_known):
+    navigator, places = roomwalk.load_agent("scout"), three_rooms(field)
+    for command in ("Go into the {}.", "Find the {}"):
+        for room, goal in (("kitchen", "b"), ("bedroom", "c")):
+            known_map = list(places.values()) if map_is_known else []
+            agent, here = navigator.start(command.format(room), known_map=known_map), "a"
+            while not (decision := agent.decide(places[here])).stop:
+                here = decision.route[-1]
+            assert ((here, *decision.route)[-1], decision.end) == (goal, "finished")
+
+
+@pytest.mark.parametrize("field", ["room", "title", "caption"])
+def test_format_1_weights_read_no_more_than_they_did(field):
+    weights = Path(__file__).parents[1] / "stored/v1/scout.safetensors"
+    navigator = roomwalk.load_agent("scout", settings={"weights": weights})
+    bare, labelled = (
+        navigator.start("Go into the kitchen.").decide(three_rooms(each)["a"]).notes.probabilities
+        for each in (None, field)
+    )
+    assert labelled == bare
+
+
 @pytest.fixture
 def follow(monkeypatch, flat):
     """Walks the flat with a network that is sure of these legs. `shut` links never open."""

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from roomwalk.scout.lexicon import CAPTION_SIZE, Floats, Lexicon
+from roomwalk.scout.lexicon import CAPTION_SIZE, Caption, Floats, Lexicon, described_by
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.scout.tree import Node
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
@@ -46,12 +46,13 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
     """`tokens` has one padded instruction for each node."""
     counts = np.array([len(node.edges) for node in nodes])
     node_of, slot_of = np.nonzero(np.arange(counts.max()) < counts[:, None])
-    places = [lexicon.read_place(node.observation) for node in nodes]
+    places = [_read_place(lexicon, node) for node in nodes]
+    views = [lexicon.with_ways(each, n.observation) for each, n in zip(places, nodes, strict=True)]
     mentions, directions = [], []
     objects = np.zeros((len(nodes), SECTOR_COUNT, tokens.shape[1]), np.float32)
     for index, (node, words) in enumerate(zip(nodes, tokens, strict=True)):
         seen = node.observation
-        mentions += [caption.mentions.take(words) for caption in places[index]]
+        mentions += [caption.mentions.take(words) for caption in views[index]]
         for number, sector in enumerate(seen.sectors):
             if sector.objects:
                 names = lexicon.read_caption(" ".join(sorted({o.name for o in sector.objects})))
@@ -72,7 +73,7 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
         objects.max(1, keepdims=True)[node_of] / 510,
         np.einsum("nr,rnw->nw", rooms, lexicon.room_words[:, tokens])[node_of, None] / 2,
     ]
-    gists = weights[:, [0, -1]] @ by_edge([caption.gist for each in places for caption in each])
+    gists = weights[:, [0, -1]] @ by_edge([caption.gist for each in views for caption in each])
     words = np.count_nonzero(tokens, axis=1)
     geometry = [
         *_geometry(nodes, node_of, slot_of, words),
@@ -86,6 +87,13 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
         captions=torch.from_numpy(np.hstack([gists.reshape(len(gists), -1), 4 * rooms[node_of]])),
         matches=torch.from_numpy(np.concatenate(matches, 1)),
     )
+
+
+def _read_place(lexicon: Lexicon, node: Node) -> list[Caption]:
+    seen = node.observation
+    if node.reached_by and lexicon.reads_labels:
+        seen = described_by(node.reached_by.node.observation.candidates, seen)
+    return lexicon.read_place(seen)
 
 
 def _window_weights(directions: Floats) -> Floats:

@@ -5,15 +5,15 @@ So the scout downloads nothing, and reads a new building in a second.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roomwalk.scout.rooms import ROOMS
-from roomwalk.world.observation import Observation
+from roomwalk.world.observation import Candidate, Observation
 
 Floats = NDArray[np.float32]
 
@@ -49,6 +49,19 @@ _SAME = {
 
 def split_words(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+|[.,]", text.lower())
+
+
+def labelled_summary(seen: Observation) -> str:
+    return " ".join(filter(None, [seen.summary, seen.room, seen.title]))
+
+
+def described_by(ways: Iterable[Candidate], seen: Observation) -> Observation:
+    """A place with no words of its own takes those of the ways that lead to it."""
+    if labelled_summary(seen) or any(each.caption or each.objects for each in seen.sectors):
+        return seen
+    return replace(
+        seen, summary=" ".join(w.caption for w in ways if w.id == seen.viewpoint).strip()
+    )
 
 
 @lru_cache(50_000)
@@ -88,6 +101,8 @@ class Lexicon:
         self.knows_rooms = "room_weights" in arrays
         no_weights = np.zeros((self.instruction_words + 1, len(ROOMS)), np.float32)
         self._room_weights = arrays.get("room_weights", no_weights)
+        self.reads_labels = True
+        """Whether rooms, titles and the captions of ways count. Format 1 never read them."""
         self.read_caption = lru_cache(_CACHED_CAPTIONS)(self._read_caption)
         self.synonyms = lru_cache(len(words))(self._synonyms)
 
@@ -103,7 +118,18 @@ class Lexicon:
     def read_place(self, observation: Observation) -> list[Caption]:
         """Its 8 sectors, and then its summary."""
         sectors = [self.read_caption(s.caption, *s.view_captions) for s in observation.sectors]
-        return [*sectors, self.read_caption(observation.summary)]
+        summary = labelled_summary(observation) if self.reads_labels else observation.summary
+        return [*sectors, self.read_caption(summary)]
+
+    def with_ways(self, place: list[Caption], observation: Observation) -> list[Caption]:
+        """What `read_place` gave, with each way's caption added to its sector's."""
+        ways = [way for way in observation.candidates if way.caption and self.reads_labels]
+        place = place.copy()
+        for index in {way.sector for way in ways}:
+            sector = observation.sectors[index]
+            texts = [sector.caption, *(way.caption for way in ways if way.sector == index)]
+            place[index] = self.read_caption(" ".join(texts), *sector.view_captions)
+        return place
 
     def room_chances(self, places: Sequence[Sequence[Caption]]) -> Floats:
         """(places, rooms), from what `read_place` gave."""

@@ -8,7 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from roomwalk.scout.lexicon import Floats, Lexicon, split_words, stem
+from roomwalk.scout.lexicon import (
+    Floats,
+    Lexicon,
+    described_by,
+    labelled_summary,
+    split_words,
+    stem,
+)
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.world.graph import Routes
 from roomwalk.world.observation import Observation
@@ -24,6 +31,10 @@ _STOREY_METRES = 3.0
 class PlaceIndex:
     def __init__(self, lexicon: Lexicon, observations: Sequence[Observation]) -> None:
         self._lexicon = lexicon
+        ways_to = defaultdict(list)
+        for way in (way for seen in observations for way in seen.candidates):
+            ways_to[way.id].append(way)
+        observations = [described_by(ways_to[seen.viewpoint], seen) for seen in observations]
         self.viewpoints = [each.viewpoint for each in observations]
         self._rows = {viewpoint: row for row, viewpoint in enumerate(self.viewpoints)}
         self.edges = {
@@ -115,7 +126,7 @@ def _terms_seen(seen: Observation) -> dict[str, list[float]]:
     terms = defaultdict[str, list[float]](lambda: [0.0, 0.0, 0.0])
     for term, count in views.items():
         terms[term][0] = math.sqrt(count / len(seen.sectors))
-    for term in _terms(seen.summary):
+    for term in _terms(labelled_summary(seen)):
         terms[term][1] = 1.0
     for each in (each for sector in seen.sectors for each in sector.objects):
         nearness = 0.6 if each.distance is None else 1 - min(each.distance, 3) / 4
