@@ -244,3 +244,16 @@ def test_a_mistake_is_refused_before_anything_runs(content, flags, cause, sweep)
     refused = sweep(content, *flags)
     assert refused.status == 2 and cause in refused.error
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("rest", "flags", "steps"),
+    [
+        ("grid: {max_steps: [3, null]}", (), [3, 15]),
+        ("rows: [{name: a}, {name: b, Max Steps: null}]", (), [3, 15]),
+        ("grid: {max_steps: [3, null]}", ("--max-steps", "5"), [5]),
+    ],
+)
+def test_null_in_a_row_undoes_the_bases_flag(sweep, rest, flags, steps):
+    assert sweep(f"base: {{agent: stay, limit: 1, max_steps: 3}}\n{rest}", *flags).status == 0
+    assert [each.max_steps for each in configs().values()] == steps

@@ -152,6 +152,14 @@ def parse_config(file: Path, content: object) -> dict[str, Any]:
     return {name: getattr(options, name) for name in flags} | {"settings": settings}
 
 
+def empty_options(content: Mapping[str, Any]) -> set[str]:
+    """The options that a config sets to null, which `parse_config` leaves out."""
+    keys = [setting_key(key) for key, value in content.items() if value in (None, "")]
+    return {_FLAG_NAMES.get(key, key) for key in keys} & RunOptions.model_fields.keys() - {
+        "settings"
+    }
+
+
 def setting_key(written: object) -> str:
     """`Max Steps`, `max-steps` and `--max-steps` are all `max_steps`."""
     return re.sub("[ -]", "_", tidy(str(written)).lower().lstrip("-"))

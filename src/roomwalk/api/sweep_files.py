@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 
 from roomwalk.agents.navigator import AgentSpec, settings_of
 from roomwalk.agents.registry import find_agent
-from roomwalk.api.options import RunOptions, merge, parse_config, setting_key
+from roomwalk.api.options import RunOptions, empty_options, merge, parse_config, setting_key
 from roomwalk.api.selection import DEFAULT_SPLIT
 from roomwalk.data.formats.fields import folded
 from roomwalk.data.formats.files import checked, read_yaml
@@ -143,6 +143,8 @@ def _points(
     """Every combination of the grid, less the axes that the command line has fixed."""
 
     def is_fixed(key: str, value: object) -> bool:
+        if emptied := empty_options({key: value}):
+            return emptied <= overrides.keys()
         axis = parse_config(file, {key: value})
         return merge(axis, overrides) == overrides and axis != {"settings": {}}
 
@@ -170,7 +172,9 @@ def _plan_row(
     name = ", ".join(filter(None, [row.name, *parts])) or "base"
     if both := _flat(_own(file, row, {})).keys() & _flat(parse_config(file, point)).keys():
         log.warning(f"{file}, row {name!r}: the grid replaces its {min(both)}. Keep one of them.")
-    arguments = merge(merge(base, own), overrides)
+    emptied = empty_options((row.model_extra or {}) | point)
+    kept = {key: each for key, each in merge(base, own).items() if key not in emptied}
+    arguments = merge(kept, overrides)
     if arguments.get("sample") and arguments.get("seed", 0) != first_seed:
         arguments.setdefault("sample_seed", first_seed)  # One sample, so that rows can be paired.
     try:
