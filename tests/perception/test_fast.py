@@ -125,6 +125,14 @@ def test_only_a_changed_or_damaged_photo_is_embedded_again(ring, tour, tower, tm
     assert not ring.scenes["b"].embeddings.exists()
 
 
+def test_a_python_caller_is_warned_of_a_place_that_no_walk_reaches(tour, tower, tmp_path, caplog):
+    links = {"a": {"b": 90}, "b": {"a": -90}, "c": {"a": 10}}
+    viewpoints = {name: {"photo": f"{name}.png", "links": ends} for name, ends in links.items()}
+    with caplog.at_level("WARNING"):
+        roomwalk.perceive(synthetic.save_tour(tmp_path / "t.yaml", viewpoints), tmp_path / "out")
+    assert "No walk from 'a' reaches 'c'. Add links." in caplog.messages
+
+
 def test_places_lists_names_titles_and_things(ring, cli):
     lines = cli("places", "--data", "out").out.splitlines()
     (row,) = [line.split() for line in lines if line.startswith("c ")]

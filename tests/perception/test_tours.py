@@ -110,6 +110,28 @@ def test_a_one_way_link_passes_north_on_through_its_target_yaw(tmp_path):
     assert next(connection_notes(spots)).startswith("No walk leads back from 'b'")
 
 
+@pytest.mark.parametrize(
+    ("east", "told"), [(3, None), (300, "typically 300 m apart"), (4e-5, "typically 4e-05 m apart")]
+)
+def test_positions_in_another_unit_are_named(tmp_path, east, told):
+    viewpoints = {
+        "a": {"photo": "a.png", "position": [0, 0], "links": {"b": 90}},
+        "b": {"photo": "b.png", "position": [east, 0], "links": {"a": -90}},
+    }
+    notes = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
+    assert [told in note for note in notes] == [True] * bool(told)
+
+
+@pytest.mark.parametrize(("there", "back", "is_told"), [(1.57, -1.57, True), (2, -178, False)])
+def test_yaws_in_radians_are_named(tmp_path, there, back, is_told):
+    viewpoints = {
+        "a": {"photo": "a.png", "links": {"b": there}},
+        "b": {"photo": "b.png", "links": {"a": back}},
+    }
+    notes = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
+    assert ["radians" in note for note in notes] == [True] * is_told
+
+
 def test_positions_alone_join_neighbours_and_say_so(tmp_path):
     places = {"a": [0, 0], "b": [2, 0], "c": [5, 0], "d": [2, 3, 1]}
     viewpoints = {k: {"photo": "a.png", "position": at, "heading": 0} for k, at in places.items()}

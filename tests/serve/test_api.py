@@ -82,6 +82,15 @@ def test_the_reply_warns_of_angles_in_radians(client):
     assert warnings(-90, 90, 180) == []
 
 
+def test_the_reply_warns_of_several_views_with_no_heading(client):
+    def warnings(*views):
+        return client.post(begin(client), json=HALL | {"views": views}).json()["warnings"]
+
+    stove, bed = {"caption": "a stove"}, {"caption": "a bed"}
+    assert "2 views at 'hall' have no heading" in warnings(stove, bed)[0]
+    assert warnings(stove, bed | {"heading": 0}) == []
+
+
 def test_a_stop_holds_only_once_its_route_is_walked(client):
     steps = begin(client, "stop")
     assert [thought(client, steps, each) for each in (HALL, HALL, KITCHEN)] == [

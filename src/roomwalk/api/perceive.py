@@ -85,7 +85,7 @@ def perceive(
         _warn_of(left_out)
         tour = tour.without(left_out)
         for note in building.notes_on(tour, chosen):
-            log.info(note)
+            log.warning(note)
         models = TinaModels(chosen, model_settings, base_url, model)
         building.perceive_tour(tour, pictures, folder, chosen, models, on_ray, progress)
     if not left_out:

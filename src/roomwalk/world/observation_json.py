@@ -205,7 +205,14 @@ class ObservationJson(Json):
 
     def warnings(self) -> list[str]:
         warning = f"The angles at {self.viewpoint!r} look like radians. Give them in degrees."
-        return [warning] * self._may_be_radians()
+        warnings = [warning] * self._may_be_radians()
+        ahead = [view for view in self.views if "heading" not in view.model_fields_set]
+        if sum(bool(v.caption) for v in ahead) > 1 or sum(bool(v.image) for v in ahead) > 1:
+            warnings.append(
+                f"{len(ahead)} views at {self.viewpoint!r} have no heading, so all count as "
+                "straight ahead. Give each its heading."
+            )
+        return warnings
 
     def _may_be_radians(self) -> bool:
         """No camera is so narrow, no robot's ways lie so close together, and none is at 1.57°."""

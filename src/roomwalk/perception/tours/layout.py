@@ -17,6 +17,7 @@ from roomwalk.world.graph import Link
 
 MOST_WARNINGS = 20
 _NEIGHBOURS_TRIED = 12
+_USUAL_METRES = (0.2, 60)
 _MOST_DEGREES_APART = 60  # A link may point at a door, beside the straight line.
 
 
@@ -65,7 +66,21 @@ def laid_out(tour: Tour) -> Tour:
         for name, viewpoint in tour.viewpoints.items()
         if viewpoint.position
     }
-    return _by_positions(tour, positions) if positions else _by_links(tour)
+    tour = _by_positions(tour, positions) if positions else _by_links(tour)
+    return replace(tour, notes=(*tour.notes, *_unit_notes(tour.viewpoints)))
+
+
+def _unit_notes(viewpoints: Mapping[str, Viewpoint]) -> Iterator[str]:
+    ways = [way for name in viewpoints for way in links_from(name, viewpoints).values()]
+    lengths = [way.distance for way in ways if way.distance is not None]
+    if lengths and not _USUAL_METRES[0] < (usual := np.median(lengths)) < _USUAL_METRES[1]:
+        yield (
+            f"Linked photos are typically {usual:.3g} m apart. If they are not, give the positions "
+            "in metres: not in centimetres, pixels or degrees of latitude."
+        )
+    yaws = {link.yaw for each in viewpoints.values() for link in each.links.values() if link.yaw}
+    if len(yaws) > 1 and all(abs(wrap(yaw)) <= math.tau for yaw in yaws):
+        yield "Every link's yaw is under 6.3, as if in radians. If so, give them in degrees."
 
 
 def links_from(name: str, viewpoints: Mapping[str, Viewpoint]) -> dict[str, Link]:
