@@ -230,3 +230,18 @@ def test_a_name_that_is_also_a_word_counts_only_as_where_to_go(action, meant):
 def test_an_earlier_action_that_is_quoted_is_no_choice(word):
     assert parse_choice(f"{word} Action: A\nI am not sure.", LABELS) is None
     assert parse_choice(f"Action: B\n{word} Action: A", LABELS) == "hall east"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Next action: finished",
+        "**Next Action:** B",
+        "If that fails, Action: B",
+        "Plan: walk on, then Action: finished",
+        "Fallback Action: B",
+    ],
+)
+def test_an_action_for_a_later_step_does_not_replace_this_ones(later):
+    assert parse_choice(f"Thought: The hall is ahead.\nAction: A\n{later}", LABELS) == "hall"
+    assert parse_choice(f"Action: A\nNo, wait.\n{later}", LABELS) is None

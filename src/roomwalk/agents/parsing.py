@@ -62,6 +62,11 @@ _NOT_YET = re.compile(
     r"|[,(:-]\s*(?:but\b|(?:only )?(?:if|once|when|unless|after (?:one|a|the next))\b)",
     re.IGNORECASE,
 )
+_LATER = re.compile(
+    r"\b(?:if|then|else|otherwise|after\w*|once|later|next|following|future|backup|fallback)\b"
+    r"[^.!?\n]{0,80}\Z",
+    re.IGNORECASE,
+)
 _PREFERS = re.compile(
     r"\b(?:instead|better|prefer|rather|change|switch|correct)|[-=]>|\u2192", re.I
 )
@@ -102,6 +107,8 @@ def labelled_parts(reply: str, fields: Sequence[str] = ()) -> dict[str, str]:
                 parts[stated[-1]] += f"\n{value}"
             elif label == "observation" or (label == "thought" and "action" in labels[index:]):
                 break  # The model has gone on to imagine the next steps.
+            elif label in actions and (label == "next action" or _LATER.search(pieces[2 * index])):
+                continue  # It is for a later step, or in case this one fails.
         parts.pop(label, None)
         parts[label] = value.strip()
     return parts
