@@ -13,7 +13,7 @@ from roomwalk.errors import InputError
     [("prediction", True), ("Pred Path", True), ("agent_trajectory", True), ("scan", False)],
 )
 def test_a_walk_beside_the_reference_path_is_named(title, is_named, tmp_path, caplog):
-    (file := tmp_path / "walks.csv").write_text(f"instr_id,path,{title}\n1_0,a b,a c\n")
+    (file := tmp_path / "walks.csv").write_text(f"instr_id,path,{title}\n1_0,a b,c\n")
     assert read_predictions(file) == {"1_0": ("a", "b")}
     assert (f"ignored: {title!r}" in caplog.text) == is_named
 
@@ -109,3 +109,20 @@ def test_a_cell_that_may_be_misread_is_named(cells, cause, tmp_path, caplog):
     (file := tmp_path / "own.csv").write_text(f"{header}\n1,s,a b,{cells}\n")
     assert len(read_episodes(file)) == 1
     assert [cause in each for each in caplog.messages] == [True] * bool(cause)
+
+
+@pytest.mark.parametrize(
+    ("header", "other", "is_named"),
+    [
+        ("path,model_output", "a c", True),
+        ("trajectory,predicted_trajectory", "a c", True),
+        ("trajectory,gt_path", "a c", False),
+        ("trajectory,path", "a c", False),
+        ("trajectory,copy", "a b", False),
+        ("trajectory,start", "a", False),
+    ],
+)
+def test_another_walk_from_the_same_start_is_named(header, other, is_named, tmp_path, caplog):
+    (file := tmp_path / "walks.csv").write_text(f"instr_id,{header}\n1_0,a b,{other}\n")
+    assert read_predictions(file) == {"1_0": ("a", "b")}
+    assert ("keys are ignored" in caplog.text) == is_named

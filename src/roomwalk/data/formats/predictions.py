@@ -24,6 +24,7 @@ _WALK_KEYS = ("trajectory", "path")
 _MAY_BE_THE_WALK = re.compile(
     r"pred(ict(ed|ion))?s?|(pred|agent|model).*(path|route)|.*(traj|walk).*"
 )
+_NAMES_THE_REFERENCE = re.compile("ref|gt|ground|gold|true|target|shortest|expected")
 
 
 def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
@@ -54,21 +55,15 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
             "trajectory",
             "reference",
         }
-        if "trajectory" not in record:  # Beside such a key, `path` is often the reference.
-            rivals |= {
-                title: None
-                for title in titles
-                if _MAY_BE_THE_WALK.fullmatch(key := key_of(title))
-                and isinstance(record.get(key), str | list)
-            }
+        rivals |= {title: None for title in titles if _is_rival(key_of(title), record, walk)}
     if steps:
         log.warning(f"{path}: {quoted(steps)} is ignored. Put each whole walk in trajectory.")
     elif len(paths) > 1 and all(len(walk) == 1 for walk in paths.values()):
         log.warning(f"{path}: no walk leaves its start. Check that trajectory holds all of each.")
     if rivals:
         log.warning(
-            f"{path}: its `path` is scored, and these keys are ignored: {quoted(rivals)}. "
-            "If one is the agent's walk, name it trajectory."
+            f"{path}: its `trajectory`, or else `path`, is scored, and these keys are ignored: "
+            f"{quoted(rivals)}. If one is the agent's walk, name it trajectory."
         )
     if repeats:
         log.warning(f"{path}, {repeats[0]}. Exact repeats count once ({len(repeats)} skipped).")
@@ -78,6 +73,21 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
             "is scored as the agent's walk."
         )
     return paths
+
+
+def _is_rival(key: str, record: Record, scored: tuple[str, ...]) -> bool:
+    """Whether this key may hold the agent's walk, and the scored one the reference."""
+    if key in _WALK_KEYS or _NAMES_THE_REFERENCE.match(key):
+        return False
+    if not isinstance(record.get(key), str | list):
+        return False
+    if "trajectory" not in record and _MAY_BE_THE_WALK.fullmatch(key):
+        return True
+    try:
+        other = _walk(record[key])
+    except ValueError:
+        return False
+    return len(other) > 1 and other[:1] == scored[:1] and other != scored
 
 
 def _first(record: Record, keys: Sequence[str], titles: Collection[str]) -> object:
