@@ -133,6 +133,26 @@ def test_a_python_caller_is_warned_of_a_place_that_no_walk_reaches(tour, tower, 
     assert "No walk from 'a' reaches 'c'. Add links." in caplog.messages
 
 
+@pytest.mark.parametrize(
+    ("text", "here", "there"),
+    [
+        ("Exit the library", ["the library"], []),
+        ("Leave the library for the garden", ["the library"], ["the garden"]),
+        ("Exit to the garden", [], ["Exit to the garden"]),
+        ("Enter the garden", [], ["Enter the garden"]),
+    ],
+)
+def test_a_links_text_labels_the_place_that_it_names(tour, tower, tmp_path, text, here, there):
+    scenes = {
+        "a": {"panorama": "a.png", "hotSpots": [{"sceneId": "b", "yaw": 90, "text": text}]},
+        "b": {"panorama": "b.png", "hotSpots": [{"sceneId": "a", "yaw": -90}]},
+    }
+    (tmp_path / "two.json").write_text(json.dumps({"scenes": scenes}))
+    roomwalk.perceive(tmp_path / "two.json", tmp_path / "out", progress=False)
+    stored = json.loads(next((tmp_path / "out/buildings").glob("*.json")).read_text())
+    assert [stored["viewpoints"][each].get("labels", []) for each in "ab"] == [here, there]
+
+
 def test_places_lists_names_titles_and_things(ring, cli):
     lines = cli("places", "--data", "out").out.splitlines()
     (row,) = [line.split() for line in lines if line.startswith("c ")]

@@ -132,6 +132,26 @@ def test_yaws_in_radians_are_named(tmp_path, there, back, is_told):
     assert ["radians" in note for note in notes] == [True] * is_told
 
 
+def test_positions_with_the_height_second_are_named(tmp_path):
+    viewpoints = {
+        "a": {"photo": "a.png", "position": [0, 1.5, 0], "links": {"b": 0}},
+        "b": {"photo": "b.png", "position": [0.4, 1.5, 3], "links": {"a": 180}},
+    }
+    (note,) = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
+    assert "height last" in note
+
+
+def test_a_nodes_name_and_caption_are_both_its_title(tmp_path):
+    nodes = [
+        {"id": here, "panorama": f"{here}.png", "name": name, "caption": caption}
+        | {"links": [{"nodeId": there, "position": {"yaw": "90deg", "pitch": 0}}]}
+        for here, there, name, caption in [("a", "b", "One", "Library"), ("b", "a", "Den", "Den")]
+    ]
+    (tmp_path / "tour.json").write_text(json.dumps({"nodes": nodes}))
+    spots = read_tour(tmp_path / "tour.json").viewpoints
+    assert [each.title for each in spots.values()] == ["One: Library", "Den"]
+
+
 def test_positions_alone_join_neighbours_and_say_so(tmp_path):
     places = {"a": [0, 0], "b": [2, 0], "c": [5, 0], "d": [2, 3, 1]}
     viewpoints = {k: {"photo": "a.png", "position": at, "heading": 0} for k, at in places.items()}

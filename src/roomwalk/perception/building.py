@@ -1,5 +1,6 @@
 """Turning a whole tour into a building."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -33,6 +34,12 @@ from roomwalk.perception.vocabulary import SIGLIP
 from roomwalk.progress import Progress
 
 _WORK = "work"
+# A link's text names where it leads, unless it says that it leaves a place.
+_LEAVING = re.compile(
+    r"(?:leave|exit(?= the )|(?:\w+ )?out of|exit from|from|quitter|sortir d[eu]) "
+    r"(?!(?:to|for) )(?P<here>.+?)(?:,? (?:to|into|towards?|for|vers) (?P<there>.+))?",
+    re.IGNORECASE,
+)
 
 
 def was_begun_by_tina(folder: OutputFolder, scan: str) -> bool:
@@ -161,9 +168,11 @@ def _store(
 
 def _labels(tour: Tour) -> dict[str, tuple[str, ...]]:
     labels = {name: [info.text for info in each.info] for name, each in tour.viewpoints.items()}
-    for viewpoint in tour.viewpoints.values():
+    for name, viewpoint in tour.viewpoints.items():
         for end, link in viewpoint.links.items():
-            labels[end].append(link.text)
+            leaving = _LEAVING.fullmatch(link.text)
+            labels[name].append(leaving["here"] if leaving else "")
+            labels[end].append(leaving["there"] if leaving else link.text)
     return {name: tuple(dict.fromkeys(filter(None, texts))) for name, texts in labels.items()}
 
 

@@ -18,6 +18,7 @@ from roomwalk.world.graph import Link
 MOST_WARNINGS = 20
 _NEIGHBOURS_TRIED = 12
 _USUAL_METRES = (0.2, 60)
+_STEEPEST_STAIRS = 50
 _MOST_DEGREES_APART = 60  # A link may point at a door, beside the straight line.
 
 
@@ -78,6 +79,8 @@ def _unit_notes(viewpoints: Mapping[str, Viewpoint]) -> Iterator[str]:
             f"Linked photos are typically {usual:.3g} m apart. If they are not, give the positions "
             "in metres: not in centimetres, pixels or degrees of latitude."
         )
+    if lengths and np.mean([abs(way.elevation) > _STEEPEST_STAIRS for way in ways]) > 0.25:
+        yield "Many links are steeper than stairs. If they are not, give the height last, as z."
     yaws = {link.yaw for each in viewpoints.values() for link in each.links.values() if link.yaw}
     if len(yaws) > 1 and all(abs(wrap(yaw)) <= math.tau for yaw in yaws):
         yield "Every link's yaw is under 6.3, as if in radians. If so, give them in degrees."
