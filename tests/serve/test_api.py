@@ -69,14 +69,15 @@ def test_an_episode_from_start_to_end(client):
     assert client.get("/").headers["location"] == "docs"
 
 
-def test_the_reply_warns_of_angles_in_radians(client):
+@pytest.mark.parametrize("facing", [0, 90])
+def test_the_reply_warns_of_angles_in_radians(client, facing):
     def warnings(*headings):
         ways = [
             {"id": name, "heading": each}
             for name, each in zip(("kitchen", "b", "c"), headings, strict=True)
         ]
-        reply = client.post(begin(client), json={"viewpoint": "hall", "candidates": ways})
-        return reply.json()["warnings"]
+        seen = {"viewpoint": "hall", "heading": facing, "candidates": ways}
+        return client.post(begin(client), json=seen).json()["warnings"]
 
     assert "look like radians" in warnings(-1.57, 1.57, 3.14)[0]
     assert warnings(-90, 90, 180) == []

@@ -219,7 +219,9 @@ class ObservationJson(Json):
         views, ways = (
             {each.heading for each in listed} for listed in (self.views, self.candidates)
         )
-        sizes = [abs(each) for each in (self.heading, *views, *ways)]
+        sizes = [0.0, *map(abs, views | ways)]
+        # A compass may give degrees where the rest is in radians.
+        sizes += [abs(self.heading)] * (abs(self.heading) <= math.tau)
         is_crowded = len(views) > 2 or len(ways) > 2
         has_pi = any(size > 1 and abs(math.remainder(size, math.pi / 2)) < 0.005 for size in sizes)
         are_small = max(sizes) <= math.tau
