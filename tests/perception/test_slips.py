@@ -213,3 +213,26 @@ def test_a_copy_with_other_links_is_named(read, tmp_path):
     assert read_tour(tmp_path).notes == ()
     (tmp_path / "t (1).yaml").write_text(YAML.replace("den: 90", "den: 45"))
     assert "t (1).yaml has other links" in read_tour(tmp_path).notes[0]
+
+
+@pytest.mark.parametrize("copy", ["flat - Copy", "flat-old", "Copy of flat"])
+def test_a_backup_is_named_and_not_read(read, tmp_path, copy):
+    for name, heading in (("flat", "10"), (copy, "50")):
+        (tmp_path / f"{name}.yaml").write_text(YAML.replace("10", heading))
+    tour = read_tour(tmp_path)
+    assert tour.viewpoints["hall"].north == 10
+    assert f"{copy}.yaml differs" in tour.notes[0]
+
+
+@pytest.mark.parametrize(("size", "degrees"), [((800, 200), (360, 90)), ((640, 360), (320, 180))])
+def test_photo_sphere_viewer_centres_a_photo_of_another_shape(read, tmp_path, size, degrees):
+    Image.new("RGB", size).save(tmp_path / "a.png")
+    (tmp_path / "t.js").write_text(PSV)
+    coverage = read_tour(tmp_path / "t.js").viewpoints["hall"].panorama.coverage
+    assert (coverage.width, coverage.height, coverage.centre_pitch) == pytest.approx((*degrees, 0))
+
+
+def test_two_eyes_in_one_krpano_image_are_not_taken_for_a_sphere(read, tmp_path):
+    stereo = '<image stereo="true" stereoformat="TB"><sphere url="b.png"/>'
+    (tmp_path / "t.xml").write_text(KRPANO.replace('<image><sphere url="b.png"/>', stereo))
+    assert "both eyes" in read_tour(tmp_path / "t.xml").viewpoints["den"].problem

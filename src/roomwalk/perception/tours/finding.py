@@ -187,6 +187,8 @@ def _choose(found: list[Tour], source: Path) -> Tour:
         key=lambda each: (
             -len(each.viewpoints),
             -sum(len(v.links) for v in each.viewpoints.values()),
+            # A backup's name holds the original's, as in "flat - Copy".
+            len({other.file.stem for other in best if other.file.stem in each.file.stem}),
         ),
     ):
         if not any(_photos(tour) & _photos(other) or not _photos(tour) for other in distinct):
@@ -198,8 +200,9 @@ def _choose(found: list[Tour], source: Path) -> Tour:
             f"{source}: holds {len(files)} tours ({listed}). Give perceive one of them."
         )
     for other in best:
-        if other.file != tour.file and _yaws(other) != _yaws(tour):
-            note = f"{tour.file} is read. {other.file} has other links: name it to read that one."
+        if other.file != tour.file and other.viewpoints != tour.viewpoints:
+            how = "has other links" if _yaws(other) != _yaws(tour) else "differs"
+            note = f"{tour.file} is read. {other.file} {how}: name it to read that one."
             tour = replace(tour, notes=(*tour.notes, note))
         elif other.viewpoints.keys() == tour.viewpoints.keys() and _yaws(other) != _yaws(tour):
             warning = f"{tour.file}: has its tour twice, with other links. Delete the unused one."

@@ -362,6 +362,8 @@ class _Reader:
             raise BadPhoto("it has no image. Export the tour again.")
         first, file = images[0]
         image, source = self._styled(_attributes(first)), _sources(first)[0]
+        if image.get("stereo") == "true" and image.get("stereoformat"):
+            raise BadPhoto("its image holds both eyes' views. Export the tour without stereo.")
         if source.tag == "cubestrip":
             path = self._site.photo(self._address(source.get("url", ""), file))
             return Viewpoint(cube_sheet(path, source.get("striporder", "LFRBUD").upper()))

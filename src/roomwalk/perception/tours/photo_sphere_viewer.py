@@ -340,7 +340,11 @@ def _picture(document: Document, site: Site, node: _Node) -> Viewpoint:
     tags, off_centre = PhotoTags(), 0.0
     if isinstance(given, str):
         path = site.photo(given)
-        tags, off_centre = _cropped(viewed_tags(path), data)
+        tags = viewed_tags(path)
+        if tags.size and tags != read_tags(path) and not data.full_width:
+            # This viewer stretches no photo: it centres one that is not 2:1 on the sphere.
+            data = data.model_copy(update={"full_width": max(tags.size[0], 2 * tags.size[1])})
+        tags, off_centre = _cropped(tags, data)
         panorama = photo_panorama(path, tags, turned(0))
     else:
         panorama = given if isinstance(given, Panorama) else _cube(site, given)
