@@ -155,9 +155,8 @@ def parse_config(file: Path, content: object) -> dict[str, Any]:
 def empty_options(content: Mapping[str, Any]) -> set[str]:
     """The options that a config sets to null, which `parse_config` leaves out."""
     keys = [setting_key(key) for key, value in content.items() if value in (None, "")]
-    return {_FLAG_NAMES.get(key, key) for key in keys} & RunOptions.model_fields.keys() - {
-        "settings"
-    }
+    flags = RunOptions.model_fields.keys() - {"settings"}
+    return {_FLAG_NAMES.get(key, key) for key in keys} & flags
 
 
 def setting_key(written: object) -> str:

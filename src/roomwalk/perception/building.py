@@ -170,9 +170,11 @@ def _labels(tour: Tour) -> dict[str, tuple[str, ...]]:
     labels = {name: [info.text for info in each.info] for name, each in tour.viewpoints.items()}
     for name, viewpoint in tour.viewpoints.items():
         for end, link in viewpoint.links.items():
-            leaving = _LEAVING.fullmatch(link.text)
-            labels[name].append(leaving["here"] if leaving else "")
-            labels[end].append(leaving["there"] if leaving else link.text)
+            if leaving := _LEAVING.fullmatch(link.text):
+                labels[name].append(leaving["here"])
+                labels[end].append(leaving["there"])
+            else:
+                labels[end].append(link.text)
     return {name: tuple(dict.fromkeys(filter(None, texts))) for name, texts in labels.items()}
 
 

@@ -256,7 +256,7 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
                 site.warn(
                     f"the link from {node.id!r} to {each.node_id!r} is left out: it has no yaw."
                 )
-        title = ": ".join(dict.fromkeys(filter(None, [node.name, node.caption])))
+        title = joined(node.name, node.caption)
         viewpoint = make_viewpoint(partial(replace, viewpoint), hotspots, title)
         if position := positions.get(node.id):
             viewpoint = replace(viewpoint, north=0.0, north_from="tour", position=position)
