@@ -8,6 +8,7 @@ base:
   concurrency: 10
 rows:
   - {name: navgpt, agent: navgpt}
+  - {name: navgpt thinking, agent: navgpt, thinking: true, thinking_tokens: 256}
   - {name: exemplars only, agent: retrieval, pruner: none}
   - {name: pruner only, agent: retrieval, exemplars: 0}
   - {name: retrieval, agent: retrieval}
