@@ -235,7 +235,9 @@ def assert_shows_discs(viewpoint):
 @pytest.mark.parametrize("name", TOURS)
 def test_each_format_gives_the_same_places_links_texts_and_views(name, site):
     tour = read_tour(site(TOURS[name]))
-    assert (list(tour.viewpoints), tour.warnings) == (["hall", "den"], ())
+    assert list(tour.viewpoints) == ["hall", "den"]
+    lacks_tiles = name in ("marzipano", "krpano preview")
+    assert ["blurred preview" in each for each in tour.warnings] == [True] * lacks_tiles
     hall, den = tour.viewpoints.values()
     door, (lamp,) = hall.links["den"], hall.info
     assert (hall.title, door.text, lamp.text) == ("The hall", "To the den", "Lamp")

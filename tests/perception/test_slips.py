@@ -43,6 +43,8 @@ JSON = """{"scenes": {"den": {"panorama": "b.png"},
 NESTED = '<action name="door">go(); door();</action><action name="go">loadscene(den);</action>'
 MOVED = '<hotspot name="A" ATH="90"/>'
 TWIN = '<hotspot name="a" ath="5" linkedscene="loft"/><hotspot name="a" ath="90"'
+BY_NAME = '<action name="door">loadscene(get(where));</action>'
+BY_NIGHT = '<image if="night"><sphere url="a.png"/></image><hotspot ath="-90"'
 AT_START = '><action name="go" autorun="onstart">{}</action>'
 
 
@@ -80,6 +82,9 @@ def short(value):
         (KRPANO, 'linkedscene="den"', 'ondown="loadscene(den);"'),
         (KRPANO, 'linkedscene="den"', 'onclick="door()"', 'l">\n<scene', f'l">{NESTED}<scene'),
         (KRPANO, 'ath="90"', 'name="a" ath="5"', '"den"/></s', f'"den"/>{MOVED}</s'),
+        (KRPANO, 'linkedscene="den"', 'onclick="skin_nextscene(-1)"'),
+        (KRPANO, 'linkedscene="den"', 'onclick="skin_nextscene_loop(+1);"'),
+        (KRPANO, '<hotspot ath="-90"', BY_NIGHT.replace("night", "webvr.isenabled")),
         (PSV, 'startNodeId: "hall"', 'startNodeID: "Hall"'),
     ],
     ids=short,
@@ -104,6 +109,13 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((KRPANO, 'l">\n<scene', 'l"><scene name="Den"/><scene'), "two scenes are called 'den'"),
         ((KRPANO, "</krpano>", "<scene/></krpano>"), "a scene has no name"),
         ((KRPANO, 'linkedscene="den"', 'onclick="loadpano(gone.xml)"'), "link from 'hall'"),
+        ((KRPANO, 'heading="10"', 'onstart="addhotspot(a);"'), "line 4: adds a hotspot by script"),
+        ((KRPANO, "</krpano>", "<action>addHotspot(a)</action></krpano>"), "adds a hotspot by"),
+        (
+            (KRPANO, 'linkedscene="den"', 'onclick="door()"', "</krpano>", f"{BY_NAME}</krpano>"),
+            "link from 'hall' is left out",
+        ),
+        ((KRPANO, '<hotspot ath="-90"', BY_NIGHT), "'den' chooses its image by an if"),
         ((KRPANO, '<hotspot ath="90"', TWIN), "two hotspots of 'hall' are called 'a'"),
         ((KRPANO, 'ath="90"', 'ath="90" visible="false"'), "to 'den' is read, though it starts"),
         ((PANNELLUM, "/* After */", 'v.removeHotSpot("door")'), "what removeHotSpot takes away"),
@@ -236,3 +248,17 @@ def test_two_eyes_in_one_krpano_image_are_not_taken_for_a_sphere(read, tmp_path)
     stereo = '<image stereo="true" stereoformat="TB"><sphere url="b.png"/>'
     (tmp_path / "t.xml").write_text(KRPANO.replace('<image><sphere url="b.png"/>', stereo))
     assert "both eyes" in read_tour(tmp_path / "t.xml").viewpoints["den"].problem
+
+
+@pytest.mark.parametrize("tour", [YAML, PANNELLUM, KRPANO, PSV], ids=short)
+def test_one_photo_at_two_places_is_named(read, tour):
+    assert not read(tour).notes
+    assert "'hall' and 'den' show the same photo" in read(tour, "b.png", "a.png").notes[0]
+
+
+def test_a_preview_in_place_of_missing_tiles_is_named(read, tmp_path):
+    (folder := tmp_path / "tiles" / "hall").mkdir(parents=True)
+    Image.new("RGB", (16, 96)).save(folder / "preview.jpg")
+    tour = read(MARZIPANO, '"hall", levels: []', '"hall", levels: [{size: 512, tileSize: 512}]')
+    assert tour.viewpoints["hall"].panorama.files == (folder / "preview.jpg",)
+    assert "preview.jpg are missing" in tour.warnings[0]

@@ -40,6 +40,11 @@ _FOLDER_PLACEHOLDER = re.compile(
     r"(?i)%(VIEWER|SWFPATH|FIRSTXML|CURRENTXML|HTMLPATH|BASEDIR|ROOT)%/?"
 )
 _LOADS = re.compile(r"(?i)load(scene|pano)\(")
+_NEXT_SCENE = re.compile(r"(?i)skin_nextscene(_loop)?\(\s*([+-]?\d{1,4})\s*\)")
+_ADDS_A_HOTSPOT = re.compile(r"(?i)addhotspot\(")
+_ABOUT_THE_DEVICE = re.compile(r"(?i)vr|device|browser|mobile|tablet|desktop|webgl|html5|flash")
+# Skins and plugins hold no scenes, and are often not published with the tour.
+_STOCK_FOLDERS = {"skin", "plugins"}
 _NARROWEST_PANORAMA = 30
 
 _Attributes = dict[str, str]
@@ -151,6 +156,7 @@ class _Reader:
             name = attributes.get("name", "").lower()
             if attributes.get("if", "").lower() in ("0", "false"):
                 continue
+            self._warn_of_scripted_hotspots(element, file)
             match element.tag:
                 case "include":
                     self._follow_include(attributes.get("url", ""), file, scene)
@@ -174,9 +180,18 @@ class _Reader:
                 case _:
                     scene.elements.append((element, file))
 
+    def _warn_of_scripted_hotspots(self, element: Element, file: Path) -> None:
+        script = " ".join(map(str, [element.text, *element.attrib.values()]))
+        if _ADDS_A_HOTSPOT.search(script) and not _is_stock(
+            Path(os.path.relpath(file, self._site.file.parent)).as_posix()
+        ):
+            self._site.warnings.append(
+                f"{file}, line {element.sourceline}: adds a hotspot by script, and no script is "
+                "run. If it is a link, write it as a hotspot element."
+            )
+
     def _follow_include(self, url: str, file: Path, scene: _Scene) -> None:
-        # Skins and plugins hold no scenes, and are often not published with the tour.
-        is_stock = re.search(r"(?i)(^|/)(skin|plugins)/", url)
+        is_stock = _is_stock(url)
         try:
             if found := self._site.existing(self._address(url, file)):
                 self._include(found, scene)
@@ -209,6 +224,7 @@ class _Reader:
         images = [(each, file) for each, file in scene.all("image") if _sources(each)]
         if not images and not scene.all("preview"):
             return name, None
+        images = self._unconditional(name, images)
         image = self._styled(_attributes(images[0][0])) if images else {}
         if images and (
             _sources(images[0][0])[0].tag == "flat"
@@ -228,6 +244,19 @@ class _Reader:
         # krpano's tools write heading="0.0" where the photo has none.
         north = _number(scene.attributes, "heading") or None
         return name, replace(viewpoint, panorama=panorama, north=north, north_from="tour")
+
+    def _unconditional(
+        self, scene: str, images: list[tuple[Element, Path]]
+    ) -> list[tuple[Element, Path]]:
+        """Only the first, where a script chooses among different pictures."""
+        conditions = filter(None, (_attributes(each).get("if") for each, _ in images))
+        if len(images) < 2 or all(map(_ABOUT_THE_DEVICE.search, conditions)):
+            return images
+        self._site.warn(
+            f"{scene!r} chooses its image by an if, and no script is run, so the first is read. "
+            "Keep only the one that you mean."
+        )
+        return images[:1]
 
     def _merged_hotspots(self, scene: _Scene) -> list[_Hotspot]:
         """A later element with the same name changes the earlier one."""
@@ -264,8 +293,12 @@ class _Reader:
         given = self._styled(hotspot.attributes)
         pressed = (given.get(key, "") for key in ("ondown", "onup"))
         script = ";".join([given.get("onclick", ""), *filter(_LOADS.search, pressed)])
-        end = given.get("linkedscene") or self._clicked(script, hotspot.file)
-        if not end and _LOADS.search(script):
+        end = (
+            given.get("linkedscene")
+            or self._next_scene(scene, script)
+            or self._clicked(script, hotspot.file)
+        )
+        if not end and self._may_load(script):
             self._site.warn_of_aimless_link(scene, "linkedscene")
         if end and "false" in (given.get(key, "").lower() for key in ("visible", "enabled")):
             # An action may show it later.
@@ -297,6 +330,14 @@ class _Reader:
         with suppress(ValueError):
             arrival = to_number(given.get("linkedscene_lookat", "").split(",")[0])
         return end, LinkHotspot(round(yaw, 9), round(pitch, 9), arrival, text)
+
+    def _next_scene(self, scene: str, script: str) -> str | None:
+        """Where the stock skin's next and previous buttons lead."""
+        if not (call := _NEXT_SCENE.search(script)):
+            return None
+        keys = list(self._scenes)
+        index = keys.index(scene.lower()) + int(call[2])
+        return self._name(keys[index % len(keys)]) if call[1] or 0 <= index < len(keys) else None
 
     def _shown(self, text: str) -> str:
         if text.startswith("data:"):
@@ -330,15 +371,22 @@ class _Reader:
         return self._loaded_in_the_end(script)
 
     def _loaded_in_the_end(self, script: str) -> str | None:
-        """The one scene that is loaded by the actions that a script calls, and those they call."""
+        """The one scene that is loaded by a script, with the actions that it calls."""
+        loaded = re.findall(r"""(?i)loadscene\(\s*['"]?([^,'"()]+)""", self._with_actions(script))
+        names = {each.strip().lower() for each in loaded}
+        return self._name(names.pop()) if len(names) == 1 and names <= {*self._scenes} else None
+
+    def _may_load(self, script: str) -> bool:
+        return bool(_LOADS.search(self._with_actions(script)))
+
+    def _with_actions(self, script: str) -> str:
+        """With the text of the actions that it calls, and of those they call."""
         texts, seen = [script], set[str]()
         for text in texts:
             fresh = {each.lower() for each in re.findall(r"(\w+)\(", text)} - seen
             seen |= fresh
             texts += filter(None, (self._texts.get(("action", each)) for each in fresh))
-        loaded = re.findall(r"""(?i)loadscene\(\s*['"]?([^,'"()]+)""", " ".join(texts))
-        names = {each.strip().lower() for each in loaded}
-        return self._name(names.pop()) if len(names) == 1 and names <= {*self._scenes} else None
+        return " ".join(texts)
 
     def _name(self, written: str) -> str:
         """A number is a scene's place in the tour."""
@@ -466,6 +514,10 @@ def _parse(file: Path, warnings: list[str]) -> Element:
             etree.QName(element).localname.lower() if ":" not in str(element.tag) else "other"
         )
     return root
+
+
+def _is_stock(address: str) -> bool:
+    return not _STOCK_FOLDERS.isdisjoint(address.lower().split("/")[:-1])
 
 
 def _parser(recover: bool) -> etree.XMLParser:

@@ -68,7 +68,22 @@ def laid_out(tour: Tour) -> Tour:
         if viewpoint.position
     }
     tour = _by_positions(tour, positions) if positions else _by_links(tour)
-    return replace(tour, notes=(*tour.notes, *_unit_notes(tour.viewpoints)))
+    notes = (*_unit_notes(tour.viewpoints), *_shared_photo_notes(tour.viewpoints))
+    return replace(tour, notes=(*tour.notes, *notes))
+
+
+def _shared_photo_notes(viewpoints: Mapping[str, Viewpoint]) -> Iterator[str]:
+    first: dict[object, str] = {}
+    again = [
+        (earlier, name)
+        for name, each in viewpoints.items()
+        if any(files := each.panorama.files) and (earlier := first.setdefault(files, name)) != name
+    ]
+    if again:
+        more = f", and {len(again) - 1} more repeat one" if again[1:] else ""
+        yield "{!r} and {!r} show the same photo{}. Give each place its own.".format(
+            *again[0], more
+        )
 
 
 def _unit_notes(viewpoints: Mapping[str, Viewpoint]) -> Iterator[str]:

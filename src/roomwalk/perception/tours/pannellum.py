@@ -14,7 +14,7 @@ from roomwalk.data.formats.fields import by_folded_name, folded
 from roomwalk.data.formats.files import checked
 from roomwalk.numbers import Number
 from roomwalk.perception.camera import turned
-from roomwalk.perception.photos import BadPhoto, PhotoTags, Tiling
+from roomwalk.perception.photos import BadPhoto, PhotoTags, Tiling, read_tags
 from roomwalk.perception.tours.pictures import Level, from_levels, photo_panorama, viewed_tags
 from roomwalk.perception.tours.scripts import Document, Function
 from roomwalk.perception.tours.site import Site
@@ -273,7 +273,7 @@ def _picture(site: Site, scene: _Options) -> Viewpoint:
         cube = Panorama(files, "skybox")
     elif photo:
         path = site.photo(scene.address(photo))
-        tags = viewed_tags(path)
+        tags = viewed_tags(read_tags(path))
         tags = PhotoTags() if scene.ignore_gpano_xmp and not tags.assumed else tags
     else:
         raise BadPhoto("it names no photo. Give it a panorama, a cubeMap or a multiRes.")

@@ -340,8 +340,8 @@ def _picture(document: Document, site: Site, node: _Node) -> Viewpoint:
     tags, off_centre = PhotoTags(), 0.0
     if isinstance(given, str):
         path = site.photo(given)
-        tags = viewed_tags(path)
-        if tags.size and tags != read_tags(path) and not data.full_width:
+        tags = viewed_tags(own := read_tags(path))
+        if tags.size and tags != own and not data.full_width:
             # This viewer stretches no photo: it centres one that is not 2:1 on the sphere.
             data = data.model_copy(update={"full_width": max(tags.size[0], 2 * tags.size[1])})
         tags, off_centre = _cropped(tags, data)

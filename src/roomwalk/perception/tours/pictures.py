@@ -14,7 +14,6 @@ from roomwalk.perception.photos import (
     PhotoTags,
     Tiling,
     cylinder_coverage,
-    read_tags,
 )
 from roomwalk.perception.sphere import FACE, FACES, is_whole_sphere
 from roomwalk.perception.tours.site import Site
@@ -43,9 +42,8 @@ def photo_panorama(path: Path, tags: PhotoTags, rotation: Floats) -> Panorama:
     return plain
 
 
-def viewed_tags(path: Path) -> PhotoTags:
+def viewed_tags(tags: PhotoTags) -> PhotoTags:
     """A viewer wraps a photo of any shape all the way round, and its hotspots count on that."""
-    tags = read_tags(path)
     if not tags.size or is_whole_sphere(*tags.size) or (tags.coverage and not tags.assumed):
         return tags
     if tags.assumed:
@@ -97,6 +95,10 @@ def from_levels(
         site.warn(f"{missing:.0%} of the tiles beside {next(filter(None, files))} are missing.")
         return panorama(level, files)
     if isinstance(preview, PackedPanorama):
+        site.warn(
+            f"the tiles beside {preview.files[0]} are missing, so that blurred preview is read. "
+            "Copy the tour with all its pictures."
+        )
         return preview
     for url in filter(None, urls(usable[0]) if usable else []):
         if not site.existing(url):
