@@ -30,7 +30,18 @@ def test_other_printed_lists_are_refused(tmp_path, cell):
         read(tmp_path, cell)
 
 
-@pytest.mark.parametrize(("cell", "warns"), [("Go. | Stay.", 1), ("Go.\nStay.", 1), ("(Go)", 0)])
-def test_a_cell_that_may_hold_several_is_named(tmp_path, caplog, cell, warns):
+def test_a_vector_from_r_is_a_list(tmp_path):
+    assert read(tmp_path, 'c("Go (left).", \n"Stay.")') == ["Go (left).", "Stay."]
+
+
+@pytest.mark.parametrize(
+    "cell", ["Go. | Stay.", "Go.\nStay.", "Go.; stay.", "go;stay", "Go; Stay", "Go., Stay."]
+)
+def test_a_cell_that_may_hold_several_is_named(tmp_path, caplog, cell):
     assert len(read(tmp_path, cell)) == 1
-    assert caplog.text.count("read as one") == warns
+    assert caplog.text.count("read as one") == 1
+
+
+@pytest.mark.parametrize("cell", ["(Go)", "Go left; then stay.", "Go, and stay. Wait."])
+def test_a_plain_instruction_is_not(tmp_path, caplog, cell):
+    assert (read(tmp_path, cell), caplog.text) == ([cell], "")

@@ -47,8 +47,11 @@ _HEADING = re.compile(
 _LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
 _LIKE_A_START = re.compile(r"(start(ing)?|from|origin)(viewpoint|point|place|node|room|vp|id|at)*")
 _LIKE_AN_INSTRUCTION = re.compile(r"instruction|paraphrase|alternative|command|sentence|text")
-_OPENS_A_LIST = re.compile(r"""\s*([\[{]\s*(['"]|np\.)|\(['"].*['"],|<\w*Array>|array\()""")
-_BETWEEN_INSTRUCTIONS = re.compile(r"\||\S\s*\n\s*\S|^\s*\[.*[,;].*\]\s*$")
+_OPENS_A_LIST = re.compile(r"""\s*([\[{]\s*(['"]|np\.)|\(['"].*['"],|<\w*Array>|array\(|c\(")""")
+_BETWEEN_INSTRUCTIONS = re.compile(
+    # Within a sentence a semicolon follows a word, and a space and a small letter follow it.
+    r"\||\S\s*\n\s*\S|^\s*\[.*[,;].*\]\s*$|[.!?]\s*[;,]\s*\w|;\w|;\s+[A-Z]"
+)
 _ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
 _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
 _ROUNDING = 0.06  # Of radians to one decimal, and of degrees to none.

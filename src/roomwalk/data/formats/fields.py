@@ -84,8 +84,8 @@ def to_id(value: object) -> str:
 
 
 def list_literal(cell: str) -> list[object] | None:
-    """A list as JSON, pandas or NumPy writes it, or None if the cell is something else."""
-    cell = cell.strip()
+    """A list as JSON, pandas, NumPy or R writes it, or None if the cell is something else."""
+    cell = re.sub(r"(?s)^c\((.*)\)$", r"[\1]", cell.strip())
     if cell[:1] + cell[-1:] not in ("[]", "()"):
         return None
     # NumPy prints no commas, and Python would read its texts as one.
