@@ -74,13 +74,14 @@ def test_the_reply_warns_of_angles_in_radians(client, facing):
     def warnings(*headings):
         ways = [
             {"id": name, "heading": each}
-            for name, each in zip(("kitchen", "b", "c"), headings, strict=True)
+            for name, each in zip(("kitchen", "b", "c"), headings, strict=False)
         ]
         seen = {"viewpoint": "hall", "heading": facing, "candidates": ways}
         return client.post(begin(client), json=seen).json()["warnings"]
 
     assert "look like radians" in warnings(-1.57, 1.57, 3.14)[0]
-    assert warnings(-90, 90, 180) == []
+    assert "look like radians" in warnings(-0.8, 2.3)[0]
+    assert warnings(-90, 90, 180) == warnings(2.3) == []
 
 
 def test_the_reply_warns_of_several_views_with_no_heading(client):
@@ -131,6 +132,8 @@ def test_a_bad_observation_is_named_and_the_episode_lives_on(client):
         (json.dumps(HALL | {"sumary": ""}), "sumary", "Did you mean 'summary'?"),
         (json.dumps(HALL | {"candidates": [{}] * 10**5}), "candidates", "at most 100"),
         ('{"viewpoint": "hall",}', None, "is not JSON"),
+        (json.dumps(HALL)[:-1] + ', "candidates": []}', None, "'candidates' twice"),
+        ('{"views": [{"heading": 1, "heading": 9}]}', None, "'heading' twice"),
         ("[]", None, "should be a JSON object"),
         ("", None, "The body: "),
     ]:

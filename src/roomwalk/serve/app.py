@@ -1,7 +1,9 @@
 """The server: its routes put together, how failures are answered, and where it listens."""
 
+import json
 import re
 import socket
+from collections import Counter
 from importlib.metadata import version
 
 import uvicorn
@@ -42,13 +44,14 @@ def create_app(options: RunOptions, token: str | None = None) -> FastAPI:
         options = options.changed(map=options.map or ("known" if spec.agent.uses_map else None))
     navigator = load_navigator(spec, options)
 
+    # Only for the Authorize button of /docs: the guard does the checking.
+    authorize = [Depends(HTTPBearer(auto_error=False))] if token else []
     app = FastAPIOffline(
         title="roomwalk",
         summary="Send what your robot sees, and an agent says where to go next.",
         version=version("roomwalk"),
         redoc_url=None,
-        # Only for the Authorize button of /docs: the guard does the checking.
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
+        dependencies=[Depends(_refuse_repeated_keys), *authorize],
     )
     app.add_middleware(Guard, token=token)
     app.exception_handler(RequestValidationError)(_name_the_field)
@@ -61,6 +64,18 @@ def create_app(options: RunOptions, token: str | None = None) -> FastAPI:
     else:
         app.get("/", include_in_schema=False)(lambda: RedirectResponse("docs"))
     return app
+
+
+async def _refuse_repeated_keys(request: Request) -> None:
+    """The parser would keep the last value alone, such as one of two lists of candidates."""
+
+    def check(pairs: list[tuple[str, object]]) -> None:
+        if len(dict(pairs)) < len(pairs):
+            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+            raise InputError(f"The body has the key {key[:60]!a} twice in one object. Keep one.")
+
+    if request.method == "POST" and (body := await request.body()):
+        json.loads(body, object_pairs_hook=check)
 
 
 async def _name_the_field(request: Request, invalid: RequestValidationError) -> JSONResponse:

@@ -222,7 +222,7 @@ class ObservationJson(Json):
         sizes = [0.0, *map(abs, views | ways)]
         # A compass may give degrees where the rest is in radians.
         sizes += [abs(self.heading)] * (abs(self.heading) <= math.tau)
-        is_crowded = len(views) > 2 or len(ways) > 2
+        is_crowded = len(views) > 1 or len(ways) > 1
         has_pi = any(size > 1 and abs(math.remainder(size, math.pi / 2)) < 0.005 for size in sizes)
         are_small = max(sizes) <= math.tau
         is_narrow = any(view.fov <= math.tau for view in self.views)
