@@ -201,3 +201,17 @@ def test_episodes_that_were_edited_between_runs_are_named(tmp_path, caplog):
     roomwalk.compare(*runs), roomwalk.score(runs[0].folder)
     assert "such as 1_0, have another instruction or heading" in caplog.text
     assert "episode 1_0 has changed since" in caplog.text
+
+
+@pytest.mark.parametrize(("scale", "is_named"), [(1, False), (2, True)])
+def test_a_building_that_was_rescaled_between_runs_is_named(
+    flat, tmp_path, caplog, scale, is_named
+):
+    before = run_walks(flat, tmp_path / "before", ["bcf"])
+    (file,) = flat.rglob("flat_connectivity.json")
+    nodes = json.loads(file.read_text())
+    for node in nodes:
+        node["pose"][3:12:4] = [scale * each for each in node["pose"][3:12:4]]
+    write_json(file, nodes)
+    roomwalk.compare(before, run_walks(flat, tmp_path / "after", ["bcf", "b"]))
+    assert ("flat has other links or distances" in caplog.text) == is_named

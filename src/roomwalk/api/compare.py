@@ -57,7 +57,30 @@ def compare(
                 f"{run.name}: {len(changed)} of its episodes, such as {changed[0]}, have another "
                 f"instruction or heading than in {results[0].name}. They are paired all the same."
             )
+    for each in stored[1:]:
+        _warn_of_other_building(stored[0], each)
     return comparison
+
+
+def _warn_of_other_building(first: Run, other: Run) -> None:
+    def ways(run: Run) -> dict[tuple[str, str], dict[str, float]]:
+        return {
+            (record.scan, step.viewpoint): {way.id: way.distance or 0.0 for way in step.options}
+            for record in run.episodes()
+            for step in record.steps
+        }
+
+    if first.config.fingerprints.get("data") == other.config.fingerprints.get("data"):
+        return
+    before = ways(first)
+    for (scan, viewpoint), now in ways(other).items():
+        was = before.get((scan, viewpoint), now)
+        if was.keys() != now.keys() or any(abs(was[end] - now[end]) > 0.02 for end in now):
+            log.warning(
+                f"{other.folder}: {scan} has other links or distances than in {first.folder}, as "
+                f"at {viewpoint}. To compare the agents, run both on the same data."
+            )
+            return
 
 
 def results_of(source: Sequence[Run] | Predictions, name: str) -> RunResults:
