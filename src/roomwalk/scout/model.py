@@ -131,7 +131,7 @@ class ScoutModel:
             model.network.load_smaller(tensors)
             model.temperature = float(about["temperature"])
             model.knows_tours = bool(about.get("knows_tours"))
-            model.lexicon.reads_labels = "doubts" in about
+            model.lexicon.reads_labels = about["format_version"] > 1
             doubts = about.get("doubts", _FORMAT_1_DOUBTS)
             model.doubts = Doubts(*(Doubt(*map(float, each)) for each in doubts))
         model.network.eval()
