@@ -34,9 +34,9 @@ EVERY_KIND = pytest.mark.parametrize("tiny_model", [*sorted(PACKABLE), "gpt2"], 
 
 @EVERY_KIND
 def test_replies_side_by_side_equal_those_made_alone(tiny_model):
-    asked = [request("rules " * n + str(n), choices=("A1", "A2", "B"), seed=n) for n in range(8)]
+    asked = [request("rules " * n**2 + str(n), choices=("A1", "A2", "B"), seed=n) for n in range(9)]
     alone, together = (local(tiny_model, temperature=1) for _ in range(2))
-    with ThreadPoolExecutor(8) as pool:
+    with ThreadPoolExecutor(9) as pool:
         texts = [reply.text for reply in pool.map(together.complete, asked)]
     assert texts == [alone.complete(each).text for each in asked]
 
@@ -55,6 +55,21 @@ def test_replies_equal_plain_generate_however_prompts_interleave(tiny_model):
         ]
         expected = tokenizer.decode(written).removesuffix("<|end|>").strip()
         assert tuned.complete(request(text)).text == expected
+
+
+@pytest.mark.parametrize("tiny_model", sorted(PACKABLE), indirect=True)
+@pytest.mark.parametrize(
+    ("count", "passes"), [(256, [259]), (257, [256, 4]), (600, [256, 256, 91])]
+)
+def test_a_long_prompt_is_read_in_parts_with_the_same_logits(tiny_model, count, passes):
+    model, lengths = AutoModelForCausalLM.from_pretrained(tiny_model), []
+    tokens, guess = [each * 7 % 250 for each in range(count)], [1, 2, 3]
+    with torch.inference_mode():
+        expected = model(torch.tensor([tokens + guess])).logits[0, -4:]
+        model.register_forward_pre_hook(lambda _, inputs: lengths.append(inputs[0].shape[1]))
+        with (engine := Engine(model)).cache_for(tokens) as cache:
+            assert torch.allclose(engine.logits(cache, tokens, guess), expected, atol=1e-3)
+    assert lengths == passes
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from roomwalk.llm.chat import ModelUnavailable
 # Attention is all that mixes their positions, so their sequences can be packed end to end.
 PACKABLE = frozenset({"gemma3_text", "llama", "mistral", "qwen2", "qwen3", "smollm3"})
 _ATTENTION = "roomwalk_packed"
-_MOST_NEW_TOKENS = 2048  # Past this a pass gains nothing, and its memory grows.
+_PASS_TOKENS = 2048  # Past this a pass gains nothing, and its memory grows.
+_PASS_TOKENS_ON_CPU = 256  # Past this its activations outgrow the CPU's cache, and it slows down.
 _MOST_SINGLE_STEPS = 32  # For more tokens than this, reading the whole prompt again is quicker.
 _SPARE_TOKENS = 512
 _SPARE_CACHES = 4
@@ -77,6 +78,12 @@ class _Segment(NamedTuple):
     """For how many of the last tokens the logits are wanted."""
     masks: dict[int, Tensor | None]
     """By window. The layers of one pass share them."""
+
+    def head(self, count: int) -> "_Segment":
+        """Its first tokens, or all of it if those would split the rows that are wanted."""
+        if count > len(self.tokens) - self.rows:
+            return self
+        return _Segment(self.cache, self.start, self.tokens[:count], 1, {})
 
 
 class Engine:
@@ -141,15 +148,22 @@ class Engine:
         return logits
 
     def _run_pass(self) -> None:
+        """Replies under way go first, and share the pass with a part of a prompt."""
+        room = _PASS_TOKENS_ON_CPU if self._model.device.type == "cpu" else _PASS_TOKENS
         segments: list[_Segment] = []
-        for segment in self._waiting.values():
-            if sum(len(each.tokens) for each in segments) < _MOST_NEW_TOKENS:
-                segments.append(segment)
+        for each in sorted(self._waiting.values(), key=_is_a_prompt):
+            if room > 0:
+                segments.append(each.head(room) if self._packs else each)
+                room -= len(each.tokens)
         results = self._packed(segments) if self._packs else map(self._alone, segments)
         for segment, logits in zip(segments, results, strict=True):
-            segment.cache.tokens += segment.tokens
-            self._ready[segment.cache] = logits
-            del self._waiting[segment.cache]
+            cache, whole = segment.cache, self._waiting[segment.cache]
+            cache.tokens += segment.tokens
+            if rest := whole.tokens[len(segment.tokens) :]:
+                self._waiting[cache] = _Segment(cache, len(cache.tokens), rest, whole.rows, {})
+            else:
+                self._ready[cache] = logits
+                del self._waiting[cache]
         self._changed.notify_all()
 
     def _packed(self, segments: list[_Segment]) -> Sequence[Tensor]:
@@ -183,6 +197,10 @@ class Engine:
             state = segment.cache.own_cache = getattr(output, name)
         logits: Tensor = output.logits[0, -1:]
         return logits.float().cpu()
+
+
+def _is_a_prompt(segment: _Segment) -> bool:
+    return len(segment.tokens) > _MOST_SINGLE_STEPS
 
 
 def _attend_packed(
