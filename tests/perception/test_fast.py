@@ -253,6 +253,43 @@ def test_a_goal_is_reached_by_the_shortest_way(ring, command, start, route):
 
 
 @pytest.mark.usefixtures("no_text_models")
+@pytest.mark.parametrize(
+    ("far", "near", "asked", "absent"),
+    [
+        ("Room 2.01", "Room 1.02", "room 2.01", "room 2.02"),
+        ("Bedroom 12-1", "Bedroom 1-12", "bedroom 12-1", "bedroom 1-1"),
+        ("Bedroom 1, floor 2", "Bedroom 2, floor 1", "the second floor bedroom 1", "bedroom 3"),
+        ("Bedroom 1", "Bedroom 2", "the first bedroom", "the third bedroom"),
+        ("Bedroom A", "Bedroom B", "bedroom A", "bedroom C"),
+        ("Bedroom 4a", "Bedroom 4b", "bedroom 4a", "bedroom 4c"),
+        ("Tom's bedroom", "Anna's bedroom", "Tom's bedroom", "Maria's bedroom"),
+        ("Chambre nord est", "Chambre nord ouest", "the east bedroom", "the south bedroom"),
+    ],
+)
+def test_like_places_are_told_apart(ring, monkeypatch, far, near, asked, absent):
+    # Whatever is asked, both look just like it.
+    monkeypatch.setattr(
+        place_search.PlaceSearch, "_look", lambda *_: np.array([-3.0, -3, 4, -3, 4])
+    )
+    titled = {name: replace(ring.scenes[name], title=t) for name, t in (("c", far), ("e", near))}
+    building = replace(ring, scenes={**ring.scenes, **titled})
+    assert plan(building, f"Go to {asked}.").route == ("b", "c")
+    assert plan(building, f"Go to {absent}.").end == "not_found"
+
+
+@pytest.mark.usefixtures("no_text_models")
+def test_a_start_that_two_buildings_have_needs_its_building(ring, tour, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    out = tmp_path / "out"
+    roomwalk.perceive(shutil.copy(tour, tmp_path / "twin.json"), out, progress=False)
+    with pytest.raises(InputError, match=r"2 viewpoints called 'a'.*'ring/a' or 'twin/a'"):
+        roomwalk.go("Find the oven.", data=out, start="a")
+    for start in ("twin/a", "Twin/A"):
+        run = roomwalk.go("Find the oven.", data=out, start=start)
+        assert [(each.scan, each.path) for each in run.episodes()] == [("twin", ["a", "b"])]
+
+
+@pytest.mark.usefixtures("no_text_models")
 def test_what_is_absent_is_declined_and_a_doubtful_route_is_left_alone(ring):
     decision = plan(ring, "Find the bathtub.")
     assert (decision.route, decision.end) == ((), "not_found")

@@ -152,13 +152,23 @@ def select_instruction(
         raise InputError(
             f"{folder.root}: has {len(scans)} buildings. Name a viewpoint with --from."
         )
-    start = start or next(iter(folder.graph(scans[0]).links))
-    scan = next((each for each in scans if start in folder.graph(each).links), None)
-    if scan is None:
-        homes = {name: each for each in scans for name in folder.graph(each).links}
-        alike = [name for name in homes if folded(name) == folded(start)]
-        if len(alike) != 1:
-            raise InputError(f"{folder.root}: has no viewpoint {start!r}. {suggest(start, homes)}")
-        start, scan = alike[0], homes[alike[0]]
+    scan, start = _place_called(folder, start or next(iter(folder.graph(scans[0]).links)))
     folder.require_text(scan)
     return Selection(folder, [Episode("go_0", scan, instruction, heading % 360, (start,))])
+
+
+def _place_called(folder: DataFolder, written: str) -> tuple[str, str]:
+    """The building and viewpoint that `VIEWPOINT` or `BUILDING/VIEWPOINT` means."""
+    places = [(scan, name) for scan in folder.scans() for name in folder.graph(scan).links]
+    found = [each for each in places if written in (each[1], "/".join(each))] or [
+        each for each in places if folded(written) in map(folded, (each[1], "/".join(each)))
+    ]
+    if not found:
+        hint = suggest(written, dict.fromkeys(name for _, name in places))
+        raise InputError(f"{folder.root}: has no viewpoint {written!r}. {hint}")
+    if found[1:]:
+        raise InputError(
+            f"{folder.root}: has {len(found)} viewpoints called {written!r}. Say which, as in "
+            f"--from {'/'.join(found[0])!r} or {'/'.join(found[1])!r}."
+        )
+    return found[0]

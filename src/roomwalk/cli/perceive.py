@@ -34,6 +34,7 @@ def perceive(
 ) -> None:
     """Turn 360° photos into a building that agents can walk."""
     from roomwalk.api import perceive as perceiving
+    from roomwalk.data.folder import DataFolder
 
     arguments = merged(config, assignments, out=out, model=model, base_url=base_url, engine=engine)
     if "out" not in arguments:
@@ -48,7 +49,8 @@ def perceive(
     else:
         lengths = "in metres" if done.has_scale else "in hops, since the tour has no scale"
         say(f"{done.scan}: {count} viewpoint{'s' * (count != 1)}. Lengths are {lengths}. Next:")
-        say(f'roomwalk go "INSTRUCTION" --data {folder} --from {shlex.quote(done.viewpoints[0])}')
+        start = f"{done.scan}/" * (len(DataFolder(done.folder).scans()) > 1) + done.viewpoints[0]
+        say(f'roomwalk go "INSTRUCTION" --data {folder} --from {shlex.quote(start)}')
     if done.left_out:
         say(
             f"Photos left out: {len(done.left_out)}. Mend them and run the same command again; "

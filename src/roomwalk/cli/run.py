@@ -55,7 +55,12 @@ def go(
     instruction: Annotated[str, Argument(help="Where to go, as you would tell a person.")],
     data: options.Data = None,
     start: Annotated[
-        str | None, Option("--from", metavar="VIEWPOINT", help="[default: the building's first]")
+        str | None,
+        Option(
+            "--from",
+            metavar="VIEWPOINT",
+            help="Or BUILDING/VIEWPOINT. [default: the building's first]",
+        ),
     ] = None,
     heading: Annotated[
         float, Option(metavar="DEGREES", help="Where to face, clockwise from north.")

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from roomwalk.agents.goals.terms import Term, names_by_phrase, names_in, overlap, terms_of
+from roomwalk.agents.goals.terms import (
+    Term,
+    has_numbers,
+    names_another,
+    names_by_phrase,
+    names_in,
+    overlap,
+    terms_of,
+)
 from roomwalk.data.formats.perceived import read_embeddings
 from roomwalk.perception import require_vision
 from roomwalk.perception.vocabulary import Vectors, embed_phrases, vocabulary
@@ -20,6 +28,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The numbers below were set on the tours that benchmarks/goal_commands.yaml marks as tuned on.
 _SAME_MEANING, _SAME_LOOSE_MEANING = 0.85, 0.65
 _MOST_BY_MEANING = 0.72
+_MOST_FOR_ANOTHER = 0.45  # Enough to be the nearest match, and too little to fit.
 _LABEL_WEIGHT = 0.92
 _NAMED = 0.78
 _WORDS_WEIGHT = 10.0
@@ -68,6 +77,7 @@ class PlaceSearch:
             | {name: _LABEL_WEIGHT, each.title or name: 1.0}
             for name, each in scenes.items()
         ]
+        self._titles = [each.title or name for name, each in scenes.items()]
         # A walk that is cut short asks again, and visitors ask much the same.
         self.fit = lru_cache(maxsize=256)(self._fit)
         self._meanings: dict[str, Vectors] = {}
@@ -102,7 +112,9 @@ class PlaceSearch:
             own = terms_of(label)
             shared = max(overlap(wording, own) for wording in wordings)
             # To the embedder a bedroom is much like a bathroom, and room 12 like room 21.
-            if not all(term in own for term in terms if term.words.isdigit()):
+            if names_another(terms, own):
+                return min(shared, _MOST_FOR_ANOTHER)
+            if not has_numbers(terms, own):
                 return 0.0
             if meaning is None or (names and names_in(own)):
                 return shared
@@ -116,7 +128,12 @@ class PlaceSearch:
             ),
             strict=True,
         )
-        return Fit(np.array(words), self._look(phrase, terms, names), labels, names)
+        fit = Fit(np.array(words), self._look(phrase, terms, names), labels, names)
+        # Anna's office looks just like Maria's.
+        is_another = ~fit.is_named & [names_another(terms, terms_of(t)) for t in self._titles]
+        fit.by_words[is_another] = fit.by_words[is_another].clip(max=_MOST_FOR_ANOTHER)
+        fit.by_sight[is_another] = _LEAST_BY_SIGHT
+        return fit
 
     def _look(self, phrase: str, terms: Sequence[Term], names: frozenset[str]) -> Vectors:
         # No view tells room 12 from any other.

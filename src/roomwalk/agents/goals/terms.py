@@ -14,6 +14,8 @@ _SMALL_WORDS = frozenset(
     {"a", "an", "the", "to", "of", "my", "in", "on", "with", "and", "go", "take", "get", "de", "la"}
 )
 _PLURAL = re.compile(r"(?<=[cs]h)es$|(?<=x)es$|(?<=\w[^s])s$")
+_ORDINAL = re.compile(r"(\d+)(st|nd|rd|th)")
+_OPPOSITES = ({"north", "south"}, {"east", "west"})
 _SAME_SPELLING = 0.85
 _ANY_PLACE = frozenset({"room", "area", "place", "salle", "sala", "raum", "zimmer"})
 # These tell like places apart, and an embedder takes them all for much the same.
@@ -22,10 +24,8 @@ _SPELLINGS = {
     for words in map(
         str.split,
         (
-            "1 one first 1st",
-            "2 two second 2nd",
-            "3 three third 3rd",
-            "4 four fourth 4th",
+            *("1 one", "2 two", "3 three", "4 four"),
+            *("1st first", "2nd second", "3rd third", "4th fourth"),
             "north nord norte",
             "south sud sur",
             "east est este ost",
@@ -74,7 +74,50 @@ def terms_of(text: str) -> tuple[Term, ...]:
         run = next((run for run in runs if run in _names_by_stems()), words[0])
         terms.append(Term(run, _names_by_stems().get(run) or _names_if_misspelt(run)))
         words = words[run.count(" ") + 1 :]
+    # The second floor is floor 2.
+    for at in reversed(range(len(terms))):
+        if ordinal := _ORDINAL.fullmatch(terms[at].words):
+            terms[at : at + 2] = [*terms[at + 1 : at + 2], Term(ordinal[1])]
     return tuple(terms)
+
+
+def has_numbers(asked: Sequence[Term], label: Sequence[Term]) -> bool:
+    """Each number that was asked for, with its parts in order: 2.01 is not 1.02."""
+    runs = [run for _, run in _marks(label)]
+    return all(
+        any(f" {number} " in run for run in runs)
+        for _, wanted in _marks(asked)
+        for number in re.findall(r"(?<= )\d+(?: \d+)*(?= )", wanted)
+    )
+
+
+def names_another(asked: Sequence[Term], label: Sequence[Term]) -> bool:
+    """The label tells a like place from the one asked for: by number, letter, owner or side."""
+    for head, wanted in _marks(asked):
+        runs = [run for other, run in _marks(label) if head and other and head.matches(other)]
+        if runs and not any(wanted in run for run in runs):
+            return True
+    wanted_owners, owners = (
+        [one for one, two in pairwise(terms) if two.words == "s"] for terms in (asked, label)
+    )
+    if wanted_owners and owners and not _share_in(wanted_owners, label):
+        return True
+    words, own = ({term.words for term in terms} for terms in (asked, label))
+    return any(pair & words and pair & own and not pair & words & own for pair in _OPPOSITES)
+
+
+def _marks(terms: Sequence[Term]) -> list[tuple[Term | None, str]]:
+    """Each run of numbers or a closing letter, as " 2 1 ", with the term that it follows."""
+    marks: list[tuple[Term | None, str]] = []
+    head, goes_on = None, False
+    for at, term in enumerate(terms, 1):
+        is_letter = at == len(terms) and re.fullmatch("[a-rt-z]", term.words)  # No owner's s.
+        if is_mark := bool(is_letter or re.search(r"\d", term.words)):
+            marks.append((head, f"{marks.pop()[1] if goes_on else ' '}{term.words} "))
+        else:
+            head = term
+        goes_on = is_mark
+    return marks
 
 
 def names_in(terms: Sequence[Term]) -> frozenset[str]:
