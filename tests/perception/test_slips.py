@@ -44,6 +44,7 @@ NESTED = '<action name="door">go(); door();</action><action name="go">loadscene(
 MOVED = '<hotspot name="A" ATH="90"/>'
 TWIN = '<hotspot name="a" ath="5" linkedscene="loft"/><hotspot name="a" ath="90"'
 BY_NAME = '<action name="door">loadscene(get(where));</action>'
+BY_MARKER = "markers.addEventListener('select-marker', e => tour.setCurrentNode(e.marker.id))"
 BY_NIGHT = '<image if="night"><sphere url="a.png"/></image><hotspot ath="-90"'
 AT_START = '><action name="go" autorun="onstart">{}</action>'
 
@@ -86,6 +87,7 @@ def short(value):
         (KRPANO, 'linkedscene="den"', 'onclick="skin_nextscene_loop(+1);"'),
         (KRPANO, '<hotspot ath="-90"', BY_NIGHT.replace("night", "webvr.isenabled")),
         (PSV, 'startNodeId: "hall"', 'startNodeID: "Hall"'),
+        (PANNELLUM, "/* After */", "frames.forEach(() => {view.yaw += 1}); delete cache.old;"),
     ],
     ids=short,
 )
@@ -140,6 +142,16 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((PSV, "nodes: [", "nodes: [...upstairs,"), "'...upstairs' is left out"),
         ((MARZIPANO, "[{yaw: 1.5", "[...more, {yaw: 1.5"), "'...more' is left out"),
         ((MARZIPANO, '[{yaw: 1.5, target: "den"}]', "f()"), "without its linkHotspots"),
+        ((YAML, "den: 90", "den: 725"), "link to den has a yaw of 725"),
+        ((PANNELLUM, "/* After */", "config.scenes.den.hotSpots.pop()"), "pop.* left out"),
+        ((PANNELLUM, "/* After */", "delete config.scenes.den"), "delete.* left out"),
+        ((PANNELLUM, "/* After */", "config.scenes.hall.northOffset += 5"), "5' is left out"),
+        ((PANNELLUM, "/* After */", "s.hotSpots.forEach(h => {h.yaw += 9})"), "9' is left out"),
+        ((PANNELLUM, "/* After */", "for (h of s.hotSpots) h.yaw = -h.yaw"), "yaw' is left out"),
+        ((PANNELLUM, "/* After */", "if (x) config.scenes.den.hotSpots.push({})"), "may not run"),
+        ((PANNELLUM, "den: {", "den: {title: t('Den'), "), "title.* is left out"),
+        ((PANNELLUM, "den: {", "den: {title: fr ? 'A' : 'B', "), "title.* is left out"),
+        ((PSV, '"a.png"', '"a.png", markers: [{}]', "]};", f"]}};{BY_MARKER}"), "a marker leads"),
         ((YAML, "den: 90", "den: 90, Hall: 5"), "'hall' links to itself"),
         ((MARZIPANO, "yaw: 1.5", "yaw: 90"), "'hall' has the angle 90, which looks like degrees"),
         ((PSV, 'yaw: "100deg"', 'position: {yaw: "100"}'), "'hall' has the angle 100"),

@@ -23,6 +23,10 @@ _MOST_DEGREES_APART = 60  # A link may point at a door, beside the straight line
 
 
 def without_dead_links(tour: Tour) -> Tour:
+    def hint(name: str, end: str) -> str:
+        others = [each for each in tour.viewpoints if each != name]
+        return suggest(end[:LONGEST_NAME], others, 6) if others else ""
+
     dead = [
         (name, end)
         for name, viewpoint in tour.viewpoints.items()
@@ -32,7 +36,7 @@ def without_dead_links(tour: Tour) -> Tour:
     warnings = [
         f"{tour.file}, {name}: links to {end[:60]!r}, which is not in the tour. "
         + "The link is left out. "
-        + (suggest(end[:LONGEST_NAME], tour.viewpoints, 6) if count < MOST_WARNINGS else "")
+        + (hint(name, end) if count < MOST_WARNINGS else "")
         for count, (name, end) in enumerate(dead)
     ]
     return replace(tour.without({end for _, end in dead}), warnings=(*tour.warnings, *warnings))

@@ -59,6 +59,7 @@ _EXPECTED = "Photo Sphere Viewer's nodes, each with an id, a panorama and links"
 _FACE_NAMES = {"L": "left", "F": "front", "R": "right", "B": "back", "U": "top", "D": "bottom"}
 _NET = ".U..LFRB.D.."
 _ANGLE_KEYS = ("yaw", "pitch", "longitude", "latitude", "pan", "tilt", "roll")
+_MARKER_THAT_LEADS = r"""(select-marker['"`]|SelectMarkerEvent)[\s\S]{0,400}?setCurrentNode"""
 _OUTLINE_KEY = re.compile(r"poly(gon|line)(rad|(?P<pixels>pixels|px))?")
 _WIDEST_SITE = 5000
 _METRES_PER_DEGREE = 6371e3 * math.pi / 180
@@ -239,6 +240,8 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
     if by_gps:
         places = _comparable(site, places)
     positions = _positions(places) if by_gps and len(places) == len(nodes) else {}
+    if any(node.markers for node in nodes) and document.mentions(_MARKER_THAT_LEADS):
+        site.warn("a marker leads to a node by script, and no script is run. Make it a link.")
     named = []
     for node in nodes:
         picture = partial(_picture, document, site, node)

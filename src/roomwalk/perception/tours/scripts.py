@@ -31,6 +31,9 @@ MOST_BYTES = 50_000_000
 
 _TOUR_WORDS = re.compile(r"(?i)panorama|cubeMap|multiRes|hotspots|nodeId")
 _SCENE_PART = re.compile(r"(?<!this)\.(hotSpots|linkHotspots|northOffset)$")
+_SCENE_LIST = re.compile(r"\.(hotSpots|linkHotspots|links|scenes)\b")
+_LINK_PART = re.compile(r"\.(yaw|pitch|sceneId|nodeId|target|panorama)$")
+_TEXT_KEYS = ("title", "name", "text", "caption")
 _LIBRARY = re.compile(
     r"(?i)pannellum|marzipano|photo-sphere|three|jquery|bootstrap|^tour\.js|\.min\."
 )
@@ -40,6 +43,8 @@ _QUERY = """
     [(object) (array)] @literal
     (call_expression) @call
     (assignment_expression) @assignment
+    (augmented_assignment_expression left: (_) @changed)
+    (unary_expression operator: "delete" argument: (_) @changed)
     (variable_declarator name: (identifier) value: (_)) @declaration
     (function_declaration) @declaration
     (string) @string
@@ -248,17 +253,24 @@ class Document:
                     owner[key] = owner.get(key) if value is None else value
             elif isinstance(owner, list) and left.type == "subscript_expression":
                 self._note(owner, [_unread(node)])
-            elif _SCENE_PART.search(_text(left)):
+            elif _SCENE_PART.search(_text(left)) or _changes_every_link(left):
                 self._unplaced.append(_unread(node))
+        for node in self._all("changed"):
+            if (owner := self._value(node.child_by_field_name("object"), {})) is not None:
+                self._note(owner, [_unread(node.parent or node)])
+            elif _changes_every_link(node):
+                self._unplaced.append(_unread(node.parent or node))
         for node in self._all("call"):
             owner_node = _field(node, "function").child_by_field_name("object")
             if _callee(node) == "push" and isinstance(owner := self._value(owner_node, {}), list):
                 added = self._items(_field(node, "arguments"), {})
                 owner += filter(None, added)
                 self._note(owner, [_unread(node)] if None in added else self._lost_from(added))
+                if any(each.type == "if_statement" for each in _ancestors(node)):
+                    self._note(owner, [f"{_short(node)!r} is read, though it may not run."])
             elif _callee(node) == "push" and owner_node and _SCENE_PART.search(_text(owner_node)):
                 self._unplaced.append(_unread(node))
-            elif _callee(node) in ("unshift", "splice", "assign"):
+            elif _callee(node) in ("unshift", "splice", "pop", "shift", "assign"):
                 arguments = self._items(_field(node, "arguments"), {})
                 is_assign = _callee(node) == "assign" and arguments
                 changed = arguments[0] if is_assign else self._value(owner_node, {})
@@ -385,7 +397,10 @@ class Document:
             elif child.type == "shorthand_property_identifier":
                 entries[_text(child)] = self._value(child, names)
             elif key := self._key(child, names):
-                entries[key] = self._value(child.child_by_field_name("value") or child, names)
+                entries[key] = self._value(value := _field(child, "value"), names)
+                is_computed = value.type in ("call_expression", "ternary_expression")
+                if key in _TEXT_KEYS and is_computed and entries[key] is None:
+                    self._note(entries, [_unread(child)])
                 if written.setdefault(key, text := _text(child).split()) != text:
                     self._note_repeat(entries, key)
         return entries
@@ -478,8 +493,28 @@ def containers_in(value: object, seen: set[int]) -> Iterator[Any]:
 
 
 def _unread(node: Node) -> str:
-    code = " ".join(_text(node)[:200].split())[:60]
-    return f"{code!r} is left out, as no script is run. Write its values out."
+    return f"{_short(node)!r} is left out, as no script is run. Write its values out."
+
+
+def _short(node: Node) -> str:
+    return " ".join(_text(node)[:200].split())[:60]
+
+
+def _ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        yield (node := node.parent)
+
+
+def _changes_every_link(target: Node) -> bool:
+    """As `link.yaw += 90` does in a loop over a scene's hotspots."""
+    loops = (
+        each.child_by_field_name("right" if each.type == "for_in_statement" else "function")
+        for each in _ancestors(target)
+        if each.type == "for_in_statement" or _callee(each) == "forEach"
+    )
+    return bool(_LINK_PART.search(_text(target))) and any(
+        each and _SCENE_LIST.search(_text(each)) for each in loops
+    )
 
 
 @cache

@@ -174,6 +174,12 @@ def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
         any((each.position or [])[2:]) for each in tour.viewpoints.values()
     ):
         site.warn(f"{name} has no height, though others do, so it is put at 0. Give it a z.")
+    for end, link in given.links.items():
+        if abs(link.yaw or 0) > 360:
+            site.warn(
+                f"{name}'s link to {end} has a yaw of {link.yaw:g}, as if in pixels. "
+                "Give degrees right of the photo's centre."
+            )
     if tags.stale:
         site.warn(
             f"{name}'s photo has another shape than its GPano tags say, so it may be stretched. "
