@@ -146,6 +146,12 @@ def test_a_setting_that_another_turns_off_is_named(agent, settings, reason, capl
     assert caplog.messages == [warning] * bool(reason)
 
 
+@pytest.mark.parametrize(("price", "warns"), [(6e-7, True), (6e-4, True), (0.6, False), (0, False)])
+def test_a_price_for_fewer_than_a_million_tokens_is_named(price, warns, caplog):
+    roomwalk.load_agent("planner", model="vllm/m", settings={"price_in": price, "price_out": price})
+    assert ("Give dollars for a million" in caplog.text) == warns
+
+
 def test_a_flag_or_setting_given_twice_is_named(cli):
     twice = ("--limit", 1, "--limit=2", "--set", "moves=1", "--set", "Moves=2")
     ids = ("--id", "101_0", "--id", "102_0")

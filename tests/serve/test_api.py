@@ -84,6 +84,19 @@ def test_the_reply_warns_of_angles_in_radians(client, facing):
     assert warnings(-90, 90, 180) == warnings(2.3) == []
 
 
+@pytest.mark.parametrize(
+    ("way", "thing", "named"), [(2.5, 1.2, []), (250, 1.2, ["way"]), (2.5, 120, ["object"])]
+)
+def test_the_reply_warns_of_distances_in_centimetres(client, way, thing, named):
+    seen = {
+        "viewpoint": "hall",
+        "candidates": [{"id": "kitchen", "heading": 90, "distance": way}],
+        "views": [{"objects": [{"name": "lamp", "distance": thing}]}],
+    }
+    warnings = client.post(begin(client), json=seen).json()["warnings"]
+    assert [each.split()[2] for each in warnings if "in metres" in each] == named
+
+
 def test_the_reply_warns_of_several_views_with_no_heading(client):
     def warnings(*views):
         return client.post(begin(client), json=HALL | {"views": views}).json()["warnings"]

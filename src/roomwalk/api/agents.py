@@ -18,6 +18,8 @@ from roomwalk.weights import count_learned
 
 log = logging.getLogger(__name__)
 
+_LEAST_USUAL_PRICE = 0.01
+
 
 def load_agent(
     agent: str | type[Agent] | None = None,
@@ -43,6 +45,11 @@ def agent_spec(options: RunOptions) -> AgentSpec:
         raise InputError(
             f"--budget needs the prices of {spec.model_name}, in dollars for a million tokens. "
             "Add --set price_in=N --set price_out=N."
+        )
+    if 0 < max(spec.prices.price_in or 0, spec.prices.price_out or 0) < _LEAST_USUAL_PRICE:
+        log.warning(
+            f"price_in={spec.prices.price_in:g} looks like the price of one token, or a thousand. "
+            "Give dollars for a million, or the cost is too low and --budget stops nothing."
         )
     _warn_of_unused_settings(spec)
     return spec

@@ -38,6 +38,7 @@ MOST_OBJECTS = 200
 MOST_TEXT_CHARACTERS = 5000
 MOST_IMAGE_BYTES = 10 * 10**6
 
+_FARTHEST_METRES = 30  # More is likelier to be centimetres or millimetres.
 _IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n")
 
 
@@ -206,6 +207,14 @@ class ObservationJson(Json):
     def warnings(self) -> list[str]:
         warning = f"The angles at {self.viewpoint!r} look like radians. Give them in degrees."
         warnings = [warning] * self._may_be_radians()
+        objects = [each for view in self.views for each in view.objects]
+        for kind, listed in (("way", self.candidates), ("object", objects)):
+            nearest = min(filter(None, (each.distance for each in listed)), default=0)
+            if nearest > _FARTHEST_METRES:
+                warnings.append(
+                    f"The nearest {kind} at {self.viewpoint!r} is {nearest:g} m away. If it is "
+                    "not, give distances in metres."
+                )
         ahead = [view for view in self.views if "heading" not in view.model_fields_set]
         if sum(bool(v.caption) for v in ahead) > 1 or sum(bool(v.image) for v in ahead) > 1:
             warnings.append(
