@@ -231,6 +231,7 @@ UNCOUNTED = Usage(1, uncounted_calls=1)
         (20, None, {"total_tokens": 25}, Usage(1, 20, 5)),
         (None, 5, {"total_tokens": 25}, Usage(1, 20, 5)),
         (20, 5, {"prompt_tokens_details": {"cached_tokens": 8}}, Usage(1, 20, 5, 8)),
+        (20, 5, {"prompt_cache_hit_tokens": 8}, Usage(1, 20, 5, 8)),
         (20, 5, {"prompt_tokens_details": {"cached_tokens": 900}}, Usage(1, 20, 5)),
         (20, 5, {"prompt_tokens_details": {"cached_tokens": -1}}, Usage(1, 20, 5)),
         (None, None, {"total_tokens": 25}, UNCOUNTED),

@@ -170,6 +170,7 @@ def read_usage(body: object) -> Usage:
     if read <= 0 or not written:
         return Usage(calls=1, uncounted_calls=1)
     cached = _count(counts, "prompt_tokens_details", "cached_tokens")
+    cached = cached or _count(counts, "prompt_cache_hit_tokens")  # DeepSeek's name for it.
     return Usage(1, read, written, cached if cached <= read else 0)
 
 
