@@ -142,6 +142,7 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((PSV, "nodes: [", "nodes: [...upstairs,"), "'...upstairs' is left out"),
         ((MARZIPANO, "[{yaw: 1.5", "[...more, {yaw: 1.5"), "'...more' is left out"),
         ((MARZIPANO, '[{yaw: 1.5, target: "den"}]', "f()"), "without its linkHotspots"),
+        ((YAML, "g: 10", "g: 1.57", "b.png", "b.png, heading: 4.7"), "as if in radians"),
         ((YAML, "den: 90", "den: 725"), "link to den has a yaw of 725"),
         ((PANNELLUM, "/* After */", "config.scenes.den.hotSpots.pop()"), "pop.* left out"),
         ((PANNELLUM, "/* After */", "delete config.scenes.den"), "delete.* left out"),

@@ -132,6 +132,17 @@ def test_yaws_in_radians_are_named(tmp_path, there, back, is_told):
     assert ["radians" in note for note in notes] == [True] * is_told
 
 
+@pytest.mark.parametrize("y", [1, -1])
+def test_a_plan_whose_y_points_down_is_named(tmp_path, y):
+    viewpoints = {
+        "a": {"photo": "a.png", "position": [0, 0], "links": {"b": 90, "c": 45}},
+        "b": {"photo": "b.png", "position": [3, 0], "links": {"a": 10}},
+        "c": {"photo": "c.png", "position": [3, 3 * y], "links": {"a": 20}},
+    }
+    notes = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
+    assert ["in a mirror" in note for note in notes] == [True] * (y < 0)
+
+
 def test_positions_with_the_height_second_are_named(tmp_path):
     viewpoints = {
         "a": {"photo": "a.png", "position": [0, 1.5, 0], "links": {"b": 0}},

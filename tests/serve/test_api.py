@@ -85,6 +85,19 @@ def test_the_reply_warns_of_angles_in_radians(client, facing):
 
 
 @pytest.mark.parametrize(
+    ("views", "ways", "warns"),
+    [((270, 90), (4.7, 1.6), 1), ((4.7, 1.6), (270, 90), 1), ((0,), (270, 2), 0)],
+)
+def test_views_and_ways_may_each_be_in_radians(client, views, ways, warns):
+    seen = {
+        "viewpoint": "hall",
+        "views": [{"heading": each} for each in views],
+        "candidates": [{"id": "kitchen", "heading": ways[0]}, {"id": "b", "heading": ways[1]}],
+    }
+    assert str(client.post(begin(client), json=seen).json()["warnings"]).count("radians") == warns
+
+
+@pytest.mark.parametrize(
     ("way", "thing", "named"), [(2.5, 1.2, []), (250, 1.2, ["way"]), (2.5, 120, ["object"])]
 )
 def test_the_reply_warns_of_distances_in_centimetres(client, way, thing, named):

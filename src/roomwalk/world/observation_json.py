@@ -228,19 +228,27 @@ class ObservationJson(Json):
         views, ways = (
             {each.heading for each in listed} for listed in (self.views, self.candidates)
         )
-        sizes = [0.0, *map(abs, views | ways)]
-        # A compass may give degrees where the rest is in radians.
-        sizes += [abs(self.heading)] * (abs(self.heading) <= math.tau)
-        is_crowded = len(views) > 1 or len(ways) > 1
-        has_pi = any(size > 1 and abs(math.remainder(size, math.pi / 2)) < 0.005 for size in sizes)
-        are_small = max(sizes) <= math.tau
-        is_narrow = any(view.fov <= math.tau for view in self.views)
-        return (are_small and (is_crowded or has_pi)) or is_narrow
+        # Each may be in degrees while the others are not.
+        return (
+            any(view.fov <= math.tau for view in self.views)
+            or any(map(_look_like_radians, (views, ways)))
+            or (_is_a_quarter_turn(self.heading) and all(abs(a) <= math.tau for a in views | ways))
+        )
 
     def _sector_of(self, relative: float) -> int:
         # Rounded, or a way on the very edge of a sector would cross it by a float's error.
         compass = round(self.heading + relative, 9)
         return (sector_of(compass) - sector_of(self.heading)) % SECTOR_COUNT
+
+
+def _look_like_radians(angles: set[float]) -> bool:
+    is_telling = len(angles) > 1 or any(map(_is_a_quarter_turn, angles))
+    return is_telling and max(map(abs, angles)) <= math.tau
+
+
+def _is_a_quarter_turn(radians: float) -> bool:
+    """Or two, three or four."""
+    return 1 < abs(radians) <= math.tau and abs(math.remainder(radians, math.pi / 2)) < 0.005
 
 
 def _relative(heading: float) -> float:

@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -233,7 +234,26 @@ def _by_positions(tour: Tour, positions: dict[str, Position]) -> Tour:
             f"At {_some(askew)}, a link's yaw is over {_MOST_DEGREES_APART}° from where the "
             "positions put it. The positions count: check them, the heading and the yaws.",
         )
+    if _misfit(viewpoints, is_mirrored=False) > _misfit(viewpoints, is_mirrored=True) + 15:
+        notes += (
+            "The yaws fit the positions better in a mirror. If y points down the plan, as in a "
+            "picture, negate it.",
+        )
     return replace(tour, viewpoints=viewpoints, notes=notes)
+
+
+def _misfit(viewpoints: Mapping[str, Viewpoint], is_mirrored: bool) -> float:
+    """The mean degrees by which the angles between a photo's links differ from the plan's."""
+    errors = []
+    for name, viewpoint in viewpoints.items():
+        ways, sign = links_from(name, viewpoints), -1 if is_mirrored else 1
+        norths = [
+            sign * ways[end].heading - link.yaw
+            for end, link in viewpoint.links.items()
+            if link.yaw is not None
+        ]
+        errors += [abs(wrap(one - two)) for one, two in pairwise(norths)]
+    return sum(errors) / max(1, len(errors))
 
 
 def _has_yaw_against_positions(name: str, viewpoints: Mapping[str, Viewpoint]) -> bool:

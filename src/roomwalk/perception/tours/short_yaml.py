@@ -1,5 +1,6 @@
 """roomwalk's own tour file: a few lines of YAML for each photo."""
 
+import math
 import re
 from collections import Counter
 from pathlib import Path
@@ -131,6 +132,9 @@ def read_short_yaml(site: Site) -> Tour:
         ends = Counter(spelled.get(folded(end), end) for end in viewpoint.links)
         for end in (end for end in ends if ends[end] > 1):
             raise InputError(f"{file}, {name}: links to {end!r} twice. Keep one.")
+    headings = {abs(each.heading) for each in stored.viewpoints.values() if each.heading}
+    if len(headings) > 1 and max(headings) <= math.tau:
+        site.warn("every heading is under 6.3, as if in radians. If so, give them in degrees.")
     named = [(name, _viewpoint(name, stored, site)) for name in stored.viewpoints]
     return make_tour(site, stored.name or file.stem, named, stored.start)
 
