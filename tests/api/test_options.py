@@ -184,3 +184,36 @@ def test_a_named_episode_that_did_not_fail_is_said_to_be_left_out(cli):
     cli("run", "--data", "sample", "--agent", "stay", "--id", "101_0", "--out", "first")
     result = cli("run", "--agent", "stay", "--failed-in", "first", "--id", "101_0", "--id", "102_0")
     assert "first: did not fail '102_0', so that is not run." in result.err
+
+
+def table(file, *rows):
+    lines = (f"{number},sample_house,{row},Go." for number, row in enumerate(rows))
+    file.write_text("\n".join(["path_id,scan,path,heading_degrees,instruction", *lines]))
+    return file
+
+
+NEAR, FAR = "hall_entrance hall_middle", "kids_door stairs_top stairs_middle stairs_bottom"
+
+
+@pytest.mark.parametrize(("later", "warns"), [((NEAR, FAR), False), ((FAR, NEAR), True)])
+def test_failures_that_were_renumbered_since_are_named(tmp_path, caplog, later, warns):
+    file = table(tmp_path / "e.csv", f"{NEAR},33", f"{FAR},33")
+    first = roomwalk.run(data="sample", episodes=file, agent="stay", out=tmp_path / "a")
+    table(file, *(f"{each},33" for each in later))
+    roomwalk.run(failed_in=first, agent="stay", out=tmp_path / "b")
+    assert ("such as 1_0, have changed" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(("heading", "warns"), [(4.712, True), (270, False)])
+def test_radians_in_the_column_for_degrees_are_named(tmp_path, caplog, heading, warns):
+    file = table(tmp_path / "e.csv", f"{NEAR},1.571", f"{FAR},{heading}")
+    roomwalk.run(data="sample", episodes=file, agent="stay", out=tmp_path / "a")
+    assert ("If in radians" in caplog.text) == warns
+
+
+def test_results_that_were_copied_out_of_their_run_are_named(tmp_path, caplog):
+    file = roomwalk.run(data="sample", agent="random", out=tmp_path / "a").folder / "episodes.jsonl"
+    roomwalk.score(file)
+    assert "if the map was known" not in caplog.text
+    roomwalk.score(file.rename(tmp_path / "copy.jsonl"), data="sample")
+    assert "if the map was known" in caplog.text

@@ -6,9 +6,9 @@ from roomwalk import InputError
 from roomwalk.data.formats.episodes import read_episodes
 
 
-def read(tmp_path, cell):
+def read(tmp_path, cell, title="instructions"):
     with (file := tmp_path / "episodes.csv").open("w", newline="") as table:
-        header = ["path_id", "scan", "path", "heading", "instructions"]
+        header = ["path_id", "scan", "path", "heading", title]
         csv.writer(table).writerows([header, [1, "flat", "('a', 'b')", 0, cell]])
     episodes = read_episodes(file)
     assert episodes[0].path == ("a", "b")
@@ -28,6 +28,11 @@ def test_arrays_and_tuples_keep_their_instructions_apart(tmp_path, brackets, bet
 def test_other_printed_lists_are_refused(tmp_path, cell):
     with pytest.raises(InputError, match="opens a list"):
         read(tmp_path, cell)
+
+
+def test_a_list_in_the_column_for_one_instruction_is_named(tmp_path, caplog):
+    read(tmp_path, "['Go.', 'Stay.']", "instruction")
+    assert "read as one" in caplog.text
 
 
 def test_a_vector_from_r_is_a_list(tmp_path):

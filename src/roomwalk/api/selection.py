@@ -81,7 +81,9 @@ def select_episodes(options: RunOptions, needs_text: bool = True) -> Selection:
 
         earlier = Run(options.failed_in)
         failed = {
-            each.instr_id for each in earlier.episodes() if each.metrics and not each.metrics.sr
+            each.instr_id: each.episode()
+            for each in earlier.episodes()
+            if each.metrics and not each.metrics.sr
         }
         data = data or earlier.config.data
         if not (split or episodes):
@@ -98,6 +100,7 @@ def select_episodes(options: RunOptions, needs_text: bool = True) -> Selection:
     origin: dict[str, object] = {}
     if failed is not None:
         origin["failed_in"] = str(options.failed_in)
+        _warn_of_changed_failures(whole, failed)
         passed = [each.instr_id for each in chosen if each.instr_id not in failed]
         if options.ids and 0 < len(passed) < len(chosen):
             log.warning(f"{options.failed_in}: did not fail {quoted(passed)}, so that is not run.")
@@ -135,6 +138,15 @@ def _named(
             )
         wanted.add(found)
     return [each for each in episodes if name_of(each) in wanted]
+
+
+def _warn_of_changed_failures(whole: Selection, failed: dict[str, Episode]) -> None:
+    now = {each.instr_id: each for each in whole.episodes}
+    if changed := [name for name, then in failed.items() if now.get(name) != then]:
+        log.warning(
+            f"{whole.file or whole.name}: {len(changed)} of the episodes that failed, such as "
+            f"{changed[0]}, have changed or gone since. They are chosen by id all the same."
+        )
 
 
 def select_instruction(

@@ -168,7 +168,7 @@ def read_episodes(path: Path, folders: Sequence[Path] = ()) -> list[Episode]:
 def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Episode]]:
     goal_reader = cache(lambda benchmark: benchmark.goal_reader(folders))
     rows: dict[tuple[str | None, ...], dict[str | None, int]] = {}
-    omissions, several = _Omissions(path), []
+    omissions, several, degrees = _Omissions(path), [], set[float]()
     for row in read_records(path, _HEADER, _EXPECTED):
         where, given = f"{path}, {row.place}", _with_plain_heading(row.values)
         _refuse_walks(where, given)
@@ -183,8 +183,10 @@ def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Ep
         heading, route = record.degrees(where, benchmark), tuple(record.path)
         goals = tuple(record.goal_viewpoints) if record.goal_viewpoints else None
         omissions.note(row, record, ignored)
+        degrees.add(abs(record.heading_degrees or 0))
         cell = given.get("instructions")
-        if not record.instructions and _BETWEEN_INSTRUCTIONS.search(str(cell)):
+        is_joined = _BETWEEN_INSTRUCTIONS.search(str(cell))
+        if not record.instructions and (is_joined or _OPENS_A_LIST.match(record.instruction or "")):
             several.append(row.place)
         # Rows with one path_id and one path are that path's instructions, in order.
         of_path = rows.setdefault((record.path_id, record.scan, *route), {})
@@ -193,6 +195,8 @@ def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Ep
             episode = Episode(instr_id, record.scan, text, heading, route, benchmark, goals)
             yield row.place, goal_reader(benchmark)(episode, given)
     omissions.warn()
+    if len(degrees - {0}) > 1 and max(degrees) <= _FULL_TURN:
+        log.warning(f"{path}: every heading_degrees is under 6.3. If in radians, call it heading.")
     if several:
         log.warning(
             f"{path}, {several[0]}: its instructions are read as one, as in {len(several)} rows. "

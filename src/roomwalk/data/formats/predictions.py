@@ -30,7 +30,7 @@ _NAMES_THE_REFERENCE = re.compile("ref|gt|ground|gold|true|target|shortest|expec
 def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
     """The viewpoints walked, by instruction id."""
     paths: dict[str, tuple[str, ...]] = {}
-    repeats, may_be_episodes = [], False
+    repeats, may_be_episodes, is_from_a_run = [], False, False
     rivals: dict[str, None] = {}
     steps: dict[str, None] = {}
     for place, record, titles in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
@@ -55,6 +55,7 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
             "trajectory",
             "reference",
         }
+        is_from_a_run |= {"reference", "metrics"} <= record.keys()
         rivals |= {title: None for title in titles if _is_rival(key_of(title), record, walk)}
     if steps:
         log.warning(f"{path}: {quoted(steps)} is ignored. Put each whole walk in trajectory.")
@@ -67,6 +68,11 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
         )
     if repeats:
         log.warning(f"{path}, {repeats[0]}. Exact repeats count once ({len(repeats)} skipped).")
+    if is_from_a_run and not path.with_name("config.json").is_file():
+        log.warning(
+            f"{path}: comes from a run's folder, which alone says if the map was known or the "
+            "agent trained. Use that folder."
+        )
     if may_be_episodes:
         log.warning(
             f"{path}: has instructions and no trajectory, as a file of episodes does. Its `path` "
