@@ -181,9 +181,9 @@ def test_an_exemplar_that_was_typed_in_is_embedded_checked_and_kept_from_leaking
 ):
     downloaded(MINILM)
 
-    def play_with(path):
+    def play_with(path, instruction="Mine."):
         steps = [{"thought": "On.", "action": "finished", "observaton": "A hall."}]
-        typed = {"instruction": "Mine.", "scan": "Sample_House", "path": path, "steps": steps}
+        typed = {"instruction": instruction, "scan": "Sample_House", "path": path, "steps": steps}
         (file := tmp_path / "own.json").write_text(
             json.dumps({"embedder": MINILM, "exemplars": [typed]})
         )
@@ -193,5 +193,8 @@ def test_an_exemplar_that_was_typed_in_is_embedded_checked_and_kept_from_leaking
 
     assert "Mine." in play_with(["pantry"])
     assert "these keys are ignored: 'observaton'" in caplog.text
+    assert "very instruction" not in caplog.text
+    play_with([], DataFolder("sample").split("val_unseen")[0].instruction.lower())
+    assert "very instruction of episode '101_0'" in caplog.text
     with pytest.raises(InputError, match="holds the path of episode 101_0"):
         play_with([each.upper() for each in DataFolder("sample").split("val_unseen")[0].path])

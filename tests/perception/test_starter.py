@@ -42,6 +42,13 @@ def test_an_edited_starter_is_kept_and_can_be_perceived_in_place(perceive, photo
     assert "my_flat: 3 viewpoints" in perceive(tour).out
 
 
+def test_a_photo_that_the_kept_tour_lacks_is_named(perceive, photos):
+    perceive(photos)
+    assert "lacks" not in perceive(photos).err
+    shutil.copy(photos / "1.png", photos / "loft.png")
+    assert "so it lacks 'loft.png'" in perceive(photos).err
+
+
 def test_a_folder_with_no_panorama_is_refused(perceive, tmp_path):
     (tmp_path / "empty").mkdir()
     assert "holds no 360° photo" in perceive(tmp_path / "empty").error

@@ -118,6 +118,7 @@ class Prepared:
     forward_batch: Callable[[Sequence[tuple[Any, Observation]]], None] | None = None
     """Given, the runner steps many episodes together. Before each round of `decide` it hands over
     every agent with its observation, so that one forward pass can serve them all."""
+    exemplar_instructions: Sequence[str] = ()
 
 
 class Agent(ABC):

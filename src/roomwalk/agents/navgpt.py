@@ -87,7 +87,13 @@ class NavGPT(Agent):
         if memory is None:
             return Prepared(start, weights=pruner.weights)
         fingerprints = {"exemplars": memory.fingerprint}
-        return Prepared(start, fingerprints, pruner.weights, exemplar_routes=memory.routes)
+        return Prepared(
+            start,
+            fingerprints,
+            pruner.weights,
+            exemplar_routes=memory.routes,
+            exemplar_instructions=[each.instruction for each in memory.exemplars],
+        )
 
     def __init__(
         self, briefing: Briefing, settings: NavGPTSettings, pruner: Pruner, similar: list[Exemplar]

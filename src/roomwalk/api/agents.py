@@ -11,6 +11,7 @@ from roomwalk.api.options import RunOptions
 from roomwalk.api.selection import Selection
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.files import quoted
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import ChatModel
 from roomwalk.settings import without_effect
@@ -107,6 +108,15 @@ def load_navigator(
             f"{getattr(spec.settings, 'exemplar_file', 'The exemplars')}: holds the path of "
             f"episode {evaluated[route].instr_id}, which is being evaluated. "
             "Build exemplars from other paths, such as the train split's."
+        )
+    # An exemplar that was typed in may have the wrong path, and still show the answer.
+    worded = set(map(folded, prepared.exemplar_instructions))
+    if alike := [
+        each.instr_id for each in episodes if worded and folded(each.instruction) in worded
+    ]:
+        log.warning(
+            f"An exemplar has the very instruction of episode {quoted(alike)}. If it shows that "
+            "walk, remove it, or the scores will flatter the agent."
         )
     for role, file in prepared.weights.items():
         if learned := count_learned(file, episodes):

@@ -1,6 +1,7 @@
 """For photos that nothing links: a tour with no links yet, and a page on which to click them in."""
 
 import base64
+import logging
 import re
 from dataclasses import dataclass
 from importlib.resources import files
@@ -9,6 +10,7 @@ from pathlib import Path
 import yaml
 from jinja2 import Environment, StrictUndefined
 
+from roomwalk.data.formats.files import quoted
 from roomwalk.errors import InputError
 from roomwalk.perception.camera import turned
 from roomwalk.perception.output_folder import OutputFolder
@@ -20,6 +22,8 @@ from roomwalk.perception.tours.tour import LONGEST_NAME, Tour, is_name, tidy_nam
 from roomwalk.progress import Progress
 from roomwalk.storage import fingerprint, write_text
 from roomwalk.world.observation import Coverage
+
+log = logging.getLogger(__name__)
 
 _PREVIEW_WIDTH = 1600
 _ADVICE = """\
@@ -73,6 +77,11 @@ def write_starter(tour: Tour, folder: OutputFolder, shown: bool) -> Starter:
         content = header | {"viewpoints": viewpoints}
         write_text(
             tour_file, _ADVICE + yaml.safe_dump(content, allow_unicode=True, sort_keys=False)
+        )
+    elif added := [each["photo"] for each in viewpoints.values() if each.get("photo") not in known]:
+        log.warning(
+            f"{tour_file}: is left as it was, so it lacks {quoted(added)}. Save it again from "
+            f"{page.name}, or add them."
         )
     # The browser keeps unsaved work under this key, until tour.yaml itself has changed.
     draft_key = fingerprint(str(folder.root), tour_file)

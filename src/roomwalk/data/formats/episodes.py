@@ -179,6 +179,7 @@ def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Ep
         try:
             record = checked(where, given, _RECORD, _EXPECTED)
         except InputError as error:
+            ignored = [title for title in ignored if not _HEADING.fullmatch(key_of(title))]
             raise InputError(f"{error} Ignored: {quoted(ignored)}." if ignored else error) from None
         heading, route = record.degrees(where, benchmark), tuple(record.path)
         goals = tuple(record.goal_viewpoints) if record.goal_viewpoints else None

@@ -43,7 +43,9 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
             raise InputError(f"{path}, {place}, {field}: {error}. Expected {_EXPECTED}.") from None
         if instr_id in paths:
             if paths[instr_id] != walk:
-                raise InputError(f"{path}, {place}: episode {instr_id} is listed twice. Keep one.")
+                raise InputError(
+                    f"{path}, {place}: episode {instr_id} is listed twice. Keep one, with its whole walk."
+                )
             repeats.append(f"{place}: repeats episode {instr_id}")
         paths[instr_id] = walk
         steps |= {
