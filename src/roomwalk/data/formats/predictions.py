@@ -44,7 +44,8 @@ def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
         if instr_id in paths:
             if paths[instr_id] != walk:
                 raise InputError(
-                    f"{path}, {place}: episode {instr_id} is listed twice. Keep one, with its whole walk."
+                    f"{path}, {place}: episode {instr_id} is listed twice. "
+                    "Keep one, with its whole walk."
                 )
             repeats.append(f"{place}: repeats episode {instr_id}")
         paths[instr_id] = walk
