@@ -56,6 +56,8 @@ def test_photos_in_an_inner_folder_are_taken_or_named(tmp_path):
     assert list(read_tour(tmp_path).viewpoints) == ["b.jpg"]
     save_panorama(tmp_path / "a.jpg")
     assert "360: its 360° photos are left out" in read_tour(tmp_path).warnings[0]
+    save_panorama(tmp_path / "yard" / "c.jpg")
+    assert "yard: its 360° photos are left out" in read_tour(tmp_path).warnings[1]
 
 
 def test_a_page_with_one_of_many_photos_names_the_rest(tmp_path):

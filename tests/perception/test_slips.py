@@ -124,6 +124,7 @@ def test_the_tour_that_was_meant_is_read(tour, read):
         ((PSV, "{start", '{container: "a", sphereCorrection: {pan: 1}, start'), "viewer's own"),
         ((PSV, 'startNodeId: "hall"', 'startNodeId: "loft"'), "starts at 'loft'"),
         ((PSV, 'nodeId: "den"', 'id: "den"'), "link from 'hall' is left out"),
+        ((PSV, 'yaw: "100deg"', "x: 30000, y: 9"), "'hall' has a hotspot outside its photo"),
         ((PSV, 'yaw: "100deg"', 'x: "1,500", y: 9'), "could mean 1500 or 1.5"),
         ((PSV, '"a.png"', '"a.png", panoData: {poseHeading: "9°"}'), "panoData of 'hall'"),
         ((GPS, "[10, 60,", "[60, 100,"), "'hall' has the latitude 100"),
@@ -275,3 +276,11 @@ def test_a_preview_in_place_of_missing_tiles_is_named(read, tmp_path):
     tour = read(MARZIPANO, '"hall", levels: []', '"hall", levels: [{size: 512, tileSize: 512}]')
     assert tour.viewpoints["hall"].panorama.files == (folder / "preview.jpg",)
     assert "preview.jpg are missing" in tour.warnings[0]
+
+
+def test_the_start_that_krpanos_page_gives_outranks_the_xmls(read, tmp_path):
+    read(KRPANO)
+    call = "embedpano({xml: 't.xml', vars: {startscene: 'den'}})"
+    (tmp_path / "index.html").write_text(f"<script>{call}</script>")
+    for source in (tmp_path / "index.html", tmp_path):
+        assert list(read_tour(source).viewpoints) == ["den", "hall"]

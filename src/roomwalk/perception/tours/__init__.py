@@ -128,9 +128,12 @@ def _read_folder(folder: Path, source: Path) -> Tour:
         raise InputError(f"{folder}: holds no 360° photo and no tour. {_WHAT_TO_GIVE}")
     warning = cause and f"{folder}: {cause.partition('. ')[0]}. Only its photos are taken."
     others = (each for top in (folder, photos.file) for each in photo_folder.albums_in(top))
-    if not cause and (other := next((each for each in others if each != photos.file), None)):
-        warning = f"{other}: its 360° photos are left out. Move them into {photos.file}."
-    return replace(photos, warnings=(warning,) if warning else ())
+    left_out = (
+        f"{other}: its 360° photos are left out. Move them into {photos.file}."
+        for other in dict.fromkeys(others)
+        if other != photos.file
+    )
+    return replace(photos, warnings=(warning,) if warning else tuple(left_out))
 
 
 def _naming_album(tour: Tour, folder: Path) -> Tour:

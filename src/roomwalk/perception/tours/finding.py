@@ -158,7 +158,9 @@ def _tours_from(
             return tours
     is_krpano = re.compile("(?i)<krpano|<encrypted|^KENC").search
     xml_files = [each for each in document.xml_files if is_krpano(_opening(each, 10**5))]
-    return list(filter(None, (read_krpano(Site(each, root), read) for each in xml_files)))
+    given = (each.get("startscene") for _, each in document.containers if isinstance(each, dict))
+    start = next((str(each) for each in given if each), "")
+    return list(filter(None, (read_krpano(Site(each, root), read, start) for each in xml_files)))
 
 
 def _photos(tour: Tour) -> set[Path]:

@@ -71,9 +71,9 @@ class _Hotspot:
     file: Path
 
 
-def read_krpano(site: Site, read: set[Path]) -> Tour | None:
+def read_krpano(site: Site, read: set[Path], start: str = "") -> Tour | None:
     """None for a skin, a plugin or other XML with no panorama. Its files are added to `read`."""
-    return _Reader(site, read).tour()
+    return _Reader(site, read).tour(start)
 
 
 class _Reader:
@@ -90,7 +90,7 @@ class _Reader:
         self._loaded: dict[Path, str | None] = {}
         self._add_file_as_scene(site.file)
 
-    def tour(self) -> Tour | None:
+    def tour(self, start_in_page: str) -> Tour | None:
         site, named, seen = self._site, [], set()
         # A hotspot that loads another file adds its scenes.
         while waiting := [key for key in self._scenes if key not in seen]:
@@ -105,13 +105,13 @@ class _Reader:
             )
         if not places:
             return None
-        start = self._start()
+        start = self._start(start_in_page)
         tour = make_tour(site, site.title, places, None if start in flat else start).without(flat)
         notes = [f"Scene {name!r} is dropped: it is no panorama." for name in flat]
         return replace(tour, notes=(*tour.notes, *notes))
 
-    def _start(self) -> str | None:
-        given = self._settings.get("startscene", "")
+    def _start(self, in_page: str) -> str | None:
+        given = in_page or self._settings.get("startscene", "")
         if given.lower() in self._scenes or given.isdecimal():
             return self._name(given)
         onstart = self._settings.get("onstart", "")

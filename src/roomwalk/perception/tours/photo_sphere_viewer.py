@@ -253,6 +253,11 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
             there = each.gps or places.get(each.node_id or "")
             if by_gps and there and (here := places.get(node.id)):
                 each = each.model_copy(update=_towards(here[: len(there)], there[: len(here)]))
+            if size and ((each.texture_x or 0) > size[0] or (each.texture_y or 0) > size[1]):
+                site.warn(
+                    f"{node.id!r} has a hotspot outside its photo of {size[0]} by {size[1]} "
+                    "pixels. Use the photo at the size that the tour was made for."
+                )
             if hotspot := _hotspot(each, viewpoint.panorama, size):
                 hotspots.append((each.node_id, hotspot))
             elif each.node_id and not viewpoint.problem:

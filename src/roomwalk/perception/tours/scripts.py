@@ -29,7 +29,7 @@ PAGE_SUFFIXES = (".html", ".htm", ".php", ".vue", ".svelte", ".astro", ".ejs")
 SCRIPT_SUFFIXES = (".js", ".mjs", ".jsx", ".ts", ".tsx")
 MOST_BYTES = 50_000_000
 
-_TOUR_WORDS = re.compile(r"(?i)panorama|cubeMap|multiRes|hotspots|nodeId")
+_TOUR_WORDS = re.compile(r"(?i)panorama|cubeMap|multiRes|hotspots|nodeId|startscene")
 _SCENE_PART = re.compile(r"(?<!this)\.(hotSpots|linkHotspots|northOffset)$")
 _SCENE_LIST = re.compile(r"\.(hotSpots|linkHotspots|links|scenes)\b")
 _LINK_PART = re.compile(r"\.(yaw|pitch|sceneId|nodeId|target|panorama)$")
