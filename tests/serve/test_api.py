@@ -110,6 +110,12 @@ def test_the_reply_warns_of_distances_in_centimetres(client, way, thing, named):
     assert [each.split()[2] for each in warnings if "in metres" in each] == named
 
 
+def test_the_reply_warns_of_a_stop_that_was_the_only_option(serve):
+    scout = serve(agent="scout")
+    reply = scout.post(begin(scout), json=HALL | {"candidates": []}).json()
+    assert reply["stop"] and "may be no arrival" in reply["warnings"][0]
+
+
 def test_the_reply_warns_of_several_views_with_no_heading(client):
     def warnings(*views):
         return client.post(begin(client), json=HALL | {"views": views}).json()["warnings"]

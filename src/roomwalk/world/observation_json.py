@@ -207,6 +207,11 @@ class ObservationJson(Json):
     def warnings(self) -> list[str]:
         warning = f"The angles at {self.viewpoint!r} look like radians. Give them in degrees."
         warnings = [warning] * self._may_be_radians()
+        if not self.candidates:
+            warnings.append(
+                f"{self.viewpoint!r} has no candidates, so a stop there may be no arrival, however "
+                "sure it sounds. Give the ways out, with the way back."
+            )
         objects = [each for view in self.views for each in view.objects]
         for kind, listed in (("way", self.candidates), ("object", objects)):
             nearest = min(filter(None, (each.distance for each in listed)), default=0)
