@@ -57,30 +57,32 @@ def compare(
                 f"{run.name}: {len(changed)} of its episodes, such as {changed[0]}, have another "
                 f"instruction or heading than in {results[0].name}. They are paired all the same."
             )
-    for each in stored[1:]:
-        _warn_of_other_building(stored[0], each)
+    if stored:
+        _warn_of_other_buildings(*stored)
     return comparison
 
 
-def _warn_of_other_building(first: Run, other: Run) -> None:
-    def ways(run: Run) -> dict[tuple[str, str], dict[str, float]]:
-        return {
-            (record.scan, step.viewpoint): {way.id: way.distance or 0.0 for way in step.options}
-            for record in run.episodes()
-            for step in record.steps
-        }
+def _warn_of_other_buildings(first: Run, *later: Run) -> None:
+    data = first.config.fingerprints.get("data")
+    others = [each for each in later if each.config.fingerprints.get("data") != data]
+    before = _ways_offered(first) if others else {}
+    for other in others:
+        for (scan, viewpoint), now in _ways_offered(other).items():
+            was = before.get((scan, viewpoint), now)
+            if was.keys() != now.keys() or any(abs(was[end] - now[end]) > 0.02 for end in now):
+                log.warning(
+                    f"{other.folder}: {scan} has other links or distances than in {first.folder}, "
+                    f"as at {viewpoint}. To compare the agents, run both on the same data."
+                )
+                break
 
-    if first.config.fingerprints.get("data") == other.config.fingerprints.get("data"):
-        return
-    before = ways(first)
-    for (scan, viewpoint), now in ways(other).items():
-        was = before.get((scan, viewpoint), now)
-        if was.keys() != now.keys() or any(abs(was[end] - now[end]) > 0.02 for end in now):
-            log.warning(
-                f"{other.folder}: {scan} has other links or distances than in {first.folder}, as "
-                f"at {viewpoint}. To compare the agents, run both on the same data."
-            )
-            return
+
+def _ways_offered(run: Run) -> dict[tuple[str, str], dict[str, float]]:
+    return {
+        (record.scan, step.viewpoint): {way.id: way.distance or 0.0 for way in step.options}
+        for record in run.episodes()
+        for step in record.steps
+    }
 
 
 def results_of(source: Sequence[Run] | Predictions, name: str) -> RunResults:

@@ -20,6 +20,7 @@ _ATTENTION = "roomwalk_packed"
 _PASS_TOKENS = 2048  # Past this a pass gains nothing, and its memory grows.
 _PASS_TOKENS_ON_CPU = 256  # Past this its activations outgrow the CPU's cache, and it slows down.
 _MOST_SINGLE_STEPS = 32  # For more tokens than this, reading the whole prompt again is quicker.
+_MOST_REPLY_TOKENS = 32  # A reply under way asks for no more in one pass.
 _SPARE_TOKENS = 512
 _SPARE_CACHES = 4
 
@@ -200,7 +201,7 @@ class Engine:
 
 
 def _is_a_prompt(segment: _Segment) -> bool:
-    return len(segment.tokens) > _MOST_SINGLE_STEPS
+    return len(segment.tokens) > _MOST_REPLY_TOKENS
 
 
 def _attend_packed(

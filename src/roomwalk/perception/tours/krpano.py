@@ -298,7 +298,7 @@ class _Reader:
             or self._next_scene(scene, script)
             or self._clicked(script, hotspot.file)
         )
-        if not end and self._may_load(script):
+        if not end and _LOADS.search(self._with_actions(script)):
             self._site.warn_of_aimless_link(scene, "linkedscene")
         if end and "false" in (given.get(key, "").lower() for key in ("visible", "enabled")):
             # An action may show it later.
@@ -375,9 +375,6 @@ class _Reader:
         loaded = re.findall(r"""(?i)loadscene\(\s*['"]?([^,'"()]+)""", self._with_actions(script))
         names = {each.strip().lower() for each in loaded}
         return self._name(names.pop()) if len(names) == 1 and names <= {*self._scenes} else None
-
-    def _may_load(self, script: str) -> bool:
-        return bool(_LOADS.search(self._with_actions(script)))
 
     def _with_actions(self, script: str) -> str:
         """With the text of the actions that it calls, and of those they call."""

@@ -79,16 +79,14 @@ def laid_out(tour: Tour) -> Tour:
 
 def _shared_photo_notes(viewpoints: Mapping[str, Viewpoint]) -> Iterator[str]:
     first: dict[object, str] = {}
-    again = [
-        (earlier, name)
-        for name, each in viewpoints.items()
-        if any(files := each.panorama.files) and (earlier := first.setdefault(files, name)) != name
-    ]
+    again = []
+    for name, viewpoint in viewpoints.items():
+        files = viewpoint.panorama.files
+        if any(files) and first.setdefault(files, name) != name:
+            again.append(f"{first[files]!r} and {name!r}")
     if again:
         more = f", and {len(again) - 1} more repeat one" if again[1:] else ""
-        yield "{!r} and {!r} show the same photo{}. Give each place its own.".format(
-            *again[0], more
-        )
+        yield f"{again[0]} show the same photo{more}. Give each place its own."
 
 
 def _unit_notes(viewpoints: Mapping[str, Viewpoint]) -> Iterator[str]:
