@@ -1,4 +1,7 @@
-"""What version 1 of each format stored still opens. The files in stored/ are never rewritten."""
+"""What each release stored still opens. The files in stored/ are never rewritten.
+
+v1 was written by commit 2e0c4c2, and v2 by 481952b.
+"""
 
 import shutil
 from pathlib import Path
@@ -58,3 +61,37 @@ def test_the_caches(stored, monkeypatch):
         CachedModel(Unusable(), "stored").complete(Request((Message("user", "hi"),))).text == "ok"
     )
     assert embed_cached(Unusable(), ["hi"]).tolist() == [[0.5, 1.0]]
+
+
+@pytest.fixture
+def second(tmp_path):
+    return Path(shutil.copytree(Path(__file__).parent / "stored/v2", tmp_path / "v2"))
+
+
+def test_run_folders_of_version_2(second):
+    run = roomwalk.Run(second / "run")
+    (episode,) = run.episodes()
+    assert (run.config.agent, episode.end, run.metrics.paid_usage.calls) == (
+        "navgpt",
+        "max_steps",
+        3,
+    )
+    (walk,) = roomwalk.Run(second / "go").episodes()
+    assert (walk.path, walk.end) == (["hall", "den"], "finished")
+    for name in ("run", "go"):
+        assert roomwalk.write_report(second / name).stat().st_size > 10_000
+
+
+def test_a_building_with_view_embeddings(second, downloaded):
+    downloaded("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+    run = roomwalk.go("Go to the den.", data=second / "building", start="hall", out=second / "new")
+    assert next(run.episodes()).path == ["hall", "den"]
+
+
+def test_weights_and_exemplars_of_the_second_release(second, play):
+    (exemplar,) = ExemplarMemory.read(second / "exemplars.json").exemplars
+    assert (len(exemplar.embedding), exemplar.steps[-1].action) == (384, "finished")
+    assert CandidateRetriever.load(second / "retriever.safetensors").head.hidden.out_features == 2
+    for known in ("unknown", "known"):
+        episode = play(agent="scout", map=known, settings={"weights": second / "scout.safetensors"})
+        assert episode.end in ("finished", "not_found", "max_steps") and episode.steps
