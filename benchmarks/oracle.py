@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from roomwalk.agents.conversation import Conversation
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.conversation import Conversation
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.evaluation.rollout import Rollout, RolloutFactory
 from roomwalk.llm.chat import ChatModel, Reply, Usage
 

@@ -6,7 +6,7 @@ python -m benchmarks.pruner_recall [SPLIT] [PRUNER...]
 import sys
 from itertools import pairwise
 
-from roomwalk.agents.pruning import FrontalScorer
+from roomwalk.agents.parts.pruning import FrontalScorer
 from roomwalk.data.folder import DataFolder
 from roomwalk.retrieval.candidates import SHIPPED_HEAD, CandidateRetriever
 from roomwalk.scout.acts import Act

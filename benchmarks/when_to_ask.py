@@ -10,7 +10,7 @@ import tempfile
 
 import roomwalk
 from benchmarks.oracle import right_option
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import DataFolder
 
 THRESHOLDS = (0.3, 0.34, 0.38, 0.42, 0.5, 0.6, 0.7, 0.8)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from roomwalk.agents.registry import AGENTS, find_agent
+from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.cli.app import app
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.training.recipes import RetrieverRecipe, ScoutRecipe

@@ -4,8 +4,8 @@ import json
 import random
 
 from roomwalk.agents.base import Briefing
-from roomwalk.agents.conversation import Conversation
-from roomwalk.agents.templates import Templates
+from roomwalk.agents.parts.conversation import Conversation
+from roomwalk.agents.parts.templates import Templates
 from roomwalk.llm.chat import ChatModel, Reply, Usage
 from roomwalk.world.geometry import bearing
 from roomwalk.world.graph import Graph, Link

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pytest
 
 import roomwalk
-from tests.perception.synthetic import colour_reader, save_panorama, save_tour
 from tests.scripted_server import Raw, ScriptedServer, wanderer
+from tests.tours.synthetic import colour_reader, save_panorama, save_tour
 from tests.two_nodes import two_node_cluster, worker_pids
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")

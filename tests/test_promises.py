@@ -7,7 +7,7 @@ from pathlib import Path
 import roomwalk
 from docs import write_settings
 from roomwalk import parts
-from roomwalk.agents.registry import AGENTS, find_agent
+from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.training.recipes import RetrieverRecipe, ScoutRecipe

@@ -1,6 +1,6 @@
 from .agents.base import Agent as Agent
 from .agents.base import Decision as Decision
-from .agents.navigator import Navigator as Navigator
+from .agents.parts.navigator import Navigator as Navigator
 from .api.agents import load_agent as load_agent
 from .api.compare import compare as compare
 from .api.export import export as export

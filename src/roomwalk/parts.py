@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from roomwalk.agents.conversation import Choice, lettered
-from roomwalk.agents.history import History, Move
-from roomwalk.agents.landmarks import Describer
 from roomwalk.agents.navgpt import ExemplarSettings
-from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.planner_prompt import LookSettings
-from roomwalk.agents.pruning import PrunedView, Pruner, PruningSettings
-from roomwalk.agents.templates import PromptSettings, Templates
+from roomwalk.agents.parts.conversation import Choice, lettered
+from roomwalk.agents.parts.history import History, Move
+from roomwalk.agents.parts.landmarks import Describer
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.planner_prompt import LookSettings
+from roomwalk.agents.parts.pruning import PrunedView, Pruner, PruningSettings
+from roomwalk.agents.parts.templates import PromptSettings, Templates
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 import roomwalk
-from roomwalk.agents.registry import AGENTS, find_agent
+from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.data.folder import DataFolder
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv

@@ -1,7 +1,7 @@
 import pytest
 
-from roomwalk.agents.landmarks import Describer
-from roomwalk.agents.route_matching import RouteMatcher
+from roomwalk.agents.parts.landmarks import Describer
+from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.data.folder import DataFolder
 from roomwalk.training.exemplars import reference_thoughts
 from roomwalk.world.observation import Candidate, Observation, Sector, SeenObject

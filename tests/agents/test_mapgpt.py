@@ -34,7 +34,7 @@ def private_names(source):
 
 def test_it_is_built_from_public_names_alone():
     assert list(private_names(inspect.getsource(mapgpt))) == []
-    prying = "from roomwalk.agents.wording import gist\nparts.cache(self.llm._model)"
+    prying = "from roomwalk.agents.parts.wording import gist\nparts.cache(self.llm._model)"
     assert sorted(private_names(prying)) == ["_model", "cache", "gist"]
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roomwalk.agents.parsing import parse_choice, parse_fields, parse_thought
+from roomwalk.agents.parts.parsing import parse_choice, parse_fields, parse_thought
 
 HALL, BATH, ELSEWHERE = "3a" * 16, "f0" * 16, "77" * 16
 IDS = {HALL: HALL, BATH: BATH, "finished": "finished"}

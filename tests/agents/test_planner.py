@@ -3,7 +3,7 @@ import re
 import pytest
 
 import roomwalk
-from roomwalk.agents.planner_prompt import split_plan
+from roomwalk.agents.parts.planner_prompt import split_plan
 from tests.builders import FakeModel
 
 OPENING = "Plan: 1) walk on 2) turn right 3) stop at the end\nProgress: 1\nThought: on.\nAction: A"

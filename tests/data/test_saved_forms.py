@@ -257,7 +257,7 @@ def test_a_refusal_names_its_file_and_record(
     cli, flat, tmp_path, monkeypatch, command, name, content, cause
 ):
     monkeypatch.setattr(
-        "roomwalk.agents.navigator.load_model", lambda *_: pytest.fail("model loaded")
+        "roomwalk.agents.parts.navigator.load_model", lambda *_: pytest.fail("model loaded")
     )
     result = cli(*command, save(tmp_path, name, content), "--data", flat)
     assert (result.status, result.out) == (2, "")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from roomwalk.agents.parsing import labelled_parts
+from roomwalk.agents.parts.parsing import labelled_parts
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelFault, ModelUnavailable, PromptTooLong, Request, Usage
 from roomwalk.llm.server.providers import find_endpoint

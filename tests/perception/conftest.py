@@ -1,8 +1,8 @@
 import pytest
 
 from roomwalk.perception.tina import TinaModels
-from tests.perception.synthetic import DiscDetector, colour_reader, save_panorama, save_tour
 from tests.scripted_server import ScriptedServer
+from tests.tours.synthetic import DiscDetector, colour_reader, save_panorama, save_tour
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 import roomwalk
 from roomwalk.llm.chat import Request
 from tests.builders import FakeModel
-from tests.perception.synthetic import colour_reader, save_panorama, save_tour
+from tests.tours.synthetic import colour_reader, save_panorama, save_tour
 
 
 @pytest.fixture

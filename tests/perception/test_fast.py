@@ -20,13 +20,13 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.perception import fast, looking
 from roomwalk.perception import vocabulary as words
-from roomwalk.perception.camera import Camera
 from roomwalk.perception.live import describe
-from roomwalk.perception.photos import to_jpeg
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.sphere import cut_view, read_sphere
+from roomwalk.tours.camera import Camera
+from roomwalk.tours.photos import to_jpeg
+from roomwalk.tours.sphere import cut_view, read_sphere
 from roomwalk.world.observation import UPRIGHT, Frame, Observation, Panorama
-from tests.perception import synthetic
+from tests.tours import synthetic
 
 MEANINGS = {
     "red": ("a kitchen", "an oven"),

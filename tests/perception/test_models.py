@@ -9,16 +9,17 @@ from torch.nn.modules.module import register_module_forward_hook
 
 from roomwalk.errors import InputError
 from roomwalk.perception.answering import DEFAULT_ANSWERER, load_answerer
-from roomwalk.perception.camera import Camera
 from roomwalk.perception.models.detection import DepthModel, Segmenter
 from roomwalk.perception.models.loading import remember_last_call
 from roomwalk.perception.models.vision_language import VisionLanguageModel
-from roomwalk.perception.photos import to_jpeg
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.sphere import cut_view, read_sphere
 from roomwalk.perception.tina import TinaModels
+from roomwalk.tours.camera import Camera
+from roomwalk.tours.photos import to_jpeg
+from roomwalk.tours.sphere import cut_view, read_sphere
 from roomwalk.world.observation import UPRIGHT, Panorama
-from tests.perception import synthetic, tiny_models
+from tests.perception import tiny_models
+from tests.tours import synthetic
 
 VIEW = np.zeros((48, 64, 3), np.uint8)
 

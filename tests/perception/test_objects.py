@@ -6,7 +6,6 @@ import pytest
 from PIL import Image
 
 from roomwalk.data.folder import DataFolder
-from roomwalk.perception.camera import Camera, cameras_around
 from roomwalk.perception.objects import (
     Box,
     Detection,
@@ -19,10 +18,11 @@ from roomwalk.perception.objects import (
     masks_for,
     mean_range,
 )
-from roomwalk.perception.photos import DepthImage, read_depth, read_photo
-from roomwalk.perception.sphere import cut_view, read_range_sphere
+from roomwalk.tours.camera import Camera, cameras_around
+from roomwalk.tours.photos import DepthImage, read_depth, read_photo
+from roomwalk.tours.sphere import cut_view, read_range_sphere
 from roomwalk.world.observation import UPRIGHT, Panorama
-from tests.perception import synthetic
+from tests.tours import synthetic
 
 TUM_CAMERA = Camera(0, 0, 640, 480, field_of_view=2 * math.degrees(math.atan(320 / 525)))
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from roomwalk.perception.output_folder import OutputFolder
-from roomwalk.perception.tours import read_tour
-from roomwalk.perception.tours.tour import file_safe
-from tests.perception.synthetic import save_panorama, save_tour
+from roomwalk.tours import read_tour
+from roomwalk.tours.tour import file_safe
+from tests.tours.synthetic import save_panorama, save_tour
 
 
 def save_room(folder, colour, room="hall", **header):

@@ -10,8 +10,8 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.perceived import ThreeViews
 from roomwalk.perception import captions
 from roomwalk.perception.settings import PerceptionSettings
-from tests.perception.synthetic import colour_reader, save_panorama
 from tests.scripted_server import Raw, text_of
+from tests.tours.synthetic import colour_reader, save_panorama
 
 
 def contents(folder):

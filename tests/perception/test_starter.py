@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from roomwalk.perception.tours import read_tour
-from roomwalk.perception.tours.short_yaml import read_tour_file
-from tests.perception.synthetic import degrees_apart, save_panorama
+from roomwalk.tours import read_tour
+from roomwalk.tours.short_yaml import read_tour_file
+from tests.tours.synthetic import degrees_apart, save_panorama
 
 MARKUP = "<img src=x onerror=alert(1)> & 'é'"
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from roomwalk.data.folder import DataFolder
-from roomwalk.perception.camera import Camera, cameras_around
 from roomwalk.perception.looking import candidate_view
-from roomwalk.perception.sphere import cut_view, read_sphere
-from roomwalk.perception.tours import read_tour
-from tests.perception import synthetic
-from tests.perception.synthetic import save_panorama, save_scan, save_tour, xmp
+from roomwalk.tours import read_tour
+from roomwalk.tours.camera import Camera, cameras_around
+from roomwalk.tours.sphere import cut_view, read_sphere
+from tests.tours import synthetic
+from tests.tours.synthetic import save_panorama, save_scan, save_tour, xmp
 
 MARKERS = {"red": (45, -30), "green": (90, 0), "blue": (180, 30), "yellow": (315, 0)}
 FORMS = ["equirectangular", "gpano", "cropped", "tilted", "faces", "strip", "cubemap"]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from roomwalk.perception.photos import from_jpeg
 from roomwalk.report.layout import lay_out
 from roomwalk.report.maps import photo_strip
+from roomwalk.tours.photos import from_jpeg
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama
 

@@ -3,7 +3,7 @@
 import roomwalk
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
-from roomwalk.agents.conversation import InvalidReply
+from roomwalk.agents.parts.conversation import InvalidReply
 from tests.builders import write_json
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 from transformers import AutoTokenizer
 
-from roomwalk.agents.pruning import RetrieverScorer
+from roomwalk.agents.parts.pruning import RetrieverScorer
 from roomwalk.errors import InputError
 from roomwalk.retrieval import embedder as embedding
 from roomwalk.retrieval.candidates import (

@@ -11,7 +11,7 @@ pytest.importorskip("fastapi")
 
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
-from roomwalk.agents.registry import AGENTS, find_agent
+from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.llm.chat import ModelFault
 from roomwalk.serve import episodes, guard, page
 from tests.builders import MINILM, FakeModel

@@ -10,8 +10,8 @@ import roomwalk
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
 from tests.builders import write_json
-from tests.perception.synthetic import save_scan, where_is
 from tests.scripted_server import ScriptedServer
+from tests.tours.synthetic import save_scan, where_is
 
 pytest.importorskip("fastapi")
 playwright = pytest.importorskip("playwright.sync_api")

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from roomwalk.agents.pruning import FrontalScorer
+from roomwalk.agents.parts.pruning import FrontalScorer
 from roomwalk.data.folder import DataFolder
 from roomwalk.retrieval.candidates import CandidateRetriever
 from roomwalk.retrieval.exemplars import ExemplarMemory

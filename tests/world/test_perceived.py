@@ -5,7 +5,7 @@ import pytest
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.perception.looking import candidate_view
-from tests.perception.synthetic import colours_at_centre, save_scan
+from tests.tours.synthetic import colours_at_centre, save_scan
 
 
 def write(path, content):

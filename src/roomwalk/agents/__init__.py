@@ -1,1 +1,1 @@
-"""Agents, and the parts that the named ones are presets of."""
+"""One file for each agent, and `base.py` for their contract with the runner."""

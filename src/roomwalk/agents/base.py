@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from roomwalk.agents.conversation import Conversation
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.conversation import Conversation
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.settings import Settings

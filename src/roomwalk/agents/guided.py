@@ -7,10 +7,10 @@ from typing import Annotated
 from pydantic import Field
 
 from roomwalk.agents.base import Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.conversation import Choice, InvalidReply
-from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.planner_prompt import LookSettings, PlannerPrompt
-from roomwalk.agents.route_matching import RouteMatcher
+from roomwalk.agents.parts.conversation import Choice, InvalidReply
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.planner_prompt import LookSettings, PlannerPrompt
+from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.agents.scout import Scout, ScoutSettings, act_name, by_name
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.model import ScoutModel

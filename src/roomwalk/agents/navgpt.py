@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.conversation import Choice, Truncation, keeping
-from roomwalk.agents.history import History, Move
-from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.pruning import Pruner, PrunerName, PruningSettings
-from roomwalk.agents.templates import PromptSettings
-from roomwalk.agents.wording import gist, place_phrase, scene
+from roomwalk.agents.parts.conversation import Choice, Truncation, keeping
+from roomwalk.agents.parts.history import History, Move
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.pruning import Pruner, PrunerName, PruningSettings
+from roomwalk.agents.parts.templates import PromptSettings
+from roomwalk.agents.parts.wording import gist, place_phrase, scene
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import MINILM
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep

@@ -5,9 +5,9 @@ import logging
 from pydantic import Field
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.planner_prompt import LookSettings, PlannerPrompt
-from roomwalk.agents.route_matching import RouteMatcher
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.planner_prompt import LookSettings, PlannerPrompt
+from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.world.observation import Observation
 
 log = logging.getLogger(__name__)

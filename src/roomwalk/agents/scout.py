@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
 from roomwalk.agents.goals import plan_goal
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.lexicon import MOST_WORDS
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel

@@ -11,12 +11,12 @@ from typing import Annotated, Literal
 from pydantic import Field, field_serializer
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.conversation import Choice, Truncation, keeping
-from roomwalk.agents.history import History
-from roomwalk.agents.parsing import FINISHED, parse_thought
-from roomwalk.agents.pruning import Pruner, PruningSettings
-from roomwalk.agents.templates import PromptSettings
-from roomwalk.agents.wording import gist, move_sentence
+from roomwalk.agents.parts.conversation import Choice, Truncation, keeping
+from roomwalk.agents.parts.history import History
+from roomwalk.agents.parts.parsing import FINISHED, parse_thought
+from roomwalk.agents.parts.pruning import Pruner, PruningSettings
+from roomwalk.agents.parts.templates import PromptSettings
+from roomwalk.agents.parts.wording import gist, move_sentence
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
 from roomwalk.llm.server.providers import public_url

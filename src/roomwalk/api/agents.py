@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from roomwalk.agents.base import Agent, Supplies
-from roomwalk.agents.navigator import AgentSpec, Navigator
-from roomwalk.agents.templates import Templates
+from roomwalk.agents.parts.navigator import AgentSpec, Navigator
+from roomwalk.agents.parts.templates import Templates
 from roomwalk.api.options import RunOptions
 from roomwalk.api.selection import Selection
 from roomwalk.data.folder import DataFolder

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from roomwalk.agents.registry import AGENTS, find_agent
+from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.inspection import Contents, inspect_folder
 

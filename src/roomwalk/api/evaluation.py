@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
-from roomwalk.agents.navigator import AgentSpec, Navigator
+from roomwalk.agents.parts.navigator import AgentSpec, Navigator
 from roomwalk.api.agents import agent_spec, load_navigator
 from roomwalk.api.options import RunOptions
 from roomwalk.api.selection import Selection

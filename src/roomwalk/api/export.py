@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from roomwalk.agents.base import Agent
-from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.registry import find_agent
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.registry import find_agent
 from roomwalk.api.agents import agent_spec, load_navigator
 from roomwalk.api.options import RunOptions
 from roomwalk.api.report import open_source

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from roomwalk.agents.navigator import DEFAULT_MAX_STEPS, Navigator
+from roomwalk.agents.parts.navigator import DEFAULT_MAX_STEPS, Navigator
 from roomwalk.errors import InputError
 from roomwalk.evaluation.identity import Match, run_config
 from roomwalk.evaluation.records import Step

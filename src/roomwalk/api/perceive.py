@@ -54,7 +54,7 @@ def perceive(
     from roomwalk.perception.output_folder import OutputFolder
     from roomwalk.perception.starter import write_starter
     from roomwalk.perception.tina import TinaModels
-    from roomwalk.perception.tours import open_tour
+    from roomwalk.tours import open_tour
 
     on_ray = uses_ray(engine)
     chosen, model_settings = _split_settings(settings or {}, has_model=model is not None)

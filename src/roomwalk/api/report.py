@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.api.score import Walks
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError

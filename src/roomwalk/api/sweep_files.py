@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
-from roomwalk.agents.navigator import AgentSpec, settings_of
-from roomwalk.agents.registry import find_agent
+from roomwalk.agents.parts.navigator import AgentSpec, settings_of
+from roomwalk.agents.parts.registry import find_agent
 from roomwalk.api.options import RunOptions, empty_options, merge, parse_config, setting_key
 from roomwalk.api.selection import DEFAULT_SPLIT
 from roomwalk.data.formats.fields import folded

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from roomwalk.agents.registry import AGENTS
+from roomwalk.agents.parts.registry import AGENTS
 from roomwalk.cli.output import say
 from roomwalk.errors import InputError
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.api.compare import compare
 from roomwalk.cli.output import say
 from roomwalk.cli.score import print_scores

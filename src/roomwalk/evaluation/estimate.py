@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.llm.chat import ChatModel, Reply, Request, Usage

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from roomwalk.agents.base import Agent
-from roomwalk.agents.conversation import DECIDING, transcript
-from roomwalk.agents.navigator import Navigator
-from roomwalk.agents.own_code import is_built_in
+from roomwalk.agents.parts.conversation import DECIDING, transcript
+from roomwalk.agents.parts.navigator import Navigator
+from roomwalk.agents.parts.own_code import is_built_in
 from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.evaluation.run_folder import Run

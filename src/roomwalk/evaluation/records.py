@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from roomwalk.agents.base import Notes
-from roomwalk.agents.conversation import Call
+from roomwalk.agents.parts.conversation import Call
 from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.evaluation.metrics import Metrics
 from roomwalk.evaluation.statistics import Scores

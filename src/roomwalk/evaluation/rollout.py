@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from roomwalk.agents.base import Agent, Decision, IllegalMove, LegalMoves, Notes
-from roomwalk.agents.conversation import DECIDING, Call, Conversation, InvalidReply
-from roomwalk.agents.navigator import Navigator
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.conversation import DECIDING, Call, Conversation, InvalidReply
+from roomwalk.agents.parts.navigator import Navigator
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import RoomwalkError, first_line
 from roomwalk.evaluation.metrics import measure_episode

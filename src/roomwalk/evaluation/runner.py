@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Generator, Sequence
 
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import without_gc
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import OnStep, RolloutFactory

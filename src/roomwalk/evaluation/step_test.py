@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from roomwalk.agents.history import History
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.history import History
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import OnStep, Rollout, RolloutFactory
 from roomwalk.evaluation.statistics import Interval, rate_interval

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from roomwalk.agents.templates import Templates
+from roomwalk.agents.parts.templates import Templates
 from roomwalk.api.selection import select
 from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.evaluation.metrics import Metrics, measure_episode

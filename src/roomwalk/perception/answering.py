@@ -11,7 +11,7 @@ from roomwalk.perception import require_vision
 from roomwalk.perception.captions import prompt
 
 if TYPE_CHECKING:
-    from roomwalk.perception.photos import Pixels
+    from roomwalk.tours.photos import Pixels
 
 DEFAULT_ANSWERER = "hf/Salesforce/blip-vqa-base"
 
@@ -47,7 +47,7 @@ class ServedModel:
 
     def caption(self, views: Sequence["Pixels"], max_tokens: int) -> list[str]:
         """`max_tokens` is not passed on: a thinking model would use it up before it answered."""
-        from roomwalk.perception.photos import to_jpeg
+        from roomwalk.tours.photos import to_jpeg
 
         with ThreadPoolExecutor(len(views)) as pool:
             texts = [prompt("served_caption")] * len(views)

@@ -19,7 +19,6 @@ from roomwalk.data.formats.perceived import (
 from roomwalk.errors import InputError
 from roomwalk.perception.fast import perceive_viewpoint
 from roomwalk.perception.output_folder import OutputFolder
-from roomwalk.perception.photos import BadPhoto
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.tina import (
     ASSUMED_CAMERA_HEIGHT,
@@ -28,10 +27,11 @@ from roomwalk.perception.tina import (
     TinaPerceiver,
     WorkCache,
 )
-from roomwalk.perception.tours.layout import connection_notes, links_from
-from roomwalk.perception.tours.tour import Tour
 from roomwalk.perception.vocabulary import SIGLIP
 from roomwalk.progress import Progress
+from roomwalk.tours.layout import connection_notes, links_from
+from roomwalk.tours.photos import BadPhoto
+from roomwalk.tours.tour import Tour
 
 _WORK = "work"
 # A link's text names where it leads, unless it says that it leaves a place.

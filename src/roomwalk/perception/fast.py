@@ -20,14 +20,14 @@ from roomwalk.data.formats.perceived import (
     write_embeddings,
 )
 from roomwalk.errors import InputError
-from roomwalk.perception.camera import Camera
 from roomwalk.perception.captions import sentence
-from roomwalk.perception.photos import Pixels
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.sphere import cut_view, read_sphere
-from roomwalk.perception.tours.tour import Viewpoint
 from roomwalk.perception.vocabulary import EMPTY_ROOM, SIGLIP, Vectors, bare, vocabulary
 from roomwalk.storage import fingerprint
+from roomwalk.tours.camera import Camera
+from roomwalk.tours.photos import Pixels
+from roomwalk.tours.sphere import cut_view, read_sphere
+from roomwalk.tours.tour import Viewpoint
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of
 from roomwalk.world.graph import Link
 from roomwalk.world.observation import Panorama, Rotation

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from roomwalk.errors import InputError, first_line
-from roomwalk.perception.camera import Camera
-from roomwalk.perception.photos import Pixels
+from roomwalk.tours.camera import Camera
+from roomwalk.tours.photos import Pixels
 from roomwalk.world.geometry import wrap
 from roomwalk.world.observation import Frame
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from roomwalk.errors import InputError
 from roomwalk.perception import require_vision
-from roomwalk.perception.camera import Camera
+from roomwalk.tours.camera import Camera
 from roomwalk.world.geometry import wrap
 from roomwalk.world.observation import Candidate, Frame, Observation, Panorama
 
 if TYPE_CHECKING:
-    from roomwalk.perception.photos import Pixels
+    from roomwalk.tours.photos import Pixels
 
 _VIEW_SIZE = 384
 
@@ -40,8 +40,8 @@ def candidate_view(observation: Observation, candidate: Candidate) -> bytes:
             "perceive wrote, or set ROOMWALK_MATTERPORT to the folder of Matterport scans."
         )
     require_vision()
-    from roomwalk.perception.photos import to_jpeg
-    from roomwalk.perception.sphere import cut_view
+    from roomwalk.tours.photos import to_jpeg
+    from roomwalk.tours.sphere import cut_view
 
     heading = observation.heading + candidate.heading
     camera = Camera(heading, candidate.elevation, _VIEW_SIZE, _VIEW_SIZE)
@@ -53,7 +53,7 @@ def _from_frames(frames: Sequence[Frame], candidate: Candidate) -> bytes:
         raise InputError(f"No picture shows the way to {candidate.id}. Ask is_in_view first.")
     require_vision()
     from roomwalk.perception.frames import decode, view_towards
-    from roomwalk.perception.photos import to_jpeg
+    from roomwalk.tours.photos import to_jpeg
 
     camera = Camera(candidate.heading, candidate.elevation, _VIEW_SIZE, _VIEW_SIZE)
     return to_jpeg(view_towards(frame, decode(frame, frames), camera))
@@ -61,6 +61,6 @@ def _from_frames(frames: Sequence[Frame], candidate: Candidate) -> bytes:
 
 @lru_cache(maxsize=8)
 def _sphere(panorama: Panorama) -> "Pixels":
-    from roomwalk.perception.sphere import read_sphere
+    from roomwalk.tours.sphere import read_sphere
 
     return read_sphere(panorama)

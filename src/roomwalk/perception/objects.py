@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from roomwalk.data.formats.perceived import DistanceSource, FoundObject
-from roomwalk.perception.camera import Camera, Floats, angles_of
-from roomwalk.perception.photos import Pixels
+from roomwalk.tours.camera import Camera, Floats, angles_of
+from roomwalk.tours.photos import Pixels
 
 _EDGE_SHARE = 0.015
 _SAME_OBJECT_OVERLAP = 0.4

@@ -24,10 +24,10 @@ from roomwalk.data.formats.perceived import (
 )
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.errors import InputError
-from roomwalk.perception.photos import BadPhoto, PackedPanorama, opened, to_jpeg
-from roomwalk.perception.sphere import read_range_sphere, read_sphere
-from roomwalk.perception.tours.tour import Tour, Viewpoint
 from roomwalk.storage import fingerprint, replacing, require_version, write_json
+from roomwalk.tours.photos import BadPhoto, PackedPanorama, opened, to_jpeg
+from roomwalk.tours.sphere import read_range_sphere, read_sphere
+from roomwalk.tours.tour import Tour, Viewpoint
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of
 from roomwalk.world.observation import NEARBY_METRES, Panorama
 

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from roomwalk.perception.answering import DEFAULT_ANSWERER
-from roomwalk.perception.camera import FIELD_OF_VIEW
 from roomwalk.settings import Settings
+from roomwalk.tours.camera import FIELD_OF_VIEW
 
 GRABCUT = "grabcut"
 

@@ -12,15 +12,15 @@ from jinja2 import Environment, StrictUndefined
 
 from roomwalk.data.formats.files import quoted
 from roomwalk.errors import InputError
-from roomwalk.perception.camera import turned
 from roomwalk.perception.output_folder import OutputFolder
-from roomwalk.perception.photos import BadPhoto, read_tags, to_jpeg
-from roomwalk.perception.sphere import read_sphere
-from roomwalk.perception.tours.pictures import photo_panorama
-from roomwalk.perception.tours.short_yaml import VERSION, TourFile, read_tour_file
-from roomwalk.perception.tours.tour import LONGEST_NAME, Tour, is_name, tidy_name
 from roomwalk.progress import Progress
 from roomwalk.storage import fingerprint, write_text
+from roomwalk.tours.camera import turned
+from roomwalk.tours.photos import BadPhoto, read_tags, to_jpeg
+from roomwalk.tours.pictures import photo_panorama
+from roomwalk.tours.short_yaml import VERSION, TourFile, read_tour_file
+from roomwalk.tours.sphere import read_sphere
+from roomwalk.tours.tour import LONGEST_NAME, Tour, is_name, tidy_name
 from roomwalk.world.observation import Coverage
 
 log = logging.getLogger(__name__)

@@ -15,14 +15,14 @@ from roomwalk.llm.chat import ChatModel, Message, Request
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings
 from roomwalk.perception import captions
 from roomwalk.perception.answering import Answerer, ServedModel, is_served, load_answerer
-from roomwalk.perception.camera import VIEW_ELEVATIONS, Camera, cameras_around
 from roomwalk.perception.captions import prompt
 from roomwalk.perception.objects import Detection, DistanceInputs, locate_objects
-from roomwalk.perception.photos import Pixels, to_jpeg
 from roomwalk.perception.settings import GRABCUT, PerceptionSettings
-from roomwalk.perception.sphere import cut_view, read_range_sphere, read_sphere
-from roomwalk.perception.tours.tour import Viewpoint
 from roomwalk.storage import fingerprint, write_json
+from roomwalk.tours.camera import VIEW_ELEVATIONS, Camera, cameras_around
+from roomwalk.tours.photos import Pixels, to_jpeg
+from roomwalk.tours.sphere import cut_view, read_range_sphere, read_sphere
+from roomwalk.tours.tour import Viewpoint
 from roomwalk.world.graph import Link
 from roomwalk.world.observation import Panorama
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from roomwalk.agents.base import Briefing
-from roomwalk.agents.conversation import DECIDING, Call, Choice, Conversation, InvalidReply
-from roomwalk.agents.navigator import Navigator
-from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.planner_prompt import split_plan
-from roomwalk.agents.templates import Templates
+from roomwalk.agents.parts.conversation import DECIDING, Call, Choice, Conversation, InvalidReply
+from roomwalk.agents.parts.navigator import Navigator
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.planner_prompt import split_plan
+from roomwalk.agents.parts.templates import Templates
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import RoomwalkError
 from roomwalk.evaluation.records import EpisodeRecord, Step

@@ -197,8 +197,8 @@ def photo_strip(panorama: Panorama) -> str:
     """A JPEG in base64: 360 by 80 degrees about the horizon, heading 0 at its left edge."""
     import cv2
 
-    from roomwalk.perception.photos import read_photo, to_jpeg
-    from roomwalk.perception.sphere import read_sphere
+    from roomwalk.tours.photos import read_photo, to_jpeg
+    from roomwalk.tours.sphere import read_sphere
 
     width, height = _PHOTO_SIZE
     is_whole = panorama.layout == "equirectangular" and panorama.coverage in (None, Coverage())

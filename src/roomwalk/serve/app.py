@@ -13,8 +13,8 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from roomwalk.agents.conversation import InvalidReply
-from roomwalk.agents.navigator import DEFAULT_MAX_STEPS
+from roomwalk.agents.parts.conversation import InvalidReply
+from roomwalk.agents.parts.navigator import DEFAULT_MAX_STEPS
 from roomwalk.api.agents import agent_spec, load_navigator
 from roomwalk.api.options import RunOptions
 from roomwalk.api.selection import open_data

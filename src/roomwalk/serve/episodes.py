@@ -15,8 +15,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from roomwalk.agents.base import checked_instruction
-from roomwalk.agents.live import LiveAgent
-from roomwalk.agents.navigator import Navigator
+from roomwalk.agents.parts.live import LiveAgent
+from roomwalk.agents.parts.navigator import Navigator
 from roomwalk.data.limits import MOST_VIEWPOINTS
 from roomwalk.errors import InputError, RoomwalkError, first_line
 from roomwalk.storage import fingerprint

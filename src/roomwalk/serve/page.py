@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from roomwalk import report
 from roomwalk.agents import goals
-from roomwalk.agents.own_code import is_built_in
+from roomwalk.agents.parts.own_code import is_built_in
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.rollout import RolloutFactory
@@ -175,7 +175,7 @@ def _jpeg(panorama: Panorama) -> bytes:
 
     The page's shader applies the rotation, since resampling it here would blur it.
     """
-    from roomwalk.perception.photos import to_jpeg
-    from roomwalk.perception.sphere import read_sphere
+    from roomwalk.tours.photos import to_jpeg
+    from roomwalk.tours.sphere import read_sphere
 
     return to_jpeg(read_sphere(panorama), _PHOTO_QUALITY)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from roomwalk.agents import landmarks, route_matching, wording
-from roomwalk.agents.landmarks import Describer
-from roomwalk.agents.parsing import FINISHED
-from roomwalk.agents.route_matching import RouteMatcher
-from roomwalk.agents.wording import bearing_phrase, move_sentence
+from roomwalk.agents.parts import landmarks, route_matching, wording
+from roomwalk.agents.parts.landmarks import Describer
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.route_matching import RouteMatcher
+from roomwalk.agents.parts.wording import bearing_phrase, move_sentence
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from roomwalk.agents.pruning import DirectionScorer, ranked_sectors
-from roomwalk.agents.wording import direction_text, history_line
+from roomwalk.agents.parts.pruning import DirectionScorer, ranked_sectors
+from roomwalk.agents.parts.wording import direction_text, history_line
 from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.statistics import Interval, rate_interval
 from roomwalk.progress import Progress

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from roomwalk.agents.base import Decision, Notes
-from roomwalk.agents.parsing import FINISHED
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.world.building import Building
 from roomwalk.world.graph import Routes
 from roomwalk.world.observation import Observation

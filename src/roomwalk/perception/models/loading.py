@@ -8,8 +8,8 @@ from transformers import AutoConfig, AutoProcessor
 
 from roomwalk.errors import InputError
 from roomwalk.hardware import pack_linear_layers, pick_device, pick_dtype
-from roomwalk.perception.photos import Pixels
 from roomwalk.pretrained import loading
+from roomwalk.tours.photos import Pixels
 
 _MOST_MISSING = 0.1
 

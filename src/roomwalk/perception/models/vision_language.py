@@ -10,7 +10,7 @@ from transformers import AutoModelForImageTextToText, BlipForQuestionAnswering
 
 from roomwalk.perception.captions import prompt
 from roomwalk.perception.models.loading import PretrainedModel, remember_last_call
-from roomwalk.perception.photos import Pixels, from_jpeg
+from roomwalk.tours.photos import Pixels, from_jpeg
 
 _ANSWER_TOKENS = 16
 _BLIP_QUESTION_TOKENS = 64

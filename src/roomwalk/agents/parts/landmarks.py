@@ -1,0 +1,284 @@
+"""Captions cut down to what tells places apart: a type of room and a few things.
+
+A captioner writes of ceilings and viewing angles, and invents whole scenes when it faces a blank
+wall. So of its raw captions only listed words count, and those that the instruction uses too.
+Other text, such as a robot's or a tour's, keeps the things that no list holds.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from roomwalk.agents.parts.wording import gist, metres, sector_bearing, side_phrase
+from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, wrap
+from roomwalk.world.observation import Candidate, Observation, Sector
+
+
+def _synonyms(text: str) -> dict[str, str]:
+    """From "a/b, c" to {a: a, b: a, c: c}."""
+    groups = [[" ".join(name.split()) for name in group.split("/")] for group in text.split(",")]
+    return {name: group[0] for group in groups for name in group}
+
+
+_ROOMS = _synonyms("""
+    bathroom/restroom/washroom/powder room/toilet room/bath room, bedroom/bed room, kitchen,
+    living room/livingroom/family room/sitting room/lounge/living area/sitting area/living space,
+    dining room/dining area/dinning room/restaurant, hallway/hall/corridor, landing,
+    closet/wardrobe/dressing room,
+    entryway/foyer/lobby/entrance hall/entry way, office/study, library, garage, pantry, attic,
+    laundry room/utility room/laundry, gym/exercise room/workout room, theater/theatre/cinema,
+    game room/games room, meeting room/conference room, classroom, workshop, cellar, basement,
+    sauna, spa,
+    lecture hall, exhibition hall, storage room, boiler room, waiting room, children's room, shop,
+    laboratory, street, car park/parking lot, church, museum, balcony,
+    patio/porch/deck/terrace/courtyard, garden/yard/backyard/lawn""")
+_TELLING_THINGS = _synonyms("""
+    stairs/stair/staircase/stairway/stairwell/step, bed, couch/sofa/loveseat/sectional, desk,
+    fireplace/mantel/mantle, dining table, coffee table, pool table/billiard table, table, piano,
+    ping pong table, toilet, sink/basin/washbasin, bathtub/tub/bath, shower, hot tub/jacuzzi,
+    fridge/refrigerator, stove/oven/cooker, island, counter/countertop, bar, tv/television,
+    washer/washing machine, dryer, bookshelf/bookshelves/bookcase, dresser/chest of drawers,
+    pool, archway/arch, column/pillar, statue/sculpture, double doors/double door/french door,
+    glass door/sliding door, front door, elevator, treadmill/exercise equipment/gym equipment,
+    bench, fountain, car, fire pit, grill, wine rack, crib, hammock, altar, pew, gate""")
+_COMMON_THINGS = _synonyms("""
+    door/doorway, railing/banister/bannister/handrail, chair/armchair/recliner/sofa chair, stool,
+    ottoman, nightstand/bedside table/night stand, cabinet/cupboard, shelves/shelf, vanity,
+    painting/picture/artwork/art/poster/portrait/mural/photo, mirror, window, rug/carpet/mat,
+    plant/planter, vase, flowers/flower, clock, chandelier, lamp, curtain, clothes, towel,
+    microwave, dishwasher, computer/monitor, bike/bicycle, guitar, ladder, fence, tree, rope,
+    fire extinguisher, exit sign, coat rack, basket, trash can""")
+_ROOM_OF = {"bed": "bedroom", "stove": "kitchen", "shower": "bathroom", "bathtub": "bathroom"}
+_KINDS = _ROOMS | _TELLING_THINGS | _COMMON_THINGS
+_KIND = re.compile(rf"\b({'|'.join(sorted(_KINDS, key=len, reverse=True))})(?:e?s)?\b")
+_BETWEEN_PHRASES = re.compile(
+    r"[,.;:()\"]|\b(?:an?|the|with|and|or|in|into|inside|on|of|off|is|are|to|towards?|at|from|it|its"
+    r"|for|by|as|that|which|while|where|there|has|have|can|be|above|below|under|over|near|next"
+    r"|beside|behind|between|through|against|some|two|three|several|various|different|another"
+    r"|(?:lead|featur|includ|hang|sitt|stand|show|depict|contain|overlook|look)(?:e?s|ing|ed)"
+    r"|mounted|marked|viewed|seen|visible|located|situated)\b"
+)
+_FILLER = re.compile(
+    r"\b(?:ceiling|wall|floor(?:ing)?|light(?:ing)?|fixture|fan|switch|handle|knob|frame|trim|beam"
+    r"|tile|view|scene|image|serie|angle|perspective|close(?:-up)?|background|top|middle|bottom"
+    r"|front|back|side|left|right|up|down|ahead|end|corner|center|centre|way|room|area|space|place"
+    r"|house|home|building|furniture|decor|item|object|nothing|one|lot|set|open|well|out(?:side)?"
+    r"|white|black|wood(?:en)?|glass|large|small|away|you|this|all)s?$"
+)
+_LOOKS = re.compile(
+    r"\b(white|black|red|blue|green|yellow|pink|purple|orange|brown|gr[ae]y|gold|beige|wooden"
+    r"|glass|leather|marble|stone|wicker|round|spiral|striped) $"
+)
+# What BLIP-2 writes when it cannot make a view out.
+_INVENTED = re.compile(
+    r"^(?:a bathroom with a (?:toilet|sink) and (?:a )?(?:toilet|sink)$|a (?:man|woman|person)\b)"
+    r"|\bclean(?:ing|ed)\b"
+)
+_VIEW_WEIGHTS = (1.0, 1.0, 0.4)  # Down, level and up: the last shows mostly ceiling.
+_MOST_LANDMARKS = 6
+
+
+class Mention(NamedTuple):
+    kind: str
+    """One name for all synonyms."""
+    looks: str = ""
+    """Its colour or material, if the text gives one."""
+
+
+_BATHROOM = Mention("bathroom")
+
+
+@lru_cache(maxsize=50_000)
+def mentions(text: str) -> tuple[Mention, ...]:
+    """The rooms and things that a text names, in its order."""
+    found = []
+    for phrase in map(str.strip, _BETWEEN_PHRASES.split(text.lower())):
+        listed = list(_KIND.finditer(phrase))
+        for match in listed:
+            looks = _LOOKS.search(phrase[: match.start()])
+            found.append(Mention(_KINDS[match[1]], looks[1] if looks else ""))
+        # A "table saw" is more than a table.
+        is_compound = listed and listed[-1].end() < len(phrase) and len(phrase.split()) == 2
+        if phrase and (is_compound or not listed) and not _FILLER.search(phrase):
+            found.append(Mention(gist(phrase, 8)))
+    return tuple(found)
+
+
+def is_room(kind: str) -> bool:
+    return kind in _ROOMS
+
+
+@dataclass(frozen=True)
+class Gist:
+    room: str
+    things: tuple[str, ...]
+    title: str = ""
+
+    def __str__(self) -> str:
+        name = " ".join(filter(None, [self.title and f'"{self.title}"', self.room]))
+        things = ", ".join(self.things)
+        return f"{name} with {things}" if name and things else name or things or "nothing distinct"
+
+
+class Describer:
+    """Describes for one instruction, whose own landmarks come first."""
+
+    def __init__(self, instruction: str) -> None:
+        self._sectors: dict[Sector, Counter[Mention]] = {}
+        named = mentions(instruction)
+        self._listed = {each.kind for each in named if each.kind in _KINDS}
+        self._looks_matter = {each.kind for each in named if each.looks}
+        self._words = {_singular(word) for word in re.findall(r"\w{3,}", instruction.lower())}
+
+    def is_landmark(self, kind: str) -> bool:
+        if kind in _KINDS:
+            return kind in self._listed
+        return _singular(kind.split()[-1]) in self._words
+
+    def place(self, observation: Observation, things: int = 4) -> Gist:
+        seen = self.seen_around(observation)
+        near = {each.kind for one in observation.sectors for each in self._objects(one, within=2.0)}
+        weights = Counter({each: n * (1 + (each.kind in near)) for each, n in seen.items()})
+        best = self._best(weights, things, observation.title)
+        return Gist(self.room(observation), best, observation.title)
+
+    def room(self, observation: Observation) -> str:
+        """Nothing, where a few stray views are all that name one."""
+        # A summary such as "study, with a desk" says where it is; "a study, a hall" does not.
+        opening = observation.summary.partition(",")[0]
+        named = [each.kind for each in mentions(opening) if is_room(each.kind)]
+        if observation.room or (named and len(opening.split()) <= 2 and opening[:2] != "a "):
+            return observation.room or named[0]
+        seen = self.seen_around(observation)
+        return next(iter(_rooms(seen, least=max(1, seen.total() / 15))), "")
+
+    def way(self, observation: Observation, way: Candidate, things: int = 3) -> Gist:
+        sector = observation.sectors[way.sector]
+        seen = self.seen_toward(observation, way)
+        if not seen and not sector.seen:
+            return Gist("unseen", ())
+        likeliest, *others = _rooms(seen, least=1) or [""]
+        # A second room is often the one beyond a door, which matters if the route goes there.
+        room = " or ".join([likeliest, *filter(self.is_landmark, others)][:2])
+        title = way.caption.rpartition(": ")[0]  # As a tour's links are captioned.
+        return Gist(room, self._best(seen, things, title), title)
+
+    def landmarks(self, observation: Observation) -> list[str]:
+        """Where the instruction's rooms and things are in sight, the nearest the front first."""
+        sectors: dict[str, set[int]] = {}
+        for index, sector in enumerate(observation.sectors):
+            for each, weight in self._seen_in(sector).items():
+                if weight >= 1 and self.is_landmark(each.kind):
+                    sectors.setdefault(each.kind, set()).add(index)
+        sectors.pop(self.room(observation), None)
+        rarest = sorted(sectors, key=lambda kind: kind in _COMMON_THINGS)[:_MOST_LANDMARKS]
+        return [f"{kind} {self._where(observation, kind, sectors[kind])}" for kind in rarest]
+
+    def seen_around(self, observation: Observation) -> Counter[Mention]:
+        seen: Counter[Mention] = Counter()
+        for sector in observation.sectors:
+            seen.update(self._seen_in(sector))
+        is_raw = any(sector.view_captions for sector in observation.sectors)
+        seen.update(self._believed(mentions(observation.summary), is_raw))
+        return seen
+
+    def seen_toward(self, observation: Observation, way: Candidate) -> Counter[Mention]:
+        seen = self._seen_in(observation.sectors[way.sector]).copy()
+        seen.update(2 * self._believed(mentions(way.caption), is_raw=False))
+        return seen
+
+    def _seen_in(self, sector: Sector) -> Counter[Mention]:
+        """Each mention, with a weight of about the number of views that show it."""
+        if sector not in self._sectors:
+            self._sectors[sector] = self._read(sector)
+        return self._sectors[sector]
+
+    def _read(self, sector: Sector) -> Counter[Mention]:
+        seen: Counter[Mention] = Counter(dict.fromkeys(self._objects(sector), 1))
+        views = zip(sector.view_captions, _VIEW_WEIGHTS, strict=False)
+        for caption, weight in list(views) or [(sector.caption, 1.0)]:
+            if not (sector.view_captions and _INVENTED.search(caption)):
+                believed = self._believed(mentions(caption), bool(sector.view_captions))
+                seen.update(dict.fromkeys(believed, weight))
+        if sector.view_captions and _BATHROOM in seen:
+            seen[_BATHROOM] //= 2  # Any mirror passes for one, so two views must agree.
+        return +seen
+
+    def _objects(self, sector: Sector, within: float = float("inf")) -> list[Mention]:
+        names = (each.name for each in sector.objects if (each.distance or 0) <= within)
+        last_words = [each for name in names for each in mentions(name)[-1:]]
+        return self._believed(last_words, bool(sector.view_captions))
+
+    def _believed(self, named: Iterable[Mention], is_raw: bool) -> list[Mention]:
+        return [
+            each if each.kind in self._looks_matter else Mention(each.kind)
+            for each in named
+            if not is_raw or each.kind in _KINDS or self.is_landmark(each.kind)
+        ]
+
+    def _best(self, seen: Counter[Mention], count: int, title: str) -> tuple[str, ...]:
+        weights: Counter[str] = Counter()
+        for each, weight in seen.items():
+            if not is_room(each.kind):
+                weights[each.kind] += weight
+        for each in mentions(title):
+            del weights[each.kind]
+        if any(kind.endswith(" table") for kind in weights):
+            del weights["table"]
+
+        def worth(kind: str) -> float:
+            return (
+                weights[kind]
+                * (1 if kind in _COMMON_THINGS else 2)
+                * (1 + 3 * self.is_landmark(kind))
+            )
+
+        looks = {each.kind: each.looks for each, _ in reversed(seen.most_common()) if each.looks}
+        best = sorted(weights, key=worth, reverse=True)[:count]
+        return tuple(f"{looks.get(kind, '')} {kind}".strip() for kind in best)
+
+    def _where(self, observation: Observation, kind: str, sectors: set[int]) -> str:
+        def nearest(among: Iterable[int]) -> str:
+            distances = [
+                each.distance
+                for index in among
+                for each in observation.sectors[index].objects
+                if each.distance is not None and kind in [m.kind for m in mentions(each.name)[-1:]]
+            ]
+            return f" {metres(min(distances))}" if distances else ""
+
+        if len(sectors) > SECTOR_COUNT * 5 // 8:
+            return f"all around{nearest(sectors)}"
+        runs = {_middle(observation, run): run for run in _runs(sectors)}
+        return ", ".join(
+            side_phrase(round(bearing, -1)) + nearest(runs[bearing])
+            for bearing in sorted(runs, key=abs)[:2]
+        )
+
+
+def _rooms(seen: Counter[Mention], least: float) -> list[str]:
+    """The likeliest first. A bed counts toward a bedroom, and so on."""
+    votes: Counter[str] = Counter()
+    for each, weight in seen.items():
+        votes[each.kind if is_room(each.kind) else _ROOM_OF.get(each.kind, "")] += weight
+    return [room for room, weight in votes.most_common() if room and weight >= least]
+
+
+def _runs(sectors: set[int]) -> list[list[int]]:
+    """Neighbouring sectors, clockwise, taken as one sighting."""
+    runs = [[each] for each in sorted(sectors) if (each - 1) % SECTOR_COUNT not in sectors]
+    for run in runs:
+        while (following := (run[-1] + 1) % SECTOR_COUNT) in sectors:
+            run.append(following)
+    return runs
+
+
+def _middle(observation: Observation, run: Sequence[int]) -> float:
+    return wrap(sector_bearing(observation, run[0]) + SECTOR_WIDTH * (len(run) - 1) / 2)
+
+
+def _singular(word: str) -> str:
+    return word.removesuffix("s")

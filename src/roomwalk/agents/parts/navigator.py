@@ -1,0 +1,185 @@
+"""An agent with its settings checked and its shared parts loaded, which starts episodes."""
+
+import logging
+import random
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from roomwalk.agents.base import (
+    Agent,
+    Briefing,
+    Prepared,
+    checked_instruction,
+)
+from roomwalk.agents.baselines import Reference
+from roomwalk.agents.parts import registry
+from roomwalk.agents.parts.conversation import Conversation
+from roomwalk.agents.parts.live import LiveAgent
+from roomwalk.agents.parts.own_code import source_fingerprints
+from roomwalk.agents.parts.templates import Templates
+from roomwalk.errors import InputError, require_positive, suggest
+from roomwalk.llm.backends import DEMO_MODEL, load_model, server_address
+from roomwalk.llm.chat import ChatModel
+from roomwalk.llm.settings import OPERATIONAL, ModelSettings, Prices
+from roomwalk.perception.live import describe
+from roomwalk.settings import NotInIdentity, Settings
+from roomwalk.world.building import Building
+from roomwalk.world.episode import R2R, Episode
+from roomwalk.world.observation import Observation, checked_observation
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MAX_STEPS = R2R.max_steps
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """An agent and a model with their settings checked, before anything heavy is loaded."""
+
+    name: str
+    agent: type[Agent]
+    settings: Settings
+    model: str | ChatModel | None
+    model_settings: ModelSettings
+    base_url: str | None
+    source: Mapping[str, str]
+    """Fingerprints of a user's own code, taken as it was imported."""
+
+    @classmethod
+    def parse(
+        cls,
+        agent: str | type[Agent] | None,
+        model: str | ChatModel | None,
+        base_url: str | None,
+        values: Mapping[str, object],
+    ) -> Self:
+        agent = agent or (registry.DEFAULT_AGENT_WITH_MODEL if model else registry.DEFAULT_AGENT)
+        name = agent if isinstance(agent, str) else _import_path(agent)
+        kind = registry.find_agent(agent) if isinstance(agent, str) else agent
+        if base_url and not model:
+            raise InputError("--base-url needs the name of a model there. Add --model openai/NAME.")
+        if model and not kind.uses_llm:
+            log.warning(f"The {name} agent uses no language model, so --model is ignored.")
+        elif kind.uses_llm and not model:
+            log.warning(
+                f"No --model was given, so this uses {DEMO_MODEL}. It is too small to navigate "
+                "well; for a capable one, pass --model ollama/qwen3:8b or llamacpp/NAME."
+            )
+        for key in values:
+            if key not in (known := settings_of(kind)):
+                hint = suggest(key, known, 30)
+                raise InputError(f"The {name} agent has no setting {key!r}. {hint}")
+        own = {key: each for key, each in values.items() if key in kind.settings_type.model_fields}
+        return cls(
+            name=name,
+            agent=kind,
+            settings=kind.settings_type.parse(own),
+            model=(model or DEMO_MODEL) if kind.uses_llm else None,
+            model_settings=ModelSettings.parse({k: v for k, v in values.items() if k not in own}),
+            base_url=base_url,
+            source={} if name in registry.AGENTS else source_fingerprints(kind),
+        )
+
+    @property
+    def model_name(self) -> str | None:
+        return _import_path(type(self.model)) if isinstance(self.model, ChatModel) else self.model
+
+    @property
+    def server(self) -> str | None:
+        return server_address(self.model, self.base_url) if isinstance(self.model, str) else None
+
+    @property
+    def prices(self) -> Prices:
+        runs_here = isinstance(self.model, str) and not self.server
+        if runs_here and self.model_settings.price_in is None:
+            return Prices(price_in=0, price_out=0)
+        return self.model_settings
+
+    @property
+    def is_harness_check(self) -> bool:
+        return issubclass(self.agent, Reference)
+
+    def require_no_reference(self) -> None:
+        if self.is_harness_check:
+            raise InputError("The reference agent needs a reference path. Choose another --agent.")
+
+    @property
+    def recorded_settings(self) -> dict[str, object]:
+        """Where the agent and the model have a setting of one name, the agent's is the one set."""
+        of_model = self.model_settings.model_dump(mode="json") if self.model else {}
+        return of_model | self.settings.model_dump(mode="json")
+
+    @property
+    def free_settings(self) -> set[str]:
+        """Those that may change between two tries at one run."""
+        own = self.agent.settings_type.model_fields
+        marked = {name for name, field in own.items() if NotInIdentity in field.metadata}
+        return marked | (set(OPERATIONAL) - own.keys())
+
+    def load_model(self) -> ChatModel | None:
+        if isinstance(self.model, str):
+            return load_model(self.model, self.model_settings, self.base_url)
+        return self.model
+
+
+def settings_of(agent: type[Agent]) -> set[str]:
+    """The names that `--set` takes for an agent."""
+    of_model = ModelSettings.model_fields if agent.uses_llm else {}
+    return {*agent.settings_type.model_fields, *of_model}
+
+
+@dataclass(frozen=True)
+class Navigator:
+    """What `load_agent` gives. Keep one, and `start` an agent from it for each instruction.
+
+    Only `start` is public.
+    """
+
+    spec: AgentSpec
+    prepared: Prepared
+    templates: Templates
+    model: ChatModel | None
+
+    def start(
+        self,
+        instruction: str,
+        *,
+        max_steps: int = DEFAULT_MAX_STEPS,
+        seed: int | str = 0,
+        known_map: Iterable[Observation] | None = None,
+    ) -> LiveAgent:
+        """A fresh agent, for a caller that owns the loop. Agents may run in several threads.
+
+        `known_map` has an observation of every place, from a robot that has mapped the building.
+        """
+        require_positive(max_steps=max_steps)
+        self.spec.require_no_reference()
+        places = [describe(checked_observation(each, "known_map has")) for each in known_map or ()]
+        if places and not self.spec.agent.uses_map:
+            raise InputError(f"The {self.spec.name} agent makes no use of a map. Drop known_map.")
+        building = Building.from_observations("live", places) if places else None
+        briefing = self._briefing(checked_instruction(instruction), max_steps, str(seed), building)
+        return LiveAgent(briefing, self.prepared.start(briefing), places)
+
+    def start_episode(
+        self, episode: Episode, max_steps: int, seed: int, known_map: Building | None = None
+    ) -> tuple[Agent, Conversation]:
+        """Seeded by the episode, so that neither order nor concurrency changes a result."""
+        briefing = self._briefing(
+            episode.instruction, max_steps, f"{seed}/{episode.instr_id}", known_map
+        )
+        agent = self.prepared.start(briefing)
+        if isinstance(agent, Reference):
+            agent.path = iter(episode.path[1:])
+        return agent, briefing.llm
+
+    def _briefing(
+        self, instruction: str, max_steps: int, seed: str, known_map: Building | None
+    ) -> Briefing:
+        llm = Conversation(self.model, seed, self.templates)
+        return Briefing(instruction, max_steps, random.Random(seed), llm, known_map)
+
+
+def _import_path(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"

@@ -1,0 +1,48 @@
+"""A folder of photos: a tour whose links are still to be made."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from roomwalk.tours.camera import turned
+from roomwalk.tours.photos import PHOTO_SUFFIXES, read_tags
+from roomwalk.tours.pictures import photo_panorama
+from roomwalk.tours.sphere import is_whole_sphere
+from roomwalk.tours.tour import Tour, Viewpoint, check_size, file_safe
+
+# With cameras' and renderers' own files, so that each is named as left out.
+SUFFIXES = (*PHOTO_SUFFIXES, ".jpe", ".insp", ".dng", ".360", ".jxl", ".exr", ".hdr")
+_DEEPEST = 3
+
+
+def read_photo_folder(folder: Path) -> Tour:
+    """Each viewpoint has its file's name."""
+    photos = _photos_in(folder)
+    check_size(folder, len(photos))
+    viewpoints = {
+        path.name: Viewpoint(photo_panorama(path, read_tags(path), turned(0)), title=path.stem)
+        for path in photos
+    }
+    return Tour(folder, file_safe(folder.name), viewpoints, title=folder.name, needs_links=True)
+
+
+def albums_in(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
+    """The folders below that hold panoramas, less those that `perceive` wrote."""
+    for inner in sorted(folder.glob("[!.]*")) if depth else ():
+        if inner.is_dir() and not inner.is_symlink() and not any(inner.glob("perceive.json")):
+            if any(map(_is_panorama, _photos_in(inner))):
+                yield inner
+            else:
+                yield from albums_in(inner, depth - 1)
+
+
+def count_panoramas(photos: Tour) -> int:
+    return sum(_is_panorama(photos.file / name) for name in photos.viewpoints)
+
+
+def _photos_in(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in SUFFIXES]
+
+
+def _is_panorama(path: Path) -> bool:
+    tags = read_tags(path)
+    return bool(tags.coverage or (tags.size and is_whole_sphere(*tags.size)))

@@ -1,0 +1,1 @@
+from tests.perception.conftest import flat, perceive, server  # noqa: F401
