@@ -51,6 +51,8 @@ class Notes(BaseModel):
     """With a stop: the chance, from 0 to 1, that this is the right place."""
     answer: str = ""
     """With a stop: a sentence for the user, such as "There is no garage here"."""
+    choices: list[str] = Field(default_factory=list)
+    """With the end `unsure`: the viewpoints that the answer offers the user."""
     warnings: list[str] = Field(default_factory=list)
 
 
@@ -61,8 +63,9 @@ class Decision:
     route: tuple[str, ...] = ()
     stop: bool = False
     notes: Notes = field(default_factory=Notes)
-    end: Literal["finished", "not_found", "max_steps"] = "finished"
-    """Why it stops: it has arrived, the building has no such place, or its steps have run out."""
+    end: Literal["finished", "not_found", "unsure", "not_understood", "max_steps"] = "finished"
+    """Why it stops: it has arrived, the building has no such place, it cannot tell which place is
+    meant, the command is no request to go anywhere, or its steps have run out."""
 
     @classmethod
     def move(cls, viewpoint: str, thought: str = "") -> Self:
@@ -88,6 +91,10 @@ class Briefing:
     llm: Conversation
     known_map: Building | None = None
     """Under `--map known`: the graph and every place's observation. It holds no goal."""
+    reads_command: bool = False
+    """The instruction is a visitor's command, which need not be a route, and not a benchmark's."""
+    earlier_walks: tuple[tuple[str, ...], ...] = ()
+    """The viewpoints of this visitor's earlier walks, oldest walk first."""
 
 
 @dataclass(frozen=True)

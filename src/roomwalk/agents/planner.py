@@ -50,6 +50,9 @@ class Planner(Agent):
         self._destination: str | None = None
 
     def decide(self, observation: Observation) -> Decision:
+        return self._follow_route(observation)
+
+    def _follow_route(self, observation: Observation) -> Decision:
         self._history.arrive(observation)
         notes = Notes(decided_by="llm")
         decision = self._go_by_map(observation, notes) or self._take_step(observation, notes)

@@ -148,10 +148,12 @@ class Navigator:
         max_steps: int = DEFAULT_MAX_STEPS,
         seed: int | str = 0,
         known_map: Iterable[Observation] | None = None,
+        earlier_walks: Iterable[Iterable[str]] = (),
     ) -> LiveAgent:
         """A fresh agent, for a caller that owns the loop. Agents may run in several threads.
 
         `known_map` has an observation of every place, from a robot that has mapped the building.
+        `earlier_walks` are the viewpoints of this visitor's walks, oldest first, for "go back".
         """
         require_positive(max_steps=max_steps)
         self.spec.require_no_reference()
@@ -159,15 +161,25 @@ class Navigator:
         if places and not self.spec.agent.uses_map:
             raise InputError(f"The {self.spec.name} agent makes no use of a map. Drop known_map.")
         building = Building.from_observations("live", places) if places else None
-        briefing = self._briefing(checked_instruction(instruction), max_steps, str(seed), building)
+        briefing = self._briefing(
+            checked_instruction(instruction), max_steps, str(seed), building, True, earlier_walks
+        )
         return LiveAgent(briefing, self.prepared.start(briefing), places)
 
     def start_episode(
-        self, episode: Episode, max_steps: int, seed: int, known_map: Building | None = None
+        self,
+        episode: Episode,
+        max_steps: int,
+        seed: int,
+        known_map: Building | None = None,
+        *,
+        reads_command: bool = False,
+        earlier_walks: Iterable[Iterable[str]] = (),
     ) -> tuple[Agent, Conversation]:
         """Seeded by the episode, so that neither order nor concurrency changes a result."""
+        own_seed = f"{seed}/{episode.instr_id}"
         briefing = self._briefing(
-            episode.instruction, max_steps, f"{seed}/{episode.instr_id}", known_map
+            episode.instruction, max_steps, own_seed, known_map, reads_command, earlier_walks
         )
         agent = self.prepared.start(briefing)
         if isinstance(agent, Reference):
@@ -175,10 +187,23 @@ class Navigator:
         return agent, briefing.llm
 
     def _briefing(
-        self, instruction: str, max_steps: int, seed: str, known_map: Building | None
+        self,
+        instruction: str,
+        max_steps: int,
+        seed: str,
+        known_map: Building | None,
+        reads_command: bool,
+        earlier_walks: Iterable[Iterable[str]],
     ) -> Briefing:
-        llm = Conversation(self.model, seed, self.templates)
-        return Briefing(instruction, max_steps, random.Random(seed), llm, known_map)
+        return Briefing(
+            instruction,
+            max_steps,
+            random.Random(seed),
+            Conversation(self.model, seed, self.templates),
+            known_map,
+            reads_command,
+            tuple(map(tuple, earlier_walks)),
+        )
 
 
 def _import_path(kind: type) -> str:
