@@ -64,6 +64,8 @@ class _Link(_Strict):
 class _Viewpoint(_Strict):
     photo: str | None = None
     skybox: list[str] | None = None
+    title: Name = ""
+    floor: Annotated[int, Field(ge=-200, le=200)] | None = None
     links: dict[Name, _Link] = Field(default_factory=dict)
     position: Annotated[list[_Metres], Field(min_length=2, max_length=3)] | None = None
     heading: Number | None = None
@@ -216,4 +218,6 @@ def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
         position=(x, y, z) if given.position else None,
         depth=depth,
         camera_height=given.camera_height or tour.camera_height,
+        title=given.title,
+        floor=given.floor,
     )

@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
-import lxml.html
 import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -20,6 +19,9 @@ from roomwalk.tours.photos import BadPhoto, DepthImage
 from roomwalk.tours.site import Site
 from roomwalk.world.geometry import Position
 from roomwalk.world.observation import Panorama, Rotation
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
 
 LONGEST_NAME = 200
 _LONGEST_TEXT = 500
@@ -61,6 +63,8 @@ class Viewpoint:
     """Why its photo cannot be used, where the tour alone shows that."""
     title: str = ""
     info: tuple[InfoHotspot, ...] = ()
+    floor: int | None = None
+    """Where the tour states it. 0 is the ground floor, and -1 the basement."""
 
     def heading_of(self, yaw: float) -> float:
         return ((self.north or 0.0) + yaw) % 360
@@ -184,7 +188,9 @@ def tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
-def parse_html(text: str) -> lxml.html.HtmlElement:
+def parse_html(text: str) -> "HtmlElement":
+    import lxml.html
+
     # A browser goes on past the end of the page, where lxml would stop.
     whole = "<html>" + re.sub(r"(?i)</(body|html)>", "", text)
     parser = lxml.html.HTMLParser(encoding="utf-8", no_network=True)
