@@ -2,7 +2,6 @@ import io
 import json
 import stat
 import zipfile
-from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import filelock
@@ -28,7 +27,7 @@ REVERIE_REPOSITORY = {
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ROOMWALK_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
+    monkeypatch.setattr("roomwalk.data.fetch._WAIT", lambda _: 0)
     (tmp_path / "home").mkdir()
     return tmp_path / "home"
 
@@ -214,7 +213,8 @@ def test_a_link_is_refused(install, home, flat, tmp_path):
         entry = zipfile.ZipInfo("annotations/R2R_train.json")
         entry.external_attr = (stat.S_IFLNK | 0o777) << 16
         archive.writestr(entry, str(tmp_path))
-    for content in (packed.getvalue(), tarred(files_of(flat), [("objects_list", str(tmp_path))])):
+    links = [("objects_list/flat.json", str(tmp_path))]
+    for content in (packed.getvalue(), tarred(files_of(flat), links)):
         assert "as a link" in install(content).error
     assert not any(home.iterdir())
 

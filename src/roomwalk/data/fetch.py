@@ -1,31 +1,30 @@
 """Installing the data, from its public homes, from a mirror or from archives."""
 
 import logging
-import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 import filelock
-import pooch
-import requests
+import httpx2
+import tenacity
 
 from roomwalk.data import limits
-from roomwalk.data.archives import unpack
+from roomwalk.data.archives import extract
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.bounding_boxes import BOXES_FILE, BOXES_FOLDER, merged_boxes
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.files import read_text
 from roomwalk.data.formats.matterport import read_connectivity
 from roomwalk.data.inspection import Contents, inspect_folder
-from roomwalk.data.layout import find_scans, installed_folder
+from roomwalk.data.layout import DATA_FOLDERS, RECORD_FILE, find_scans, installed_folder
 from roomwalk.errors import InputError, RoomwalkError, first_line
 from roomwalk.progress import Progress
-from roomwalk.storage import fingerprint, write_json, write_text
+from roomwalk.storage import fingerprint, replacing, write_json, write_text
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +61,8 @@ PUBLISHED_GRAPHS = "56b80379d33033f0"
 
 _RECEIPT = "fetched.json"
 _FORMAT_VERSION = 1
-_RETRIES = 3
+_ATTEMPTS = 4
+_WAIT = tenacity.wait_incrementing(1, 1)
 _OTHER_WAYS = "or use --mirror or --archive"
 
 
@@ -74,7 +74,7 @@ def fetch_data(
     archives: Sequence[str | Path] = (),
 ) -> Path:
     """Install R2R, as `roomwalk data fetch` does, once `accepts` has said yes to the terms."""
-    files = [Path(each).expanduser().resolve() for each in archives]
+    files = [Path(archive).expanduser().resolve() for archive in archives]
     _check_sources(mirror, files)
     target = Path(out).expanduser().resolve() if out else installed_folder()
     if _is_installed(target):
@@ -87,7 +87,7 @@ def fetch_data(
         staged = staging / "unpacked"
         for archive in files:
             log.info(f"Unpacking {archive.name}")
-            unpack(archive, staged)
+            _unpack(archive, staged)
         if not files:
             # Kept apart by origin, so that no file is pieced together from two servers.
             _download_all(staging / fingerprint(mirror or ""), staged, mirror)
@@ -118,7 +118,7 @@ def _add_reverie(target: Path, mirror: str | None, archives: Sequence[Path]) -> 
         staged = staging / "unpacked"
         try:
             for archive in archives or [_download_reverie(staged, mirror)]:
-                unpack(archive, staged)
+                _unpack(archive, staged)
             _merge_boxes(staged)
             splits = sorted(staged.glob("annotations/REVERIE_*"))
             for file in splits:
@@ -232,59 +232,64 @@ def _download_all(downloads: Path, staged: Path, mirror: str | None) -> None:
     scans = _read_scan_list(staged / _SCAN_LIST)
     graphs = [f"connectivity/{scan}_connectivity.json" for scan in scans]
     get("the graphs", {name: f"{_SIMULATOR}/{name}" for name in graphs}, read_connectivity)
-    get("the text observations", _OBSERVATIONS, partial(unpack, folder=staged))
+    get("the text observations", _OBSERVATIONS, partial(_unpack, folder=staged))
 
 
 def _download(url: str, file: Path, progress: Progress) -> Path:
     """`file` appears only when it is whole, and is not downloaded a second time."""
-    pooch.get_logger().setLevel(logging.WARNING)
-    store = pooch.Pooch(file.parent, "", {file.name: None}, {file.name: url}, _RETRIES)
-    downloader = pooch.HTTPDownloader(
-        _ByteCounter(url, progress),
-        chunk_size=1 << 16,
-        timeout=60,
-        verify=os.getenv("SSL_CERT_FILE") or True,
-        hooks={"response": partial(_refuse_if_gone, url)},
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(httpx2.HTTPError),
+        stop=tenacity.stop_after_attempt(_ATTEMPTS),
+        wait=_WAIT,
+        reraise=True,
     )
     try:
-        return Path(store.fetch(file.name, downloader=downloader))
-    except requests.exceptions.SSLError:
-        problem = "its certificate is not trusted. Set SSL_CERT_FILE to your network's certificates"
-    except (requests.RequestException, ValueError) as error:
-        problem = f"cannot be downloaded ({first_line(error):.120}). Run the same command to go on"
-    raise RoomwalkError(f"{url}: {problem}, {_OTHER_WAYS}. Nothing was installed.")
-
-
-def _refuse_if_gone(url: str, response: requests.Response, **_: object) -> None:
-    """pooch would try again, to no purpose."""
-    if 400 <= response.status_code < 500 and response.status_code not in (408, 429):
-        response.close()
+        if not file.exists():
+            retrying(_download_once, url, file, progress)
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise RoomwalkError(
-            f"{url}: the server answered {response.status_code}, so the file has moved or is not "
-            f"public. Check the address, {_OTHER_WAYS}. Nothing was installed."
+            f"{url}: cannot be downloaded ({first_line(error):.120}). Nothing was installed. "
+            f"Run the same command to go on, {_OTHER_WAYS}."
+        ) from None
+    return file
+
+
+def _download_once(url: str, file: Path, progress: Progress) -> None:
+    with httpx2.stream("GET", url, follow_redirects=True, timeout=60) as response:
+        if response.is_client_error and response.status_code not in (408, 429):
+            raise RoomwalkError(
+                f"{url}: the server answered {response.status_code}, so the file has moved or is "
+                f"not public. Check the address, {_OTHER_WAYS}. Nothing was installed."
+            )
+        response.raise_for_status()
+        with replacing(file) as scratch, scratch.open("wb") as copy:
+            for piece in response.iter_bytes():
+                copy.write(piece)
+                if copy.tell() > limits.MOST_ARCHIVE_BYTES:
+                    raise InputError(
+                        f"{url}: is over the limit of {limits.MOST_ARCHIVE_BYTES / 10**9:g} GB, "
+                        f"so it is not the data. Check the address, {_OTHER_WAYS}."
+                    )
+                progress.advance(0, f"{copy.tell() / 1e6:.1f} MB")
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    if not extract(archive, folder, _place_in_data_folder):
+        raise InputError(
+            f"{archive}: has no files under {', '.join(DATA_FOLDERS)}. "
+            "Give an archive of NavGPT's datasets folder."
         )
 
 
-class _ByteCounter:
-    """A progress bar as pooch wants one, which also stops a download at the limit."""
-
-    def __init__(self, url: str, progress: Progress) -> None:
-        self._url, self._progress = url, progress
-        self.total = self._count = 0
-
-    def update(self, count: int) -> None:
-        self._count += count
-        if max(self._count, self.total) > limits.MOST_ARCHIVE_BYTES:
-            raise InputError(
-                f"{self._url}: is over the limit of {limits.MOST_ARCHIVE_BYTES / 10**9:g} GB, so "
-                f"it is not the data. Check the address, {_OTHER_WAYS}."
-            )
-        self._progress.advance(0, f"{self._count / 1e6:.1f} MB")
-
-    def reset(self) -> None:
-        self._count = 0
-
-    close = reset
+def _place_in_data_folder(path: PurePosixPath) -> str | None:
+    """Where a file of an archive belongs, if it is data. It may lie at any depth."""
+    if not (RECORD_FILE.fullmatch(path.name) and path.name.isprintable()) or ":" in path.name:
+        return None
+    if path.match("REVERIE/data/REVERIE_*.json"):
+        return f"annotations/{path.name}"
+    if path.match(f"REVERIE/data/{BOXES_FOLDER}/*.json"):
+        return f"annotations/{BOXES_FOLDER}/{path.name}"
+    return f"{kind}/{path.name}" if (kind := path.parent.name.lower()) in DATA_FOLDERS else None
 
 
 def _read_scan_list(file: Path) -> list[str]:

@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -54,6 +54,16 @@ def without_gc() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@dataclass(frozen=True)
+class Split:
+    episodes: list[Episode]
+    """Those whose buildings are in the data folder."""
+    total: int
+    """How many episodes the split's file has."""
+    missing_buildings: tuple[str, ...]
+    """The buildings whose episodes are left out. Empty if the split is whole."""
 
 
 class DataFolder:
@@ -112,24 +122,27 @@ class DataFolder:
             f"{self.root / 'annotations'}: has no split {name!r}. {suggest(name, splits)}"
         )
 
-    @without_gc()
     def split(self, name: str, needs_text: bool = True) -> list[Episode]:
-        """The episodes in those of its buildings that are here, with a warning if some are not."""
+        """The episodes that can be run here. `read_split` also says what is left out."""
+        return self.read_split(name, needs_text).episodes
+
+    @without_gc()
+    def read_split(self, name: str, needs_text: bool = True) -> Split:
         file = self.splits()[self.split_name(name)]
         episodes = self.read_episodes(file)
         usable = {scan for scan in self._scans if not needs_text or self.has_text(scan)}
         here = self.located(file, episodes, usable)
-        if len(here) < len(episodes):
-            lacking = next(each for each in episodes if self.find_scan(each.scan) not in usable)
-            if not here:
-                self._require(lacking.scan, needs_text, f"{file}, episode {lacking.instr_id}")
+        if not here:
+            self._require(episodes[0].scan, needs_text, f"{file}, episode {episodes[0].instr_id}")
+        scans = dict.fromkeys(episode.scan for episode in episodes)
+        if missing := tuple(scan for scan in scans if self.find_scan(scan) not in usable):
             log.warning(
                 f"{len(episodes) - len(here)} of the {len(episodes)} episodes of {name} are left "
-                f"out, as {lacking.scan} or another building lacks its "
-                f"{'graph or text' if needs_text else 'graph'}. The scores will not be the whole "
-                "split's. `roomwalk data check` says what is missing."
+                f"out, as {missing[0]} or another building lacks its "
+                f"{'graph or text' if needs_text else 'graph'}. "
+                "`roomwalk data check` says what is missing."
             )
-        return here
+        return Split(here, len(episodes), missing)
 
     @without_gc()
     def episodes(self, path: Path, needs_text: bool = True) -> list[Episode]:

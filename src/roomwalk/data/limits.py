@@ -16,3 +16,4 @@ MOST_METRES = 1e7
 """From a building's origin."""
 MOST_ARCHIVE_BYTES = 10 * 10**9
 """Of one download, and of what is unpacked from one archive."""
+MOST_ARCHIVE_FILES = 500_000

@@ -7,19 +7,18 @@ import reprlib
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import PlainValidator
+from pydantic import BaseModel, PlainValidator, model_validator
 
 from roomwalk.data.limits import MOST_NAME_CHARACTERS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u2060"))
 _NO_VALUE = {"nan", "null", "none", "n/a", "#n/a", "na", "-", "\\n"}
 _NO_VALUE |= {"#name?", "#ref!", "#value!", "#error!"}  # A formula that failed.
-_QUOTED_BEFORE_ANOTHER = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?""")
 _SEPARATOR = re.compile(r"[,;|\n\u2192]|-?>")
 _REFORMATTED = re.compile(r"\d{1,3}([,.' ]\d{3})+([.,]\d+)?|\d([.,]\d+)?E\+\d+")
 
@@ -44,6 +43,36 @@ def by_folded_name(names: Collection[str]) -> dict[str, str]:
 def key_of(title: str) -> str:
     """`Path ID`, `path-id` and `pathId` are all `pathid`."""
     return re.sub(r"[\s_./()-]", "", folded(title))
+
+
+def fold_keys(given: Mapping[Any, Any], known: Iterable[str]) -> dict[Any, Any]:
+    """`given` with each key that is one of `known`, in any case or spacing, spelled as it is there.
+
+    Other keys stay as they are. Raises ValueError if two spellings of one key disagree.
+    """
+    spellings = {key_of(name): name for name in known}
+    respelled: dict[Any, Any] = {}
+    for written, value in given.items():
+        key = spellings.get(key_of(str(written)), written)
+        if respelled.setdefault(key, value) is not value and respelled[key] != value:
+            raise ValueError(f"has {key!r} twice, spelled in two ways. Keep one")
+    return respelled
+
+
+class AnyKeyCase(BaseModel):
+    """A model for what people type. Keys may be in any case, and a blank value is the default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        return {
+            key: value
+            for key, value in fold_keys(given, fields).items()
+            if not (is_blank(value) and key in fields and not fields[key].is_required())
+        }
 
 
 def is_blank(value: object) -> bool:
@@ -78,25 +107,25 @@ def to_id(value: object) -> str:
         raise ValueError(f"is {name!r}, which stands for no value")
     if _REFORMATTED.fullmatch(name):
         raise ValueError(f"is {name!r}, as a spreadsheet shows a number; format the column as text")
-    # A spreadsheet marks text with an apostrophe or a formula, and pandas makes 7 into 7.0.
-    plain = re.fullmatch(r"""'?(\d+)(?:[.,]0+)?|="(.+)\"""", name)
-    return plain[1] or plain[2] if plain else name
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", name)  # pandas makes 7 into 7.0.
 
 
 def list_literal(cell: str) -> list[object] | None:
-    """A list as JSON, pandas, NumPy or R writes it, or None if the cell is something else."""
-    cell = re.sub(r"(?s)^c\((.*)\)$", r"[\1]", cell.strip())
+    """A list as JSON or pandas writes it, or None if the cell is something else."""
+    cell = cell.strip()
     if cell[:1] + cell[-1:] not in ("[]", "()"):
         return None
-    # NumPy prints no commas, and Python would read its texts as one.
-    cell = _QUOTED_BEFORE_ANOTHER.sub(lambda each: each[1] + "," * bool(each[2]), cell)
-    for parse in (json.loads, ast.literal_eval):
-        with (
-            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            if isinstance(value := parse(cell), list | tuple):
-                return list(value)
+    with suppress(ValueError, RecursionError):
+        return list(json.loads(cell))
+    with (
+        suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        value = ast.literal_eval(cell)
+        # Only as Python prints it, since it would also read ['a' 'b'], as one text.
+        is_as_printed = repr(value).replace(" ", "") == cell.replace(" ", "")
+        if is_as_printed and isinstance(value, list | tuple):
+            return list(value)
     return None
 
 
@@ -108,7 +137,7 @@ def listed_viewpoints(value: object) -> object:
         return literal
     cell = value.strip().removeprefix("[").removesuffix("]")
     names = _SEPARATOR.split(cell) if _SEPARATOR.search(tidy(cell)) else cell.split()
-    return [name for each in names if (name := tidy(each).strip("'\""))]
+    return [name for written in names if (name := tidy(written).strip("'\""))]
 
 
 Name = Annotated[str, PlainValidator(to_name)]

@@ -1,6 +1,7 @@
-"""From bytes on disk to checked values. Every reader of a user's file starts here."""
+"""Reading text, JSON and YAML files. Every error names the file, and the line if there is one."""
 
 import gzip
+import io
 import json
 import re
 import reprlib
@@ -8,9 +9,8 @@ import stat
 import unicodedata
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from difflib import get_close_matches
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,25 +22,8 @@ from roomwalk.errors import InputError, first_line
 
 T = TypeVar("T")
 
-
-def read_json(path: Path) -> object:
-    return parse_json(path, read_text(path))
-
-
-def read_yaml(path: Path, *, as_text: bool = False) -> object:
-    """JSON is taken too. With `as_text`, rooms called `no` or `10` keep their names."""
-    text = read_text(path)
-    if text.strip():
-        refuse_stand_in(path, text)
-    if "\t" in text and text.lstrip().startswith("{"):
-        repeats: list[str] = []
-        with suppress(InputError):  # YAML forbids tabs.
-            content = parse_json(path, text, lambda _, key: repeats.append(key))
-            if not repeats:
-                return content
-        if repeats:
-            raise InputError(f"{path}: repeats {quoted(repeats, 1)}. Keep one.")
-    return _parse_yaml(path, text, as_text)
+_GZIP = b"\x1f\x8b"
+_PIECE_BYTES = 1 << 20
 
 
 def checked(path: Path | str, value: object, shape: TypeAdapter[T], expected: str) -> T:
@@ -73,58 +56,28 @@ def _name(key: str | int, depth: int) -> str:
     return key if key.isprintable() and len(key) < 100 else reprlib.repr(key)
 
 
-_GZIP = b"\x1f\x8b"
-_PIECE_BYTES = 1 << 20
-_OPENING_FENCE = re.compile(r"\s*```(jsonl?|ya?ml|csv|tsv)? *(?=\n)")
-_NOT_TEXT = {
-    b"PK\x03\x04": "is a zip archive or a workbook. Unpack it, or save the sheet as CSV UTF-8.",
-    b"\xd0\xcf\x11\xe0": "is an Office file. Save the sheet as CSV UTF-8.",
-    b"\xfd7zXZ": "is an xz archive. Unpack it.",
-    b"{\\rtf": "is rich text. Save it as plain text.",
-}
+def decode(content: bytes, errors: str = "strict") -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Lines end in a line feed."""
+    # A guess at a Windows code page is often wrong in a short file, and changes the words.
+    return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), errors).read()
 
 
-def read_text(path: Path) -> str:
-    """Gzip, byte-order marks, UTF-16 and UTF-32 are undone, and every line ends in a line feed."""
-    content = b"".join(_pieces(path))
-    for opening, problem in _NOT_TEXT.items():
-        if content.startswith(opening):
-            raise InputError(f"{path}: {problem}")
-    encoding = json.detect_encoding(content)
+def read_text(path: Path, errors: str = "strict") -> str:
+    """The file may be gzipped. With errors="replace", a stray byte becomes U+FFFD."""
+    advice = "Save it as UTF-8 text (in Excel, as CSV UTF-8)."
     try:
-        text = content.decode(encoding)
+        text = decode(b"".join(_pieces(path)), errors)
     except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-        if error.end == len(error.object) and error.reason != "invalid start byte":
-            raise InputError(
-                f"{path}, line {line}: ends in the middle of a character, so it is cut short or "
-                "is not UTF-8. Copy it again, or save it as UTF-8."
-            ) from None
-        # No charset_normalizer: in a short file it mistakes the code page, and changes the words.
-        raise InputError(
-            f"{path}, line {line}: is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8)."
-        ) from None
-    text = text.lstrip("\ufeff").rstrip("\x1a")
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: is not UTF-8 text. {advice}") from None
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: has zero bytes, so it is no text. Copy it again.")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return _unfenced(text)
-
-
-def _unfenced(text: str) -> str:
-    """A file that was pasted from a chat or a README, with its lines still numbered as saved."""
-    opening = _OPENING_FENCE.match(text)
-    if opening and text.count("```") == 2 and text.rstrip().endswith("```"):
-        return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix("```")
+        raise InputError(f"{path}: is not a text file, or is damaged. {advice}")
     return text
 
 
 def read_opening(path: Path) -> str:
     """The first megabyte, for a look before the cost of reading it all."""
-    content = next(_pieces(path), b"")
-    return content.decode(json.detect_encoding(content), "replace")
+    return decode(next(_pieces(path), b""), "replace")
 
 
 def _pieces(path: Path) -> Iterator[bytes]:
@@ -157,13 +110,25 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
+def refuse_stand_in(path: Path, text: str) -> None:
+    """What a failed download or checkout leaves in place of the data."""
+    start = _skip_gap(text, 0)
+    if start == len(text):
+        raise InputError(f"{path}: is empty. Save it again, or get a whole copy.")
+    if text[start : start + 14].lower().startswith(("<!doctype html", "<html")):
+        raise InputError(f"{path}: is a web page, not the data. Download the raw file.")
+    if text.startswith("version https://git-lfs"):
+        raise InputError(f"{path}: is a Git LFS pointer, not the file itself. Run git lfs pull.")
+
+
 _OnRepeat = Callable[[object, str], None]
 # Files that were joined keep their byte-order marks.
 _GAP = re.compile(r"[\s\ufeff]*")
-_ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_DEEPER = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+
+
+def read_json(path: Path) -> object:
+    return parse_json(path, read_text(path))
 
 
 def parse_json(path: Path, text: str, on_repeat: _OnRepeat | None = None) -> object:
@@ -204,20 +169,19 @@ def json_values(
             raise _too_deep(where) from None
         except ValueError:
             raise InputError(f"{where}: has a number with thousands of digits. Mend it.") from None
-        _check_value(where, text[start:end], value)
+        if _SURROGATE.search(text, start, end):
+            _refuse_half_characters(where, value)
         yield line, value
         start = _skip_gap(text, end)
 
 
-def refuse_stand_in(path: Path, text: str) -> None:
-    """What a failed download or checkout leaves in place of the data."""
-    start = _skip_gap(text, 0)
-    if start == len(text):
-        raise InputError(f"{path}: is empty. Save it again, or get a whole copy.")
-    if text[start : start + 14].lower().startswith(("<!doctype html", "<html")):
-        raise InputError(f"{path}: is a web page, not the data. Download the raw file.")
-    if text.startswith("version https://git-lfs"):
-        raise InputError(f"{path}: is a Git LFS pointer, not the file itself. Run git lfs pull.")
+def refuse_repeated_keys(path: Path) -> _OnRepeat:
+    """An `on_repeat` for files that people type, where only the last value would be read."""
+
+    def refuse(_: object, key: str) -> None:
+        raise InputError(f"{path}: has the key {quoted([key])} twice in one record. Keep one.")
+
+    return refuse
 
 
 def _too_deep(where: str) -> InputError:
@@ -229,34 +193,23 @@ def _skip_gap(text: str, start: int) -> int:
     return gap.end() if gap else start
 
 
-def _check_value(where: str, source: str, value: object) -> None:
-    # On the text, which is many times faster than a walk over the value.
-    marks = _ESCAPE.sub(b"", source.encode(errors="replace")).translate(None, _NOT_STRUCTURE)
-    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-    if max(accumulate(map(_DEEPER.__getitem__, brackets)), default=0) > MOST_NESTING:
-        raise _too_deep(where)
-    if _SURROGATE.search(source):
-        try:
-            json.dumps(value, ensure_ascii=False).encode()
-        except UnicodeEncodeError as error:
-            half = ascii(error.object[error.start])
-            raise InputError(
-                f"{where}: has {half}, which is half a character. Remove it."
-            ) from None
+def _refuse_half_characters(where: str, value: object) -> None:
+    try:
+        json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise InputError(f"{where}: has {half}, which is half a character. Remove it.") from None
 
 
 def _describe(path: Path, error: json.JSONDecodeError) -> str:
     where = f"{path}, line {error.lineno}, column {error.colno}"
-    rest = error.doc[error.pos :]
-    if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+\\-]{0,6}\s*", rest):
+    rest = error.doc[error.pos : error.pos + 20]
+    if not rest.strip():
         return f"{where}: ends in the middle of its JSON, so it is cut short. Get a whole copy."
-    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
-        return f"{where}: JSON allows no comma before {rest[0]}. Remove it."
-    if rest.startswith(("//", "/*", "#")):
-        return f"{where}: JSON allows no comments. Remove it."
-    if rest.startswith(("'", "\u201c", "\u201d", "\u201e")):
-        return f'{where}: JSON needs straight double quotes. Write " for {rest[0]}.'
-    return f"{where}: is not valid JSON ({error.msg}, at {rest[:20]!r}). Mend that line."
+    return (
+        f"{where}: is not valid JSON ({error.msg.removesuffix(' at')} at {rest!r}). "
+        "Mend that line or, if the file is cut short, get a whole copy."
+    )
 
 
 _TAG = "tag:yaml.org,2002:"
@@ -271,12 +224,50 @@ _PLAIN_VALUE = re.compile(
 )
 
 
+def read_yaml(path: Path, *, as_text: bool = False) -> object:
+    """JSON is taken too. With `as_text`, rooms called `no` or `10` keep their names."""
+    text = read_text(path)
+    if text.strip():
+        refuse_stand_in(path, text)
+    if path.suffix.lower() == ".json" and "\t" in text:  # YAML forbids tabs.
+        return parse_json(path, text, refuse_repeated_keys(path))
+    return parse_yaml(path, text, as_text=as_text)
+
+
+def yaml_text(value: object) -> str:
+    """YAML that `read_yaml` reads back as the same value. Keys keep their order."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.representer import SafeRepresenter
+
+    class Representer(SafeRepresenter):
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+        def represent_text(self, text: str) -> object:
+            needs_quotes = _PLAIN_VALUE.fullmatch(text) or not text.isprintable()
+            return self.represent_scalar(_TAG + "str", text, '"' if needs_quotes else None)
+
+        def represent_number(self, number: float) -> object:
+            # YAML 1.1 takes 1e-05 for text, and needs 1.0e-05.
+            node = self.represent_float(number)
+            node.value = re.sub(r"^(-?\d+)e", r"\1.0e", node.value)
+            return node
+
+    Representer.add_representer(str, Representer.represent_text)
+    Representer.add_representer(float, Representer.represent_number)
+    yaml, written = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer, yaml.default_flow_style, yaml.width = Representer, False, 4096
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(value, written)
+    return written.getvalue()
+
+
 def _with_plain_spaces(text: str) -> str:
     """Web pages and word processors put no-break spaces where YAML needs plain ones."""
     return re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda found: " " * len(found[0]), text)
 
 
-def _parse_yaml(path: Path, text: str, as_text: bool) -> object:
+def parse_yaml(path: Path, text: str, *, as_text: bool = False) -> object:
     from ruamel.yaml import YAML
     from ruamel.yaml.composer import MaxDepthExceededError
     from ruamel.yaml.error import YAMLError
@@ -323,7 +314,7 @@ def _check_nodes(path: Path, root: Any, as_text: bool) -> None:
             _refuse_decimal_commas(where, children)
         if node.id == "mapping":
             _refuse_repeats(path, [key for key, _ in children if key.id == "scalar"])
-            children = [each for pair in children for each in pair]
+            children = [child for pair in children for child in pair]
         if (count := count + len(children)) > MOST_YAML_VALUES:
             raise InputError(
                 f"{path}: has more than the limit of {MOST_YAML_VALUES:,} values, counting what "
