@@ -6,15 +6,15 @@ import torch
 from transformers import AutoTokenizer
 
 from roomwalk.agents.parts.pruning import RetrieverScorer
+from roomwalk.encoders import embedder as embedding
+from roomwalk.encoders.embedder import embed_cached
 from roomwalk.errors import InputError
-from roomwalk.retrieval import embedder as embedding
 from roomwalk.retrieval.candidates import (
     SHIPPED_HEAD,
     CandidateRetriever,
     ScoringHead,
     context_text,
 )
-from roomwalk.retrieval.embedder import embed_cached
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
 from roomwalk.training.retriever import embed_examples
 from tests.builders import MINILM, SMOL, write_json
@@ -75,7 +75,7 @@ def test_only_new_texts_are_embedded():
     ("name", "prefixed"), [("Qwen/Qwen3-Embedding-0.6B", True), (MINILM, False)]
 )
 def test_only_qwen3_gets_a_query_prefix(monkeypatch, name, prefixed):
-    embedder = embedding.Embedder(name)
+    embedder = embedding.TorchEmbedder(name)
     monkeypatch.setattr(embedder, "embed", lambda texts: texts)
     query = embedder.embed_query("Go up.")
     assert (query.startswith("Instruct: ") and query.endswith("\nQuery:Go up.")) == prefixed

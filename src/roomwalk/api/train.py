@@ -11,10 +11,10 @@ import yaml
 from roomwalk.api.run import run
 from roomwalk.api.selection import Selection, open_data, select
 from roomwalk.data.folder import DataFolder
+from roomwalk.encoders.minilm import MINILM
 from roomwalk.errors import InputError, RoomwalkError, require_positive
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ChatModel
-from roomwalk.retrieval.embedder import MINILM
 from roomwalk.storage import write_text
 from roomwalk.training import exemplars
 from roomwalk.weights import provenance

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from roomwalk.retrieval.embedder import Embedder, Vectors, load_embedder
+from roomwalk.encoders.embedder import Embedder, load_embedder
+from roomwalk.encoders.files import Vectors
 from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
 
 SHIPPED_HEAD = SHIPPED / "candidate_retriever.safetensors"

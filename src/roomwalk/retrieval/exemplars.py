@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, mod
 
 from roomwalk.data.formats.fields import key_of
 from roomwalk.data.formats.files import checked, quoted, read_json
+from roomwalk.encoders.embedder import embed_cached, load_embedder
 from roomwalk.errors import InputError
-from roomwalk.retrieval.embedder import embed_cached, load_embedder
 from roomwalk.storage import fingerprint, require_version, write_text
 
 log = logging.getLogger(__name__)

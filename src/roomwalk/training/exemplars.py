@@ -14,9 +14,9 @@ from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.agents.parts.wording import bearing_phrase, move_sentence
 from roomwalk.data.folder import DataFolder
+from roomwalk.encoders.embedder import embed_cached, load_embedder
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord
-from roomwalk.retrieval.embedder import embed_cached, load_embedder
 from roomwalk.retrieval.exemplars import FORMAT_VERSION, Exemplar, ExemplarMemory, TraceStep
 from roomwalk.storage import cache_folder, fingerprint
 from roomwalk.world.episode import Episode

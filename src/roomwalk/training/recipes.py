@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from roomwalk.retrieval.embedder import MINILM
+from roomwalk.encoders.minilm import MINILM
 from roomwalk.scout.network import Shape
 from roomwalk.settings import Settings
 

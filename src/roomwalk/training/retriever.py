@@ -12,10 +12,10 @@ from torch.nn.functional import cross_entropy
 from roomwalk.agents.parts.pruning import DirectionScorer, ranked_sectors
 from roomwalk.agents.parts.wording import direction_text, history_line
 from roomwalk.data.folder import DataFolder
+from roomwalk.encoders.embedder import Embedder, embed_cached, load_embedder
 from roomwalk.evaluation.statistics import Interval, rate_interval
 from roomwalk.progress import Progress
 from roomwalk.retrieval.candidates import CandidateRetriever, ScoringHead, context_text
-from roomwalk.retrieval.embedder import Embedder, embed_cached, load_embedder
 from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.recipes import RetrieverRecipe

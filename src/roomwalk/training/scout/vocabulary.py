@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from roomwalk.retrieval.embedder import MINILM, embed_cached, load_embedder
+from roomwalk.encoders.embedder import embed_cached, load_embedder
+from roomwalk.encoders.minilm import MINILM
 from roomwalk.scout.lexicon import CAPTION_SIZE, MARKERS, WORD_SIZE, Floats, Lexicon, split_words
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.world.building import Building

@@ -1,0 +1,134 @@
+"""The MiniLM sentence encoders (Reimers and Gurevych, 2019 and 2020): BERT, then a mean."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from roomwalk.encoders import layers
+from roomwalk.encoders.files import MappedWeights, Vectors, model_file
+
+if TYPE_CHECKING:
+    from roomwalk.encoders.tokenizer import Tokenized, Tokenizer
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+WIDTH = 384
+_HEADS = 12
+_EPSILON = 1e-12
+_TOKENS_PER_BATCH = 512
+
+
+class _Config(NamedTuple):
+    layers: int
+    max_tokens: int
+
+
+CONFIGS = {MINILM: _Config(6, 256), MULTILINGUAL: _Config(12, 128)}
+
+
+class TokenVectors(NamedTuple):
+    """A text's tokens. The first and last mark its ends, and have the offsets (0, 0)."""
+
+    vectors: Vectors
+    """The last layer's output, one row for each token."""
+    offsets: list[tuple[int, int]]
+    """Each token is `text[start:end]`."""
+    is_whole: bool
+    """False if the text was too long, and its end was dropped."""
+
+    @property
+    def sentence(self) -> Vectors:
+        return layers.unit_length(self.vectors.mean(0))
+
+
+class MiniLM:
+    """One of `CONFIGS`. Nothing is read until it is used, and threads may share it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._config = CONFIGS[name]
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A unit vector for each text."""
+        vectors = np.empty((len(texts), WIDTH), np.float32)
+        for index, tokens in self._encode(texts):
+            vectors[index] = tokens.sentence
+        return vectors
+
+    def embed_query(self, text: str) -> Vectors:
+        return self.embed_tokens([text])[0].sentence
+
+    def embed_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
+        """A vector for each token of each text."""
+        by_index = dict(self._encode(texts))
+        return [by_index[index] for index in range(len(texts))]
+
+    def reads_whole(self, text: str) -> bool:
+        return self._tokenizer.encode([text])[0].is_whole
+
+    def load(self) -> None:
+        self.embed([""])
+
+    def _encode(self, texts: Sequence[str]) -> Iterator[tuple[int, TokenVectors]]:
+        tokenized = self._tokenizer.encode(texts) if len(texts) else []
+        for batch in _batches(tokenized):
+            states = self._forward([tokenized[index].ids for index in batch])
+            for index in batch:
+                ids, offsets, is_whole = tokenized[index]
+                yield index, TokenVectors(states[: len(ids)], offsets, is_whole)
+                states = states[len(ids) :]
+
+    def _forward(self, texts: list[list[int]]) -> Vectors:
+        lengths = [len(ids) for ids in texts]
+        positions = np.concatenate([np.arange(length) for length in lengths])
+        states = self._weights.rows("embeddings.word_embeddings.weight", np.concatenate(texts))
+        states += self._weights["embeddings.token_type_embeddings.weight"][0]
+        states += self._weights["embeddings.position_embeddings.weight"][positions]
+        states = self._norm("embeddings", states)
+        for number in range(self._config.layers):
+            layer = f"encoder.layer.{number}"
+            queries, keys, values = (
+                self._linear(f"{layer}.attention.self.{part}", states)
+                for part in ("query", "key", "value")
+            )
+            attended = layers.self_attention(queries, keys, values, lengths, _HEADS)
+            states += self._linear(f"{layer}.attention.output.dense", attended)
+            states = self._norm(f"{layer}.attention.output", states)
+            hidden = layers.gelu(self._linear(f"{layer}.intermediate.dense", states))
+            states += self._linear(f"{layer}.output.dense", hidden)
+            states = self._norm(f"{layer}.output", states)
+        return states
+
+    def _linear(self, name: str, inputs: Vectors) -> Vectors:
+        return layers.linear(inputs, *self._weight_and_bias(name))
+
+    def _norm(self, name: str, inputs: Vectors) -> Vectors:
+        return layers.layer_norm(inputs, *self._weight_and_bias(f"{name}.LayerNorm"), _EPSILON)
+
+    def _weight_and_bias(self, name: str) -> tuple[Vectors, Vectors]:
+        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+
+    @cached_property
+    def _weights(self) -> MappedWeights:
+        return MappedWeights(model_file(self.name, "model.safetensors"))
+
+    @cached_property
+    def _tokenizer(self) -> "Tokenizer":
+        from roomwalk.encoders.tokenizer import Tokenizer
+
+        return Tokenizer(model_file(self.name, "tokenizer.json"), self._config.max_tokens)
+
+
+def _batches(texts: Sequence["Tokenized"]) -> Iterator[list[int]]:
+    """The texts' indices, shortest first, in batches that are small enough for the CPU's cache."""
+    batch: list[int] = []
+    for index in sorted(range(len(texts)), key=lambda index: len(texts[index].ids)):
+        batch.append(index)
+        if len(batch) * len(texts[index].ids) >= _TOKENS_PER_BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
