@@ -12,6 +12,10 @@ class InputError(RoomwalkError):
     """A file, flag or setting cannot be used as given."""
 
 
+class MissingData(InputError):
+    """The data lacks what a setting needs, such as pictures, depth or a train split."""
+
+
 def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     """The second half of a message about an unknown name."""
     names = sorted(known)

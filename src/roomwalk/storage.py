@@ -5,7 +5,7 @@ import json
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -39,6 +39,41 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_output(path: Path, command: str) -> None:
+    """Refuse to replace a file, unless it is empty or just as this command wrote it."""
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"{path}: is not a file. Give the name of a file to write.")
+    with suppress(InputError, OSError):
+        if not path.stat().st_size or _receipt(path, command).read_text() == _digest(path):
+            return
+    raise InputError(
+        f"{path}: already exists, and is not a file as `roomwalk {command}` left it, so it is "
+        "kept. Delete it, or give another name."
+    )
+
+
+@contextmanager
+def writing_output(path: Path, command: str) -> Iterator[Path]:
+    """Like `replacing`, for a file that the user named. The same command may replace it later."""
+    check_output(path, command)
+    with replacing(path) as scratch:
+        yield scratch
+    with suppress(InputError, OSError):  # Without the receipt, the next try is merely refused.
+        _receipt(path, command).write_text(_digest(path))
+
+
+def _receipt(path: Path, command: str) -> Path:
+    """Holds the hash of what was written. It is in the cache: few formats have room for it."""
+    return cache_folder("outputs") / fingerprint(command, bytes(path.resolve()))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_text(path: Path, text: str) -> None:

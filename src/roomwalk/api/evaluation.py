@@ -29,8 +29,9 @@ from roomwalk.evaluation.run_writer import (
     writing_run,
 )
 from roomwalk.evaluation.runner import Records, run_episodes, usual_concurrency
-from roomwalk.evaluation.spending import MeteredModel, Spending
+from roomwalk.evaluation.spending import Spending, recording_spending
 from roomwalk.evaluation.statistics import score_episodes
+from roomwalk.llm.budget import Budget
 from roomwalk.llm.chat import ChatModel
 from roomwalk.report.page import REPORT, write_report
 from roomwalk.storage import write_text
@@ -55,11 +56,11 @@ class Evaluation:
     def run(self, on_step: OnStep | None = None, spent_elsewhere: float = 0.0) -> Run:
         options, config, folder = self.options, self.identity.config, self.folder
         match = partial(self.identity.match, anyway=options.resume_anyway)
+        spec, budget = self.navigator.spec, Budget(options.budget)
+        budget.add_prices(spec.model_name or "", spec.prices) if spec.model else None
         with (
             writing_run(folder, config, match, options.resume_anyway) as writer,
-            Spending(
-                folder, self.navigator.spec.prices, options.budget, spent_elsewhere
-            ) as spending,
+            recording_spending(folder, budget, spec.model_name) as spending,
         ):
             spending.count_at_least(writer.outcomes.values())
             if done := len(writer.outcomes):
@@ -74,7 +75,9 @@ class Evaluation:
             if options.engine == "ray":
                 records = self._on_cluster(remaining, spending)
             else:
-                model = self.navigator.model and MeteredModel(self.navigator.model, spending)
+                model = self.navigator.model and budget.meter(
+                    self.navigator.model, spec.model_name, spec.prices
+                )
                 rollouts = self.rollouts.with_model(model)
                 records = run_episodes(rollouts, remaining, options.concurrency, on_step)
             try:

@@ -11,8 +11,9 @@ from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.rollout import OnStep, Rollout
 from roomwalk.evaluation.run_folder import CONFIG, Run
 from roomwalk.evaluation.run_writer import fresh_folder, writing_run
-from roomwalk.evaluation.spending import MeteredModel, Spending
+from roomwalk.evaluation.spending import recording_spending
 from roomwalk.evaluation.statistics import Scores
+from roomwalk.llm.budget import Budget
 from roomwalk.report.page import write_report
 from roomwalk.world.building import Building
 from roomwalk.world.env import Env, Walk
@@ -40,9 +41,10 @@ def navigate(
     if (folder / CONFIG).exists():
         raise InputError(f"{folder}: holds a run, and a live walk cannot resume. Use another out.")
     seen = {each.viewpoint: each for each in known_map or ()}
-    spending = Spending(folder, navigator.spec.prices, budget=None)
+    spec, budget = navigator.spec, Budget()
     navigator = replace(
-        navigator, model=navigator.model and MeteredModel(navigator.model, spending)
+        navigator,
+        model=navigator.model and budget.meter(navigator.model, spec.model_name, spec.prices),
     )
     agent = navigator.start(instruction, max_steps=max_steps, seed=seed, known_map=seen.values())
     walk = Walk(env, max_steps)
@@ -65,7 +67,10 @@ def navigate(
         map="known" if agent.known_map else "unknown",
     )
     config.text_only = not first.has_pictures
-    with writing_run(folder, config, lambda _: Match()) as writer, spending:
+    with (
+        writing_run(folder, config, lambda _: Match()) as writer,
+        recording_spending(folder, budget, spec.model_name) as spending,
+    ):
         rollout = Rollout(
             episode, walk, lambda: (agent, agent.llm), known_map=agent.known_map, on_step=note
         )

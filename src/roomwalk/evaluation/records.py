@@ -7,15 +7,18 @@ from pydantic import BaseModel, Field
 from roomwalk.agents.base import Notes
 from roomwalk.agents.parts.conversation import Call
 from roomwalk.data.benchmarks import BENCHMARKS
+from roomwalk.evaluation.marks import Mark
 from roomwalk.evaluation.metrics import Metrics
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.chat import Usage
 from roomwalk.world.episode import R2R, Episode
 
-FORMAT_VERSION = 2
-"""Version 1 lacks only fields that have defaults, so the same types read it."""
+FORMAT_VERSION = 3
+"""Versions 1 and 2 lack fields that have defaults, and the marks, which `Run` adds as it reads."""
 
-End = Literal["finished", "not_found", "max_steps", "invalid_reply", "error"]
+End = Literal[
+    "finished", "not_found", "unsure", "not_understood", "max_steps", "invalid_reply", "error"
+]
 
 
 class Option(BaseModel):
@@ -44,6 +47,11 @@ class Step(Notes):
     reply: str = ""
     reasoning: str = ""
     other_calls: list[Call] = Field(default_factory=list)
+    titles: dict[str, str] = Field(default_factory=dict)
+    """By id, what the owner calls the places that this step names. R2R's have no titles."""
+
+    def title(self, viewpoint: str) -> str:
+        return self.titles.get(viewpoint, viewpoint)
 
 
 class Outcome(BaseModel):
@@ -89,16 +97,22 @@ class EpisodeRecord(Outcome):
     @property
     def answer(self) -> str:
         """A sentence for the user on where the walk ended, and how sure the agent is of it."""
-        last, here = self.steps[-1] if self.steps else Notes(), self.path[-1]
-        if last.answer and self.end in ("finished", "not_found"):
+        if not self.steps:
+            return f"Did not start, because of an error: {self.error}"
+        last = self.steps[-1]
+        if last.answer and self.end not in ("max_steps", "invalid_reply", "error"):
             return last.answer
+        here = last.title(self.path[-1])
         sure = "" if last.confidence is None else f", {last.confidence:.0%} sure"
+        stopped = f"{'Stopped' if self.path[1:] else 'Stayed'} at {here}"
         return {
-            "finished": f"Arrived at {here}{sure}.",
-            "not_found": f"Found no such place, and stopped at {here}.",
-            "max_steps": f"The steps ran out at {here}{sure}. Raise --max-steps to go further.",
-            "invalid_reply": f"Stopped at {here}, since the model named no valid move.",
-            "error": f"Stopped at {here} by an error: {self.error}",
+            "finished": f"{'Arrived' if self.path[1:] else 'Stayed'} at {here}{sure}.",
+            "not_found": f"Found no such place. {stopped}.",
+            "unsure": f"Could not tell which place is meant. {stopped}.",
+            "not_understood": f"Did not understand where to go. {stopped}.",
+            "max_steps": f"The steps ran out at {here}. Raise --max-steps to go further.",
+            "invalid_reply": f"{stopped}, since the model named no valid move.",
+            "error": f"{stopped}, because of an error: {self.error}",
         }[self.end]
 
     def outcome(self) -> Outcome:
@@ -139,8 +153,50 @@ class RunConfig(BaseModel):
     `settings` has what held instead."""
     resumed_despite: list[str] = []
     """What had changed when `--resume-anyway` went on with the run."""
+    marks: list[Mark] = []
+    """What a reader must know before trusting the scores. Every table and page shows them."""
     fingerprints: dict[str, str]
     versions: dict[str, str]
+
+    def update_marks(self) -> None:
+        """Put the marks that follow from the other fields after those that were found otherwise."""
+        asked = ", ".join(f"{name}={value}" for name, value in self.overridden.items())
+        share = f"{self.episodes:,} of {self.selected_from or 0:,}"
+        implied = {
+            "harness_check": self.harness_check
+            and (
+                "harness check",
+                "This agent was given the reference path. Its scores check the harness, and say "
+                "nothing about navigation.",
+            ),
+            "known_map": self.map == "known"
+            and (
+                "known map",
+                "The agent knew the map and every place in it, so its scores are not comparable "
+                "with those of agents that explore.",
+            ),
+            "subset": self.selected_from
+            and (share, f"This run takes {share} episodes. Its scores cover only those."),
+            "failures": self.failed_in and ("an earlier run's failures", ""),
+            "overridden": asked
+            and (
+                f"the server overrode {', '.join(self.overridden)}",
+                f"The server refused or ignored {asked}.",
+            ),
+            "resumed": self.resumed_despite
+            and (
+                "resumed despite changes",
+                "The run was resumed despite changes, so its episodes may not be alike: "
+                f"{'; '.join(self.resumed_despite)}.",
+            ),
+            "trained": self.trained_on_r2r and ("trained on R2R", ""),
+            "text_only": self.text_only and self.model and ("text-only", ""),
+        }
+        self.marks = [mark for mark in self.marks if mark.kind not in implied] + [
+            Mark(kind=kind, label=texts[0], sentence=texts[1])
+            for kind, texts in implied.items()
+            if isinstance(texts, tuple)
+        ]
 
 
 class RunSummary(Scores):
@@ -156,6 +212,8 @@ class RunSummary(Scores):
     """All that reached the model over every try, also for episodes that did not end."""
     cost: float | None = None
     """Of `paid_usage`, in US dollars; None if the price is unknown."""
+    full_cost: float | None = None
+    """What the run would have cost with no reply cache: `cost`, and that of `cached_usage`."""
     seconds: float
     """Summed over episodes, so more than the time on the clock when they ran side by side."""
 

@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -38,10 +38,12 @@ class Rollout:
         *,
         graph: Graph | None = None,
         known_map: Building | None = None,
+        titles: Mapping[str, str] | None = None,
         on_step: OnStep | None = None,
     ) -> None:
         """With no `graph`, as in a live walk, the episode is not scored."""
         self._episode, self._graph, self._on_step = episode, graph, on_step
+        self._titles = dict(titles or {})
         self._legal = LegalMoves(known_map)
         self._steps: list[Step] = []
         self._llm: Conversation | None = None
@@ -70,11 +72,22 @@ class Rollout:
                 raise
             finally:
                 calls = self._llm.take_calls() if self._llm else []
-                self._steps.append(_step(observation, decision, notes, arrived_at, calls))
+                self._steps.append(step := _step(observation, decision, notes, arrived_at, calls))
+                self._add_titles(step, observation)
                 if self._on_step:
                     self._on_step(self._episode, self._steps[-1])
             if self.walk.is_over:
                 self.end = decision.end if self.walk.has_stopped else "max_steps"
+
+    def _add_titles(self, step: Step, before: Observation) -> None:
+        titles = self._titles
+        for seen in (before, self.walk.observation):
+            if seen.title:
+                titles[seen.viewpoint] = seen.title
+        if titles:
+            named = [step.viewpoint, *step.route, self.walk.path[-1], *step.choices]
+            named += [option.id for option in step.options]
+            step.titles = {place: titles[place] for place in named if place in titles}
 
     def abort(self, cause: BaseException) -> None:
         self.end, self._error = "error", first_line(cause)
@@ -132,6 +145,8 @@ class RolloutFactory:
     seed: int
     max_steps: int
     map_is_known: bool = False
+    reads_command: bool = False
+    """The instruction is a user's command, as under `go`, and not a benchmark's route."""
 
     def with_model(self, model: ChatModel | None) -> Self:
         return replace(self, navigator=replace(self.navigator, model=model))
@@ -142,11 +157,18 @@ class RolloutFactory:
         return Rollout(
             episode,
             Walk(BuildingEnv(building, episode.start, episode.heading), self.max_steps),
-            lambda: self.navigator.start_episode(episode, self.max_steps, self.seed, known_map),
+            lambda: self.navigator.start_episode(
+                episode, self.max_steps, self.seed, known_map, reads_command=self.reads_command
+            ),
             graph=building.graph,
+            titles=titles_in(building) if self.reads_command else None,
             known_map=known_map,
             on_step=on_step,
         )
+
+
+def titles_in(building: Building) -> dict[str, str]:
+    return {place: scene.title for place, scene in building.scenes.items() if scene.title}
 
 
 def _step(

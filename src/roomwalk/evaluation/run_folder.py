@@ -9,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
+from roomwalk.evaluation.marks import labels
 from roomwalk.evaluation.records import (
     FORMAT_VERSION,
     EpisodeRecord,
@@ -41,6 +42,8 @@ class Run:
                 raise InputError(f"{folder}: holds several runs. Give one, such as {seed.parent}.")
             raise InputError(f"{folder}: has no {CONFIG}. Give the --out folder of a run.")
         self.config = self._read(CONFIG, RunConfig)
+        if self.config.format_version < 3:
+            self.config.update_marks()
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
@@ -52,7 +55,7 @@ class Run:
                 f"{self.folder}: has no {METRICS}, so its run is under way or was killed. "
                 "Run its command again to finish it."
             )
-        return self._read(METRICS, RunSummary)
+        return self._read(METRICS, RunSummary).model_copy(update={"marks": self.config.marks})
 
     def episodes(self) -> Iterator[EpisodeRecord]:
         """In the order in which they ended, read one at a time."""
@@ -61,7 +64,8 @@ class Run:
     def to_dataframe(self) -> "DataFrame":
         """A row for each episode, with its metrics, its kind of failure and its cost."""
         rows = (EpisodeResult.of(record).flat() for record in self.episodes())
-        return to_dataframe(row | {"map": self.config.map} for row in rows)
+        about = {"map": self.config.map, "marks": "; ".join(labels(self.config.marks))}
+        return to_dataframe(row | about for row in rows)
 
     def _read(self, name: str, shape: type[Stored]) -> Stored:
         path = self.folder / name

@@ -35,7 +35,7 @@ _RUNS = Path("runs")
 _ERRORS_IN_A_ROW = 10
 _LOCK = ".lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
-_OPTIONAL = (*Notes.model_fields, "arrived_at")
+_OPTIONAL = (*Notes.model_fields, "arrived_at", "titles")
 """Most agents fill in only a few of these, and the empty ones are not written."""
 
 
@@ -50,7 +50,7 @@ class RunWriter:
 
     def add(self, record: EpisodeRecord) -> None:
         if _note_overridden(self._config, record.overridden):
-            write_json(self._folder / CONFIG, self._config.model_dump(mode="json"))
+            _write_config(self._folder, self._config)
         empty = {
             index: {name for name in _OPTIONAL if not values[name] and values[name] != 0}
             for index, values in enumerate(map(vars, record.steps))
@@ -71,13 +71,15 @@ class RunWriter:
     def write_metrics(self, scores: Scores, spending: Spending) -> None:
         outcomes = self.outcomes.values()
         counts = Counter(each.end for each in outcomes)
+        cached = sum((each.cached_usage for each in outcomes), Usage())
         summary = RunSummary(
-            **vars(scores),
+            **vars(scores) | {"marks": self._config.marks},
             ends={end: counts[end] for end in get_args(End)},
             usage=sum((each.usage for each in outcomes), Usage()),
-            cached_usage=sum((each.cached_usage for each in outcomes), Usage()),
+            cached_usage=cached,
             paid_usage=spending.paid,
             cost=spending.cost,
+            full_cost=spending.cost_with(cached),
             seconds=round(sum(each.seconds for each in outcomes), 3),
         )
         write_json(self._folder / METRICS, summary.model_dump(mode="json"))
@@ -122,6 +124,11 @@ def _status(totals: Counter[str], spending: Spending) -> str:
     return ", ".join([*parts, f"cost {dollars(spending.cost)}"] if spending.paid.calls else parts)
 
 
+def _write_config(folder: Path, config: RunConfig) -> None:
+    config.update_marks()
+    write_json(folder / CONFIG, config.model_dump(mode="json"))
+
+
 def _note_overridden(config: RunConfig, held: Mapping[str, Any]) -> bool:
     """Make `settings` say what held, and `overridden` what was asked. True if that is news."""
     news = [key for key in held if key in config.settings and key not in config.overridden]
@@ -151,7 +158,7 @@ def writing_run(
         if len(outcomes) < config.episodes:
             for stale in (folder / METRICS, *folder.glob(f"{SUBMISSION}*")):  # In case of a kill.
                 stale.unlink(missing_ok=True)
-        write_json(folder / CONFIG, config.model_dump(mode="json"))
+        _write_config(folder, config)
         with (folder / EPISODES).open("ab") as lines:
             yield RunWriter(folder, config, lines, outcomes)
             os.fsync(lines.fileno())

@@ -9,8 +9,8 @@ from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import without_gc
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import OnStep, RolloutFactory
-from roomwalk.evaluation.spending import BudgetSpent
 from roomwalk.interrupts import holding_ctrl_c
+from roomwalk.llm.budget import BudgetSpent
 from roomwalk.world.episode import Episode
 
 _BATCH_SIZE = 128

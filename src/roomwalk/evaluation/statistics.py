@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from pydantic import BaseModel, computed_field
 
 from roomwalk.data.folder import DataFolder
+from roomwalk.evaluation.marks import Mark
 from roomwalk.evaluation.metrics import LENGTHS, RATES, Metrics
 from roomwalk.world.episode import R2R, Episode
 
@@ -40,6 +41,8 @@ class Scores(BaseModel):
     benchmark: str = R2R.name
     leading_metrics: tuple[str, ...] = R2R.leading_metrics
     """Those by which the benchmark is judged. A table shows them first."""
+    marks: list[Mark] = []
+    """What a reader must know before trusting these scores."""
 
 
 def average(metrics: Sequence[Metrics], routes: Sequence[Hashable]) -> Scores:
@@ -57,7 +60,10 @@ def average(metrics: Sequence[Metrics], routes: Sequence[Hashable]) -> Scores:
 
 
 def score_episodes(
-    data: DataFolder, scored: Sequence[tuple[Episode, Metrics]], absent: int
+    data: DataFolder,
+    scored: Sequence[tuple[Episode, Metrics]],
+    absent: int,
+    marks: Sequence[Mark] = (),
 ) -> Scores:
     scores = average([metrics for _, metrics in scored], [each.route for each, _ in scored])
     has_scale = all(data.graph(scan).has_scale for scan in {each.scan for each, _ in scored})
@@ -66,6 +72,7 @@ def score_episodes(
     return scores.model_copy(
         update={
             "absent": absent,
+            "marks": list(marks),
             "length_unit": "m" if has_scale else "hops",
             "caveat": " ".join(each.caveat for each in benchmarks if each.caveat) or None,
             "benchmark": " and ".join(each.name for each in benchmarks),

@@ -2,7 +2,7 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -30,6 +30,11 @@ class Request:
     max_tokens: int | None = None
     """A cap for this reply, where it should be shorter than the `max_tokens` setting."""
     seed: int = 0
+    before_retry: Callable[["Usage"], None] = field(
+        default=lambda wasted: None, compare=False, repr=False
+    )
+    """A back end that tries again calls this first, with what the failed try may be billed for.
+    It raises if the budget is spent."""
 
     def answer_tokens(self, setting: int) -> int:
         return min(self.max_tokens or setting, setting)
