@@ -122,14 +122,19 @@ def test_a_dict_in_place_of_an_observation_is_named():
 
 
 @pytest.mark.parametrize(
-    ("places", "headings", "warnings"),
+    ("places", "headings", "cause"),
     [
-        ("abcdefa", [0] * 7, []),
-        ("abcdefa", [0] * 6 + [90], ["known_map repeats 'a', and only the last counts. Keep one."]),
-        ("abcde", [0] * 5, ["known_map has ways to 'f', but no observation there."]),
+        ("abcdefa", [0] * 6 + [90], "different observations of 'a'"),
+        ("abcde", [0] * 5, "ways to 'f', but no observation there"),
     ],
 )
-def test_a_map_that_repeats_or_lacks_a_place_is_named(places, headings, warnings, building):
-    known_map = list(map(building.observe, places, headings))
-    agent = start("planner", heading_for("e"), known_map=known_map)
-    assert agent.decide(building.observe("a", 0)).notes.warnings == warnings
+def test_a_map_that_repeats_or_lacks_a_place_is_refused(places, headings, cause, building):
+    with pytest.raises(roomwalk.InputError, match=cause):
+        start("planner", heading_for("e"), known_map=map(building.observe, places, headings))
+
+
+def test_a_place_that_a_map_lists_twice_alike_counts_once(building):
+    agent = start(
+        "planner", heading_for("e"), known_map=[building.observe(v, 0) for v in "abcdefa"]
+    )
+    assert sorted(agent.known_map.graph.links) == list("abcdef")

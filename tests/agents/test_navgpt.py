@@ -198,3 +198,9 @@ def test_an_exemplar_that_was_typed_in_is_embedded_checked_and_kept_from_leaking
     assert "very instruction of episode '101_0'" in caplog.text
     with pytest.raises(InputError, match="holds the path of episode 101_0"):
         play_with([each.upper() for each in DataFolder("sample").split("val_unseen")[0].path])
+
+
+def test_more_exemplars_than_there_are_is_refused(play, downloaded):
+    downloaded(MINILM)
+    with pytest.raises(InputError, match="holds 2 exemplars, so 3 cannot be shown"):
+        play(agent="retrieval", model=FakeModel(), settings={"exemplar_pool": 2})

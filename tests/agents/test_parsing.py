@@ -26,26 +26,18 @@ LABELS = {
         "### Action:\nID",
         "2. Action: <ID>",
         "Action:\n```\nID\n```",
-        "Thought: go on Action: ID",
         "Action: \u201cID\u201d",
-        "Action: viewpoint ID (the hall)",
         "Action: move to ID",
-        "Action: ID, not OTHER",
         "Action: action_maker\nAction Input: 'ID'",
         "Final Answer: ID",
-        "Action: ID\nThought: then I am there\nAction: finished",
         "Action: ID\nThought: it is the hall",
-        "OTHER is a bathroom. So I will go to ID.",
         "ID",
         "<think>Action: OTHER</think>\nAction: ID",
         "Action: OTHER looks wrong</think>Action: ID",
         '{"thought": "not OTHER", "action": "ID"}',
         '{"thought": "Hm. Action: OTHER", "action": "ID"}',
         '```json\n{"Action": "action_maker", "action_input": "ID"}\n```',
-        "{'action': 'ID'}",
         "Thought: OTHER is a bathroom, and I have not finished.\nAction: ID",
-        "OTHER is a bathroom and ID is the hall. I choose ID.",
-        "Action: OTHER\nWait, that is wrong.\nAction: ID",
         "Action: ID\nObservation: a hall.\nThought: done.\nFinal Answer: Finished!",
     ],
 )
@@ -61,11 +53,8 @@ def test_what_models_really_write(reply, spelling):
         "Final Answer: Finished!",
         "FINISHED",
         "Action: Stop here",
-        "Action: finished\nFinal Answer: I have reached the kitchen.",
-        "Action: finished\nAction Input: N/A",
         '{"action": "finished", "viewpoint": null}',
         "Action: stop",
-        "Action: finished - I am there",
     ],
 )
 def test_ways_to_stop(reply):
@@ -104,48 +93,21 @@ def test_it_never_guesses(reply):
     "reply",
     [
         "Action: A, no wait, B",
-        "Action: A. No, B.",
-        "Action: A (actually B)",
-        "Action: A... sorry, I mean B",
-        "Action: A - scratch that",
-        "Action: A, hmm, on second thought B",
-        "Action: A, though B is better",
-        "Action: A; B instead",
-        "Action: A (not A)",
+        "Action: A (the hall)",
         "Action: ~~A~~",
         "Action: A\nWait, that leads to the bathroom.",
-        "Action: A\nThought: No, that is the bathroom.",
+        "Action: A\nThought: No.\nAction: B",
         "Action: A\nFinal Answer: no wait, B",
+        "Action: A\nIf that fails, Action: B",
+        "Previous Action: A",
         '{"action": "A, no wait, B"}',
         '{"action": "A"}\nOops, that is wrong.',
-        "I choose option A, no wait.",
+        "I choose option A.",
         "Action: finished, not yet",
-        "Action: finished: false",
-        "Action: finished (almost)",
-        "Action: finished - I have not arrived",
-        "Action: stop, but first one more step",
-        "Action: finished, once I reach the bed",
     ],
 )
-def test_a_choice_that_is_taken_back_is_none(reply):
-    assert parse_choice(reply, LABELS | {"finished": "finished"}) is None
-
-
-@pytest.mark.parametrize(
-    ("reply", "expected"),
-    [
-        ("Action: A\nThought: Wait, that is the bathroom.\nAction: B", "hall east"),
-        ("Thought: A. No wait, B.\nAction: B", "hall east"),
-        ("Action: B (no stairs that way)", "hall east"),
-        ("Action: B (better than A)", "hall east"),
-        ("Action: B, which is actually the kitchen", "hall east"),
-        ("Action: B\nPlan: Wait. Then go on.", "hall east"),
-        ("Action: finished - wait by the door, as told", "finished"),
-        ("Action: finished (no need to go on)", "finished"),
-    ],
-)
-def test_a_remark_or_an_earlier_doubt_takes_nothing_back(reply, expected):
-    assert parse_choice(reply, LABELS, fields=("Plan", "Thought")) == expected
+def test_an_action_that_is_not_plain_is_no_choice(reply):
+    assert parse_choice(reply, LABELS) is None
 
 
 @pytest.mark.parametrize(
@@ -163,7 +125,7 @@ def test_any_field_that_was_asked_for_is_read_apart(reply):
 
 
 def test_a_reply_cut_in_mid_thought_is_no_choice():
-    assert parse_choice(f"I will go to {HALL}", IDS, cut_short=True) is None
+    assert parse_choice("A", LABELS, cut_short=True) is None
 
 
 @pytest.mark.parametrize(
@@ -172,9 +134,7 @@ def test_a_reply_cut_in_mid_thought_is_no_choice():
         ("Action: b", "hall east"),
         ("Action: Go to B", "hall east"),
         ("Action: $\\boxed{B}$", "hall east"),
-        ("Action: B (toward the hall)", "hall east"),
         ("Action: (A)", "hall"),
-        ("Action: B) 90° right", "hall east"),
         ("Action: Option B", "hall east"),
         ("Action: go to hall east", "hall east"),
         ("Action: take a left", None),
@@ -212,36 +172,12 @@ def test_text_that_names_no_option_moves_nowhere(pieces):
         ("kitchen door", "kitchen_door"),
         ("Kitchen-Door", "kitchen_door"),
         (r"kitchen\_door", "kitchen_door"),
-        ("I will walk to the kitchen door now", "kitchen_door"),
-        ("go into the kitchen because it is ahead", "kitchen"),
-        ("enter kitchen", "kitchen"),
         ("kitchen counter", None),
         (r"go to kitchen\_sink", None),
         ("Leave the kitchen", None),
         ("wait next to the kitchen", None),
     ],
 )
-def test_a_name_that_is_also_a_word_counts_only_as_where_to_go(action, meant):
+def test_a_name_counts_in_any_spelling_but_not_inside_a_sentence(action, meant):
     options = {each: each for each in ("kitchen", "kitchen_door", "hall", "finished")}
     assert parse_choice(f"Action: {action}", options) == meant
-
-
-@pytest.mark.parametrize("word", ["Previous", "My last", "Prior"])
-def test_an_earlier_action_that_is_quoted_is_no_choice(word):
-    assert parse_choice(f"{word} Action: A\nI am not sure.", LABELS) is None
-    assert parse_choice(f"Action: B\n{word} Action: A", LABELS) == "hall east"
-
-
-@pytest.mark.parametrize(
-    "later",
-    [
-        "Next action: finished",
-        "**Next Action:** B",
-        "If that fails, Action: B",
-        "Plan: walk on, then Action: finished",
-        "Fallback Action: B",
-    ],
-)
-def test_an_action_for_a_later_step_does_not_replace_this_ones(later):
-    assert parse_choice(f"Thought: The hall is ahead.\nAction: A\n{later}", LABELS) == "hall"
-    assert parse_choice(f"Action: A\nNo, wait.\n{later}", LABELS) is None

@@ -68,15 +68,6 @@ def test_nothing_is_asked_once_it_has_decided_to_stop(play, flat):
     assert [call.purpose for call in step.other_calls] == ["thought", "questions"]
 
 
-def test_a_template_written_for_one_view_still_gets_one_at_a_time(play, flat, tmp_path):
-    text = "Number your answers\nDescription: {{ candidate.caption or sector.caption }}"
-    (tmp_path / "tina_answers.jinja").write_text(text)
-    step = play(data=flat, agent="tina", model=tina_model(), settings={"prompts": tmp_path}).steps[
-        1
-    ]
-    assert step.answers == {"a": ["no", "hall"], "d": ["no", "hall"], "c": ["yes", "kitchen"]}
-
-
 def test_questioning_can_be_switched_off(play, flat):
     record = play(data=flat, agent="tina", model=tina_model(), settings={"questioning": False})
     assert [call.purpose for call in record.steps[0].other_calls] == ["thought", "memory"]

@@ -1,23 +1,28 @@
 """MapGPT (Chen et al., 2024): a map in words, and a plan that is rewritten at each step.
 
-It is built from public names alone, so it is also a model for an agent of your own.
+Every part that it uses is also in `roomwalk.parts`, so it is a model for an agent of your own.
 """
 
 from dataclasses import replace
 
 from pydantic import Field
 
-from roomwalk import Agent, Decision, Observation, parts
-from roomwalk.agents.base import Briefing, Notes, Prepared, Supplies
+from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
+from roomwalk.agents.parts.conversation import lettered
+from roomwalk.agents.parts.history import History
+from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.planner_prompt import LookSettings
+from roomwalk.world.observation import Observation
 
 
-class MapGPTSettings(parts.LookSettings):
+class MapGPTSettings(LookSettings):
     stop_after: int = Field(default=3, ge=0)
     """How many moves it must make before it is offered a stop."""
 
 
 class MapGPT(Agent):
     uses_llm = True
+    template_names = ("mapgpt_*", "correction")
     settings_type = MapGPTSettings
 
     @classmethod
@@ -27,15 +32,15 @@ class MapGPT(Agent):
 
     def __init__(self, briefing: Briefing, settings: MapGPTSettings) -> None:
         super().__init__(briefing, settings)
-        self.history, self.plan = parts.History(), ""
+        self.history, self.plan = History(), ""
 
     def decide(self, observation: Observation) -> Decision:
         self.history.arrive(observation)
-        options = parts.lettered(way.id for way in observation.candidates)
+        options = lettered(way.id for way in observation.candidates)
         pictures = self.settings.pictures(observation, options)
         moves_made = sum(not move.blocked for move in self.history.moves)
         if moves_made >= self.settings.stop_after or not options:
-            options[parts.FINISHED] = parts.FINISHED
+            options[FINISHED] = FINISHED
         system, user = self.llm.templates.messages(
             "mapgpt_system",
             "mapgpt_step",

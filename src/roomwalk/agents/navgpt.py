@@ -1,6 +1,5 @@
 """NavGPT (Zhou et al., 2023), and its retrieval-augmented form."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -17,10 +16,8 @@ from roomwalk.agents.parts.wording import gist, place_phrase, scene
 from roomwalk.errors import InputError
 from roomwalk.retrieval.embedder import MINILM
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
-from roomwalk.settings import Needs, NotInIdentity, Settings
+from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.observation import Observation
-
-log = logging.getLogger(__name__)
 
 _SUMMARY_TOKENS = 60
 _REMEMBERED_THOUGHT_WORDS = 60
@@ -29,16 +26,14 @@ _REMEMBERED_THOUGHT_WORDS = 60
 class ExemplarSettings(Settings):
     exemplars: int = Field(default=0, ge=0)
     """How many similar successful routes open the prompt."""
-    exemplar_file: Annotated[Path | None, NotInIdentity, Needs("exemplars")] = None
+    exemplar_file: Annotated[Path | None, NotInIdentity] = None
     """From `roomwalk exemplars`. By default one is built from the data's train split."""
-    exemplar_pool: Annotated[int, Needs("exemplars")] = Field(default=20, ge=1)
+    exemplar_pool: int = Field(default=20, ge=1)
     """The size of that default file."""
-    embedder: Annotated[str | None, Needs("exemplars")] = None
+    embedder: str | None = None
     """The model that finds similar instructions. By default the file's own, or MiniLM."""
 
     def load_exemplars(self, supplies: Supplies) -> ExemplarMemory:
-        if self.exemplar_file and "exemplar_pool" in self.model_fields_set:
-            log.warning("Setting exemplar_pool has no effect, since exemplar_file is given.")
         file = self.exemplar_file or supplies.default_exemplars(
             self.embedder or MINILM, self.exemplar_pool
         )
@@ -50,7 +45,10 @@ class ExemplarSettings(Settings):
             )
         memory.check_embedder(file)
         if (held := len(memory.exemplars)) < self.exemplars:
-            log.warning(f"{file}: holds {held} exemplars, so {self.exemplars} cannot be shown.")
+            raise InputError(
+                f"{file}: holds {held} exemplars, so {self.exemplars} cannot be shown. "
+                "Lower the exemplars setting, or raise exemplar_pool or the file's --count."
+            )
         return memory.with_edits_embedded() if self.exemplar_file else memory
 
 
@@ -72,6 +70,7 @@ class NavGPT(Agent):
     """Reads 8 sectors, thinks, names a viewpoint, and keeps a summarised history."""
 
     uses_llm = True
+    template_names = ("navgpt_*", "observation", "sector", "way", "pruned", "correction")
     settings_type = NavGPTSettings
     settings: NavGPTSettings
 

@@ -1,7 +1,5 @@
 """`planner`: a zero-shot LLM agent with compact prompts, a map and a tracked plan."""
 
-import logging
-
 from pydantic import Field
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
@@ -9,8 +7,6 @@ from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.agents.parts.planner_prompt import LookSettings, PlannerPrompt
 from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.world.observation import Observation
-
-log = logging.getLogger(__name__)
 
 _METRES_PER_LANDMARK = 3.0
 _STEP_BY_STEP, _NO_SUCH_PLACE = "step by step", "no such place"
@@ -30,16 +26,13 @@ class PlannerSettings(LookSettings):
 class Planner(Agent):
     uses_llm = True
     uses_map = True
+    template_names = ("planner_*", "command_*", "correction")
     settings_type = PlannerSettings
     settings: PlannerSettings
 
     @classmethod
     def prepare(cls, settings: PlannerSettings, supplies: Supplies) -> Prepared:
         settings.require_pictures(supplies)
-        if "routes" in settings.model_fields_set and not (
-            supplies.map_is_known or supplies.is_live
-        ):
-            log.warning("Setting routes has no effect without --map known.")
         return Prepared(lambda briefing: cls(briefing, settings), uses_pictures=settings.look)
 
     def __init__(self, briefing: Briefing, settings: PlannerSettings) -> None:

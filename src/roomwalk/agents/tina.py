@@ -22,7 +22,7 @@ from roomwalk.llm.chat import Message
 from roomwalk.llm.server.providers import public_url
 from roomwalk.perception.answering import DEFAULT_ANSWERER, Answerer, load_answerer
 from roomwalk.perception.looking import candidate_view, is_in_view
-from roomwalk.settings import Needs, NotInIdentity
+from roomwalk.settings import NotInIdentity
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 
 _THOUGHT_TOKENS = 120
@@ -36,9 +36,9 @@ UNANSWERED = "unknown"
 class TinaSettings(PruningSettings, PromptSettings):
     questioning: bool = True
     """Ask about each candidate before choosing. Off is the paper's "w/o QAI"."""
-    questions: Annotated[int, Needs("questioning")] = Field(default=2, ge=1, le=10)
+    questions: int = Field(default=2, ge=1, le=10)
     """The most questions in one step."""
-    question_way_back: Annotated[bool, Needs("questioning")] = True
+    question_way_back: bool = True
     """Ask about the place just left too, as the paper does. Off saves a look at each step."""
     think_with_ways: bool = False
     """Show where it can walk before it thinks. The paper shows that only afterwards."""
@@ -46,9 +46,9 @@ class TinaSettings(PruningSettings, PromptSettings):
     """Show distances in the prompt. Off is the paper's "w/o dis"."""
     depth: Literal["mask", "box_centre"] = "mask"
     """Where an object's distance is read. `box_centre` is the paper's "w/o seg"."""
-    vqa_model: Annotated[str, Needs("questioning")] = DEFAULT_ANSWERER
+    vqa_model: str = DEFAULT_ANSWERER
     """Answers from the pictures: hf/NAME, or a vision model on a server."""
-    vqa_base_url: Annotated[str | None, NotInIdentity, Needs("questioning")] = None
+    vqa_base_url: Annotated[str | None, NotInIdentity] = None
     """That server's address."""
 
     @field_serializer("vqa_base_url")
@@ -58,6 +58,7 @@ class TinaSettings(PruningSettings, PromptSettings):
 
 class Tina(Agent):
     uses_llm = True
+    template_names = ("tina_*", "observation", "sector", "way", "pruned", "correction")
     settings_type = TinaSettings
     settings: TinaSettings
 
@@ -147,9 +148,7 @@ class Tina(Agent):
         thought = Message("assistant", f"Thought: {notes.thought}")
         options = [*(each.id for each in candidates), FINISHED]
         messages = [*opening, thought, Message("user", request)]
-        # A user's template may ask for the action alone.
-        fields = [_REASON] if self.llm.templates.is_built_in("tina_act") else []
-        return self.llm.choose(messages, options, fields=fields)
+        return self.llm.choose(messages, options, fields=[_REASON])
 
     def _is_skipped(self, way: Candidate) -> bool:
         return not self.settings.question_way_back and [way.id] == self._history.path[-2:-1]
@@ -176,10 +175,9 @@ class Tina(Agent):
                 if is_in_view(observation, way)
             }
         seen = [way for way in candidates if way.caption or observation.sectors[way.sector].seen]
-        # Candidates in one sector share its text. A user's template may show only one view.
+        # Candidates in one sector share its text.
         views = list({(each.sector, each.caption): each for each in seen}.values())
-        is_ours = self.llm.templates.is_built_in("tina_answers")
-        size = _ANSWERS_PER_CALL // len(questions) if is_ours else 1
+        size = _ANSWERS_PER_CALL // len(questions)
         read: dict[tuple[int, str], list[str]] = {}
         for first in range(0, len(views), size):
             read |= self._read(observation, views[first : first + size], questions)
@@ -189,9 +187,7 @@ class Tina(Agent):
         self, observation: Observation, ways: Sequence[Candidate], questions: Sequence[str]
     ) -> dict[tuple[int, str], list[str]]:
         views = [(way, observation.sectors[way.sector]) for way in ways]
-        prompt = self.llm.templates.render(
-            "tina_answers", views=views, candidate=ways[0], sector=views[0][1], questions=questions
-        )
+        prompt = self.llm.templates.render("tina_answers", views=views, questions=questions)
         asked = [*questions] * len(ways)
         reply = self.llm.ask(prompt, purpose="answers", max_tokens=_TOKENS_PER_LINE * len(asked))
         answers = iter(parse_answers(reply, asked))

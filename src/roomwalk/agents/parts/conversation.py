@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel
 
+from roomwalk.agents.parts.notes import Notes
 from roomwalk.agents.parts.parsing import parse_choice, parse_fields, parse_thought
 from roomwalk.agents.parts.templates import Templates
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.llm.chat import ChatModel, Message, PromptTooLong, Reply, Request, Usage
-
-if TYPE_CHECKING:
-    from roomwalk.agents.base import Notes
 
 TRIES = 3
 DECIDING = "action"
@@ -46,7 +44,7 @@ class Choice:
 class InvalidReply(RoomwalkError):
     """The model named no valid option, even after being corrected."""
 
-    notes: "Notes | None" = None
+    notes: Notes | None = None
     """What the agent had noted by then, for the step's record."""
 
     def __init__(self, message: str = f"The model named no valid option in {TRIES} tries.") -> None:
@@ -54,7 +52,7 @@ class InvalidReply(RoomwalkError):
 
 
 @contextmanager
-def keeping(notes: "Notes") -> Iterator[None]:
+def keeping(notes: Notes) -> Iterator[None]:
     """Should the reply be invalid, the step's record still gets these notes."""
     try:
         yield

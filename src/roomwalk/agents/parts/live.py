@@ -1,19 +1,12 @@
 """An agent as a robot steps it."""
 
-import logging
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from roomwalk.agents.base import Agent, Briefing, Decision, LegalMoves
-from roomwalk.data.formats.fields import folded
-from roomwalk.data.formats.files import quoted
 from roomwalk.perception.live import describe
 from roomwalk.world.observation import Observation, checked_observation
-
-log = logging.getLogger(__name__)
 
 _TRIES_AT_A_WAY = 3
 
@@ -21,9 +14,7 @@ _TRIES_AT_A_WAY = 3
 class LiveAgent(Agent):
     """Any agent, given words for its pictures, and kept from a way that stays blocked."""
 
-    def __init__(
-        self, briefing: Briefing, agent: Agent, known_map: Sequence[Observation] = ()
-    ) -> None:
+    def __init__(self, briefing: Briefing, agent: Agent) -> None:
         super().__init__(briefing, getattr(agent, "settings", None))
         self.agent = agent
         self.observation: Observation | None = None
@@ -32,8 +23,6 @@ class LiveAgent(Agent):
         self._route: tuple[str, ...] = ()
         self._failures: Counter[tuple[str, str]] = Counter()
         self._steps_left = briefing.max_steps
-        self._spellings: dict[str, list[str]] = {}
-        self._map_faults = _faults_of(known_map)
 
     def decide(self, observation: Observation) -> Decision:
         if not self._steps_left:
@@ -49,23 +38,7 @@ class LiveAgent(Agent):
         self.observation, self._failures = observation, failures
         self._route = (here, *decision.route)
         self._steps_left -= 1
-        warnings, self._map_faults = [*self._map_faults, *self._respellings(observation)], []
-        for warning in warnings:
-            log.warning(warning)
-        decision.notes.warnings = [*warnings, *decision.notes.warnings]
         return decision
-
-    def _respellings(self, observation: Observation) -> list[str]:
-        """Only a warning, since routes must name places as the caller does."""
-        warnings = []
-        for name in (observation.viewpoint, *(way.id for way in observation.candidates)):
-            known = self._spellings.setdefault(re.sub(r"^(\d+)\.0$", r"\1", folded(name)), [name])
-            if name not in known:
-                known.append(name)
-                warnings.append(
-                    f"{known[0]!r} and {name!r} count as two places. Spell each one way."
-                )
-        return warnings
 
     def _failures_on_reaching(self, here: str) -> Counter[tuple[str, str]]:
         """For each way, the tries in a row that failed, counting the last route's."""
@@ -77,13 +50,3 @@ class LiveAgent(Agent):
         for way in ways:
             del failures[way]
         return failures
-
-
-def _faults_of(known_map: Sequence[Observation]) -> list[str]:
-    last, faults = {each.viewpoint: each for each in known_map}, []
-    if twice := {each.viewpoint: None for each in known_map if each != last[each.viewpoint]}:
-        faults.append(f"known_map repeats {quoted(twice)}, and only the last counts. Keep one.")
-    ends = (way.id for each in known_map for way in each.candidates)
-    if lacking := {each: None for each in ends if each not in last}:
-        faults.append(f"known_map has ways to {quoted(lacking)}, but no observation there.")
-    return faults

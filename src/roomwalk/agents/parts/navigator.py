@@ -1,9 +1,9 @@
 """An agent with its settings checked and its shared parts loaded, which starts episodes."""
 
-import logging
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from roomwalk.agents.base import (
@@ -16,10 +16,11 @@ from roomwalk.agents.baselines import Reference
 from roomwalk.agents.parts import registry
 from roomwalk.agents.parts.conversation import Conversation
 from roomwalk.agents.parts.live import LiveAgent
-from roomwalk.agents.parts.own_code import source_fingerprints
+from roomwalk.agents.parts.own_code import has_source_files, source_fingerprints
 from roomwalk.agents.parts.templates import Templates
+from roomwalk.data.formats.files import quoted
 from roomwalk.errors import InputError, require_positive, suggest
-from roomwalk.llm.backends import DEMO_MODEL, load_model, server_address
+from roomwalk.llm.backends import load_model, server_address
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings, Prices
 from roomwalk.perception.live import describe
@@ -27,8 +28,6 @@ from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.building import Building
 from roomwalk.world.episode import R2R, Episode
 from roomwalk.world.observation import Observation, checked_observation
-
-log = logging.getLogger(__name__)
 
 DEFAULT_MAX_STEPS = R2R.max_steps
 
@@ -53,18 +52,24 @@ class AgentSpec:
         model: str | ChatModel | None,
         base_url: str | None,
         values: Mapping[str, object],
+        *,
+        calls_model: bool = True,
     ) -> Self:
+        """A dry run or an export clears `calls_model`, and then needs no model's name."""
         agent = agent or (registry.DEFAULT_AGENT_WITH_MODEL if model else registry.DEFAULT_AGENT)
         name = agent if isinstance(agent, str) else _import_path(agent)
         kind = registry.find_agent(agent) if isinstance(agent, str) else agent
         if base_url and not model:
             raise InputError("--base-url needs the name of a model there. Add --model openai/NAME.")
         if model and not kind.uses_llm:
-            log.warning(f"The {name} agent uses no language model, so --model is ignored.")
-        elif kind.uses_llm and not model:
-            log.warning(
-                f"No --model was given, so this uses {DEMO_MODEL}. It is too small to navigate "
-                "well; for a capable one, pass --model ollama/qwen3:8b or llamacpp/NAME."
+            raise InputError(
+                f"The {name} agent uses no language model. "
+                "Drop --model, or choose an agent that uses one, such as guided."
+            )
+        if kind.uses_llm and calls_model and not model:
+            raise InputError(
+                f"The {name} agent needs a language model. "
+                "Name one, as in --model ollama/qwen3:8b or --model openai/NAME."
             )
         for key in values:
             if key not in (known := settings_of(kind)):
@@ -75,7 +80,7 @@ class AgentSpec:
             name=name,
             agent=kind,
             settings=kind.settings_type.parse(own),
-            model=(model or DEMO_MODEL) if kind.uses_llm else None,
+            model=model or None,
             model_settings=ModelSettings.parse({k: v for k, v in values.items() if k not in own}),
             base_url=base_url,
             source={} if name in registry.AGENTS else source_fingerprints(kind),
@@ -100,6 +105,11 @@ class AgentSpec:
     def is_harness_check(self) -> bool:
         return issubclass(self.agent, Reference)
 
+    @property
+    def can_resume(self) -> bool:
+        """A class with no file may have been edited unseen, so its stored episodes never count."""
+        return has_source_files(self.agent)
+
     def require_no_reference(self) -> None:
         if self.is_harness_check:
             raise InputError("The reference agent needs a reference path. Choose another --agent.")
@@ -107,7 +117,7 @@ class AgentSpec:
     @property
     def recorded_settings(self) -> dict[str, object]:
         """Where the agent and the model have a setting of one name, the agent's is the one set."""
-        of_model = self.model_settings.model_dump(mode="json") if self.model else {}
+        of_model = self.model_settings.model_dump(mode="json") if self.agent.uses_llm else {}
         return of_model | self.settings.model_dump(mode="json")
 
     @property
@@ -116,6 +126,15 @@ class AgentSpec:
         own = self.agent.settings_type.model_fields
         marked = {name for name, field in own.items() if NotInIdentity in field.metadata}
         return marked | (set(OPERATIONAL) - own.keys())
+
+    def load_templates(self) -> Templates:
+        # A user's own setting of that name is a folder of templates only if it is a path.
+        folder = getattr(self.settings, "prompts", None)
+        return Templates(
+            folder if isinstance(folder, Path) else None,
+            self.agent.template_folder,
+            self.agent.template_names,
+        )
 
     def load_model(self) -> ChatModel | None:
         if isinstance(self.model, str):
@@ -157,14 +176,14 @@ class Navigator:
         """
         require_positive(max_steps=max_steps)
         self.spec.require_no_reference()
-        places = [describe(checked_observation(each, "known_map has")) for each in known_map or ()]
+        places = [checked_observation(place, "known_map has") for place in known_map or ()]
         if places and not self.spec.agent.uses_map:
             raise InputError(f"The {self.spec.name} agent makes no use of a map. Drop known_map.")
-        building = Building.from_observations("live", places) if places else None
+        building = _building_of(places) if places else None
         briefing = self._briefing(
             checked_instruction(instruction), max_steps, str(seed), building, True, earlier_walks
         )
-        return LiveAgent(briefing, self.prepared.start(briefing), places)
+        return LiveAgent(briefing, self.prepared.start(briefing))
 
     def start_episode(
         self,
@@ -204,6 +223,19 @@ class Navigator:
             reads_command,
             tuple(map(tuple, earlier_walks)),
         )
+
+
+def _building_of(known_map: Sequence[Observation]) -> Building:
+    places = {place.viewpoint: place for place in known_map}
+    if twice := {place.viewpoint: None for place in known_map if place != places[place.viewpoint]}:
+        raise InputError(f"known_map has different observations of {quoted(twice)}. Keep one.")
+    ends = (way.id for place in known_map for way in place.candidates)
+    if lacking := {end: None for end in ends if end not in places}:
+        raise InputError(
+            f"known_map has ways to {quoted(lacking)}, but no observation there. "
+            "Add one for each place, or remove those ways."
+        )
+    return Building.from_observations("live", [describe(place) for place in places.values()])
 
 
 def _import_path(kind: type) -> str:

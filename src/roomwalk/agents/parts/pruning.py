@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from roomwalk.agents.base import Notes
 from roomwalk.agents.parts.history import History
 from roomwalk.agents.parts.wording import direction_text, history_line
-from roomwalk.settings import Needs, NotInIdentity, Settings
+from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
 
@@ -25,11 +25,9 @@ PrunerName = Literal["none", "retriever", "scout", "frontal"]
 class PruningSettings(Settings):
     pruner: PrunerName = "none"
     """What ranks the 8 directions: the paper's retriever, the scout, or the most frontal first."""
-    top_directions: Annotated[int, Needs("pruner")] = Field(default=5, ge=1, le=SECTOR_COUNT)
+    top_directions: int = Field(default=5, ge=1, le=SECTOR_COUNT)
     """How many directions the pruner keeps."""
-    pruner_weights: Annotated[Path | None, NotInIdentity, Needs("pruner", ("none", "frontal"))] = (
-        None
-    )
+    pruner_weights: Annotated[Path | None, NotInIdentity] = None
     """A file from `roomwalk train`, in place of the shipped weights."""
 
     @field_validator("pruner", mode="before")

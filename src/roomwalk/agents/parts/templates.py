@@ -1,8 +1,8 @@
 """Prompt templates: ours, an agent's own, and a user's replacements."""
 
-import logging
 import re
-from collections.abc import MutableMapping
+from collections.abc import Collection, MutableMapping, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,9 +16,8 @@ from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.storage import fingerprint
 from roomwalk.world.geometry import SECTOR_NAMES
 
-log = logging.getLogger(__name__)
-
 _BUILT_IN = Path(__file__).parents[1] / "prompts"
+_SINGLE_BRACES = re.compile(r"(?<![\w{])\{ ?([a-z_]+) ?\}(?!\})")
 
 
 class PromptSettings(Settings):
@@ -33,32 +32,38 @@ class _Environment(jinja2.Environment):
 
 
 class Templates:
-    """The built-in prompts, then an agent's `own`, then the user's `replacements` of either."""
+    """The built-in prompts, then an agent's `own`, then the user's `replacements` of either.
 
-    def __init__(self, replacements: Path | None = None, own: Path | None = None) -> None:
+    `used` has patterns for the names of the built-in prompts that the agent renders.
+    """
+
+    def __init__(
+        self,
+        replacements: Path | None = None,
+        own: Path | None = None,
+        used: Sequence[str] = ("*",),
+    ) -> None:
         self._files = _files_in(_BUILT_IN)
+        usable = {
+            name
+            for name, file in self._files.items()
+            if any(fnmatch(file.stem, pattern) for pattern in used)
+        }
         if own:
-            self._files |= _files_in(own, "Point the agent's template_folder at its templates.")
-        self._replaced: set[str] = set()
+            own_files = _files_in(own, "Point the agent's template_folder at its templates.")
+            self._files |= own_files
+            usable.update(own_files)
+        replaced = {}
         if replacements:
-            advice = f"Copy those to change from {own or _BUILT_IN}."
-            for name, file in _files_in(replacements, advice).items():
-                if name not in self._files:
-                    raise InputError(f"{file}: replaces no prompt. {suggest(name, self._files)}")
-                self._files[name] = file
-                self._replaced.add(name)
-            for file in sorted(Path(replacements).glob("*.*")):
-                meant = f"{file.name.partition('.')[0].lower()}.jinja"
-                if meant in self._files and file.name != meant:
-                    log.warning(f"{file}: is not read. To use it, name it {meant}.")
+            replaced = _replacements_in(Path(replacements), self._files, own or _BUILT_IN)
+            if usable.isdisjoint(replaced):
+                raise InputError(
+                    f"{replacements}: this agent uses none of {', '.join(replaced)}. "
+                    f"Its prompts are {', '.join(sorted(usable))}."
+                )
+            self._files |= replaced
         # Read once, so that an edit during a run cannot change its prompts halfway.
         self._sources = {name: read_text(file) for name, file in self._files.items()}
-        for name in sorted(self._replaced):
-            if found := re.search(r"(?<!\{)\{ ?([a-z_]+) ?\}(?!\})", self._sources[name]):
-                log.warning(
-                    f"{self._files[name]}: {found[0]} is sent as it stands. "
-                    f"For a variable, write {{{{ {found[1]} }}}}."
-                )
         self._environment = _Environment(
             loader=jinja2.DictLoader(self._sources),
             undefined=jinja2.StrictUndefined,
@@ -78,16 +83,14 @@ class Templates:
             "span": wording.sector_span,
             "view": wording.view_toward,
         }
+        for name in replaced:
+            self._refuse_unfilled(name)
 
     @property
     def fingerprint(self) -> str:
         return fingerprint(*self._sources.values())
 
-    @property
-    def idle_replacements(self) -> list[str]:
-        """The user's files, if others have been rendered and not one of these."""
-        used = {name for _, name in self._environment.cache or ()}
-        return sorted(self._replaced) if used and not used & self._replaced else []
+    idle_replacements: Sequence[str] = ()
 
     def render(self, name: str, **variables: object) -> str:
         """The text of NAME.jinja."""
@@ -111,8 +114,34 @@ class Templates:
             Message("user", self.render(user, **variables)),
         )
 
-    def is_built_in(self, name: str) -> bool:
-        return self._files[f"{name}.jinja"].parent == _BUILT_IN
+    def _refuse_unfilled(self, name: str) -> None:
+        """Python's `{name}` would reach the model as it stands."""
+        file = self._files[name]
+        try:
+            tokens = list(self._environment.lex(self._sources[name]))
+        except jinja2.TemplateSyntaxError as error:
+            raise InputError(f"{file}, line {error.lineno}: {error}. Mend the template.") from None
+        is_raw = False
+        for _, kind, text in tokens:
+            if kind == "data" and not is_raw and (found := _SINGLE_BRACES.search(text)):
+                raise InputError(
+                    f"{file}: {found[0]} would not be filled in. For a variable, write "
+                    f"{{{{ {found[1]} }}}}. For the text itself, write {{{{ '{found[0]}' }}}}."
+                )
+            is_raw = kind == "raw_begin"
+
+
+def _replacements_in(folder: Path, known: Collection[str], originals: Path) -> dict[str, Path]:
+    names = {file.name for file in folder.glob("*.*")}
+    for name in sorted(names):
+        meant = f"{name.partition('.')[0].lower()}.jinja"
+        if meant in known and meant not in names:
+            raise InputError(f"{folder / name}: would not be read. Name it {meant}.")
+    files = _files_in(folder, f"Copy those to change from {originals}.")
+    for name, file in files.items():
+        if name not in known:
+            raise InputError(f"{file}: replaces no prompt. {suggest(name, known)}")
+    return files
 
 
 def _files_in(folder: Path, advice: str = "") -> dict[str, Path]:
