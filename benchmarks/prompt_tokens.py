@@ -16,7 +16,7 @@ from transformers import AutoTokenizer
 import roomwalk
 from benchmarks.oracle import Oracle
 from roomwalk.data.folder import DataFolder
-from roomwalk.retrieval.embedder import MINILM
+from roomwalk.encoders.minilm import MINILM
 from roomwalk.retrieval.exemplars import ExemplarMemory
 from roomwalk.training.exemplars import default_file
 from tests.scripted_server import ScriptedServer, completion

@@ -13,8 +13,8 @@ from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.agents.parts.pruning import Pruner, PrunerName, PruningSettings
 from roomwalk.agents.parts.templates import PromptSettings
 from roomwalk.agents.parts.wording import gist, place_phrase, scene
+from roomwalk.encoders.minilm import MINILM
 from roomwalk.errors import InputError
-from roomwalk.retrieval.embedder import MINILM
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.observation import Observation
