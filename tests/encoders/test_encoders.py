@@ -1,6 +1,5 @@
 """Our NumPy encoders against the libraries that define them. The texts are model-written."""
 
-import math
 import random
 import subprocess
 import sys
@@ -8,7 +7,6 @@ import sys
 import numpy as np
 import pytest
 
-from roomwalk.encoders import layers
 from roomwalk.encoders.embedder import load_minilm
 from roomwalk.encoders.files import MappedWeights, model_file
 from roomwalk.encoders.minilm import MINILM, MULTILINGUAL
@@ -74,12 +72,6 @@ def test_offsets_point_into_the_text(downloaded):
     (tokens,) = load_minilm(downloaded(MULTILINGUAL)).embed_tokens([text])
     assert [text[start:end] for start, end in tokens.offsets[1:5]] == ["Ve", "a", "la", "cocina"]
     assert text[slice(*tokens.offsets[-2])] == "ya"
-
-
-def test_gelu_is_the_exact_one():
-    inputs = np.linspace(-12, 12, 4000, dtype=np.float32).reshape(100, 40)
-    expected = [x * (1 + math.erf(x / math.sqrt(2))) / 2 for x in inputs.ravel().tolist()]
-    np.testing.assert_allclose(layers.gelu(inputs).ravel(), expected, atol=6e-7)
 
 
 def test_a_model_on_disk_needs_neither_torch_nor_the_network(downloaded):

@@ -6,42 +6,19 @@ from itertools import groupby
 
 import numpy as np
 
-from roomwalk.encoders.files import Vectors
-
-# Abramowitz and Stegun's formula 7.1.26 for erfc, which is good to 1.5e-7.
-_ERFC_SCALE = 0.3275911
-_ERFC_POLYNOMIAL = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
-_ROWS_IN_CACHE = 32
+from roomwalk.arrays import NUMPY
+from roomwalk.encoders.files import MappedWeights, Vectors
 
 
-def linear(inputs: Vectors, weight: Vectors, bias: Vectors) -> Vectors:
-    outputs: Vectors = inputs @ weight.T
-    outputs += bias
+def layer_norm(weights: MappedWeights, name: str, inputs: Vectors, epsilon: float) -> Vectors:
+    outputs: Vectors = NUMPY.layer_norm(inputs, epsilon)
+    outputs *= weights[f"{name}.weight"]
+    outputs += weights[f"{name}.bias"]
     return outputs
 
 
-def layer_norm(inputs: Vectors, weight: Vectors, bias: Vectors, epsilon: float) -> Vectors:
-    centred: Vectors = inputs - inputs.mean(-1, keepdims=True)
-    variance = np.einsum("...i,...i->...", centred, centred)[..., None] / inputs.shape[-1]
-    centred /= np.sqrt(variance + epsilon)
-    centred *= weight
-    centred += bias
-    return centred
-
-
-def gelu(inputs: Vectors) -> Vectors:
-    """The exact GELU. NumPy has no erf, and SciPy's is several times slower than this."""
-    outputs = np.maximum(inputs, 0)
-    for start in range(0, len(inputs), _ROWS_IN_CACHE):
-        size = np.abs(inputs[start : start + _ROWS_IN_CACHE])
-        t = 1 / (1 + _ERFC_SCALE / math.sqrt(2) * size)
-        tail = _ERFC_POLYNOMIAL[0] / 2 * t
-        for coefficient in _ERFC_POLYNOMIAL[1:]:
-            tail += coefficient / 2
-            tail *= t
-        tail *= np.exp(-0.5 * size * size)
-        tail *= size
-        outputs[start : start + _ROWS_IN_CACHE] -= tail
+def linear(weights: MappedWeights, name: str, inputs: Vectors) -> Vectors:
+    outputs: Vectors = NUMPY.affine(inputs, weights[f"{name}.weight"].T, weights[f"{name}.bias"])
     return outputs
 
 
@@ -65,9 +42,7 @@ def self_attention(
             for rows in (queries, keys, values, outputs)
         )
         scores = (query / math.sqrt(width)) @ key.swapaxes(2, 3)
-        scores -= scores.max(-1, keepdims=True)
-        np.exp(scores, out=scores)
-        output[...] = scores @ value / scores.sum(-1, keepdims=True)
+        output[...] = NUMPY.softmax(scores) @ value
         start = end
     return outputs
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from roomwalk.arrays import NUMPY
 from roomwalk.encoders import layers
 from roomwalk.encoders.files import MappedWeights, Vectors, model_file
 
@@ -32,12 +33,16 @@ CONFIGS = {MINILM: _Config(6, 256), MULTILINGUAL: _Config(12, 128)}
 class TokenVectors(NamedTuple):
     """A text's tokens. The first and last mark its ends, and have the offsets (0, 0)."""
 
-    vectors: Vectors
-    """The last layer's output, one row for each token."""
+    by_layer: list[Vectors]
+    """The embeddings and then each layer's output, with a row for each token."""
     offsets: list[tuple[int, int]]
     """Each token is `text[start:end]`."""
     is_whole: bool
     """False if the text was too long, and its end was dropped."""
+
+    @property
+    def vectors(self) -> Vectors:
+        return self.by_layer[-1]
 
     @property
     def sentence(self) -> Vectors:
@@ -75,19 +80,21 @@ class MiniLM:
     def _encode(self, texts: Sequence[str]) -> Iterator[tuple[int, TokenVectors]]:
         tokenized = self._tokenizer.encode(texts) if len(texts) else []
         for batch in _batches(tokenized):
-            states = self._forward([tokenized[index].ids for index in batch])
+            by_layer = self._forward([tokenized[index].ids for index in batch])
             for index in batch:
                 ids, offsets, is_whole = tokenized[index]
-                yield index, TokenVectors(states[: len(ids)], offsets, is_whole)
-                states = states[len(ids) :]
+                own = [states[: len(ids)] for states in by_layer]
+                by_layer = [states[len(ids) :] for states in by_layer]
+                yield index, TokenVectors(own, offsets, is_whole)
 
-    def _forward(self, texts: list[list[int]]) -> Vectors:
+    def _forward(self, texts: list[list[int]]) -> list[Vectors]:
         lengths = [len(ids) for ids in texts]
         positions = np.concatenate([np.arange(length) for length in lengths])
         states = self._weights.rows("embeddings.word_embeddings.weight", np.concatenate(texts))
         states += self._weights["embeddings.token_type_embeddings.weight"][0]
         states += self._weights["embeddings.position_embeddings.weight"][positions]
         states = self._norm("embeddings", states)
+        by_layer = [states]
         for number in range(self._config.layers):
             layer = f"encoder.layer.{number}"
             queries, keys, values = (
@@ -95,21 +102,19 @@ class MiniLM:
                 for part in ("query", "key", "value")
             )
             attended = layers.self_attention(queries, keys, values, lengths, _HEADS)
-            states += self._linear(f"{layer}.attention.output.dense", attended)
+            states = states + self._linear(f"{layer}.attention.output.dense", attended)
             states = self._norm(f"{layer}.attention.output", states)
-            hidden = layers.gelu(self._linear(f"{layer}.intermediate.dense", states))
+            hidden = NUMPY.gelu(self._linear(f"{layer}.intermediate.dense", states))
             states += self._linear(f"{layer}.output.dense", hidden)
             states = self._norm(f"{layer}.output", states)
-        return states
+            by_layer.append(states)
+        return by_layer
 
     def _linear(self, name: str, inputs: Vectors) -> Vectors:
-        return layers.linear(inputs, *self._weight_and_bias(name))
+        return layers.linear(self._weights, name, inputs)
 
     def _norm(self, name: str, inputs: Vectors) -> Vectors:
-        return layers.layer_norm(inputs, *self._weight_and_bias(f"{name}.LayerNorm"), _EPSILON)
-
-    def _weight_and_bias(self, name: str) -> tuple[Vectors, Vectors]:
-        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        return layers.layer_norm(self._weights, f"{name}.LayerNorm", inputs, _EPSILON)
 
     @cached_property
     def _weights(self) -> MappedWeights:

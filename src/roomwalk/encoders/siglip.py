@@ -61,11 +61,10 @@ class SiglipText:
         return self._linear("head", self._norm("final_layer_norm", last_tokens))
 
     def _linear(self, name: str, inputs: Vectors) -> Vectors:
-        return layers.linear(inputs, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+        return layers.linear(self._weights, name, inputs)
 
     def _norm(self, name: str, inputs: Vectors) -> Vectors:
-        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
-        return layers.layer_norm(inputs, weight, bias, self._config["layer_norm_eps"])
+        return layers.layer_norm(self._weights, name, inputs, self._config["layer_norm_eps"])
 
 
 @cache
