@@ -17,8 +17,8 @@ import roomwalk
 from benchmarks.oracle import Oracle
 from roomwalk.data.folder import DataFolder
 from roomwalk.encoders.minilm import MINILM
+from roomwalk.evaluation.exemplars import default_file
 from roomwalk.retrieval.exemplars import ExemplarMemory
-from roomwalk.training.exemplars import default_file
 from tests.scripted_server import ScriptedServer, completion
 
 FILLER = re.compile(

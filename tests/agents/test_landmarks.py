@@ -3,7 +3,7 @@ import pytest
 from roomwalk.agents.parts.landmarks import Describer
 from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.data.folder import DataFolder
-from roomwalk.training.exemplars import reference_thoughts
+from roomwalk.evaluation.exemplars import reference_thoughts
 from roomwalk.world.observation import Candidate, Observation, Sector, SeenObject
 
 AHEAD = Candidate("on", 0, 0, 2.0, 0)

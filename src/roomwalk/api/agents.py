@@ -87,7 +87,7 @@ def load_navigator(
     scans = sorted({episode.scan for episode in episodes})
 
     def default_exemplars(embedder: str, count: int) -> Path:
-        from roomwalk.training.exemplars import default_file
+        from roomwalk.evaluation.exemplars import default_file
 
         data = chosen.data if chosen else DataFolder(options.data)
         return default_file(data, evaluated, embedder, count)

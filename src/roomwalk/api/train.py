@@ -13,10 +13,10 @@ from roomwalk.api.selection import Selection, open_data, select
 from roomwalk.data.folder import DataFolder
 from roomwalk.encoders.minilm import MINILM
 from roomwalk.errors import InputError, RoomwalkError, require_positive
+from roomwalk.evaluation import exemplars
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ChatModel
 from roomwalk.storage import write_text
-from roomwalk.training import exemplars
 from roomwalk.weights import provenance
 from roomwalk.world.episode import hold_out_buildings
 

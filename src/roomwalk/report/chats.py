@@ -13,11 +13,11 @@ from roomwalk.agents.parts.planner_prompt import split_plan
 from roomwalk.agents.parts.templates import Templates
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import RoomwalkError
+from roomwalk.evaluation.exemplars import reference_thoughts
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import Rollout
 from roomwalk.llm.chat import ACTION, ChatModel, Message, Reply, Request
 from roomwalk.progress import Progress
-from roomwalk.training.exemplars import reference_thoughts
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.episode import Episode
