@@ -13,10 +13,10 @@ from textwrap import fill
 from PIL import Image, ImageDraw, ImageFont
 
 from roomwalk.data.folder import DataFolder
-from roomwalk.perception.captions import tidy_caption
 from roomwalk.perception.fast import CAMERAS
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.tina import TinaModels
+from roomwalk.perception.tina.captions import tidy_caption
+from roomwalk.perception.tina.pipeline import TinaModels
 from roomwalk.tours.camera import cameras_around
 from roomwalk.tours.sphere import cut_view, read_sphere
 

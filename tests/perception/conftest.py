@@ -1,6 +1,6 @@
 import pytest
 
-from roomwalk.perception.tina import TinaModels
+from roomwalk.perception.tina.pipeline import TinaModels
 from tests.scripted_server import ScriptedServer
 from tests.tours.synthetic import DiscDetector, colour_reader, save_panorama, save_tour
 

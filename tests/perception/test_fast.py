@@ -64,7 +64,7 @@ class NoMeanings:
 @pytest.fixture
 def tower(monkeypatch):
     tower = DiscTower()
-    monkeypatch.setattr(fast, "image_tower", lambda device: tower)
+    monkeypatch.setattr(fast, "image_encoder", lambda device: tower)
     return tower
 
 

@@ -8,12 +8,12 @@ import torch
 from torch.nn.modules.module import register_module_forward_hook
 
 from roomwalk.errors import InputError
-from roomwalk.perception.answering import DEFAULT_ANSWERER, load_answerer
-from roomwalk.perception.models.detection import DepthModel, Segmenter
-from roomwalk.perception.models.loading import remember_last_call
-from roomwalk.perception.models.vision_language import VisionLanguageModel
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.tina import TinaModels
+from roomwalk.perception.tina.answering import DEFAULT_ANSWERER, load_answerer
+from roomwalk.perception.tina.detection import DepthModel, Segmenter
+from roomwalk.perception.tina.loading import remember_last_call
+from roomwalk.perception.tina.pipeline import TinaModels
+from roomwalk.perception.tina.vision_language import VisionLanguageModel
 from roomwalk.tours.camera import Camera
 from roomwalk.tours.photos import to_jpeg
 from roomwalk.tours.sphere import cut_view, read_sphere

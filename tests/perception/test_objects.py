@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from roomwalk.data.folder import DataFolder
-from roomwalk.perception.objects import (
+from roomwalk.perception.tina.objects import (
     Box,
     Detection,
     DetectionInView,
@@ -32,7 +32,7 @@ def stored_objects(tmp_path, scan, viewpoint="a"):
 
 
 def test_tum_distances_match_those_from_the_sensors_point_cloud(images, downloaded):
-    from roomwalk.perception.models.detection import Detector
+    from roomwalk.perception.tina.detection import Detector
 
     photo = read_photo(images / "tum" / "TUM_color.png", 640)
     (found,) = Detector(downloaded("facebook/detr-resnet-50"), "cpu", 0.9).detect([photo])

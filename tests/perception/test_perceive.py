@@ -8,8 +8,8 @@ from PIL import Image
 from roomwalk import perception
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.perceived import ThreeViews
-from roomwalk.perception import captions
 from roomwalk.perception.settings import PerceptionSettings
+from roomwalk.perception.tina import captions
 from tests.scripted_server import Raw, text_of
 from tests.tours.synthetic import colour_reader, save_panorama
 
@@ -141,7 +141,7 @@ def test_a_missing_extra_says_what_to_install(perceive, flat, monkeypatch):
 
 
 def test_the_light_modules_import_no_vision_library():
-    modules = "perception.answering", "perception.looking", "api.perceive", "data.folder"
+    modules = "perception.tina.answering", "perception.looking", "api.perceive", "data.folder"
     imports = "; ".join(f"import roomwalk.{each}" for each in modules)
     code = f"import sys; {imports}; print({{'torch', 'PIL', 'cv2'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -12,8 +12,8 @@ from roomwalk.llm.backends import server_address
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception import require_vision
-from roomwalk.perception.answering import is_served
 from roomwalk.perception.settings import PerceptionSettings
+from roomwalk.perception.tina.answering import is_served
 from roomwalk.world.building import Scene
 
 log = logging.getLogger(__name__)
@@ -51,9 +51,9 @@ def perceive(
     if progress:  # The imports below take a second.
         log.info(f"Reading {source}")
     from roomwalk.perception import building
+    from roomwalk.perception.link_page import write_starter
     from roomwalk.perception.output_folder import OutputFolder
-    from roomwalk.perception.starter import write_starter
-    from roomwalk.perception.tina import TinaModels
+    from roomwalk.perception.tina.pipeline import TinaModels
     from roomwalk.tours import open_tour
 
     on_ray = uses_ray(engine)

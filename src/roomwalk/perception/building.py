@@ -20,7 +20,7 @@ from roomwalk.errors import InputError
 from roomwalk.perception.fast import perceive_viewpoint
 from roomwalk.perception.output_folder import OutputFolder
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.tina import (
+from roomwalk.perception.tina.pipeline import (
     ASSUMED_CAMERA_HEIGHT,
     STAGES,
     TinaModels,

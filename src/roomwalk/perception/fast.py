@@ -20,8 +20,8 @@ from roomwalk.data.formats.perceived import (
     write_embeddings,
 )
 from roomwalk.errors import InputError
-from roomwalk.perception.captions import sentence
 from roomwalk.perception.settings import PerceptionSettings
+from roomwalk.perception.text import sentence, shortened
 from roomwalk.perception.vocabulary import EMPTY_ROOM, SIGLIP, Vectors, bare, vocabulary
 from roomwalk.storage import fingerprint
 from roomwalk.tours.camera import Camera
@@ -33,7 +33,7 @@ from roomwalk.world.graph import Link
 from roomwalk.world.observation import Panorama, Rotation
 
 if TYPE_CHECKING:
-    from roomwalk.perception.models.siglip import ImageTower
+    from roomwalk.perception.siglip import ImageEncoder
 
 VIEW_SIZE = 224
 # Wide enough to show what kind of room it is, and tilted towards the furniture.
@@ -68,16 +68,16 @@ class Description:
 
 
 @cache
-def image_tower(device: str) -> "ImageTower":
-    from roomwalk.perception.models.siglip import ImageTower
+def image_encoder(device: str) -> "ImageEncoder":
+    from roomwalk.perception.siglip import ImageEncoder
 
-    return ImageTower(SIGLIP, device)
+    return ImageEncoder(device)
 
 
 def describe_views(views: Vectors) -> tuple[Description, list[Description]]:
     """The place, and each of its views."""
     known = vocabulary()
-    room, confidence = max(known.rooms_of_place(views).items(), key=lambda each: each[1])
+    room, confidence = max(known.rooms_of_place(views).items(), key=lambda item: item[1])
     things = known.things_by_view(views)
     # One camera sees too little of a room for less.
     is_sure = confidence >= (_SURE_OF_ROOM if len(views) >= _VIEWS_OF_A_ROOM else _SURE_FROM_A_VIEW)
@@ -107,13 +107,14 @@ def perceive_viewpoint(
         embeddings = read_embeddings(file)
     except InputError:
         views = _cut_views(read_sphere(Panorama((picture,))), viewpoint.rotation)
-        write_embeddings(file, image_tower(settings.device).embed(views))
+        write_embeddings(file, image_encoder(settings.device).embed(views))
         embeddings = read_embeddings(file)
     place, sectors = describe_views(embeddings)
-    phrases = [each.phrase() for each in sectors]
+    phrases = [sector.phrase() for sector in sectors]
     captions = list(map(sentence, phrases))
     for info in viewpoint.info:
-        captions[sector_of(viewpoint.heading_of(info.yaw))] += f' Marked "{_short(info.text)}".'
+        sector = sector_of(viewpoint.heading_of(info.yaw))
+        captions[sector] += f' Marked "{shortened(info.text, _LONGEST_QUOTE)}".'
     return Findings(
         summary=place.summary(viewpoint.title),
         sectors=[caption.strip() for caption in captions],
@@ -144,9 +145,4 @@ def _sure(confidences: Vectors) -> dict[str, float]:
 
 
 def _after(label: str, phrase: str) -> str:
-    return ": ".join(filter(None, [_short(label), phrase]))
-
-
-def _short(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"
+    return ": ".join(filter(None, [shortened(label, _LONGEST_QUOTE), phrase]))

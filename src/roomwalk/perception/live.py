@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from roomwalk.perception import require_vision
+from roomwalk.extras import require_extra
 from roomwalk.perception.looking import frame_towards
 from roomwalk.world.geometry import sector_of
 from roomwalk.world.observation import Observation, SeenObject
@@ -17,10 +17,10 @@ def describe(observation: Observation) -> Observation:
     """
     if not observation.frames:
         return observation
-    require_vision()
-    from roomwalk.perception.captions import sentence
-    from roomwalk.perception.fast import CAMERAS, VIEW_SIZE, describe_views, image_tower
+    require_extra("vision", "Describing pictures")
+    from roomwalk.perception.fast import CAMERAS, VIEW_SIZE, describe_views, image_encoder
     from roomwalk.perception.frames import decode, squeezed, view_towards
+    from roomwalk.perception.text import sentence
     from roomwalk.perception.vocabulary import bare
 
     frames, front = observation.frames, sector_of(observation.heading)
@@ -36,7 +36,7 @@ def describe(observation: Observation) -> Observation:
                 views[key] = view_towards(frame, pixels[frame], replace(camera, heading=centre))
             else:
                 views[key] = squeezed(pixels[frame], VIEW_SIZE)
-    place, described = describe_views(image_tower("auto").embed(list(views.values())))
+    place, described = describe_views(image_encoder("auto").embed(list(views.values())))
     by_view = dict(zip(views, described, strict=True))
     seen = {index: by_view[key] for index, key in view_of_sector.items()}
     sectors = tuple(

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from roomwalk.errors import InputError
-from roomwalk.perception import require_vision
+from roomwalk.extras import require_extra
 from roomwalk.tours.camera import Camera
 from roomwalk.world.geometry import wrap
 from roomwalk.world.observation import Candidate, Frame, Observation, Panorama
@@ -23,8 +23,8 @@ def is_in_view(observation: Observation, candidate: Candidate) -> bool:
 
 def frame_towards(frames: Sequence[Frame], heading: float) -> Frame | None:
     """Of the frames that hold a direction, the one that faces it most nearly."""
-    holding = [each for each in frames if abs(wrap(heading - each.heading)) <= each.fov / 2]
-    return min(holding, key=lambda each: abs(wrap(heading - each.heading)), default=None)
+    holding = [frame for frame in frames if abs(wrap(heading - frame.heading)) <= frame.fov / 2]
+    return min(holding, key=lambda frame: abs(wrap(heading - frame.heading)), default=None)
 
 
 def candidate_view(observation: Observation, candidate: Candidate) -> bytes:
@@ -39,7 +39,7 @@ def candidate_view(observation: Observation, candidate: Candidate) -> bytes:
             f"Viewpoint {observation.viewpoint} has no pictures. Use a folder that roomwalk "
             "perceive wrote, or set ROOMWALK_MATTERPORT to the folder of Matterport scans."
         )
-    require_vision()
+    require_extra("vision", "Cutting a view from a picture", "cv2")
     from roomwalk.tours.photos import to_jpeg
     from roomwalk.tours.sphere import cut_view
 
@@ -51,7 +51,7 @@ def candidate_view(observation: Observation, candidate: Candidate) -> bytes:
 def _from_frames(frames: Sequence[Frame], candidate: Candidate) -> bytes:
     if not (frame := frame_towards(frames, candidate.heading)):
         raise InputError(f"No picture shows the way to {candidate.id}. Ask is_in_view first.")
-    require_vision()
+    require_extra("vision", "Cutting a view from a picture", "cv2")
     from roomwalk.perception.frames import decode, view_towards
     from roomwalk.tours.photos import to_jpeg
 

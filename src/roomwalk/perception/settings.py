@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from roomwalk.perception.answering import DEFAULT_ANSWERER
+from roomwalk.perception.tina.answering import DEFAULT_ANSWERER
 from roomwalk.settings import Settings
 from roomwalk.tours.camera import FIELD_OF_VIEW
 

@@ -1,34 +1,31 @@
 """The rooms and things that fast perception knows, and how sure a view's embeddings make it.
 
-Their text embeddings are shipped, so that `perceive` needs only SigLIP's image tower. Running this
+Their text embeddings are shipped, so that `perceive` needs only SigLIP's picture side. Running this
 module writes them again.
 """
 
 from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
-from scipy.special import logsumexp, softmax
 
 from roomwalk.data.formats.files import read_yaml
-
-if TYPE_CHECKING:
-    from roomwalk.perception.models.siglip import TextTower
+from roomwalk.encoders.siglip import SIGLIP as SIGLIP
+from roomwalk.encoders.siglip import load_siglip_text
 
 Vectors = NDArray[np.float32]
 
-SIGLIP = "google/siglip-base-patch16-224"
 EMPTY_ROOM = "an empty room"
 
 _LISTS = Path(__file__).with_suffix(".yaml")
 _EMBEDDINGS = Path(__file__).with_suffix(".safetensors")
 _LOGIT_SCALE = 117.33  # SigLIP's own.
 # These two fit any view of a room a little, and would otherwise hide what stands in it.
-_HANDICAPS = {"a room": 1.5, "a corner of a room": 1.5}
+_PENALTIES = {"a room": 1.5, "a corner of a room": 1.5}
 _MOST_BARE_VIEWS = 0.3
 _SIGN_WEIGHT = 0.4
 _SHARE_THAT_A_SIGN_NEEDS = 0.15
@@ -47,21 +44,21 @@ class Vocabulary:
 
     def logits(self, views: Vectors, names: Sequence[str]) -> Vectors:
         vectors = np.stack([self.vectors[name] for name in names])
-        handicaps = np.array([_HANDICAPS.get(name, 0) for name in names], np.float32)
-        return np.asarray(_LOGIT_SCALE * (views @ vectors.T) - handicaps)
+        penalties = np.array([_PENALTIES.get(name, 0) for name in names], np.float32)
+        return np.asarray(_LOGIT_SCALE * (views @ vectors.T) - penalties)
 
     def log_odds(self, views: Vectors, vector: Vectors, ignoring: Collection[str]) -> Vectors:
         """For each window: that it shows what `vector` stands for, and no other known thing."""
         rivals = self.logits(views, [name for name in self._rivals if name not in ignoring])
-        return np.asarray(_LOGIT_SCALE * (views @ vector) - logsumexp(rivals, axis=-1))
+        return np.asarray(_LOGIT_SCALE * (views @ vector) - _logsumexp(rivals))
 
     def things_by_view(self, views: Vectors) -> Vectors:
         """A thing's share among all things, in the two windows that show it best."""
-        shares = softmax(self.logits(views, self._rivals), axis=-1)[..., : len(self.things)]
+        shares = _softmax(self.logits(views, self._rivals))[..., : len(self.things)]
         return np.asarray(np.sort(shares, axis=1)[:, -2:].mean(axis=1))
 
     def rooms_by_view(self, views: Vectors) -> Vectors:
-        return np.asarray(softmax(self.logits(views[:, 0], self.rooms), axis=-1))
+        return _softmax(self.logits(views[:, 0], self.rooms))
 
     def rooms_of_place(self, views: Vectors) -> dict[str, float]:
         """An open-plan place may be several rooms at once, so these need not add up to 1."""
@@ -88,14 +85,17 @@ def bare(name: str) -> str:
 
 
 def embed_phrases(phrases: Sequence[str]) -> Vectors:
-    return text_tower().embed([f"a photo of {phrase}." for phrase in phrases])
+    return load_siglip_text().embed([f"a photo of {phrase}." for phrase in phrases])
 
 
-@cache
-def text_tower() -> "TextTower":
-    from roomwalk.perception.models.siglip import TextTower
+def _softmax(logits: Vectors) -> Vectors:
+    return np.asarray(np.exp(logits - _logsumexp(logits)[..., None]))
 
-    return TextTower(SIGLIP)
+
+def _logsumexp(logits: Vectors) -> Vectors:
+    """SciPy has these two, but importing it would slow every command."""
+    largest = logits.max(axis=-1)
+    return np.asarray(largest + np.log(np.exp(logits - largest[..., None]).sum(axis=-1)))
 
 
 def _read_lists() -> Any:

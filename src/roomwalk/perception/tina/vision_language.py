@@ -8,8 +8,8 @@ import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, BlipForQuestionAnswering
 
-from roomwalk.perception.captions import prompt
-from roomwalk.perception.models.loading import PretrainedModel, remember_last_call
+from roomwalk.perception.tina.captions import prompt
+from roomwalk.perception.tina.loading import PretrainedModel, remember_last_call
 from roomwalk.tours.photos import Pixels, from_jpeg
 
 _ANSWER_TOKENS = 16

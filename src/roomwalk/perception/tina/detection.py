@@ -12,8 +12,8 @@ from transformers import (
 )
 
 from roomwalk.errors import InputError
-from roomwalk.perception.models.loading import PretrainedModel
-from roomwalk.perception.objects import Box, Detection, Mask
+from roomwalk.perception.tina.loading import PretrainedModel
+from roomwalk.perception.tina.objects import Box, Detection, Mask
 from roomwalk.tours.photos import Pixels
 
 # "N/A" fills the gaps in COCO's numbering. In a building the rest are nearly always mistakes.

@@ -13,11 +13,11 @@ from roomwalk.data.formats.perceived import Findings, FoundObject, ThreeViews
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import ChatModel, Message, Request
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings
-from roomwalk.perception import captions
-from roomwalk.perception.answering import Answerer, ServedModel, is_served, load_answerer
-from roomwalk.perception.captions import prompt
-from roomwalk.perception.objects import Detection, DistanceInputs, locate_objects
 from roomwalk.perception.settings import GRABCUT, PerceptionSettings
+from roomwalk.perception.tina import captions
+from roomwalk.perception.tina.answering import Answerer, ServedModel, is_served, load_answerer
+from roomwalk.perception.tina.captions import prompt
+from roomwalk.perception.tina.objects import Detection, DistanceInputs, locate_objects
 from roomwalk.storage import fingerprint, write_json
 from roomwalk.tours.camera import VIEW_ELEVATIONS, Camera, cameras_around
 from roomwalk.tours.photos import Pixels, to_jpeg
@@ -27,8 +27,8 @@ from roomwalk.world.graph import Link
 from roomwalk.world.observation import Panorama
 
 if TYPE_CHECKING:
-    from roomwalk.perception.models.detection import DepthModel, Detector, Segmenter
-    from roomwalk.perception.models.vision_language import VisionLanguageModel
+    from roomwalk.perception.tina.detection import DepthModel, Detector, Segmenter
+    from roomwalk.perception.tina.vision_language import VisionLanguageModel
 
 T = TypeVar("T")
 
@@ -93,7 +93,7 @@ class TinaModels:
         settings = self._settings
         if is_served(settings.captioner):
             return self._served(settings.captioner)
-        from roomwalk.perception.models.vision_language import VisionLanguageModel
+        from roomwalk.perception.tina.vision_language import VisionLanguageModel
 
         return VisionLanguageModel(settings.captioner, settings.device, settings.caption_size)
 
@@ -108,7 +108,7 @@ class TinaModels:
     def detector(self) -> "Detector | None":
         if not self._settings.detector:
             return None
-        from roomwalk.perception.models.detection import Detector
+        from roomwalk.perception.tina.detection import Detector
 
         return Detector(self._settings.detector, self._settings.device, self._settings.min_score)
 
@@ -116,7 +116,7 @@ class TinaModels:
     def segmenter(self) -> "Segmenter | None":
         if self._settings.segmenter == GRABCUT:
             return None
-        from roomwalk.perception.models.detection import Segmenter
+        from roomwalk.perception.tina.detection import Segmenter
 
         return Segmenter(self._settings.segmenter, self._settings.device)
 
@@ -124,7 +124,7 @@ class TinaModels:
     def depth_model(self) -> "DepthModel | None":
         if not self._settings.depth_model:
             return None
-        from roomwalk.perception.models.detection import DepthModel
+        from roomwalk.perception.tina.detection import DepthModel
 
         return DepthModel(self._settings.depth_model, self._settings.device)
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from roomwalk.data.formats.perceived import ThreeViews
+from roomwalk.perception.text import sentence
 
 _LONGEST = 400
 _CAPTIONS_IN_SUMMARY = 2
@@ -28,7 +29,7 @@ _EMPTY_WORDS = frozenset(
     | {"left", "right", "side", "top", "it", "image", "view", "source", "coming", "says"}
 )
 _TEMPLATES = Environment(
-    loader=PackageLoader("roomwalk.perception", "prompts"),
+    loader=PackageLoader("roomwalk.perception.tina", "prompts"),
     undefined=StrictUndefined,
     trim_blocks=True,
 )
@@ -85,10 +86,6 @@ def one_line(text: str) -> str:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.lower()))
-
-
-def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}." if text else ""
 
 
 def prompt(name: str, **values: object) -> str:

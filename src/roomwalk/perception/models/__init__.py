@@ -1,1 +1,0 @@
-"""The vision models that run in this process. They import torch, so import them when needed."""
