@@ -37,16 +37,14 @@ def rxr(instruction_id, language, instruction, path):
         ("R2R_val_unseen_instr_100.json", 100, "2211_0", 15, None),
         ("FGR2R_val_seen_sample.json", 31, "5593_0", 15, None),
         ("R4R_val_seen_sample.json", 90, "0_0", 30, "CLS"),
-        ("REVERIE_val_unseen_sample.json", None, "4634_215_0", 15, "3 m rule"),
     ],
 )
 def test_reference_paths_of_real_files_succeed(
     replay, r2r, samples, name, count, first_id, max_steps, caveat
 ):
-    records = json.loads((samples / name).read_text())
     found = replay("--data", r2r, "--episodes", samples / name)
     metrics = found["metrics"]
-    assert metrics["episodes"] == (count or sum(len(each["instructions"]) for each in records))
+    assert metrics["episodes"] == count
     assert (metrics["sr"], metrics["ndtw"], metrics["ends"]["max_steps"]) == (100, 100, 0)
     assert (found["episodes"][0]["instr_id"], found["config"]["max_steps"]) == (first_id, max_steps)
     assert caveat in metrics["caveat"] if caveat else metrics["caveat"] is None

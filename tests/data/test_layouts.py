@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.matterport import find_skybox_folder
 from tests.builders import write_flat, write_json
 
 RECORD = {"scan": "flat", "path_id": 1, "path": [*"abcf"], "heading": 0, "instructions": ["Go."]}
@@ -31,7 +32,7 @@ def duet(tmp_path):
     write_json(root / "annotations/scanvp_candview_relangles.json", {"flat_a": {}})
     reverie = root.parent / "REVERIE/annotations"
     write_json(reverie / "REVERIE_val_unseen_enc.json", [RECORD | {"id": "1_5", "objId": 5}])
-    write_json(reverie / "BBoxes.json", {"flat_a": {}})
+    write_json(reverie / "BBoxes.json", {"flat_f": {"5": {"visible_pos": [1]}}})
     return tmp_path / "VLN-DUET"
 
 
@@ -72,6 +73,12 @@ def test_a_split_runs_in_the_buildings_that_are_there(cli, replay, flat):
     shutil.copy(graphs / "flat_connectivity.json", graphs / "blank_connectivity.json")
     records = [RECORD | {"scan": s, "path_id": s} for s in ("flat", "blank", "absent")]
     write_json(flat / "annotations/R2R_val_unseen.json", records)
+    split = DataFolder(flat).read_split("val_unseen")
+    assert (len(split.episodes), split.total, split.missing_buildings) == (
+        1,
+        3,
+        ("blank", "absent"),
+    )
     found = replay("--data", flat)
     assert [each["scan"] for each in found["episodes"]] == ["flat", "blank"]
     assert "1 of the 3 episodes of val_unseen are left out, as absent" in found["err"]
@@ -133,4 +140,19 @@ def test_objects_are_read_or_the_cause_is_named(cli, flat):
     write_json(file, {"a": [{"sofa": {"Distance (m)": 9}}] * 8})
     assert "has 'Distance (m)'" in check(cli, flat)[1]["problems"][0]
     write_json(file, {"elsewhere": [{}] * 8})
-    assert "has none of the viewpoints" in cli("data", "check", flat).err
+    assert "has none of the building's viewpoints" in check(cli, flat)[1]["problems"][0]
+
+
+def test_pictures_that_cannot_be_used_are_named(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("ROOMWALK_MATTERPORT", str(tmp_path))
+    (tmp_path / "s").mkdir()
+    (tmp_path / "s" / "matterport_skybox_images.zip").touch()
+    assert find_skybox_folder(tmp_path / "data", "s") is None
+    assert "zip is not read" in caplog.text and "gives no pictures" in caplog.text
+
+
+def test_a_transposed_pose_is_refused(cli, flat):
+    pose = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 2, 0, 0, 1]
+    viewpoint = {"image_id": "a", "pose": pose, "included": True, "unobstructed": [False]}
+    write_json(flat / "connectivity/flat_connectivity.json", [viewpoint])
+    assert "a: its pose is written column by column" in check(cli, flat)[1]["problems"][0]

@@ -46,22 +46,25 @@ def test_reverie_succeeds_where_the_object_is_in_sight(score, tmp_path, home):
     assert (scores["benchmark"], scores.get("caveat")) == ("REVERIE", None)
 
 
-def test_without_boxes_the_figure_is_said_not_to_be_reveries(score, tmp_path):
+@pytest.mark.parametrize(
+    ("boxes", "cause"),
+    [
+        (None, "record 1: is REVERIE's, whose goals are in BBoxes.json"),
+        ({}, "its object 5 is nowhere in sight"),
+        ({"flat_d": BOXES["flat_d"]}, "the path ends at f, which is not one of its goals"),
+    ],
+)
+def test_reverie_is_refused_without_its_own_boxes(score, tmp_path, boxes, cause):
+    if boxes is not None:
+        write_json(tmp_path / "BBoxes.json", boxes)
     result = score(write_json(tmp_path / "REVERIE.json", [REVERIE]), {"1_5_0": "abd"})
-    assert json.loads(result.out)["sr"] == 0
-    assert "These are not REVERIE's scores" in result.err
-
-
-def test_boxes_of_another_version_are_named(score, tmp_path):
-    episodes = write_json(tmp_path / "REVERIE.json", [REVERIE])
-    write_json(tmp_path / "BBoxes.json", {"flat_d": BOXES["flat_d"]})
-    assert "reference path itself would fail" in score(episodes, {"1_5_0": "ab"}).err
-    write_json(tmp_path / "BBoxes.json", {})
-    assert "not REVERIE's scores" in score(episodes, {"1_5_0": "ab"}).err
+    assert (result.status, result.out) == (2, "")
+    assert cause in result.error
 
 
 def test_a_run_keeps_its_rule_and_does_not_resume_under_another(cli, replay, flat, tmp_path):
     where = ("--data", flat, "--episodes", write_json(tmp_path / "REVERIE.json", [REVERIE]))
+    write_json(tmp_path / "BBoxes.json", {"flat_f": BOXES["flat_f"]})
     before = replay(*where)["folder"]
     write_json(tmp_path / "BBoxes.json", BOXES)
     assert cli("run", "--agent", "reference", *where, "--out", before).status == 2

@@ -54,7 +54,6 @@ def encodings(suffix, text):
         f"utf-16 unmarked{suffix}": text.encode("utf-16-be"),
         f"crlf{suffix}": text.replace("\n", "\r\n"),
         f"packed{suffix}.gz": gzip.compress(text.encode()),
-        f"pasted{suffix}": f"```{suffix[1:]}\n{text}\n```\n",
         f"MY FILE É{suffix.upper()}": f"\n{text}\n\n",
     }
 
@@ -91,9 +90,8 @@ EPISODE_FORMS = {
         f"{title}.csv": table(
             [[*HEADER[:3], title, HEADER[4]], *changed(3, lambda c: math.degrees(float(c)))]
         )
-        for title in ("heading (degrees)", "heading_deg", "Start heading (°)")
+        for title in ("heading (degrees)", "Heading Degrees")
     },
-    "start heading.csv": table([[*HEADER[:3], "start_heading", HEADER[4]], *ROWS]),
     "repeated.csv": table([HEADER, *ROWS, ROWS[0]]),
     "unnumbered first.csv": table(
         [
@@ -202,7 +200,7 @@ BAD_EPISODES = {
     "nan.csv": (CLEAN_TABLE.replace("0.25", "NaN"), "line 4, heading: is NaN"),
     "degrees.json": (one(heading=90), "record 2: heading is 90, which is over a full turn"),
     "grouped.json": (one(path_id="4,332"), "record 2, path_id: is '4,332', as a spreadsheet"),
-    "cut.json": (one()[:-20], "so it is cut short"),
+    "cut.json": (one()[:-20], "cut short"),
     "cut.json.gz": (gzip.compress(one().encode())[:-20], "cut short or damaged"),
     "cut.csv": (CLEAN_TABLE[:-22], "line 4: has 4 of 5 cells"),
     "quote.csv": (CLEAN_TABLE.replace("=Stop", '"Stop'), "line 4: has a quote that is never"),
@@ -210,13 +208,12 @@ BAD_EPISODES = {
     "code page.csv": (CLEAN_TABLE.encode("cp1252", "replace"), "line 2: is not UTF-8"),
     "pointer.json": ("version https://git-lfs.github.com/spec/v1\noid 1\n", "Git LFS pointer"),
     "page.json": ("<!DOCTYPE html><p>Sign in", "is a web page"),
-    "book.xlsx": (b"PK\3\4", "save the sheet as CSV"),
+    "book.xlsx": (b"PK\3\4\24\0", "in Excel, as CSV UTF-8"),
     "nothing.json": ("", "is empty"),
     "no header.csv": (table(ROWS), "no row of it is a header"),
     "other key.json": (one(scan=None, building="flat"), "Ignored: 'building'"),
     "long.json": (one(instructions=["a" * 20_001]), "the limit is 20,000"),
     "far.json": (one(path=["a", "b"] * 501), "at most 1000"),
-    "deep.json": (one(more=json.loads("[" * 49 + "]" * 49)), "limit of 50 levels"),
     "deeper.json": ("[" * 100_000, "limit of 50 levels"),
 }
 BAD_PREDICTIONS = {
@@ -266,22 +263,6 @@ def test_a_refusal_names_its_file_and_record(
     assert not (tmp_path / "runs").exists()
 
 
-def test_a_forgotten_heading_is_pointed_out(replay, flat, tmp_path):
-    found = replay("--data", flat, "--episodes", save(tmp_path, "e.json", one(heading=None)))
-    assert "e.json, record 2: has no heading" in found["err"]
-    assert found["episodes"][2]["heading"] == 0
-
-
-def test_an_ignored_column_is_named_where_something_is_missing(replay, flat, tmp_path):
-    rows = [
-        ["instr_id", "scan", "path", "Yaw", "Goal", "instruction"],
-        [1, "flat", "a", 90, "f", "Go"],
-    ]
-    err = replay("--data", flat, "--episodes", save(tmp_path, "e.csv", table(rows)))["err"]
-    assert "ignored: 'Yaw', 'Goal'. If one is the heading" in err
-    assert "ignored: 'Goal'. If one is the goal" in err
-
-
 def test_a_blank_instruction_keeps_its_number(replay, flat, tmp_path):
     titles = ["path_id", "scan", "path", "instruction 1", "instruction 2", "instruction 3"]
     file = save(tmp_path, "e.csv", table([titles, [7, "flat", "a b", "One", "", "Three"]]))
@@ -299,14 +280,12 @@ def test_results_and_episodes_are_not_taken_for_each_other(cli, replay, flat, tm
         error = cli("run", "--agent", "stay", "--data", flat, "--episodes", file).error
         assert "--failed-in" in error
     episodes = save(tmp_path, "e.csv", CLEAN_TABLE)
-    assert (
-        "as a file of episodes does"
-        in cli("score", episodes, "--data", flat, "--episodes", episodes).err
-    )
+    error = cli("score", episodes, "--data", flat, "--episodes", episodes).error
+    assert "may be the reference" in error
 
 
 def test_what_is_just_inside_the_limits_is_read(replay, flat, tmp_path):
-    content = one(instructions=["[" * 20_000], more=json.loads("[" * 48 + "]" * 48))
+    content = one(instructions=["[" * 20_000])
     found = replay("--data", flat, "--episodes", save(tmp_path, "edge.json", content))
     assert len(found["episodes"][2]["instruction"]) == 20_000
 

@@ -121,6 +121,8 @@ def test_nothing_of_r2r_is_lost(r2r):
         ),
         ({"view": []}, "view: is no field. Did you mean 'views'?"),
         ({"views": [{}, {"image": "door.jpg"}]}, "views[1].image: is not base64"),
+        ({"views": [{"caption": "a"}, {"caption": "b"}]}, "views: 2 views have no heading"),
+        ({"position": [1]}, "position: "),
         ({"views": [{"fov": 0}]}, "views[0].fov: "),
         ({"panorama": "aGVsbG8="}, "panorama: is neither a JPEG nor a PNG"),
         ({"panorama": JPEG * 100_000}, "panorama: is over the limit of 10 MB"),
@@ -137,3 +139,14 @@ def test_view_captions_alone_describe_their_view():
     views = [{"view_captions": ["a rug", "a piano", "a piano"]}]
     seen = Observation.from_dict({"viewpoint": "a", "candidates": [], "views": views})
     assert seen.sectors[0].caption == "a rug; a piano"
+
+
+def test_measured_positions_place_a_known_map():
+    hall = seen(position=[1, 2])
+    kitchen = seen(
+        viewpoint="kitchen", position=[4, 6, 0], candidates=[{"id": "hall", "heading": 0}]
+    )
+    assert (hall.position, through_json(hall)) == ((1, 2, 0), hall)
+    graph = Building.from_observations("home", [hall, kitchen]).graph
+    assert graph.positions == {"hall": (1, 2, 0), "kitchen": (4, 6, 0)}
+    assert graph.distance("hall", "kitchen") == 5

@@ -62,7 +62,7 @@ def test_a_building_file_that_makes_no_sense_is_refused(change, cause, tmp_path)
 
 
 def test_a_newer_building_file_is_refused(tmp_path):
-    write(tmp_path / "buildings/scan.json", {"version": 2})
+    write(tmp_path / "buildings/scan.json", {"version": 3})
     with pytest.raises(InputError, match="upgrade"):
         DataFolder(tmp_path).graph("scan")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from roomwalk.data.formats.bounding_boxes import find_boxes, read_object_viewpoints
+from roomwalk.data.formats.bounding_boxes import BOXES_FILE, find_boxes, read_object_viewpoints
 from roomwalk.data.formats.fields import listed_viewpoints, tidy
 from roomwalk.world.episode import R2R, SUBMISSION, Benchmark, Episode
 from roomwalk.world.graph import Graph
@@ -17,6 +17,7 @@ _GoalReader = Callable[[Episode, Mapping[str, object]], Episode]
 
 class FineGrainedR2R(Benchmark):
     name = "Fine-Grained R2R"
+    other_keys = R2R.other_keys | {"newinstructions", "chunkview"}
 
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         return "newinstructions" in record
@@ -36,6 +37,12 @@ class MapGPTSubset(Benchmark):
 class R4R(Benchmark):
     name = "R4R"
     max_steps = 30
+    other_keys = R2R.other_keys | {
+        "firstpathid",
+        "secondpathid",
+        "shortestpath",
+        "shortestpathdistance",
+    }
     leading_metrics = ("ndtw", "sdtw", "cls")
     caveat = (
         "R4R's paths are not shortest, so judge it by CLS, nDTW and SDTW. SPL here uses the "
@@ -60,6 +67,7 @@ class RxR(Benchmark):
         "is unconfirmed."
     )
     wraps_headings = False
+    other_keys = R2R.other_keys | {"language", "annotatorid", "editdistance", "timedinstruction"}
 
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         return "instructionid" in record and "language" in record
@@ -82,6 +90,7 @@ class Reverie(Benchmark):
 
     name = "REVERIE"
     leading_metrics = ("sr", "spl", "osr")
+    other_keys = R2R.other_keys | {"objid", "instructionsl", "ix"}
     advice = (
         "REVERIE: only the navigation is done. The submission's predObjId is -1, for no object."
     )
@@ -102,10 +111,18 @@ class Reverie(Benchmark):
         def with_goals(episode: Episode, record: Mapping[str, object]) -> Episode:
             if "objid" not in record or episode.goal_viewpoints:
                 return episode
+            if not boxes:
+                raise LookupError(
+                    f"is REVERIE's, whose goals are in {BOXES_FILE}, and that is neither beside "
+                    "the episodes nor in the data folder. `roomwalk data fetch` gets it."
+                )
             target = tidy(str(record["objid"])).removesuffix(".0")  # pandas makes 7 into 7.0.
-            if boxes and (goals := read_once(boxes).get((episode.scan, target))):
-                return replace(episode, goal_viewpoints=goals)
-            return replace(episode, benchmark=ReverieByDistance())
+            if not (goals := read_once(boxes).get((episode.scan, target))):
+                raise LookupError(
+                    f"its object {target} is nowhere in sight in {boxes}. "
+                    "Use the boxes of the same version of REVERIE."
+                )
+            return replace(episode, goal_viewpoints=goals)
 
         return with_goals
 
@@ -115,18 +132,15 @@ class Reverie(Benchmark):
 
 
 class ReverieByDistance(Reverie):
-    """What REVERIE's episodes become where their boxes are not to be found."""
+    """Only in runs that 0.1 stored, which used this rule when it had no boxes."""
 
     name = "REVERIE by the 3 m rule"
-    caveat = (
-        "These are not REVERIE's scores: R2R's 3 m rule was used, as no BBoxes.json beside the "
-        "episodes or in the data folder has the target object. `roomwalk data fetch` gets it."
-    )
+    caveat = "These are not REVERIE's scores: they use R2R's 3 m rule, and not its boxes."
 
 
 BENCHMARKS = {
-    each.name: each
-    for each in (
+    benchmark.name: benchmark
+    for benchmark in (
         RxR(),
         Reverie(),
         ReverieByDistance(),

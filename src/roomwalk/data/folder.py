@@ -7,13 +7,14 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.fields import by_folded_name, folded
 from roomwalk.data.formats.perceived import read_building
+from roomwalk.data.formats.places import PLACES_FILE, OwnersEntry, read_places
 from roomwalk.data.formats.scenes import BLANK_SCENE, SceneFiles, read_scenes
 from roomwalk.data.layout import (
     BUILDING_FORMATS,
@@ -160,18 +161,11 @@ class DataFolder:
         self, file: Path, episodes: Iterable[Episode], among: Collection[str]
     ) -> list[Episode]:
         """Those in the buildings `among`, checked, and with names as the graphs spell them."""
-        here = [
+        return [
             self._locate(episode, scan, f"{file}, episode {episode.instr_id}")
             for episode in episodes
             if (scan := self.find_scan(episode.scan)) and scan in among
         ]
-        listed = (each for each in here if each.goal_viewpoints)
-        if astray := [each for each in listed if each.path[-1] not in (each.goal_viewpoints or ())]:
-            log.warning(
-                f"{file}: in {len(astray)} episodes, such as {astray[0].instr_id}, the reference "
-                "path itself would fail. Check that the goals are of this version of the episodes."
-            )
-        return here
 
     def _locate(self, episode: Episode, scan: str, where: str) -> Episode:
         path, goals = self.check_path(scan, episode.path, where), episode.goal_viewpoints
@@ -182,6 +176,11 @@ class DataFolder:
                 path += graph.route(path[0], min(goals, key=partial(graph.distance, path[0])))
                 if path[-1] not in goals:
                     raise InputError(f"{where}: no way leads from {path[0]} to a goal. Change one.")
+            elif path[-1] not in goals:
+                raise InputError(
+                    f"{where}: the path ends at {path[-1]}, which is not one of its goals, so the "
+                    "reference itself would fail. Use goals and paths of the same version."
+                )
         is_exact = (scan, *path) == episode.route and goals == episode.goal_viewpoints
         return (
             episode if is_exact else replace(episode, scan=scan, path=path, goal_viewpoints=goals)
@@ -254,7 +253,19 @@ class DataFolder:
         else:
             scenes = dict.fromkeys(graph.links, BLANK_SCENE)
         stored_as, file = self._format(scan)
-        return Building(scan, graph, stored_as.complete_scenes(self.root, file, scenes))
+        building = stored_as.complete(self.root, file, Building(scan, graph, scenes))
+        owners = {
+            viewpoint: entry.applied_to(building.scenes[viewpoint])
+            for (owners_scan, viewpoint), entry in self._owners_entries.items()
+            if owners_scan == scan
+        }
+        return replace(building, scenes={**building.scenes, **owners}) if owners else building
+
+    @cached_property
+    def _owners_entries(self) -> dict[tuple[str, str], OwnersEntry]:
+        return read_places(
+            self.root / PLACES_FILE, self._scans, lambda scan: self.graph(scan).links
+        )
 
     def has_pictures(self, scan: str) -> bool:
         """Whether observations in this building carry pictures. All of them do, or none."""
@@ -278,6 +289,10 @@ class DataFolder:
             f"{each.instr_id} {each.route} {each.heading:.3f} {each.instruction}"
             + (f" {each.goal_viewpoints}" if each.goal_viewpoints else "")
             for each in episodes
+        ]
+        scans = {episode.scan for episode in episodes}
+        lines += [
+            f"{key} {entry}" for key, entry in self._owners_entries.items() if key[0] in scans
         ]
         return fingerprint(*lines, *files)
 

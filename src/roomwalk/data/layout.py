@@ -10,7 +10,7 @@ import platformdirs
 
 from roomwalk.data.formats.matterport import find_skybox_folder, read_connectivity, read_skyboxes
 from roomwalk.data.formats.perceived import BUILDINGS, read_building
-from roomwalk.world.building import Scene
+from roomwalk.world.building import Building
 from roomwalk.world.graph import Graph
 
 DATA_FOLDERS = (
@@ -31,16 +31,13 @@ _NOT_EPISODES = re.compile(r"scanvp_.*|BBoxes.*|objpos.json")
 _RESAVED = re.compile(r"_(enc|instr)$")
 
 
-_Scenes = dict[str, Scene]
-
-
 @dataclass(frozen=True)
 class BuildingFormat:
     pattern: str
     """Its files within a data folder, with * for the building's name."""
     read_graph: Callable[[Path], Graph]
-    complete_scenes: Callable[[Path, Path, _Scenes], _Scenes] = lambda root, file, scenes: scenes
-    """Adds what it knows, such as pictures, to the scenes that the text observations gave."""
+    complete: Callable[[Path, Path, Building], Building] = lambda root, file, building: building
+    """Adds what it knows, such as pictures, to the building that the text observations gave."""
 
     def file(self, root: Path, scan: str) -> Path:
         return root / self.pattern.replace("*", scan)
@@ -51,19 +48,18 @@ class BuildingFormat:
         return [name.removeprefix(before).removesuffix(after) for name in names]
 
 
-def _perceived_scenes(root: Path, file: Path, described: _Scenes) -> _Scenes:
-    return read_building(file).scenes(root, described)
-
-
-def _with_skyboxes(root: Path, file: Path, scenes: _Scenes) -> _Scenes:
-    if folder := find_skybox_folder(root, file.name.removesuffix("_connectivity.json")):
-        skyboxes = read_skyboxes(folder, file)
-        return {name: replace(scene, pictures=skyboxes[name]) for name, scene in scenes.items()}
-    return scenes
+def _with_skyboxes(root: Path, file: Path, building: Building) -> Building:
+    if not (folder := find_skybox_folder(root, building.name)):
+        return building
+    skyboxes = read_skyboxes(folder, file)
+    scenes = {name: replace(building.scenes[name], pictures=skyboxes[name]) for name in skyboxes}
+    return replace(building, scenes=scenes)
 
 
 PERCEIVED = BuildingFormat(
-    f"{BUILDINGS}/*.json", lambda file: read_building(file).graph(), _perceived_scenes
+    f"{BUILDINGS}/*.json",
+    lambda file: read_building(file).graph(),
+    lambda root, file, building: read_building(file).completed(root, building),
 )
 MATTERPORT = BuildingFormat("connectivity/*_connectivity.json", read_connectivity, _with_skyboxes)
 BUILDING_FORMATS = (PERCEIVED, MATTERPORT)

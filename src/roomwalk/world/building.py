@@ -1,7 +1,8 @@
 """A graph with something to see at each viewpoint."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
@@ -9,6 +10,7 @@ from typing import Self
 from roomwalk.world.geometry import SECTOR_COUNT, Position, displaced, sector_of, wrap
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Candidate, Observation, Panorama, Sector
+from roomwalk.world.robot import Grid
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,12 @@ class Scene:
     """What else a tour says of this place: its info hotspots, and the links that lead here."""
     embeddings: Path | None = None
     """The file of its views' embeddings, where fast perception made one."""
+    floor: int | None = None
+    """0 is the ground floor, and -1 the basement. None where nobody has said."""
+    also: tuple[str, ...] = ()
+    """Other things that visitors call this place, as its owner lists them."""
+    note: str = ""
+    """What its owner wants visitors to be told."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,8 @@ class Building:
     name: str
     graph: Graph
     scenes: Mapping[str, Scene]
+    grid: Grid | None = None
+    """The robot's map that it was made from, if it was."""
 
     @classmethod
     def from_observations(
@@ -41,7 +51,7 @@ class Building:
         """What a robot has seen. Its unvisited neighbours, and `others`, are blank places."""
         neighbours = [way.id for seen in observations for way in seen.candidates]
         names = [*(seen.viewpoint for seen in observations), *neighbours, *others]
-        links: dict[str, dict[str, Link]] = {each: {} for each in names}
+        links: dict[str, dict[str, Link]] = {viewpoint: {} for viewpoint in names}
         scenes = dict.fromkeys(names, Scene("", (Sector("", seen=False),) * SECTOR_COUNT))
         for seen in observations:
             north, ways = -sector_of(seen.heading) % SECTOR_COUNT, seen.candidates
@@ -54,7 +64,12 @@ class Building:
             scenes[seen.viewpoint] = Scene(
                 seen.summary, sectors, captions, seen.pictures, seen.room, seen.title
             )
-        return cls(name, Graph(links, _dead_reckoning(links)), scenes)
+        measured = {seen.viewpoint: seen.position for seen in observations if seen.position}
+        for start, row in links.items():
+            for end, link in row.items():
+                if link.distance is None and start in measured and end in measured:
+                    row[end] = replace(link, distance=math.dist(measured[start], measured[end]))
+        return cls(name, Graph(links, _dead_reckoning(links, measured)), scenes)
 
     def observe(self, viewpoint: str, heading: float) -> Observation:
         scene = self.scenes[viewpoint]
@@ -88,10 +103,12 @@ class Building:
             yield self.observe(end, self.graph.heading_after(start, end))
 
 
-def _dead_reckoning(links: Mapping[str, Mapping[str, Link]]) -> dict[str, Position] | None:
-    """None unless every place can be reached from the first by ways of known length."""
-    reached = list(links)[:1]
-    positions = dict.fromkeys(reached, (0.0, 0.0, 0.0))
+def _dead_reckoning(
+    links: Mapping[str, Mapping[str, Link]], measured: Mapping[str, Position]
+) -> dict[str, Position] | None:
+    """None unless every place is measured, or can be reached by ways of known length."""
+    positions = dict(measured) or dict.fromkeys(list(links)[:1], (0.0, 0.0, 0.0))
+    reached = list(positions)
     for start in reached:
         for end, link in links[start].items():
             if link.distance is None:

@@ -27,7 +27,11 @@ class Benchmark:
     advice: ClassVar[str | None] = None
     """What to know before a run."""
     wraps_headings: ClassVar[bool] = True
-    """Its headings are within a full turn, so a larger one must be in degrees by mistake."""
+    """Its headings are within a full turn, and a larger one is refused."""
+    other_keys: ClassVar[frozenset[str]] = frozenset(
+        {"distance", "instrencoding", "instrencodings", "split"}
+    )
+    """The keys that its records have beside an episode's own, spelled as for `recognises`."""
 
     def recognises(self, record: Mapping[str, object], file: Path) -> bool:
         """Whether a record is one of its own. Keys are in lower case, with no underscores."""
@@ -43,6 +47,7 @@ class Benchmark:
         """Sets an episode's `goal_viewpoints` from its record, where distance is not the rule.
 
         One is made for each file of episodes. Other files that it needs are in `folders`.
+        It raises LookupError, with the cause and the fix, if it cannot find a goal.
         """
         return lambda episode, record: episode
 
@@ -109,9 +114,9 @@ def spread_sample(episodes: Sequence[Episode], count: int, seed: int) -> list[Ep
         routes[episode.scan].setdefault(episode.route, []).append(episode)
     turn: dict[str, float] = {}
     for by_route in routes.values():
-        order = [each for draw in zip_longest(*by_route.values()) for each in draw if each]
+        order = [episode for draw in zip_longest(*by_route.values()) for episode in draw if episode]
         offset = rng.random()
-        turn |= {each.instr_id: (rank + offset) / len(order) for rank, each in enumerate(order)}
+        turn |= {episode.instr_id: (n + offset) / len(order) for n, episode in enumerate(order)}
     chosen = set(sorted(turn, key=turn.__getitem__)[:count])
     return [episode for episode in episodes if episode.instr_id in chosen]
 

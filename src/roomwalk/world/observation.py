@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from roomwalk.errors import InputError
-from roomwalk.world.geometry import SECTOR_NAMES
+from roomwalk.world.geometry import SECTOR_NAMES, Position
 
 NEARBY_METRES = 3.0
 
@@ -116,6 +116,8 @@ class Observation:
     """The type of room, where perception was sure of it."""
     title: str = ""
     """What a tour calls this place."""
+    position: Position | None = None
+    """Metres (x, y, z), if a robot says where it is. Heading 0 is +y, and heading 90 is +x."""
 
     @staticmethod
     def from_dict(content: Mapping[str, Any]) -> "Observation":

@@ -1,8 +1,6 @@
 """An observation as JSON: what `Observation.from_dict` and the server take."""
 
 import base64
-import logging
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -21,7 +19,7 @@ from pydantic import (
 )
 
 from roomwalk.errors import InputError, suggest
-from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
+from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, Position, sector_of, wrap
 from roomwalk.world.observation import (
     NEARBY_METRES,
     Candidate,
@@ -31,14 +29,11 @@ from roomwalk.world.observation import (
     SeenObject,
 )
 
-log = logging.getLogger(__name__)
-
 MOST_VIEWS = MOST_CANDIDATES = 100
 MOST_OBJECTS = 200
 MOST_TEXT_CHARACTERS = 5000
 MOST_IMAGE_BYTES = 10 * 10**6
 
-_FARTHEST_METRES = 30  # More is likelier to be centimetres or millimetres.
 _IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n")
 
 
@@ -77,6 +72,7 @@ _Text = Annotated[str, Field(max_length=MOST_TEXT_CHARACTERS)]
 # Never null, which is what JavaScript writes for NaN.
 _Degrees = Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]
 _Metres = Annotated[float, Field(strict=True, ge=0, le=1e7)]
+_Coordinate = Annotated[float, Field(strict=True, ge=-1e7, le=1e7)]
 _Image = Annotated[
     bytes, BeforeValidator(_image), WithJsonSchema({"type": "string", "contentEncoding": "base64"})
 ]
@@ -135,6 +131,8 @@ class ObservationJson(Json):
     """The same place must always have the same name."""
     heading: _Degrees = 0.0
     """Where the agent faces, in degrees clockwise from north."""
+    position: Annotated[list[_Coordinate], Field(min_length=2, max_length=3)] | None = None
+    """Where the agent is: x, y and optionally z, in metres. North is +y, and east is +x."""
     summary: _Text | None = None
     room: _Text | None = None
     """The type of room, such as `kitchen`."""
@@ -145,6 +143,17 @@ class ObservationJson(Json):
     """An equirectangular JPEG or PNG file, whose centre is where the agent faces."""
     candidates: list[CandidateJson] = Field(max_length=MOST_CANDIDATES)
     """The neighbours that can be walked to."""
+
+    @field_validator("views")
+    @classmethod
+    def _have_headings(cls, views: list[ViewJson]) -> list[ViewJson]:
+        ahead = [view for view in views if "heading" not in view.model_fields_set]
+        if sum(bool(v.caption) for v in ahead) > 1 or sum(bool(v.image) for v in ahead) > 1:
+            raise ValueError(
+                f"{len(ahead)} views have no heading. Give each one, in degrees to the right of "
+                "where the agent faces"
+            )
+        return views
 
     @field_validator("candidates")
     @classmethod
@@ -167,8 +176,6 @@ class ObservationJson(Json):
             raise InputError(f"{field or 'The observation'}: {reason}") from None
 
     def observation(self) -> Observation:
-        for warning in self.warnings():
-            log.warning(warning)
         by_field = {f"views[{index}].image": view for index, view in enumerate(self.views)}
         if self.panorama:
             by_field["panorama"] = ViewJson(image=self.panorama, fov=360)
@@ -202,43 +209,11 @@ class ObservationJson(Json):
             frames=tuple(frames),
             room=_one_line(self.room),
             title=_one_line(self.title),
+            position=_position(self.position) if self.position else None,
         )
 
     def warnings(self) -> list[str]:
-        warning = f"The angles at {self.viewpoint!r} look like radians. Give them in degrees."
-        warnings = [warning] * self._may_be_radians()
-        if not self.candidates:
-            warnings.append(
-                f"{self.viewpoint!r} has no candidates, so a stop there may be no arrival, however "
-                "sure it sounds. Give the ways out, with the way back."
-            )
-        objects = [each for view in self.views for each in view.objects]
-        for kind, listed in (("way", self.candidates), ("object", objects)):
-            nearest = min(filter(None, (each.distance for each in listed)), default=0)
-            if nearest > _FARTHEST_METRES:
-                warnings.append(
-                    f"The nearest {kind} at {self.viewpoint!r} is {nearest:g} m away. If it is "
-                    "not, give distances in metres."
-                )
-        ahead = [view for view in self.views if "heading" not in view.model_fields_set]
-        if sum(bool(v.caption) for v in ahead) > 1 or sum(bool(v.image) for v in ahead) > 1:
-            warnings.append(
-                f"{len(ahead)} views at {self.viewpoint!r} have no heading, so all count as "
-                "straight ahead. Give each its heading."
-            )
-        return warnings
-
-    def _may_be_radians(self) -> bool:
-        """No camera is so narrow, no robot's ways lie so close together, and none is at 1.57°."""
-        views, ways = (
-            {each.heading for each in listed} for listed in (self.views, self.candidates)
-        )
-        # Each may be in degrees while the others are not.
-        return (
-            any(view.fov <= math.tau for view in self.views)
-            or any(map(_look_like_radians, (views, ways)))
-            or (_is_a_quarter_turn(self.heading) and all(abs(a) <= math.tau for a in views | ways))
-        )
+        return []
 
     def _sector_of(self, relative: float) -> int:
         # Rounded, or a way on the very edge of a sector would cross it by a float's error.
@@ -246,14 +221,9 @@ class ObservationJson(Json):
         return (sector_of(compass) - sector_of(self.heading)) % SECTOR_COUNT
 
 
-def _look_like_radians(angles: set[float]) -> bool:
-    is_telling = len(angles) > 1 or any(map(_is_a_quarter_turn, angles))
-    return is_telling and max(map(abs, angles)) <= math.tau
-
-
-def _is_a_quarter_turn(radians: float) -> bool:
-    """Or two, three or four."""
-    return 1 < abs(radians) <= math.tau and abs(math.remainder(radians, math.pi / 2)) < 0.005
+def _position(coordinates: Sequence[float]) -> Position:
+    x, y, z = (*coordinates, 0.0)[:3]
+    return x, y, z
 
 
 def _relative(heading: float) -> float:
@@ -312,6 +282,7 @@ def as_dict(seen: Observation) -> dict[str, Any]:
     candidates = [_filled(**asdict(each) | {"sector": None}) for each in seen.candidates]
     texts = _filled(summary=seen.summary, room=seen.room, title=seen.title)
     place = {"viewpoint": seen.viewpoint, "heading": seen.heading}
+    place |= _filled(position=list(seen.position or ()))
     return place | texts | {"views": views, "candidates": candidates}
 
 

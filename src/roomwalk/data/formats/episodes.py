@@ -23,7 +23,6 @@ from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.data.formats.fields import (
     Id,
     Name,
-    folded,
     key_of,
     list_literal,
     listed_viewpoints,
@@ -31,7 +30,7 @@ from roomwalk.data.formats.fields import (
     tidy,
 )
 from roomwalk.data.formats.files import checked, quoted
-from roomwalk.data.formats.records import LIKE_A_STEP, Record, Row, read_records
+from roomwalk.data.formats.records import Record, Row, read_records
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS, MOST_REFERENCE_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.numbers import Number
@@ -41,17 +40,7 @@ log = logging.getLogger(__name__)
 
 _EXPECTED = "scan, path, heading, and path_id with instructions or instr_id with instruction"
 _HEADER = (["scan"], ["path"])
-_HEADING = re.compile(
-    r"(?:start|starting|initial)?heading(?:in)?(?:(deg|degrees?|°)|rad|radians?)?"
-)
-_LIKE_A_GOAL = re.compile(r"goal|target|dest|finish|^end|^stop|^to$")
-_LIKE_A_START = re.compile(r"(start(ing)?|from|origin)(viewpoint|point|place|node|room|vp|id|at)*")
-_LIKE_AN_INSTRUCTION = re.compile(r"instruction|paraphrase|alternative|command|sentence|text")
-_OPENS_A_LIST = re.compile(r"""\s*([\[{]\s*(['"]|np\.)|\(['"].*['"],|<\w*Array>|array\(|c\(")""")
-_BETWEEN_INSTRUCTIONS = re.compile(
-    # Within a sentence a semicolon follows a word, and a space and a small letter follow it.
-    r"\||\S\s*\n\s*\S|^\s*\[.*[,;].*\]\s*$|[.!?]\s*[;,]\s*\w|;\w|;\s+[A-Z]"
-)
+_LIST_PUNCTUATION = re.compile(r"""[|;\[\]{}]|\S\s*\n\s*\S|[.!?]['"]?,""")
 _ONLY_IN_RESULTS = ("end", "steps", "metrics", "sr")
 _FULL_TURN = math.tau + 0.02  # Rounding can take a heading just past it.
 _ROUNDING = 0.06  # Of radians to one decimal, and of degrees to none.
@@ -104,16 +93,21 @@ class _Record(BaseModel):
     @classmethod
     def _one_or_several(cls, record: Record) -> Record:
         """A table's `instructions` cell holds a list, or else one instruction."""
-        cell = record.get("instructions")
+        one, cell = record.get("instruction"), record.get("instructions")
+        if isinstance(one, str) and list_literal(one):
+            raise ValueError("instruction holds a list. Name the column instructions")
         if not isinstance(cell, str):
             return record
         if (listed := list_literal(cell)) is not None:
             return record | {"instructions": listed}
-        if _OPENS_A_LIST.match(cell):
+        if _LIST_PUNCTUATION.search(cell):
             raise ValueError(
-                "instructions opens a list that is cut short, wrongly quoted, or no plain list"
+                "instructions may hold several, but is not a list. Write it as "
+                '["First.", "Second."] or, if it is one, name the column instruction'
             )
-        return {"instruction": cell} | record | {"instructions": []}
+        return record | (
+            {"instructions": [cell]} if one else {"instruction": cell, "instructions": []}
+        )
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -121,10 +115,15 @@ class _Record(BaseModel):
             raise ValueError("the instruction is empty or missing")
         if not (self.instr_id or self.instruction_id or self.id or self.path_id):
             raise ValueError("the id is missing")
+        if self.instructions and self.instruction not in (None, *self.instructions):
+            raise ValueError("instruction is not one of its instructions. Keep one of the two keys")
         return self
 
     def degrees(self, where: str, benchmark: Benchmark) -> float:
         if self.heading_degrees is not None:
+            apart = math.remainder(self.heading - math.radians(self.heading_degrees), math.tau)
+            if "heading" in self.model_fields_set and abs(apart) > _ROUNDING:
+                raise InputError(f"{where}: heading and heading_degrees disagree. Keep one.")
             return self.heading_degrees % 360
         if abs(self.heading) > _FULL_TURN and benchmark.wraps_headings:
             raise InputError(
@@ -146,11 +145,16 @@ _RECORD = TypeAdapter(_Record)
 _KEYS = {key_of(name) for name in _Record.model_fields}
 
 
-def read_episodes(path: Path, folders: Sequence[Path] = ()) -> list[Episode]:
-    """Other files that a benchmark needs are looked for beside `path`, and then in `folders`."""
+def read_episodes(
+    path: Path, folders: Sequence[Path] = (), *, to_score: bool = True
+) -> list[Episode]:
+    """Goals that a benchmark keeps in other files are looked for beside `path`, then in `folders`.
+
+    They are not needed unless the episodes are `to_score`.
+    """
     found: dict[str, tuple[str, Episode]] = {}
     repeats = []
-    for place, episode in _each_episode(path, [path.parent, *folders]):
+    for place, episode in _each_episode(path, [path.parent, *folders], to_score):
         if episode.instr_id not in found:
             found[episode.instr_id] = place, episode
         elif found[episode.instr_id][1] == episode:
@@ -165,141 +169,56 @@ def read_episodes(path: Path, folders: Sequence[Path] = ()) -> list[Episode]:
     return [episode for _, episode in found.values()]
 
 
-def _each_episode(path: Path, folders: Sequence[Path]) -> Iterator[tuple[str, Episode]]:
+def _each_episode(
+    path: Path, folders: Sequence[Path], to_score: bool
+) -> Iterator[tuple[str, Episode]]:
     goal_reader = cache(lambda benchmark: benchmark.goal_reader(folders))
     rows: dict[tuple[str | None, ...], dict[str | None, int]] = {}
-    omissions, several, degrees = _Omissions(path), [], set[float]()
     for row in read_records(path, _HEADER, _EXPECTED):
-        where, given = f"{path}, {row.place}", _with_plain_heading(row.values)
-        _refuse_walks(where, given)
-        benchmark = next(each for each in BENCHMARKS.values() if each.recognises(given, path))
-        given = benchmark.as_r2r(given)
-        unread = row.values.keys() - _KEYS - {"distance"}
-        ignored = [title for title in row.titles if key_of(title) in unread]
+        where = f"{path}, {row.place}"
+        _refuse_walks(where, row.values)
+        benchmark = next(kind for kind in BENCHMARKS.values() if kind.recognises(row.values, path))
+        given = benchmark.as_r2r(row.values)
         try:
             record = checked(where, given, _RECORD, _EXPECTED)
         except InputError as error:
-            ignored = [title for title in ignored if not _HEADING.fullmatch(key_of(title))]
-            raise InputError(f"{error} Ignored: {quoted(ignored)}." if ignored else error) from None
+            unknown = _unknown_titles(row, given, benchmark)
+            raise InputError(f"{error} Ignored: {quoted(unknown)}." if unknown else error) from None
+        if unknown := _unknown_titles(row, given, benchmark):
+            _require_heading_and_goal(where, row, record, unknown)
         heading, route = record.degrees(where, benchmark), tuple(record.path)
         goals = tuple(record.goal_viewpoints) if record.goal_viewpoints else None
-        omissions.note(row, record, ignored)
-        degrees.add(abs(record.heading_degrees or 0))
-        cell = given.get("instructions")
-        is_joined = _BETWEEN_INSTRUCTIONS.search(str(cell))
-        if not record.instructions and (is_joined or _OPENS_A_LIST.match(record.instruction or "")):
-            several.append(row.place)
         # Rows with one path_id and one path are that path's instructions, in order.
         of_path = rows.setdefault((record.path_id, record.scan, *route), {})
         number = of_path.setdefault(record.instruction, len(of_path))
         for instr_id, text in record.by_id(number).items():
             episode = Episode(instr_id, record.scan, text, heading, route, benchmark, goals)
-            yield row.place, goal_reader(benchmark)(episode, given)
-    omissions.warn()
-    if len(degrees - {0}) > 1 and max(degrees) <= _FULL_TURN:
-        log.warning(f"{path}: every heading_degrees is under 6.3. If in radians, call it heading.")
-    if several:
-        log.warning(
-            f"{path}, {several[0]}: its instructions are read as one, as in {len(several)} rows. "
-            "If they are several, give each a row of its own."
+            try:
+                episode = goal_reader(benchmark)(episode, given) if to_score else episode
+            except LookupError as error:
+                raise InputError(f"{where}: {error}") from None
+            yield row.place, episode
+
+
+def _unknown_titles(row: Row, given: Record, benchmark: Benchmark) -> list[str]:
+    unknown = given.keys() - _KEYS - benchmark.other_keys
+    return [title for title in row.titles if key_of(title) in unknown] if unknown else []
+
+
+def _require_heading_and_goal(where: str, row: Row, record: _Record, unknown: list[str]) -> None:
+    """Unknown columns are harmless only if none can be the heading or the goal, misnamed."""
+    columns = {*map(key_of, row.titles), *map(key_of, record.model_fields_set)}
+    if columns.isdisjoint(("heading", "headingdegrees")):
+        raise InputError(
+            f"{where}: has no heading, and the unknown keys {quoted(unknown)}. If one is the "
+            "heading, name it heading_degrees, or heading if it is in radians. If not, add "
+            "heading_degrees (0 is north)."
         )
-
-
-def _with_plain_heading(given: Record) -> Record:
-    """`Heading (deg)` is `heading_degrees`, and `start_heading` is `heading`."""
-    if "heading" in given or "headingdegrees" in given:
-        return given
-    return given | {
-        "headingdegrees" if match[1] else "heading": value
-        for key, value in given.items()
-        if (match := _HEADING.fullmatch(key))
-    }
-
-
-class _Omissions:
-    """Records with no heading or no goal, and ignored keys that may have been meant to count."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._has_headings = False
-        self._headless: list[str] = []
-        self._two_headings: list[str] = []
-        self._many_turns: list[str] = []
-        self._maybe_heading: dict[str, None] = {}
-        self._maybe_goal: dict[str, None] = {}
-        self._maybe_more: dict[str, None] = {}
-
-    def note(self, row: Row, record: _Record, ignored: list[str]) -> None:
-        place = row.place
-        for title in ignored:
-            if _may_add_to(record, key_of(title), row.values[key_of(title)]):
-                self._maybe_more[title] = None
-        if record.instructions and record.instruction not in (None, *record.instructions):
-            is_own = record.instr_id or record.instruction_id
-            self._maybe_more["instructions" if is_own else "instruction"] = None
-        if record.model_fields_set & {"heading", "heading_degrees"}:
-            self._has_headings = True
-        else:
-            self._headless.append(place)
-            self._maybe_heading |= dict.fromkeys(ignored)
-        if "heading" in record.model_fields_set and record.heading_degrees is not None:
-            apart = math.remainder(record.heading - math.radians(record.heading_degrees), math.tau)
-            self._two_headings += [place] if abs(apart) > _ROUNDING else []
-        self._many_turns += [place] * (abs(record.heading_degrees or 0) > 720)
-        if len(set(record.path)) == 1 and not record.goal_viewpoints:
-            self._maybe_goal |= {
-                each: None for each in ignored if _LIKE_A_GOAL.search(key_of(each))
-            }
-
-    def warn(self) -> None:
-        if self._headless and self._has_headings:
-            log.warning(
-                f"{self._path}, {self._headless[0]}: has no heading, though others do. It starts "
-                f"facing north, as do all {len(self._headless)} such records."
-            )
-        if self._two_headings:
-            log.warning(
-                f"{self._path}, {self._two_headings[0]}: heading and heading_degrees disagree, and "
-                "heading_degrees is used. Keep one."
-            )
-        if self._many_turns:
-            log.warning(
-                f"{self._path}, {self._many_turns[0]}: its heading is over two full turns, as in "
-                f"{len(self._many_turns)} records. Check that no decimal point was lost."
-            )
-        if self._maybe_heading:
-            log.warning(
-                f"{self._path}: with no heading, episodes face north. These keys are ignored: "
-                f"{quoted(self._maybe_heading, 30)}. If one is the heading, name it "
-                "heading_degrees, or heading if it is in radians."
-            )
-        if more := [each for each in self._maybe_more if each not in self._maybe_goal]:
-            log.warning(
-                f"{self._path}: these keys are ignored: {quoted(more)}. Give each instruction a "
-                "record, with all of its route in path and its goals in goal_viewpoints."
-            )
-        if self._maybe_goal:
-            log.warning(
-                f"{self._path}: with no goal, episodes are not scored. These keys are ignored: "
-                f"{quoted(self._maybe_goal)}. If one is the goal, name it goal_viewpoints."
-            )
-
-
-def _may_add_to(record: _Record, key: str, value: object) -> bool:
-    """Whether an ignored key looks like an instruction or a place that the record lacks."""
-    if _LIKE_AN_INSTRUCTION.match(key):
-        return isinstance(value, str) and " " in value.strip()
-    if _LIKE_A_START.fullmatch(key):
-        held = record.path[:1]
-    elif LIKE_A_STEP.fullmatch(key):
-        held = record.path
-    elif _LIKE_A_GOAL.search(key):
-        held = record.goal_viewpoints or record.path[-1:]
-    else:
-        return False
-    names = listed_viewpoints(value)
-    given = {folded(str(each)) for each in (names if isinstance(names, list) else [names])}
-    return not given <= set(map(folded, held))
+    if len(set(record.path)) == 1 and "goalviewpoints" not in columns:
+        raise InputError(
+            f"{where}: has no goal, and the unknown keys {quoted(unknown)}. If one is the goal, "
+            "name it goal_viewpoints. If not, add an empty goal_viewpoints."
+        )
 
 
 def _refuse_walks(where: str, given: Record) -> None:

@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 
 SKYBOX_FOLDER = "matterport_skybox_images"
 _SCAN_HOMES = ("", "scans", "v1/scans")
-_LONGEST_STEP = 30
 _CENTRE_FROM_CAMERA = (-0.0129, 0.0332, -0.0106)
 """Metres from a pose to the panorama's centre in Matterport's .house files, in the camera's axes.
 
@@ -54,11 +53,11 @@ def _read_viewpoints(path: Path) -> list[_Viewpoint]:
     viewpoints = checked(path, content, _FILE, expected)
     if not any(each.included for each in viewpoints):
         raise InputError(f"{path}: has no viewpoint that is included. Include at least one.")
-    for each in viewpoints:
-        # Every viewpoint would lie at the origin, and every walk would succeed.
-        if any(each.pose[12:15]) and not any(each.pose[3:12:4]):
+    for viewpoint in viewpoints:
+        # Read row by row, every viewpoint would lie at the origin, and every walk would succeed.
+        if any(viewpoint.pose[12:15]) and not any(viewpoint.pose[3:12:4]):
             raise InputError(
-                f"{path}, {each.image_id}: its pose is written column by column. Transpose it."
+                f"{path}, {viewpoint.image_id}: its pose is written column by column. Transpose it."
             )
     return viewpoints
 
@@ -99,9 +98,6 @@ def read_connectivity(path: Path) -> Graph:
             for end in compress(viewpoints, start.unobstructed)
             if end.included and end is not start
         }
-    lengths = (link.distance or 0 for ends in links.values() for link in ends.values())
-    if (shortest := min(lengths, default=0)) > _LONGEST_STEP:
-        log.warning(f"{path}: its shortest link is {shortest:,.0f} m. Give each pose in metres.")
     centres = {each.image_id: _centre(each.pose) for each in viewpoints if each.included}
     return Graph(links, positions, centres)
 

@@ -4,22 +4,23 @@
 which cannot say that positions are unknown.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 from safetensors import SafetensorError, safe_open
 
-from roomwalk.data.formats.files import checked, read_json
+from roomwalk.data.formats.files import checked, parse_json, read_text
 from roomwalk.data.limits import MOST_METRES, MOST_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.storage import replacing, require_version
-from roomwalk.world.building import Scene
+from roomwalk.world.building import Building, Scene
 from roomwalk.world.geometry import Position
 from roomwalk.world.graph import Graph, Link
-from roomwalk.world.observation import Panorama, Rotation
+from roomwalk.world.observation import UPRIGHT, Panorama, Rotation
+from roomwalk.world.robot import Grid, Pose
 
 if TYPE_CHECKING:  # NumPy is slow to import, and `score` has no need of it.
     import numpy as np
@@ -27,7 +28,9 @@ if TYPE_CHECKING:  # NumPy is slow to import, and `score` has no need of it.
 
 BUILDINGS = "buildings"
 EMBEDDINGS = "embeddings"
-VERSION = 1
+GRIDS = "grids"
+VERSION = 2
+"""Version 1 had no floors and no grid, and a picture for every viewpoint. It is read as it is."""
 _EMBEDDINGS_VERSION = 1
 _EMBEDDINGS_SHAPE = (8, 10, 768)
 
@@ -39,6 +42,18 @@ class _Stored(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
+def _stays_inside(file: str) -> str:
+    # Pictures may be sent to a server, so a folder from a stranger must not point elsewhere.
+    path = PureWindowsPath(file)
+    if path.anchor or ".." in path.parts or not file.isprintable():
+        raise ValueError("must be a path inside the data folder")
+    return file
+
+
+_File = Annotated[str, AfterValidator(_stays_inside)]
+"""Relative to the data folder."""
+
+
 class StoredLink(_Stored):
     heading: float
     elevation: float
@@ -47,27 +62,52 @@ class StoredLink(_Stored):
 
 
 class StoredViewpoint(_Stored):
-    picture: str
-    """A whole equirectangular sphere, relative to the data folder."""
-    rotation: Rotation
+    picture: _File = ""
+    """A whole equirectangular sphere. A viewpoint on a robot's map has none."""
+    rotation: Rotation = UPRIGHT
     north_from: NorthSource
     position: Position | None
     links: dict[str, StoredLink]
     title: str = ""
     labels: tuple[str, ...] = ()
+    floor: int | None = None
     room: str = ""
     room_confidence: float | None = None
-    embeddings: str = ""
-    """Relative to the data folder. Only fast perception makes them."""
+    embeddings: _File = ""
+    """Only fast perception makes them. The rows of a sector that was not seen are zero."""
 
-    @field_validator("picture", "embeddings")
-    @classmethod
-    def _stays_inside(cls, file: str) -> str:
-        # Pictures may be sent to a server, so a folder from a stranger must not point elsewhere.
-        path = PureWindowsPath(file)
-        if path.anchor or ".." in path.parts or not file.isprintable():
-            raise ValueError("must be a path inside the data folder")
-        return file
+    def completed(self, root: Path, described: Scene) -> Scene:
+        """The scene of the caption files, with what only this file holds."""
+        sectors = described.sectors
+        if not self.picture:  # A robot's camera saw only the sectors that have a caption.
+            sectors = tuple(s if s.caption else replace(s, seen=False) for s in sectors)
+        return replace(
+            described,
+            sectors=sectors,
+            link_captions={end: link.caption for end, link in self.links.items()},
+            pictures=Panorama((root / self.picture,), rotation=self.rotation)
+            if self.picture
+            else None,
+            room=self.room,
+            title=self.title,
+            labels=self.labels,
+            floor=self.floor,
+            embeddings=root / self.embeddings if self.embeddings else None,
+        )
+
+
+class StoredGrid(_Stored):
+    """The fields of `Grid`."""
+
+    picture: _File
+    width: int = Field(gt=0)
+    height: int = Field(gt=0)
+    resolution: float = Field(gt=0)
+    origin: tuple[float, float, float]
+    robot_radius: float = Field(gt=0)
+
+    def grid(self, root: Path) -> Grid:
+        return Grid(**dict(self) | {"picture": root / self.picture, "origin": Pose(*self.origin)})
 
 
 class StoredBuilding(_Stored):
@@ -77,12 +117,16 @@ class StoredBuilding(_Stored):
     made_with: dict[str, object]
     viewpoints: dict[str, StoredViewpoint] = Field(min_length=1, max_length=MOST_VIEWPOINTS)
     """The tour's start comes first."""
+    grid: StoredGrid | None = None
+    """Only a building that was made from a robot's map has one."""
 
     @model_validator(mode="after")
     def _is_one_graph(self) -> Self:
         has_scale = any(each.position for each in self.viewpoints.values())
+        if self.grid and not has_scale:
+            raise ValueError("has a grid, but no positions")
         for name, viewpoint in self.viewpoints.items():
-            if unknown := viewpoint.links.keys() - self.viewpoints.keys():
+            if unknown := [end for end in viewpoint.links if end not in self.viewpoints]:
                 raise ValueError(f"{name!r} links to {min(unknown)!r}, which is not listed")
             measures = [viewpoint.position, *(link.distance for link in viewpoint.links.values())]
             if any((measure is not None) != has_scale for measure in measures):
@@ -100,20 +144,13 @@ class StoredBuilding(_Stored):
         positions = {name: each.position for name, each in self.viewpoints.items() if each.position}
         return Graph(links, positions or None)
 
-    def scenes(self, root: Path, described: Mapping[str, Scene]) -> dict[str, Scene]:
-        """The scenes of the caption files, with what only this file holds."""
-        return {
-            name: replace(
-                described[name],
-                link_captions={end: link.caption for end, link in stored.links.items()},
-                pictures=Panorama((root / stored.picture,), rotation=stored.rotation),
-                room=stored.room,
-                title=stored.title,
-                labels=stored.labels,
-                embeddings=root / stored.embeddings if stored.embeddings else None,
-            )
-            for name, stored in self.viewpoints.items()
+    def completed(self, root: Path, described: Building) -> Building:
+        """The building of the caption files, with what only this file holds."""
+        scenes = {
+            name: viewpoint.completed(root, described.scenes[name])
+            for name, viewpoint in self.viewpoints.items()
         }
+        return replace(described, scenes=scenes, grid=self.grid and self.grid.grid(root))
 
 
 def building_file(root: Path, scan: str) -> Path:
@@ -121,7 +158,13 @@ def building_file(root: Path, scan: str) -> Path:
 
 
 def read_building(path: Path) -> StoredBuilding:
-    content = read_json(path)
+    """Callers share the result, and must not change it."""
+    return _parse_building(path, read_text(path))
+
+
+@lru_cache(maxsize=1)  # The graph and the scenes are asked for one after the other.
+def _parse_building(path: Path, text: str) -> StoredBuilding:
+    content = parse_json(path, text)
     if isinstance(content, dict):
         require_version(path, content.get("version"), VERSION)
     expected = "the file as roomwalk perceive wrote it; run that again"

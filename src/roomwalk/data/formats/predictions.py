@@ -4,14 +4,14 @@ import logging
 import math
 import re
 import reprlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 from roomwalk.data.formats.fields import key_of, listed_viewpoints, to_id, to_name
 from roomwalk.data.formats.files import quoted
-from roomwalk.data.formats.records import LIKE_A_STEP, Record, read_records
+from roomwalk.data.formats.records import Row, read_records
 from roomwalk.data.limits import MOST_WALKED_VIEWPOINTS
 from roomwalk.errors import InputError
 from roomwalk.numbers import to_number
@@ -21,89 +21,92 @@ log = logging.getLogger(__name__)
 _EXPECTED = "records with instr_id and trajectory"
 _ID_KEYS = ("instrid", "instructionid")
 _WALK_KEYS = ("trajectory", "path")
-_MAY_BE_THE_WALK = re.compile(
-    r"pred(ict(ed|ion))?s?|(pred|agent|model).*(path|route)|.*(traj|walk).*"
-)
-_NAMES_THE_REFERENCE = re.compile("ref|gt|ground|gold|true|target|shortest|expected")
+_KNOWN_KEYS = {*_ID_KEYS, *_WALK_KEYS, "scan", "split", "language", "demonstrationid", "metrics"}
+_NAMES_NO_PREDICTION = re.compile("path$|start|ref|gt|ground|gold|true|target|shortest|expected")
 
 
 def read_predictions(path: Path) -> dict[str, tuple[str, ...]]:
     """The viewpoints walked, by instruction id."""
     paths: dict[str, tuple[str, ...]] = {}
-    repeats, may_be_episodes, is_from_a_run = [], False, False
-    rivals: dict[str, None] = {}
-    steps: dict[str, None] = {}
-    for place, record, titles in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
-        field = "instr_id"
+    repeats: list[str] = []
+    unread: dict[str, None] = {}
+    for row in read_records(path, (_ID_KEYS, _WALK_KEYS), _EXPECTED):
+        where, field = f"{path}, {row.place}", "instr_id"
         try:
-            instr_id = to_id(_first(record, _ID_KEYS, titles))
+            instr_id = to_id(_first(row, _ID_KEYS))
             field = f"episode {instr_id}, trajectory"
-            walk = _walk(_first(record, _WALK_KEYS, titles))
+            walk = _walk(_first(row, _WALK_KEYS))
         except ValueError as error:
-            raise InputError(f"{path}, {place}, {field}: {error}. Expected {_EXPECTED}.") from None
+            raise InputError(f"{where}, {field}: {error}. Expected {_EXPECTED}.") from None
+        if {"reference", "metrics"} <= set(row.titles):
+            _require_run_folder(path)
+        else:
+            others = _unread_text(row)
+            _refuse_rivals(where, row, others, walk)
+            unread |= dict.fromkeys(others)
         if instr_id in paths:
             if paths[instr_id] != walk:
                 raise InputError(
-                    f"{path}, {place}: episode {instr_id} is listed twice. "
-                    "Keep one, with its whole walk."
+                    f"{where}: episode {instr_id} is listed twice. Keep one, with its whole walk."
                 )
-            repeats.append(f"{place}: repeats episode {instr_id}")
+            repeats.append(f"{row.place}: repeats episode {instr_id}")
         paths[instr_id] = walk
-        steps |= {
-            title: None
-            for title in titles
-            if LIKE_A_STEP.fullmatch(key := key_of(title)) and key in record
-        }
-        may_be_episodes |= "instruction" in record and not record.keys() & {
-            "trajectory",
-            "reference",
-        }
-        is_from_a_run |= {"reference", "metrics"} <= record.keys()
-        rivals |= {title: None for title in titles if _is_rival(key_of(title), record, walk)}
-    if steps:
-        log.warning(f"{path}: {quoted(steps)} is ignored. Put each whole walk in trajectory.")
-    elif len(paths) > 1 and all(len(walk) == 1 for walk in paths.values()):
-        log.warning(f"{path}: no walk leaves its start. Check that trajectory holds all of each.")
-    if rivals:
-        log.warning(
-            f"{path}: its `trajectory`, or else `path`, is scored, and these keys are ignored: "
-            f"{quoted(rivals)}. If one is the agent's walk, name it trajectory."
+    if unread and all(len(walk) == 1 for walk in paths.values()):
+        raise InputError(
+            f"{path}: no trajectory leaves its start, and {quoted(unread)} would not be read. "
+            "Put each whole walk in trajectory, and remove the other columns."
         )
     if repeats:
         log.warning(f"{path}, {repeats[0]}. Exact repeats count once ({len(repeats)} skipped).")
-    if is_from_a_run and not path.with_name("config.json").is_file():
-        log.warning(
-            f"{path}: comes from a run's folder, which alone says if the map was known or the "
-            "agent trained. Use that folder."
-        )
-    if may_be_episodes:
-        log.warning(
-            f"{path}: has instructions and no trajectory, as a file of episodes does. Its `path` "
-            "is scored as the agent's walk."
-        )
     return paths
 
 
-def _is_rival(key: str, record: Record, scored: tuple[str, ...]) -> bool:
-    """Whether this key may hold the agent's walk, and the scored one the reference."""
-    if key in _WALK_KEYS or _NAMES_THE_REFERENCE.match(key):
-        return False
-    if not isinstance(record.get(key), str | list):
-        return False
-    if "trajectory" not in record and _MAY_BE_THE_WALK.fullmatch(key):
-        return True
-    try:
-        other = _walk(record[key])
-    except ValueError:
-        return False
-    return len(other) > 1 and other[:1] == scored[:1] and other != scored
+def _require_run_folder(path: Path) -> None:
+    if not path.with_name("config.json").is_file():
+        raise InputError(
+            f"{path}: was copied out of a run's folder. Give the folder, which also records "
+            "whether the map was known and what the agent was trained on."
+        )
 
 
-def _first(record: Record, keys: Sequence[str], titles: Collection[str]) -> object:
-    for key in keys:
-        if key in record:
-            return record[key]
-    raise ValueError(f"is missing or empty (the record has {quoted(titles)})")
+def _unread_text(row: Row) -> list[str]:
+    """The titles of the other columns that could hold viewpoints."""
+    titles = []
+    for title in row.titles:
+        value = row.values.get(key := key_of(title))
+        if key not in _KNOWN_KEYS and isinstance(value, str | list):
+            try:
+                to_number(value)
+            except ValueError:
+                titles.append(title)
+    return titles
+
+
+def _refuse_rivals(where: str, row: Row, others: list[str], walk: tuple[str, ...]) -> None:
+    """In a file of episodes `path` is the reference, which would score 100."""
+    if "trajectory" not in row.values and others:
+        raise InputError(
+            f"{where}: has 'path' and also {quoted(others)}, so 'path' may be the reference and "
+            "not the agent's walk. Name the agent's walk trajectory."
+        )
+    for title in others:
+        if _NAMES_NO_PREDICTION.match(key := key_of(title)):
+            continue
+        with suppress(ValueError):
+            if (other := _walk(row.values[key]))[:1] == walk[:1] and other != walk:
+                raise InputError(
+                    f"{where}: 'trajectory' and {title!r} are two walks from the same start. "
+                    "Name the agent's walk trajectory, and the other one reference."
+                )
+
+
+def _first(row: Row, keys: Sequence[str]) -> object:
+    """By the titles, so that an empty trajectory never gives way to the reference in `path`."""
+    present = set(map(key_of, row.titles))
+    key = next((key for key in keys if key in present), None)
+    if key not in row.values:
+        raise ValueError(f"is missing or empty (the record has {quoted(row.titles)})")
+    return row.values[key]
 
 
 def _walk(given: object) -> tuple[str, ...]:

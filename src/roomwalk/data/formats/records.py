@@ -2,7 +2,6 @@
 
 import csv
 import io
-import logging
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
@@ -10,16 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from roomwalk.data.formats.fields import is_blank, key_of
-from roomwalk.data.formats.files import json_values, quoted, read_text, refuse_stand_in
+from roomwalk.data.formats.files import (
+    json_values,
+    quoted,
+    read_text,
+    refuse_repeated_keys,
+    refuse_stand_in,
+)
 from roomwalk.errors import InputError
-
-log = logging.getLogger(__name__)
 
 Record = dict[str, object]
 
 _OPENS_AS_JSON = re.compile(r'\s*(\[\s*([\[\]{"]|\Z)|\{)')
-_NUMBERED = re.compile(r"(instruction|path|trajectory)s?\[?(\d{1,5})\]?")
-LIKE_A_STEP = re.compile(r"(path|trajectory|step|move|viewpoint|waypoint|node|vp|place)s?\[?\d+\]?")
+_NUMBERED_INSTRUCTION = re.compile(r"instructions?\[?(\d{1,3})\]?")
 _UNTITLED = re.compile(r"|unnamed:\d+|(column)?\d+")  # As pandas, Excel and R fill them in.
 _SEPARATORS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 50
@@ -64,56 +66,48 @@ def read_records(path: Path, needed: Collection[Collection[str]], expected: str)
 def _json_records(
     path: Path, text: str, needed: Collection[Collection[str]]
 ) -> Iterator[tuple[str, object]]:
-    repeats: dict[str, None] = {}
-    values, count = json_values(path, text, lambda _, key: repeats.setdefault(key)), 0
+    values, count = json_values(path, text, refuse_repeated_keys(path)), 0
     first = next(values)
     for line, value in chain([(first[0], _unwrapped(path, first[1], needed))], values):
         if isinstance(value, list):
-            yield from ((f"record {number}", each) for number, each in enumerate(value, count + 1))
+            yield from ((f"record {number}", item) for number, item in enumerate(value, count + 1))
             count += len(value)
         else:
             yield f"line {line}", value
-    if repeats:
-        log.warning(f"{path}: a record repeats {quoted(repeats)}. Only the last is read: keep one.")
 
 
 def _unwrapped(path: Path, value: object, needed: Collection[Collection[str]]) -> object:
     """The list in {"episodes": [...]}."""
     if isinstance(value, dict) and set(map(key_of, value)).isdisjoint(chain(*needed)):
-        lists = [each for each in value.values() if isinstance(each, list)]
-        if len(lists) == 1 and all(isinstance(each, dict) for each in lists[0][:1]):
-            others = (key for key, each in value.items() if each is not lists[0])
+        lists = [item for item in value.values() if isinstance(item, list)]
+        if len(lists) == 1 and all(isinstance(record, dict) for record in lists[0][:1]):
+            others = (key for key in value if value[key] is not lists[0])
             if shared := [key for key in others if re.search("heading|goal", key_of(key))]:
-                log.warning(f"{path}: {quoted(shared)} is ignored. Put it in each record.")
+                raise InputError(
+                    f"{path}: has {quoted(shared)} outside the list of records, where it would "
+                    "not be read. Put it in each record."
+                )
             return lists[0]
     return value
 
 
 def _by_key(where: str, given: Record) -> Record:
-    """Numbered columns, such as `instruction 1` and `instruction 2`, become one list."""
+    """The columns `instruction 1`, `instruction 2` and so on become one list."""
     record: Record = {}
-    numbered: dict[str, dict[int, tuple[str, object]]] = {}
+    numbered: dict[int, object] = {}
     for title, value in given.items():
         key = key_of(title)
         if key in record:
             raise InputError(f"{where}: has {title!r} twice, spelled in two ways. Keep one.")
-        if match := _NUMBERED.fullmatch(key):
-            name = "instructions" if match[1] == "instruction" else match[1]
-            numbered.setdefault(name, {})[int(match[2])] = key, value
+        if match := _NUMBERED_INSTRUCTION.fullmatch(key):
+            numbered[int(match[1])] = None if is_blank(value) else value
         elif not is_blank(value):
             record[key] = value
-    for name, by_number in numbered.items():
-        if name in record:  # Then they may add to it or rival it, and the reader names them.
-            record |= {key: value for key, value in by_number.values() if not is_blank(value)}
-            continue
-        values = [None if is_blank(each) else each for _, (_, each) in sorted(by_number.items())]
-        while values and values[-1] is None:
-            values.pop()
-        if name != "instructions":
-            values = [each for each in values if each is not None]
-        elif values and "instruction" in record:
-            values.insert(0, record.pop("instruction"))  # `instruction`, then `instruction 2`.
-        record[name] = values
+    if any(numbered.values()):
+        if "instructions" in record:
+            raise InputError(f"{where}: has both instructions and numbered ones. Keep one form.")
+        first = [record.pop("instruction")] if "instruction" in record else []
+        record["instructions"] = [*first, *(numbered[number] for number in sorted(numbered))]
     return record
 
 
@@ -145,7 +139,7 @@ def _table_rows(
         if key and key in seen:
             raise InputError(f"{path}, line {line}: has two columns {title!r}. Rename one.")
         seen.add(key)
-    _warn_of_rows_above(path, text, above, separator, len(titles))
+    _refuse_records_above(path, text, above, separator, len(titles))
     titled = [index for index, key in enumerate(keys) if not _UNTITLED.fullmatch(key)]
     # Those before the first title are row numbers.
     untitled = [index for index in range(titled[0], len(keys)) if index not in titled]
@@ -162,29 +156,23 @@ def _table_rows(
                 f"{path}, line {line}: has {len(cells)} of {len(keys)} cells, so it is cut short "
                 "or is no record. Complete it, or delete it."
             )
-        if spilt := [each for each in untitled if each < len(cells) and not is_blank(cells[each])]:
-            before = titles[max(index for index in titled if index < spilt[0])]
-            log.warning(
-                f"{path}, line {line}: {quoted([cells[spilt[0]]])} is under no title, and all "
-                f"such cells are ignored. If it belongs to {before!r}, move it into that cell."
+        if spilt := [cells[at] for at in untitled if at < len(cells) and not is_blank(cells[at])]:
+            raise InputError(
+                f"{path}, line {line}: {quoted(spilt, 1)} is in a column with no title. "
+                "Give the column a title, or move the value into the cell that it belongs to."
             )
-            untitled = []
-        yield (
-            line,
-            {title: cell for title, key, cell in zip(titles, keys, cells, strict=False) if key},
-        )
+        yield line, {titles[index]: cells[index] for index in titled}
 
 
-def _warn_of_rows_above(path: Path, text: str, above: int, separator: str, columns: int) -> None:
+def _refuse_records_above(path: Path, text: str, above: int, separator: str, columns: int) -> None:
     """Sorting a sheet with its header moves records above it, where only a title is expected."""
     for line, content in enumerate(islice(io.StringIO(text), above), 1):
         cells = next(csv.reader([content[:_MOST_HEADER_CHARACTERS]], delimiter=separator), [])
-        if len(cells) >= columns and sum(not is_blank(each) for each in cells) >= min(3, columns):
-            log.warning(
-                f"{path}, line {line}: looks like a record, but all above the header (line "
-                f"{above + 1}) is skipped. If it is one, move the header to the top."
+        if len(cells) >= columns and sum(not is_blank(cell) for cell in cells) >= min(3, columns):
+            raise InputError(
+                f"{path}, line {line}: is as wide as a record, but stands above the header (line "
+                f"{above + 1}). Move it below the header, or delete it."
             )
-            return
 
 
 def _rows(path: Path, text: str, above: int, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -196,7 +184,7 @@ def _rows(path: Path, text: str, above: int, separator: str) -> Iterator[tuple[i
         before = found.string[max(0, found.start() - 40) : found.start() + 1]
         return found[0] if found[1] == '"' and opening.search(before) else found[1]
 
-    lines = (padding.sub(unpadded, each) for each in islice(io.StringIO(text), above, None))
+    lines = (padding.sub(unpadded, content) for content in islice(io.StringIO(text), above, None))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = above + 1
     try:

@@ -1,6 +1,5 @@
 """NavGPT's text observations: four files for each building, keyed by viewpoint."""
 
-import logging
 import re
 from collections.abc import Collection, Mapping
 from functools import lru_cache
@@ -15,8 +14,6 @@ from roomwalk.errors import InputError
 from roomwalk.world.building import Scene
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import NEARBY_METRES, Sector, SeenObject
-
-log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -82,7 +79,7 @@ def read_scenes(files: SceneFiles, viewpoints: Collection[str]) -> dict[str, Sce
         if lacking and not is_optional:
             raise InputError(f"{path}: has nothing for viewpoint {lacking[0]}. {_SAME_BUILDING}")
         if table and len(lacking) == len(viewpoints):
-            log.warning(f"{path}: is ignored, as it has none of the viewpoints. {_SAME_BUILDING}")
+            raise InputError(f"{path}: has none of the building's viewpoints. {_SAME_BUILDING}")
         return table
 
     captions = read(files.captions, _CAPTIONS, "8 captions")
