@@ -12,6 +12,8 @@ from roomwalk.agents.parts.notes import Notes as Notes
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.limits import MOST_INSTRUCTION_CHARACTERS
 from roomwalk.errors import InputError, RoomwalkError
+from roomwalk.llm.budget import Budget
+from roomwalk.llm.chat import ChatModel
 from roomwalk.settings import Settings
 from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
@@ -58,6 +60,13 @@ class Briefing:
     """The viewpoints of this visitor's earlier walks, oldest walk first."""
 
 
+LoadModel = Callable[[str, str | None, str], ChatModel]
+
+
+def _no_second_model(name: str, base_url: str | None, setting: str) -> ChatModel:
+    raise InputError(f"{name} cannot be loaded outside a run. Use roomwalk.load_agent.")
+
+
 @dataclass(frozen=True)
 class Supplies:
     """What a run can offer an agent's shared parts, before any episode starts."""
@@ -71,6 +80,11 @@ class Supplies:
     map_is_known: bool = False
     is_live: bool = False
     """There is no data folder: observations come from the caller, perhaps with pictures."""
+    budget: Budget = field(default_factory=Budget)
+    """Every paid call of the command counts against it."""
+    load_model: LoadModel = _no_second_model
+    """Given a name, an address or None, and the setting that holds that address: a second model,
+    whose calls count against the budget. With no address it shares the main model's."""
 
 
 @dataclass(frozen=True)

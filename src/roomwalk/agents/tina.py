@@ -20,8 +20,8 @@ from roomwalk.agents.parts.wording import gist, move_sentence
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import Message
 from roomwalk.llm.server.providers import public_url
-from roomwalk.perception.answering import DEFAULT_ANSWERER, Answerer, load_answerer
 from roomwalk.perception.looking import candidate_view, is_in_view
+from roomwalk.perception.tina.answering import DEFAULT_ANSWERER, Answerer, load_answerer
 from roomwalk.settings import NotInIdentity
 from roomwalk.world.observation import NEARBY_METRES, Candidate, Observation, Sector
 

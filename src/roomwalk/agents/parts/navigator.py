@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -14,13 +14,16 @@ from roomwalk.agents.base import (
 )
 from roomwalk.agents.baselines import Reference
 from roomwalk.agents.parts import registry
+from roomwalk.agents.parts.choosing import ChoiceSettings
 from roomwalk.agents.parts.conversation import Conversation
 from roomwalk.agents.parts.live import LiveAgent
 from roomwalk.agents.parts.own_code import has_source_files, source_fingerprints
+from roomwalk.agents.parts.second_models import ModelFor, ModelsByPurpose, second_address
 from roomwalk.agents.parts.templates import Templates
 from roomwalk.data.formats.files import quoted
 from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.llm.backends import load_model, server_address
+from roomwalk.llm.budget import Budget
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings, Prices
 from roomwalk.perception.live import describe
@@ -41,6 +44,7 @@ class AgentSpec:
     settings: Settings
     model: str | ChatModel | None
     model_settings: ModelSettings
+    choice_settings: ChoiceSettings
     base_url: str | None
     source: Mapping[str, str]
     """Fingerprints of a user's own code, taken as it was imported."""
@@ -75,13 +79,29 @@ class AgentSpec:
             if key not in (known := settings_of(kind)):
                 hint = suggest(key, known, 30)
                 raise InputError(f"The {name} agent has no setting {key!r}. {hint}")
-        own = {key: each for key, each in values.items() if key in kind.settings_type.model_fields}
+        own = {key: values[key] for key in values if key in kind.settings_type.model_fields}
+        of_choice = {
+            key: values[key] for key in (values.keys() - own) & ChoiceSettings.model_fields.keys()
+        }
+        settings = kind.settings_type.parse(own)
+        choosing = (
+            settings if isinstance(settings, ChoiceSettings) else ChoiceSettings.parse(of_choice)
+        )
+        model_settings = ModelSettings.parse(
+            {k: values[k] for k in values if k not in own | of_choice}
+        )
+        if choosing.votes > 1 and model_settings.temperature == 0:
+            raise InputError(
+                f"At temperature=0, all {choosing.votes} votes would be the same. "
+                "Raise the temperature, or leave it unset."
+            )
         return cls(
             name=name,
             agent=kind,
-            settings=kind.settings_type.parse(own),
+            settings=settings,
             model=model or None,
-            model_settings=ModelSettings.parse({k: v for k, v in values.items() if k not in own}),
+            model_settings=model_settings,
+            choice_settings=choosing,
             base_url=base_url,
             source={} if name in registry.AGENTS else source_fingerprints(kind),
         )
@@ -117,14 +137,19 @@ class AgentSpec:
     @property
     def recorded_settings(self) -> dict[str, object]:
         """Where the agent and the model have a setting of one name, the agent's is the one set."""
-        of_model = self.model_settings.model_dump(mode="json") if self.agent.uses_llm else {}
-        return of_model | self.settings.model_dump(mode="json")
+        shared = (self.model_settings, self.choice_settings) if self.agent.uses_llm else ()
+        return {
+            key: value
+            for settings in (*shared, self.settings)
+            for key, value in settings.model_dump(mode="json").items()
+        }
 
     @property
     def free_settings(self) -> set[str]:
         """Those that may change between two tries at one run."""
         own = self.agent.settings_type.model_fields
-        marked = {name for name, field in own.items() if NotInIdentity in field.metadata}
+        fields = ChoiceSettings.model_fields | own
+        marked = {name for name, info in fields.items() if NotInIdentity in info.metadata}
         return marked | (set(OPERATIONAL) - own.keys())
 
     def load_templates(self) -> Templates:
@@ -141,11 +166,48 @@ class AgentSpec:
             return load_model(self.model, self.model_settings, self.base_url)
         return self.model
 
+    def load_second_model(
+        self, budget: Budget, name: str, base_url: str | None, setting: str
+    ) -> ChatModel:
+        """It keeps the main model's ways of running, but not those that shape a reply."""
+        url = second_address(name, base_url, self.model_name, self.base_url, setting)
+        shared = {"timeout", "retries", "cache", "device"}
+        settings = ModelSettings(**self.model_settings.model_dump(include=shared))
+        prices = self.prices if name == self.model_name else _usual_prices(name, url)
+        if budget.limit is not None and prices.price_in is None:
+            raise InputError(
+                f"--budget cannot be kept, since the prices of {name} are unknown. "
+                "Use the main model or an hf/ model for that part, or drop --budget."
+            )
+        return budget.meter(load_model(name, settings, url), name, prices)
+
+    def with_part_models(self, main: ChatModel, budget: Budget) -> ChatModel:
+        """`main`, joined by the models that settings such as `history_model` name."""
+        url = self.choice_settings.part_base_url
+        names = {
+            purpose: name
+            for settings in (self.settings, self.choice_settings)
+            for key, info in type(settings).model_fields.items()
+            for mark in info.metadata
+            if isinstance(mark, ModelFor) and (name := getattr(settings, key))
+            for purpose in mark.purposes
+        }
+        loaded = {
+            name: self.load_second_model(budget, name, url, "part_base_url")
+            for name in sorted(set(names.values()))
+        }
+        others = {purpose: loaded[name] for purpose, name in names.items()}
+        return ModelsByPurpose(main, others) if others else main
+
+
+def _usual_prices(name: str, base_url: str | None) -> Prices:
+    return Prices() if server_address(name, base_url) else Prices(price_in=0, price_out=0)
+
 
 def settings_of(agent: type[Agent]) -> set[str]:
     """The names that `--set` takes for an agent."""
-    of_model = ModelSettings.model_fields if agent.uses_llm else {}
-    return {*agent.settings_type.model_fields, *of_model}
+    of_model = ModelSettings.model_fields | ChoiceSettings.model_fields
+    return {*agent.settings_type.model_fields, *(of_model if agent.uses_llm else ())}
 
 
 @dataclass(frozen=True)
@@ -159,6 +221,7 @@ class Navigator:
     prepared: Prepared
     templates: Templates
     model: ChatModel | None
+    budget: Budget = field(default_factory=Budget)
 
     def start(
         self,
