@@ -56,7 +56,7 @@ def test_a_sweep_makes_the_same_table(tmp_path, monkeypatch):
         return [(row.scores.steps, round(row.scores.tl, 6)) for row in table.rows]
 
     local = lengths("local")
-    monkeypatch.delattr("roomwalk.api.evaluation.run_episodes")  # Nothing can be run here now.
+    monkeypatch.delattr("roomwalk.evaluation.evaluate.run_episodes")  # Nothing can be run here now.
     assert lengths("ray") == local
     assert [steps for steps, _ in local] == [0, 1]
 

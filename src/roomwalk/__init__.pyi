@@ -1,9 +1,9 @@
 from .agents.base import Agent as Agent
 from .agents.base import Decision as Decision
 from .agents.parts.navigator import Navigator as Navigator
-from .api.agents import load_agent as load_agent
 from .api.compare import compare as compare
 from .api.export import export as export
+from .api.navigate import load_agent as load_agent
 from .api.navigate import navigate as navigate
 from .api.perceive import perceive as perceive
 from .api.report import write_report as write_report

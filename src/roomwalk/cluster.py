@@ -7,7 +7,8 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
-from roomwalk.errors import InputError, RoomwalkError, first_line, how_to_add, suggest
+from roomwalk.errors import InputError, RoomwalkError, first_line, suggest
+from roomwalk.extras import require_extra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -128,8 +129,7 @@ def _import_ray() -> Any:
     if not os.environ.get("RAY_ADDRESS"):
         # Despite its name, this keeps a cluster of our own on loopback on every system.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    try:
-        import ray
-    except ImportError:
-        raise InputError(f"--engine ray needs the ray extra. {how_to_add('ray')}") from None
+    require_extra("ray", "--engine ray")
+    import ray
+
     return ray

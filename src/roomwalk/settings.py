@@ -21,10 +21,8 @@ class NotInIdentity:
 
 @dataclass(frozen=True)
 class Needs:
-    """Marks a field, in `Annotated`, that does nothing while another setting is off."""
-
     other: str
-    off: tuple[object, ...] = (0, None, "none")
+    off: tuple[object, ...] = ()
 
 
 class Settings(BaseModel):
@@ -46,10 +44,10 @@ class Settings(BaseModel):
         if not isinstance(values, Mapping):
             return values
         return {
-            key: _number(key, each, cls.model_fields[key].annotation)
-            if isinstance(each, str) and key in cls.model_fields
-            else each
-            for key, each in values.items()
+            key: _number(key, value, cls.model_fields[key].annotation)
+            if isinstance(value, str | bool) and key in cls.model_fields
+            else value
+            for key, value in values.items()
         }
 
     @classmethod
@@ -69,26 +67,17 @@ class Settings(BaseModel):
             raise InputError(f"{kind} {key}={values.get(key)!r}: {reason}.") from None
 
 
-def without_effect(settings: Settings) -> dict[str, str]:
-    """Those that were changed but do nothing, each with the reason."""
-    return {
-        name: f"{mark.other} is {str(other).lower()}"
-        for name, field in type(settings).model_fields.items()
-        for mark in field.metadata
-        if isinstance(mark, Needs)
-        and getattr(settings, name) != field.default
-        and (other := getattr(settings, mark.other)) in mark.off
-    }
-
-
-def _number(key: str, text: str, annotation: object) -> object:
+def _number(key: str, given: str | bool, annotation: object) -> object:
     is_union = get_origin(annotation) in (Union, UnionType)
     kinds = {*(get_args(annotation) if is_union else [annotation])} - {type(None)}
+    if not kinds <= {int, float}:
+        return given
+    if isinstance(given, bool):
+        raise ValueError(f"{key}: is a yes or a no. Give a number")
     # 1.000 is a plain 1 to a fraction, and to a count may be a thousand.
-    unclear = "," if float in kinds else "[,.]"
-    if not kinds <= {int, float} or not re.search(unclear, text):
-        return text
+    if not re.search("," if float in kinds else "[,.]", given):
+        return given
     try:
-        return to_amount(text)
+        return to_amount(given)
     except ValueError as problem:
         raise ValueError(f"{key}: {problem}") from None

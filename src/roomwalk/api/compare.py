@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from roomwalk.api.report import Predictions, open_source, repeats_in
-from roomwalk.api.selection import select
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.episodes import read_episodes
 from roomwalk.data.formats.fields import folded
 from roomwalk.errors import InputError
 from roomwalk.evaluation.results import EpisodeResult
 from roomwalk.evaluation.run_folder import METRICS, Run, count_ended
+from roomwalk.evaluation.selection import select
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.report.comparison import Comparison, RunResults

@@ -11,15 +11,16 @@ from pathlib import Path
 from roomwalk.agents.base import Agent
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.agents.parts.registry import find_agent
-from roomwalk.api.agents import agent_spec, load_navigator
-from roomwalk.api.options import RunOptions
 from roomwalk.api.report import open_source
-from roomwalk.api.selection import select_episodes
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError, require_positive, suggest
+from roomwalk.evaluation.config_files import checked_options
+from roomwalk.evaluation.loading import agent_spec, load_navigator
+from roomwalk.evaluation.options import RunOptions
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.evaluation.results import FAILURES, failure_kind
 from roomwalk.evaluation.run_folder import CONFIG, Run, count_ended
+from roomwalk.evaluation.selection import select_episodes
 from roomwalk.report.chats import ReferenceModel, chats_of, reference_records
 from roomwalk.report.maps import BuildingMaps
 from roomwalk.report.naming import marked, marks_with_progress, plural, run_title
@@ -69,7 +70,7 @@ def export(
     if source is None:
         flags = {"agent": agent, "settings": settings, "ids": episode, "limit": limit}
         where = {"data": data, "split": split or (None if episodes else "train")}
-        found = _reference(RunOptions.of(flags | where | {"episodes": episodes}))
+        found = _reference(checked_options(RunOptions, flags | where | {"episodes": episodes}))
     elif agent or settings:
         raise InputError("--agent and --set are for the reference paths. Drop them, or the run.")
     else:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from roomwalk.agents.parts.parsing import FINISHED
-from roomwalk.api.score import Walks
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.evaluation.metrics import measure_episode
+from roomwalk.evaluation.predictions import Walks
 from roomwalk.evaluation.records import EpisodeRecord, Option, Step
 from roomwalk.evaluation.run_folder import CONFIG, Run
 from roomwalk.report import page

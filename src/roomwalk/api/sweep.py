@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Literal
 
 from roomwalk.api.compare import results_of
-from roomwalk.api.options import RunOptions
-from roomwalk.api.run import run_with
 from roomwalk.api.sweep_files import PlannedRow, Sweep
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError, RoomwalkError
+from roomwalk.evaluation.config_files import checked_options
+from roomwalk.evaluation.evaluate import run_with
+from roomwalk.evaluation.options import RunOptions
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.llm.chat import ModelUnavailable
 from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.report.comparison import Comparison, RunResults
 from roomwalk.report.naming import data_name, marked
+from roomwalk.report.page import write_report
 from roomwalk.report.sweep_table import SweepRow, SweepTable
 from roomwalk.report.tables import Format
 from roomwalk.storage import fingerprint, write_text
@@ -70,7 +72,9 @@ def sweep(
     What is given here wins over the file, and `budget` is for each row. A row that cannot be run
     is marked, with the reason.
     """
-    overrides = RunOptions.of(locals()).model_dump(exclude_unset=True, exclude={"out"})
+    overrides = checked_options(
+        RunOptions, {k: v for k, v in locals().items() if k in RunOptions.model_fields}
+    ).model_dump(exclude_unset=True, exclude={"out"})
     overrides = {name: each for name, each in overrides.items() if each is not None}
     plan = Sweep.read(file, overrides, [rows] if isinstance(rows, str) else rows)
     folder = Path(out).expanduser() if out else Path("runs") / plan.name
@@ -110,7 +114,7 @@ def _run_all(rows: Sequence[PlannedRow], folder: Path) -> list[_Outcome]:
         log.info(f"Row {number} of {len(rows)}: {row.name}, {row.split}")
         model = options.model, options.base_url
         try:
-            outcomes.append(unavailable.get(model) or run_with(options))
+            outcomes.append(unavailable.get(model) or run_with(options, write_report))
         except RoomwalkError as problem:
             log.warning(f"{row.name}: {problem}")
             outcomes.append(problem)

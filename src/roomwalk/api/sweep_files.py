@@ -12,11 +12,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 
 from roomwalk.agents.parts.navigator import AgentSpec, settings_of
 from roomwalk.agents.parts.registry import find_agent
-from roomwalk.api.options import RunOptions, empty_options, merge, parse_config, setting_key
-from roomwalk.api.selection import DEFAULT_SPLIT
 from roomwalk.data.formats.fields import folded
 from roomwalk.data.formats.files import checked, read_yaml
 from roomwalk.errors import InputError, suggest
+from roomwalk.evaluation.config_files import empty_options, merge, parse_config, setting_key
+from roomwalk.evaluation.options import RunOptions
+from roomwalk.evaluation.selection import DEFAULT_SPLIT
 from roomwalk.numbers import Number
 from roomwalk.storage import require_version
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import yaml
 
 from roomwalk.api.run import run
-from roomwalk.api.selection import Selection, open_data, select
 from roomwalk.data.folder import DataFolder
 from roomwalk.encoders.minilm import MINILM
 from roomwalk.errors import InputError, RoomwalkError, require_positive
 from roomwalk.evaluation import exemplars
 from roomwalk.evaluation.run_folder import Run
+from roomwalk.evaluation.selection import Selection, open_data, select
 from roomwalk.llm.chat import ChatModel
 from roomwalk.storage import write_text
 from roomwalk.weights import provenance

@@ -4,10 +4,9 @@ They import the library inside their functions, so that `--help` starts at once.
 """
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from roomwalk.cli import data, perceive, reports, run, score, serve, step_test, train
 from roomwalk.cli.output import log_to_stderr, say
@@ -35,20 +34,6 @@ app.command()(reports.export)
 app.command()(train.exemplars)
 app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
-
-
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given = [each.partition("=")[0] for each in args if each.startswith("--")]
-        for flag in (name for each in self.params if not each.multiple for name in each.opts):
-            if given.count(flag) > 1:
-                say(f"Warning: {flag} takes one value, so only the last counts.", err=True)
-        return super().parse_args(ctx, args)
-
-
-for _group in (app, data.app, train.app):
-    for _command in _group.registered_commands:
-        _command.cls = _Command
 
 
 def _show_version(asked: bool) -> None:

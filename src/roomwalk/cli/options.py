@@ -1,116 +1,114 @@
-"""Flags that several commands share."""
+"""The flags that several commands share, made from the fields of evaluation/options.py."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 from typer import Option
 
-from roomwalk.agents.parts.registry import AGENTS
-from roomwalk.cli.output import say
 from roomwalk.errors import InputError
+from roomwalk.evaluation.options import Options, RunOptions
 
-Data = Annotated[
-    str | None,
-    Option(
-        metavar="DIR",
-        help="The data folder, or 'sample'. [default: $ROOMWALK_DATA, fetched R2R, or sample]",
-    ),
-]
-Split = Annotated[str | None, Option(metavar="NAME", help="A split of the data, such as val_seen.")]
-Episodes = Annotated[
-    Path | None, Option(metavar="FILE", help="A file of episodes, in place of a split.")
-]
-Agent = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help=f"{', '.join(AGENTS)}, or your own as module:Class.",
-    ),
-]
-Model = Annotated[
-    str | None,
-    Option(
-        metavar="PROVIDER/NAME",
-        help="hf/NAME runs in this process; openai/, ollama/, vllm/, llamacpp/, lmstudio/, "
-        "openrouter/, anthropic/, deepseek/ and gemini/ use a server.",
-    ),
-]
-BaseUrl = Annotated[str | None, Option(metavar="URL", help="The server's address, ending in /v1.")]
-Set = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
-]
-Config = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="A YAML file of flags and settings, or a preset's name."),
-]
-Limit = Annotated[int | None, Option(metavar="N", help="Only the first N episodes.")]
-Seed = Annotated[int | None, Option(metavar="N", help="Seeds all that is random. [default: 0]")]
-MaxSteps = Annotated[
-    int | None, Option(metavar="N", help="Decisions per episode. [default: the benchmark's]")
-]
-Engine = Annotated[
-    str | None,
-    Option(metavar="NAME", help="local, or ray for the cluster at $RAY_ADDRESS. [default: local]"),
-]
-RunFolder = Annotated[
-    Path | None, Option(metavar="DIR", help="The run folder. [default: one under runs/]")
-]
-Sample = Annotated[
-    int | None, Option(metavar="N", help="N episodes, seeded and spread over buildings.")
-]
-Concurrency = Annotated[
-    int | None,
-    Option(
-        metavar="N", help="Episodes at once. [default: 4 with a server, 128 for the scout, else 1]"
-    ),
-]
-Budget = Annotated[
-    float | None, Option(metavar="DOLLARS", help="Stop when the run has cost this much in all.")
-]
-Buildings = Annotated[
-    list[str] | None,
-    Option("--building", metavar="NAME", help="Only this building's episodes. May be repeated."),
-]
-Ids = Annotated[
-    list[str] | None, Option("--id", metavar="ID", help="Only this episode. May be repeated.")
-]
-FailedIn = Annotated[
-    Path | None, Option(metavar="RUN", help="Only the episodes that this run failed.")
-]
-Map = Annotated[
-    str | None,
-    Option(
-        metavar="known|unknown",
-        help="Whether the agent is given the building. [default: known for go, else unknown]",
-    ),
-]
-Repeats = Annotated[
-    int | None, Option(metavar="N", help="N runs of the same episodes, with different seeds.")
-]
-ResumeAnyway = Annotated[
-    bool | None,
-    Option("--resume-anyway", help="Go on though the agent has changed. The run is marked so."),
-]
+_Command = Callable[..., None]
+
+
+def with_flags(
+    kind: type[Options], without: Collection[str] = (), help: Mapping[str, str] | None = None
+) -> Callable[[_Command], _Command]:
+    """Replace a command's `options` parameter by a flag for each field of `kind`, less `without`.
+
+    `help` has other help texts, by field.
+    """
+    flags = [
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[_type_of(kind, name), flag(name, (help or {}).get(name), kind)],
+        )
+        for name in kind.flags()
+        if name not in without
+    ]
+
+    def decorate(function: _Command) -> _Command:
+        @functools.wraps(function)
+        def command(**given: Any) -> None:
+            from roomwalk.evaluation.config_files import checked_options
+
+            values = {parameter.name: given.pop(parameter.name) for parameter in flags}
+            values["settings"] = settings_in(values.get("settings"))
+            function(**given, options=checked_options(kind, values, without))
+
+        parameters: list[Parameter] = []
+        for name, parameter in signature(function).parameters.items():
+            own = parameter.replace(kind=Parameter.KEYWORD_ONLY)
+            parameters += flags if name == "options" else [own]
+        vars(command)["__signature__"] = signature(function).replace(parameters=parameters)
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return decorate
+
+
+def flag(name: str, help: str | None = None, kind: type[Options] = RunOptions) -> Any:
+    """Typer's description of one option, for a command that takes it on its own."""
+    declared = kind.flags()[name]
+    return Option(
+        f"--{(declared.name or name).replace('_', '-')}",
+        metavar=declared.metavar,
+        help=" ".join((help or kind.model_fields[name].description or "").split()),
+    )
+
+
+def _type_of(kind: type[Options], name: str) -> Any:
+    """What Typer parses the flag as. The field then checks the value."""
+    annotation = kind.model_fields[name].annotation
+    if get_origin(annotation) in (Sequence, Mapping):
+        return list[str] | None
+    for simple in (bool, int, float):
+        if simple in (annotation, *get_args(annotation)):
+            return simple | None
+    return str | None
+
+
+Data = Annotated[str | None, flag("data")]
+Split = Annotated[str | None, flag("split")]
+Episodes = Annotated[Path | None, flag("episodes")]
+Buildings = Annotated[list[str] | None, flag("buildings")]
+Ids = Annotated[list[str] | None, flag("ids")]
+Limit = Annotated[int | None, flag("limit")]
+Sample = Annotated[int | None, flag("sample")]
+Agent = Annotated[str | None, flag("agent")]
+Model = Annotated[str | None, flag("model")]
+BaseUrl = Annotated[str | None, flag("base_url")]
+Set = Annotated[list[str] | None, flag("settings")]
+Config = Annotated[Path | None, flag("config")]
+Map = Annotated[str | None, flag("map")]
+Seed = Annotated[int | None, flag("seed")]
+MaxSteps = Annotated[int | None, flag("max_steps")]
+Repeats = Annotated[int | None, flag("repeats")]
+Concurrency = Annotated[int | None, flag("concurrency")]
+Budget = Annotated[float | None, flag("budget")]
+Engine = Annotated[str | None, flag("engine")]
+ResumeAnyway = Annotated[bool | None, flag("resume_anyway")]
 
 
 def merged(config: Path | None, assignments: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
     """The command line wins over the file. Flags that neither gives are left out."""
-    from roomwalk.api.options import with_config
+    from roomwalk.evaluation.config_files import with_config
 
     return with_config(config, flags | {"settings": settings_in(assignments)}, flags)
 
 
 def settings_in(assignments: Sequence[str] | None) -> dict[str, object]:
-    from roomwalk.api.options import setting_key
+    from roomwalk.evaluation.config_files import setting_key
 
     settings: dict[str, object] = {}
     for text in assignments or ():
         key, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"--set {text} has no value. Write it as --set {text}=VALUE.")
-        if setting_key(key) in settings:
-            say(f"Warning: --set {key} is given again, so only the last counts.", err=True)
         settings[setting_key(key)] = None if value in ("", "null") else value.strip()
     return settings

@@ -3,20 +3,21 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import typer
 
+import roomwalk
 from roomwalk.agents.parts.parsing import FINISHED
-from roomwalk.api.compare import compare
 from roomwalk.cli.output import say
 from roomwalk.cli.score import print_scores
 from roomwalk.evaluation.estimate import Estimate
+from roomwalk.evaluation.marks import labels
 from roomwalk.evaluation.records import Step
-from roomwalk.evaluation.run_folder import Run
+from roomwalk.evaluation.run_folder import REPORT, Run
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.settings import dollars
-from roomwalk.report.naming import marks_of, run_title
-from roomwalk.report.page import REPORT
+from roomwalk.report.naming import run_title
 from roomwalk.world.episode import Episode
 from roomwalk.world.geometry import SECTOR_NAMES
 
@@ -35,15 +36,15 @@ def print_runs(runs: Sequence[Run]) -> None:
     for run in runs:
         config, summary = run.config, run.metrics
         if summary.episodes and len(runs) == 1:
-            marks = f" ({'; '.join(marks_of(config))})" if marks_of(config) else ""
-            source = config.split or config.episodes_file
+            marks = f" ({'; '.join(labels(config.marks))})" if config.marks else ""
+            source = config.split or Path(config.episodes_file or "").name
             say(f"\n{run_title(config)}{marks}, {source}: {summary.episodes} scored", bold=True)
             print_scores(summary)
         ends = ", ".join(f"{count} {end}" for end, count in summary.ends.items() if count)
         say(f"\nEnded: {ends}")
         _print_cost_and_folder(run)
     if len(runs) > 1 and all(run.metrics.episodes for run in runs):
-        say(f"\n{compare(runs).render('text')}")
+        say(f"\n{roomwalk.compare(runs).render('text')}")
     if not all(run.metrics.is_complete for run in runs):
         say(
             "The run is incomplete: errors are not scored. The same command retries them.", err=True
@@ -52,11 +53,11 @@ def print_runs(runs: Sequence[Run]) -> None:
 
 
 def print_answer(run: Run) -> None:
-    """How `go` ends: where the agent is, and how sure."""
+    """How `go` ends: the answer to each part of the command has been printed but for the last."""
     (episode,) = run.episodes()
+    say(episode.answer, bold=True)
     say()
     _print_cost_and_folder(run)
-    say(episode.answer, bold=True)
     if episode.end == "error":
         raise typer.Exit(1)
 
@@ -67,7 +68,7 @@ def _print_cost_and_folder(run: Run) -> None:
         say(f"Model: {_describe(summary.paid_usage)}; cost {dollars(summary.cost)}")
     if summary.cached_usage.calls:
         say(f"From the reply cache: {_describe(summary.cached_usage)}")
-    say(f"Saved in {run.folder}. To see why, open {run.folder / REPORT}")
+    say(f"Saved in {run.folder}. To see each step, open {run.folder / REPORT}")
 
 
 def print_estimate(estimate: Estimate) -> None:
@@ -93,7 +94,19 @@ def _describe(usage: Usage) -> str:
     )
 
 
+def print_moves(episode: Episode, step: Step) -> None:
+    """A step of `go` in a line or two. The last answer is left to `print_answer`."""
+    if step.thought and step.reply:
+        say(step.thought, dim=True)
+    if step.route:
+        say(" > ".join(map(step.title, [step.viewpoint, *step.route])))
+    if step.answer and step.choice != FINISHED:
+        say(step.answer, bold=True)
+
+
 class Narrator:
+    """Prints all of each step."""
+
     def __init__(self) -> None:
         self._steps_taken: dict[str, int] = {}
         self._lock = threading.Lock()
@@ -104,7 +117,7 @@ class Narrator:
             self._steps_taken[episode.instr_id] = number
             if number == 1:
                 say(f'\n{episode.instr_id}: "{episode.instruction}"', bold=True)
-            say(f"\nStep {number}, at {step.viewpoint}", bold=True)
+            say(f"\nStep {number}, at {step.title(step.viewpoint)}", bold=True)
             for label, text in _lines(step):
                 if text:
                     say(f"  {label:<9}{text}")
@@ -113,15 +126,19 @@ class Narrator:
 def _lines(step: Step) -> list[tuple[str, str]]:
     heeded = step.attended_words.get(step.choice or "", [])
     lines = [
-        ("Room", step.room),
+        ("Room", "" if step.route and step.choice == FINISHED else step.room),
         ("Options", _options(step)),
         ("Thought", step.thought),
         ("Words", ", ".join(heeded) + " (what it attended to for this choice)" * bool(heeded)),
     ]
     for index, question in enumerate(step.questions):
         lines.append(("Question", question))
-        lines += [("", f"{option}: {answers[index]}") for option, answers in step.answers.items()]
-    return [*lines, ("Action", _action(step))]
+        lines += [
+            ("", f"{step.title(option)}: {answers[index]}")
+            for option, answers in step.answers.items()
+        ]
+    answer = step.answer if step.choice != FINISHED else ""
+    return [*lines, ("Action", _action(step)), ("Answer", answer)]
 
 
 def _options(step: Step) -> str:
@@ -134,12 +151,14 @@ def _options(step: Step) -> str:
     for option, probability in step.probabilities.items():
         if option in details or option == FINISHED or probability >= 0.005:
             details.setdefault(option, []).append(f"{probability:.0%}")
-    return ", ".join(f"{option} ({', '.join(each)})" for option, each in details.items())
+    return ", ".join(
+        f"{step.title(option)} ({', '.join(notes)})" for option, notes in details.items()
+    )
 
 
 def _action(step: Step) -> str:
     if step.choice is None:
         return "none"
-    parts = [f"go to {', then '.join(step.route)}"] if step.route else []
+    parts = [f"go to {', then '.join(map(step.title, step.route))}"] if step.route else []
     parts += [FINISHED] if step.choice == FINISHED else []
     return ", then ".join(parts) + (f"  [{step.decided_by}]" if step.decided_by else "")

@@ -1,85 +1,51 @@
 """`roomwalk run` and `roomwalk go`"""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from roomwalk.cli import options
-from roomwalk.cli.options import settings_in
+from roomwalk.cli.options import with_flags
+from roomwalk.evaluation.options import GoOptions, RunOptions
 
 
+@with_flags(RunOptions)
 def run(
-    data: options.Data = None,
-    split: options.Split = None,
-    episodes: options.Episodes = None,
-    buildings: options.Buildings = None,
-    ids: options.Ids = None,
-    failed_in: options.FailedIn = None,
-    agent: options.Agent = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    settings: options.Set = None,
-    config: options.Config = None,
-    map: options.Map = None,
-    limit: options.Limit = None,
-    sample: options.Sample = None,
-    seed: options.Seed = None,
-    max_steps: options.MaxSteps = None,
-    repeats: options.Repeats = None,
-    concurrency: options.Concurrency = None,
-    budget: options.Budget = None,
+    options: RunOptions,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show a prompt, estimate the cost, and spend nothing.")
+        bool, Option("--dry-run", help="Show a prompt and estimate the cost, without spending.")
     ] = False,
-    engine: options.Engine = None,
-    out: options.RunFolder = None,
-    resume_anyway: options.ResumeAnyway = None,
     watch: Annotated[bool, Option("--watch", help="Print each step as it happens.")] = False,
 ) -> None:
-    """Evaluate an agent, by default on val_unseen. The same command resumes."""
-    flags = locals() | {"settings": settings_in(settings)}
-    from roomwalk.api.options import RunOptions
-    from roomwalk.api.run import estimate_with, run_with
+    """Run an agent on a benchmark's episodes and score it.
+
+    By default the scout agent runs on the val_unseen split. If a run is interrupted, the same
+    command resumes it.
+    """
+    from roomwalk.api import run as api
     from roomwalk.cli.results import Narrator, print_estimate, print_runs, stopping_cleanly
 
-    chosen = RunOptions.of(flags)
     if dry_run:
-        print_estimate(estimate_with(chosen))
+        print_estimate(api.estimate(**options.given()))
         return
     with stopping_cleanly():
-        runs = run_with(chosen, Narrator() if watch else None)
-    print_runs(runs)
+        done = api.run(**options.given(), on_step=Narrator() if watch else None)
+    print_runs(done if isinstance(done, list) else [done])
 
 
+@with_flags(GoOptions)
 def go(
     instruction: Annotated[str, Argument(help="Where to go, as you would tell a person.")],
-    data: options.Data = None,
-    start: Annotated[
-        str | None,
-        Option(
-            "--from",
-            metavar="VIEWPOINT",
-            help="Or BUILDING/VIEWPOINT. [default: the building's first]",
-        ),
-    ] = None,
-    heading: Annotated[
-        float, Option(metavar="DEGREES", help="Where to face, clockwise from north.")
-    ] = 0.0,
-    agent: options.Agent = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    settings: options.Set = None,
-    config: options.Config = None,
-    map: options.Map = None,
-    seed: options.Seed = None,
-    max_steps: options.MaxSteps = None,
-    out: options.RunFolder = None,
+    options: GoOptions,
+    watch: Annotated[
+        bool, Option("--watch", help="Also print the options and probabilities of each step.")
+    ] = False,
 ) -> None:
-    """Follow one instruction, printing each step as it happens, and say where it ended."""
-    flags: dict[str, Any] = locals() | {"settings": settings_in(settings)}
+    """Follow one command, such as "Go to the kitchen", and say where the walk ended."""
     from roomwalk.api import run as api
-    from roomwalk.cli.results import Narrator, print_answer, stopping_cleanly
+    from roomwalk.cli.results import Narrator, print_answer, print_moves, stopping_cleanly
 
     with stopping_cleanly():
-        walked = api.go(**flags, on_step=Narrator())
+        walked = api.go(
+            instruction, **options.given(), on_step=Narrator() if watch else print_moves
+        )
     print_answer(walked)

@@ -1,5 +1,6 @@
 """`roomwalk score`"""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,24 +10,29 @@ from roomwalk.cli import options
 from roomwalk.cli.output import say
 
 if TYPE_CHECKING:
+    from roomwalk.evaluation.marks import Mark
     from roomwalk.evaluation.statistics import Scores
 
 
 def score(
-    file: Annotated[Path, Argument(help="Predictions, in a leaderboard's or NavGPT's format.")],
+    file: Annotated[
+        Path,
+        Argument(help="A file of walks in a leaderboard's or NavGPT's format, or a run's folder."),
+    ],
     data: options.Data = None,
     split: options.Split = None,
     episodes: options.Episodes = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score a file of predictions, by default on val_unseen."""
+    """Score the walks that another tool predicted, by default on the val_unseen split."""
     from roomwalk.api import score as scoring
 
     scores = scoring.score(file, data=data, split=split, episodes=episodes)
     if as_json:
         say(scores.model_dump_json(exclude_none=True))
     else:
-        say(f"{file.name}: {scores.episodes} scored, {scores.absent} absent", bold=True)
+        marks = f" ({'; '.join(mark.label for mark in scores.marks)})" if scores.marks else ""
+        say(f"{file.name}{marks}: {scores.episodes} scored, {scores.absent} absent", bold=True)
         print_scores(scores)
 
 
@@ -40,3 +46,12 @@ def print_scores(scores: "Scores") -> None:
             interval = scores.intervals.get(name)
             spread = f"{interval[0]:.1f} to {interval[1]:.1f}" if interval else ""
             say(f"{titles[name]:<18}{value:>7.2f}   {spread}".rstrip())
+    print_marks(scores.marks)
+    if scores.caveat:
+        say(f"Note: {scores.caveat}")
+
+
+def print_marks(marks: Iterable["Mark"]) -> None:
+    for mark in marks:
+        if mark.sentence:
+            say(f"Note: {mark.sentence}")

@@ -1,45 +1,43 @@
 """`roomwalk steptest`"""
 
-from typing import Annotated, Any
-
 import typer
 
-from roomwalk.cli import options
+from roomwalk.cli.options import with_flags
 from roomwalk.cli.output import say
+from roomwalk.evaluation.options import StepTestOptions
 
 
-def steptest(
-    data: options.Data = None,
-    split: options.Split = None,
-    episodes: options.Episodes = None,
-    agent: options.Agent = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    settings: options.Set = None,
-    config: options.Config = None,
-    sample: Annotated[
-        int | None, typer.Option(metavar="N", help="Test every step of N episodes. [default: 40]")
-    ] = None,
-    seed: options.Seed = None,
-    concurrency: options.Concurrency = None,
-) -> None:
-    """Try a model in minutes: how often it chooses the reference move. The same command resumes."""
-    flags: dict[str, Any] = locals() | {"settings": options.settings_in(settings)}
-    from tabulate import tabulate
+@with_flags(
+    StepTestOptions,
+    without=("map",),
+    help={"sample": "Test every step of N random episodes. By default 40."},
+)
+def steptest(options: StepTestOptions) -> None:
+    """Try a model quickly: how often does it choose the right move, one step at a time?
+
+    The agent is led along each reference path and asked what it would do. If the test is
+    interrupted, the same command takes the replies so far from the cache.
+    """
+    from rich.console import Console
+    from rich.table import Table
 
     from roomwalk.api.step_test import step_test
+    from roomwalk.cli.score import print_marks
     from roomwalk.llm.settings import dollars
 
     try:
-        test = step_test(**flags)
+        test = step_test(**options.given())
     except KeyboardInterrupt:
         say("Stopped. The same command takes the replies so far from the cache.", err=True)
         raise typer.Exit(1) from None
     names = {"agent": "The agent", "frontal": "The most frontal option", "chance": "Chance"}
-    rows = [[names[name], *map(str, row.values())] for name, row in test.accuracy.items()]
-    headers = [f"{kind.title()} ({each.steps})" for kind, each in test.accuracy["agent"].items()]
+    columns = [f"{kind.title()} ({cell.steps})" for kind, cell in test.accuracy["agent"].items()]
+    table = Table("% right (95% interval)", *columns, box=None, pad_edge=False)
+    for name, row in test.accuracy.items():
+        table.add_row(names[name], *map(str, row.values()))
     say(f"\n{test.title}: {test.episodes} episodes", bold=True)
-    say(tabulate(rows, ["% right (95% interval)", *headers], disable_numparse=True))
+    Console(width=100, highlight=False).print(table)
+    print_marks(test.marks)
     if test.usage.calls:
         say(
             f"\n{test.usage.calls:,} calls, {test.cached_usage.calls:,} of them from the reply "

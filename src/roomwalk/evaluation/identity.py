@@ -11,8 +11,9 @@ import logging
 import platform
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +25,7 @@ from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.evaluation.runner import run_episodes
-from roomwalk.llm.chat import ChatModel, ModelFault, PromptTooLong, Reply, Request
-from roomwalk.llm.settings import ModelSettings
+from roomwalk.llm.chat import ChatModel, PromptTooLong, Reply, Request
 from roomwalk.progress import Progress
 from roomwalk.storage import fingerprint
 from roomwalk.world.episode import Episode
@@ -33,7 +33,7 @@ from roomwalk.world.episode import Episode
 log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parents[1]
-_VERSIONED_PACKAGES = ("roomwalk", "torch", "transformers", "sentence-transformers")
+_VERSIONED_PACKAGES = ("roomwalk", "numpy", "torch", "transformers", "sentence-transformers")
 _OPTIONS = {"agent", "model", "seed", "max_steps", "episodes", "map", "text_only"}
 _CHECKED_BY_REPLAY = {"code fingerprint": "roomwalk's code", "prompts fingerprint": "the prompts"}
 _NEVER_MIXED = {"agent", "episodes", "map", "data fingerprint"}
@@ -71,7 +71,12 @@ def _code() -> str:
 
 @functools.cache
 def _versions() -> dict[str, str]:
-    return {package: version(package) for package in _VERSIONED_PACKAGES}
+    """Of those that are installed."""
+    found = {}
+    for package in _VERSIONED_PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,10 @@ class Identity:
     def match(self, run: Run, anyway: bool = False) -> Match:
         """With `anyway` the user goes on whatever a replay would find, so none is made."""
         differences = self._differences(run.config)
+        if not self._spec.can_resume:
+            differences["agent fingerprint"] = (
+                "the agent's class is in no file, so it may have changed"
+            )
         edited = [name for key, name in _CHECKED_BY_REPLAY.items() if differences.pop(key, None)]
         if differences:
             return Match(list(differences.values()), not differences.keys() & _NEVER_MIXED)
@@ -126,12 +135,6 @@ class Identity:
 
     def _differences(self, before: RunConfig) -> dict[str, str]:
         old, new = self._values(before), self._values(self.config)
-        if before.format_version == 1:
-            old["code fingerprint"] = "not recorded"
-            # It wrote the model's default over an agent's own setting of the same name.
-            for name in self._spec.agent.settings_type.model_fields if before.model else ():
-                if name in ModelSettings.model_fields:
-                    old.pop(f"setting {name}", None)
         # A setting that only one side has came with another agent, or with another release.
         return {
             key: f"{key.removeprefix('setting ')} was {old[key]!r} and is now {new[key]!r}"
@@ -168,7 +171,7 @@ class Identity:
         for stored in ended:
             model = _RecordedModel(stored)
             now = self._rollouts.with_model(model)(self._episodes[stored.instr_id]).run()
-            yield stored, now, model.differs
+            yield stored, now, model.was_asked_otherwise(now)
 
 
 class _RecordedModel(ChatModel):
@@ -177,7 +180,7 @@ class _RecordedModel(ChatModel):
     def __init__(self, record: EpisodeRecord) -> None:
         self._replies: dict[str, deque[Reply]] = defaultdict(deque)
         self._was_surprised = False
-        self._was_truncated = any("too long" in w for step in record.steps for w in step.warnings)
+        self._warnings = _warning_counts(record)
         for step in record.steps:
             # The record does not say why a reply was rejected. Cut short, it is rejected again.
             for call in step.other_calls:
@@ -188,16 +191,22 @@ class _RecordedModel(ChatModel):
                 reply = Reply(step.reply, cut_short=step.choice is None, probabilities=odds)
                 self._replies[step.prompt].append(reply)
 
-    @property
-    def differs(self) -> bool:
-        return self._was_surprised or any(self._replies.values())
+    def was_asked_otherwise(self, replayed: EpisodeRecord) -> bool:
+        """A prompt that the record lacks is in order only where it was too long the first time.
+
+        The agent then shortened it and left a warning, and must have done the same again.
+        """
+        was_shortened = any(self._warnings) and _warning_counts(replayed) == self._warnings
+        return (self._was_surprised and not was_shortened) or any(self._replies.values())
 
     def complete(self, request: Request) -> Reply:
         if replies := self._replies.get(transcript(request.messages)):
             reply = replies.popleft()
             odds = {key: p for key, p in reply.probabilities.items() if key in request.choices}
             return replace(reply, probabilities=odds)
-        if self._was_truncated:
-            raise PromptTooLong("This prompt did not fit.")
         self._was_surprised = True
-        raise ModelFault("The record has no such prompt.")
+        raise PromptTooLong("The record has no such prompt.")
+
+
+def _warning_counts(record: EpisodeRecord) -> list[int]:
+    return [len(step.warnings) for step in record.steps]

@@ -38,6 +38,15 @@ def partial_predictions(present: int, total: int) -> Mark:
     )
 
 
+def sampled_repeats(temperature: float) -> Mark:
+    return Mark(
+        kind="sampled_repeats",
+        label=f"sampled at temperature {temperature:g}",
+        sentence=f"Repeats of a greedy model would all be alike, so these use temperature "
+        f"{temperature:g}. A single run uses 0 by default.",
+    )
+
+
 def trained_paths(roles: Iterable[str], learned: int, total: int) -> Mark:
     return Mark(
         kind="trained_paths",

@@ -2,11 +2,12 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from roomwalk.agents.base import Notes
 from roomwalk.agents.parts.conversation import Call
 from roomwalk.data.benchmarks import BENCHMARKS
+from roomwalk.evaluation.failures import Failure, failures_of
 from roomwalk.evaluation.marks import Mark
 from roomwalk.evaluation.metrics import Metrics
 from roomwalk.evaluation.statistics import Scores
@@ -46,6 +47,10 @@ class Step(Notes):
     """That of the call that made the choice, with `reply` and `reasoning`."""
     reply: str = ""
     reasoning: str = ""
+    roles: list[tuple[str, int]] = Field(default_factory=list)
+    """The role and the length of each message in `prompt`. Empty before format 3."""
+    choice_share: float | None = None
+    """From a back end that scores the options: how much of the model's probability they held."""
     other_calls: list[Call] = Field(default_factory=list)
     titles: dict[str, str] = Field(default_factory=dict)
     """By id, what the owner calls the places that this step names. R2R's have no titles."""
@@ -69,8 +74,8 @@ class Outcome(BaseModel):
     seconds: float = 0.0
 
 
-class EpisodeRecord(Outcome):
-    """A line of episodes.jsonl."""
+class StoredEpisode(Outcome):
+    """A line of episodes.jsonl without its steps, which is much quicker to read."""
 
     scan: str
     instruction: str
@@ -81,7 +86,6 @@ class EpisodeRecord(Outcome):
     """Where the walk would succeed, for a benchmark that lists them."""
     overridden: dict[str, Any] = Field(default_factory=dict)
     """The settings that the server refused or ignored, with what held instead."""
-    steps: list[Step] = Field(default_factory=list)
 
     def episode(self) -> Episode:
         return Episode(
@@ -93,6 +97,27 @@ class EpisodeRecord(Outcome):
             BENCHMARKS.get(self.benchmark, R2R),
             self.goal_viewpoints,
         )
+
+
+class EpisodeRecord(StoredEpisode):
+    """A line of episodes.jsonl."""
+
+    steps: list[Step] = Field(default_factory=list)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def failures(self) -> list[Failure]:
+        """Every kind that applies. Empty for a success, and for an episode with no score."""
+        if self.metrics is None or self.metrics.sr:
+            return []
+        pruned = {
+            (step.viewpoint, option.id)
+            for step in self.steps
+            if step.pruned_sectors
+            for option in step.options
+            if option.sector in step.pruned_sectors
+        }
+        return failures_of(self.path, self.reference, self.end, bool(self.metrics.osr), pruned)
 
     @property
     def answer(self) -> str:

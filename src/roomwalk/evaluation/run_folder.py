@@ -16,6 +16,7 @@ from roomwalk.evaluation.records import (
     Outcome,
     RunConfig,
     RunSummary,
+    StoredEpisode,
 )
 from roomwalk.evaluation.results import EpisodeResult, to_dataframe
 from roomwalk.storage import require_version
@@ -27,6 +28,7 @@ CONFIG = "config.json"
 EPISODES = "episodes.jsonl"
 METRICS = "metrics.json"
 SUBMISSION = "submission.json"
+REPORT = "report.html"
 
 Stored = TypeVar("Stored", bound=BaseModel)
 Line = TypeVar("Line", bound=Outcome)
@@ -42,8 +44,7 @@ class Run:
                 raise InputError(f"{folder}: holds several runs. Give one, such as {seed.parent}.")
             raise InputError(f"{folder}: has no {CONFIG}. Give the --out folder of a run.")
         self.config = self._read(CONFIG, RunConfig)
-        if self.config.format_version < 3:
-            self.config.update_marks()
+        _migrate(self.config)
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
@@ -73,6 +74,18 @@ class Run:
         if isinstance(content, dict) and "format_version" in content:
             require_version(path, content["format_version"], FORMAT_VERSION)
         return checked(path, content, TypeAdapter(shape), "a file that `roomwalk run` wrote")
+
+
+def _migrate(config: RunConfig) -> None:
+    """Fill in what earlier formats did not store."""
+    if config.format_version < 2:
+        config.fingerprints["code"] = "not recorded"
+    if config.format_version < 3:
+        config.update_marks()
+
+
+def stored_episodes(run: Run) -> Iterator[StoredEpisode]:
+    return (record for _, record in stored_lines(run.folder / EPISODES, StoredEpisode))
 
 
 def count_ended(run: Run) -> int:

@@ -18,7 +18,15 @@ from roomwalk.agents.base import Notes
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.identity import Identity, Match
 from roomwalk.evaluation.records import End, EpisodeRecord, Outcome, RunConfig, RunSummary
-from roomwalk.evaluation.run_folder import CONFIG, EPISODES, METRICS, SUBMISSION, Run, stored_lines
+from roomwalk.evaluation.run_folder import (
+    CONFIG,
+    EPISODES,
+    METRICS,
+    REPORT,
+    SUBMISSION,
+    Run,
+    stored_lines,
+)
 from roomwalk.evaluation.runner import Records
 from roomwalk.evaluation.spending import PAID, Spending
 from roomwalk.evaluation.statistics import Scores
@@ -33,9 +41,10 @@ log = logging.getLogger(__name__)
 
 _RUNS = Path("runs")
 _ERRORS_IN_A_ROW = 10
+_WARNINGS_SHOWN = 5
 _LOCK = ".lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
-_OPTIONAL = (*Notes.model_fields, "arrived_at", "titles")
+_OPTIONAL = (*Notes.model_fields, "arrived_at", "titles", "roles", "choice_share")
 """Most agents fill in only a few of these, and the empty ones are not written."""
 
 
@@ -86,20 +95,23 @@ class RunWriter:
 
 
 def store(records: Records, writer: RunWriter, spending: Spending, total: int, shown: bool) -> None:
-    """Write each record as it comes, with progress, and each kind of warning once."""
+    """Write each record as it comes, with progress and the first few warnings."""
     totals: Counter[str] = Counter()
     for outcome in writer.outcomes.values():
         totals.update(_counts(outcome))
-    warned, errors_in_a_row = set(), 0
+    warned: set[str] = set()
+    errors_in_a_row = 0
     with Progress("Episodes", total, len(writer.outcomes), shown) as progress, closing(records):
         for record in records:
             with holding_ctrl_c():
                 writer.add(record)
-            warnings = [each for step in record.steps for each in step.warnings]
-            for message in filter(None, [*warnings, record.error]):
-                if (kind := re.sub(r"\w*\d\w*", "", message)) not in warned:
-                    warned.add(kind)
+            warnings = [warning for step in record.steps for warning in step.warnings]
+            if (message := record.error or next(iter(warnings), None)) and message not in warned:
+                if len(warned) < _WARNINGS_SHOWN:
                     log.warning(f"Episode {record.instr_id}: {message}")
+                elif len(warned) == _WARNINGS_SHOWN:
+                    log.warning("More episodes have warnings or errors. The report shows them all.")
+                warned.add(message)
             totals.update(_counts(record))
             progress.advance(status=_status(totals, spending))
             errors_in_a_row = errors_in_a_row + 1 if record.error else 0
@@ -156,7 +168,8 @@ def writing_run(
         if (folder / CONFIG).exists():
             outcomes = _resume(before := Run(folder), config, match(before), anyway)
         if len(outcomes) < config.episodes:
-            for stale in (folder / METRICS, *folder.glob(f"{SUBMISSION}*")):  # In case of a kill.
+            # These would be out of date if this try were killed.
+            for stale in (folder / METRICS, folder / REPORT, *folder.glob(f"{SUBMISSION}*")):
                 stale.unlink(missing_ok=True)
         _write_config(folder, config)
         with (folder / EPISODES).open("ab") as lines:
@@ -188,7 +201,8 @@ def default_folder(identity: Identity, source: str, anyway: bool) -> Path:
             changes = identity.match(run, anyway).changes
             is_done = (run.folder / METRICS).exists() and run.metrics.is_complete
             # After an upgrade, half a run is refused rather than paid for again in silence.
-            if not changes or anyway or not (is_done or "code" in run.config.fingerprints):
+            is_older = run.config.format_version < config.format_version
+            if not changes or anyway or (is_older and not is_done):
                 return run.folder
             log.info(f"{run.folder} is another run ({changes[0]}), so this one starts afresh.")
     return own

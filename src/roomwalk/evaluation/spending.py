@@ -2,12 +2,15 @@
 
 import csv
 import logging
+import re
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from roomwalk.agents.parts.navigator import AgentSpec
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import Outcome
 from roomwalk.llm.budget import Budget
@@ -19,7 +22,8 @@ log = logging.getLogger(__name__)
 
 PAID = "paid.csv"
 _COUNTS = ["calls", "prompt_tokens", "completion_tokens", "prefix_tokens", "uncounted_calls"]
-_COLUMNS = [*_COUNTS, "model"]
+_HEADER = ",".join([*_COUNTS, "model"])
+_COUNT = re.compile("[0-9]{0,18}")
 
 
 class Spending:
@@ -60,31 +64,64 @@ class Spending:
 
 
 @contextmanager
-def recording_spending(folder: Path, budget: Budget, model: str | None) -> Iterator[Spending]:
-    """Charge `budget` with what the run in `folder` paid before, and add new calls to its file."""
+def recording_spending(
+    folder: Path, budget: Budget, model: str | None, this_thread_only: bool = False
+) -> Iterator[Spending]:
+    """Charge `budget` with what the run in `folder` paid before, and add new calls to its file.
+
+    `this_thread_only` is for a walk whose navigator other threads may be using too.
+    """
+    thread = threading.current_thread()
     path, model = folder / PAID, model or ""
     paid = _read(path, model, must_be_whole=budget.limit is not None)
+    _make_appendable(path)
     with path.open("a", buffering=1, encoding="utf-8", newline="") as file:
         spending = Spending(budget, model, file, paid)
-        for name, usage in paid.items():
-            budget.charge(name, usage, spending.prices_of(name))
-        with budget.reporting_to(spending.add):
+        _charge_once(budget, folder, paid, spending.prices_of(model))
+
+        def add(name: str, usage: Usage) -> None:
+            if not this_thread_only or threading.current_thread() is thread:
+                spending.add(name, usage)
+
+        with budget.reporting_to(add):
             yield spending
 
 
+def count_earlier(budget: Budget, folder: Path, spec: AgentSpec) -> None:
+    """Charge `budget` with what the run or the repeats in `folder` paid on earlier tries.
+
+    Where runs share a budget, do this for all of them before the first goes on.
+    """
+    if budget.limit is not None and spec.model_name:
+        for path in (folder / PAID, *folder.glob(f"seed-*/{PAID}")):
+            paid = _read(path, spec.model_name, must_be_whole=True)
+            _charge_once(budget, path.parent, paid, spec.prices)
+
+
+def _charge_once(budget: Budget, folder: Path, paid: dict[str, Usage], prices: Prices) -> None:
+    if folder.resolve() not in budget.counted:
+        budget.counted.add(folder.resolve())
+        for name, usage in paid.items():
+            budget.charge(name, usage, budget.prices.get(name, prices))
+
+
+def _lines(path: Path) -> list[str]:
+    """With an empty line in the header's place."""
+    lines = path.read_text("utf-8-sig", errors="replace").splitlines() if path.exists() else []
+    return ["", *lines[1:]] if lines and _HEADER.startswith(lines[0]) else lines
+
+
+def _make_appendable(path: Path) -> None:
+    """An older file has a shorter header, and a crash may have left half a line."""
+    write_text(path, "\n".join([_HEADER, *filter(None, _lines(path)), ""]))
+
+
 def _read(path: Path, model: str, must_be_whole: bool) -> dict[str, Usage]:
-    """Also leaves the file with today's header and a final line break, ready to be added to."""
-    text = path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
-    lines = text.splitlines()
-    if lines and ",".join(_COLUMNS).startswith(lines[0]):
-        lines[0] = ""
     paid: dict[str, Usage] = defaultdict(Usage)
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_lines(path), 1):
         cells = line.split(",", len(_COUNTS))
         counts, name = cells[: len(_COUNTS)], "".join(cells[len(_COUNTS) :]).strip('"')
-        if not all(
-            count.isascii() and count.isdecimal() and len(count) < 19 for count in counts if count
-        ):
+        if not all(map(_COUNT.fullmatch, counts)):
             problem = f"{path}, line {number}: is not what roomwalk wrote"
             fix = "Mend it, or delete the file to count only the stored episodes' calls."
             if must_be_whole:
@@ -92,6 +129,4 @@ def _read(path: Path, model: str, must_be_whole: bool) -> dict[str, Usage]:
             log.warning(f"{problem}, so the cost may be too low. {fix}")
         elif len(counts) == len(_COUNTS) and all(counts):  # Otherwise a crash cut it short.
             paid[name or model] += Usage(*map(int, counts))  # Before format 3, lines had no name.
-    if (whole := "\n".join([",".join(_COLUMNS), *filter(None, lines), ""])) != text:
-        write_text(path, whole)
     return paid

@@ -5,17 +5,28 @@ and nothing of the path ahead.
 """
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from statistics import fmean
 
 from roomwalk.agents.parts.history import History
 from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.errors import InputError, RoomwalkError
+from roomwalk.evaluation.loading import agent_spec, leaks, load_navigator
+from roomwalk.evaluation.marks import Mark
+from roomwalk.evaluation.options import StepTestOptions
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import OnStep, Rollout, RolloutFactory
+from roomwalk.evaluation.runner import run_episodes
+from roomwalk.evaluation.selection import select_episodes
 from roomwalk.evaluation.statistics import Interval, rate_interval
 from roomwalk.llm.chat import Usage
+from roomwalk.progress import Progress
 from roomwalk.world.env import BuildingEnv, Env, Walk
 from roomwalk.world.episode import Episode
+
+_EPISODES = 40  # About 240 steps of R2R.
+_MOST_ERRORS = 10
 
 
 class _LedWalk(Walk):
@@ -77,6 +88,7 @@ class StepTest:
     cached_usage: Usage
     cost: float | None
     """Of the calls that the reply cache did not answer."""
+    marks: Sequence[Mark] = ()
 
 
 def accuracies(records: Sequence[EpisodeRecord]) -> dict[str, dict[str, Accuracy]]:
@@ -110,3 +122,43 @@ def _scores(step: Step, right: str | None) -> dict[str, float]:
         "frontal": (frontal.id if frontal else None) == right,
         "chance": 1 / (len(step.options) + 1),
     }
+
+
+def run_step_test(options: StepTestOptions) -> StepTest:
+    if not (options.limit or options.sample):
+        options = options.changed(sample=_EPISODES)
+    spec = agent_spec(options)
+    chosen = select_episodes(options, spec.agent.needs_text)
+    if not (usable := [each for each in chosen.episodes if each.has_goal]):
+        raise InputError(f"{chosen.name}: has no reference paths. Choose a split such as val_seen.")
+    # One limit for all, so that it tells nothing of a path, and never forces a stop.
+    max_steps = max(chosen.max_steps, *(len(each.path) + 1 for each in usable))
+    navigator = load_navigator(spec, options, chosen)
+    rollouts = LedRolloutFactory(navigator, chosen.data, options.seed, max_steps)
+    scored: list[EpisodeRecord] = []
+    errors: list[str] = []
+    usage = cached = Usage()
+    with (
+        Progress("Episodes", len(usable)) as progress,
+        closing(run_episodes(rollouts, usable, options.concurrency)) as records,
+    ):
+        for record in records:
+            usage, cached = usage + record.usage, cached + record.cached_usage
+            if record.error:
+                errors.append(f"{record.instr_id}: {record.error}")
+            else:
+                scored.append(record)
+            if len(errors) == min(_MOST_ERRORS, len(usable)):
+                raise RoomwalkError(f"Stopped after {len(errors)} errors. The last: {errors[-1]}")
+            progress.advance()
+    return StepTest(
+        title=f"{' with '.join(filter(None, [spec.name, spec.model_name]))}, {chosen.name}",
+        episodes=len(scored),
+        accuracy=accuracies(scored),
+        invalid_replies=sum(step.choice is None for each in scored for step in each.steps),
+        errors=errors,
+        usage=usage,
+        cached_usage=cached,
+        cost=navigator.budget.cost,
+        marks=[*leaks(navigator.prepared, usable), *chosen.marks],
+    )

@@ -12,9 +12,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from roomwalk.agents.parts.templates import Templates
-from roomwalk.api.selection import select
 from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.evaluation.metrics import Metrics, measure_episode
+from roomwalk.evaluation.selection import select
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.geometry import SECTOR_COUNT

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from math import inf
+from pathlib import Path
 
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.llm.chat import ChatModel, Reply, Request, Usage
@@ -34,6 +35,8 @@ class Budget:
         self.limit = limit
         self.prices: dict[str, Prices] = {}
         """By the name of each model that is metered."""
+        self.counted: set[Path] = set()
+        """The folders whose spending on earlier tries has been charged already."""
         self._paid: dict[tuple[str, Prices], Usage] = defaultdict(Usage)
         self._listeners: list[OnCharge] = []
         self._lock = threading.RLock()

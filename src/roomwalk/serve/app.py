@@ -15,11 +15,11 @@ from fastapi_offline import FastAPIOffline
 
 from roomwalk.agents.parts.conversation import InvalidReply
 from roomwalk.agents.parts.navigator import DEFAULT_MAX_STEPS
-from roomwalk.api.agents import agent_spec, load_navigator
-from roomwalk.api.options import RunOptions
-from roomwalk.api.selection import open_data
 from roomwalk.errors import InputError, RoomwalkError, first_line
+from roomwalk.evaluation.loading import agent_spec, load_navigator
+from roomwalk.evaluation.options import WalkOptions
 from roomwalk.evaluation.rollout import RolloutFactory
+from roomwalk.evaluation.selection import open_data
 from roomwalk.llm.chat import ModelFault, ModelUnavailable
 from roomwalk.serve.episodes import MOST_STEPS, NewEpisode, episode_routes
 from roomwalk.serve.guard import Guard
@@ -33,7 +33,7 @@ _BODIES: dict[str, type[Json]] = {
 }
 
 
-def create_app(options: RunOptions, token: str | None = None) -> FastAPI:
+def create_app(options: WalkOptions, token: str | None = None) -> FastAPI:
     spec, max_steps = agent_spec(options), options.max_steps or DEFAULT_MAX_STEPS
     spec.require_no_reference()
     if max_steps > MOST_STEPS:
