@@ -61,7 +61,8 @@ def estimate_run(rollouts: RolloutFactory, episodes: Sequence[Episode], repeats:
     size = len(episodes) * repeats
 
     def walked(episode: Episode, moves: float, thinking_tokens: int) -> EpisodeRecord:
-        return rollouts.with_model(_ScriptedModel(moves, thinking_tokens))(episode).run()
+        model = _ScriptedModel(moves * spec.choice_settings.votes, thinking_tokens)
+        return rollouts.with_model(model)(episode).run()
 
     def scaled(records: Sequence[EpisodeRecord]) -> Usage:
         total = sum((each.usage for each in records), Usage())

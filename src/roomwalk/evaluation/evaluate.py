@@ -97,6 +97,8 @@ def _needs_a_temperature(spec: AgentSpec, repeats: int) -> bool:
     takes_ours = "temperature" not in spec.agent.settings_type.model_fields
     if not (isinstance(spec.model, str) and takes_ours) or spec.model_settings.sampling_temperature:
         return False
+    if spec.choice_settings.votes > 1:  # The votes are sampled.
+        return False
     if spec.model_settings.temperature is None:
         return True
     if repeats > 1:
