@@ -23,9 +23,9 @@ def among_three_viewpoints(data, episodes, scout):
         for here, there in pairwise(
             data.building(episode.scan).observe_along(episode.path, episode.heading)
         ):
-            chances = walker.weigh(here)
+            probabilities = walker.weigh(here)
             ranking = sorted(
-                (-chances.get(Act(each.id, False), 0), each.id) for each in here.candidates
+                (-probabilities.get(Act(each.id, False), 0), each.id) for each in here.candidates
             )
             hits.append(there.viewpoint in [name for _, name in ranking[:3]])
     return 100 * sum(hits) / len(hits)

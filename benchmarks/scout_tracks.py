@@ -110,7 +110,8 @@ def make_tracks(data, split, more, work):
 def write_blind(weights, path):
     """The same network with all text of the building hidden. It is not trained again."""
     model = ScoutModel.load(weights)
-    model.network.shape = model.network.shape.model_copy(update={"blind": True})
+    config = model.network.config.model_copy(update={"blind": True})
+    model.network = replace(model.network, config=config)
     model.place_scorer = None
     model.save(path, {})
     return path

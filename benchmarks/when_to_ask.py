@@ -17,7 +17,7 @@ THRESHOLDS = (0.3, 0.34, 0.38, 0.42, 0.5, 0.6, 0.7, 0.8)
 
 
 def judged_steps(record):
-    """Each step's chances, the right option, and whether the route was lost there for good."""
+    """Each step's probabilities, the right option, and whether the route was lost for good."""
     stood_at = [step.viewpoint for step in record.steps]
     furthest = next(each for each in reversed(record.reference) if each in stood_at)
     for index, step in enumerate(record.steps):
@@ -27,23 +27,25 @@ def judged_steps(record):
 
 def by_step(records):
     steps = [each for record in records for each in judged_steps(record)]
-    mistakes = [(chances, right) for chances, right, is_fatal in steps if is_fatal]
+    mistakes = [(probabilities, right) for probabilities, right, is_fatal in steps if is_fatal]
     print(f"{len(records)} episodes, {len(steps)} steps, {len(mistakes)} fatal mistakes")
     print("ask_below  calls an episode  mistakes asked about  of those, right option in shortlist")
     print(" " * 49 + "".join(f"{size:>6}" for size in range(2, 8)))
     for threshold in THRESHOLDS:
-        calls = sum(max(chances.values()) < threshold for chances, _, _ in steps) / len(records)
+        calls = sum(max(probabilities.values()) < threshold for probabilities, _, _ in steps) / len(
+            records
+        )
         asked = [each for each in mistakes if max(each[0].values()) < threshold]
-        ranks = [rank(chances, right) for chances, right in asked] or [0]
+        ranks = [rank(probabilities, right) for probabilities, right in asked] or [0]
         recall = "".join(
             f"{sum(r < size for r in ranks) / len(ranks):>6.0%}" for size in range(2, 8)
         )
         print(f"{threshold:<9}{calls:>18.2f}{len(asked) / len(mistakes):>22.0%}{recall}")
 
 
-def rank(chances, right):
+def rank(probabilities, right):
     """Among the options but for stopping here, which is always offered."""
-    ranked = sorted(chances.keys() - {FINISHED}, key=lambda each: -chances[each])
+    ranked = sorted(probabilities.keys() - {FINISHED}, key=lambda each: -probabilities[each])
     return 0 if right == FINISHED else ranked.index(right) if right in ranked else len(ranked) + 99
 
 

@@ -7,7 +7,7 @@ same in both, and need no `Ops`.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -66,6 +66,12 @@ class Ops:
     def take(self, values: Array, indices: Integers, axis: int) -> Array:
         """`indices` is a NumPy array of any shape, which takes the place of `axis`."""
         return values.take(indices, axis)
+
+    def take_in_parts(
+        self, values: Array, indices: Integers, sizes: Sequence[int]
+    ) -> Iterable[Array]:
+        """`take` along axis 1, then `split`. Here each part is taken only as it is needed."""
+        return (values.take(part, 1) for part in self.split(indices, sizes, 0))
 
     def add_at(self, values: Array, indices: Integers, size: int) -> Array:
         """Sums along axis 1: row i of `values` is added to row `indices[i]` of `size` rows."""

@@ -6,17 +6,21 @@ import torch
 from transformers import AutoTokenizer
 
 from roomwalk.agents.parts.pruning import RetrieverScorer
+from roomwalk.arrays import NUMPY
 from roomwalk.encoders import embedder as embedding
 from roomwalk.encoders.embedder import embed_cached
 from roomwalk.errors import InputError
 from roomwalk.retrieval.candidates import (
     SHIPPED_HEAD,
     CandidateRetriever,
-    ScoringHead,
     context_text,
+    head_layout,
+    score_directions,
 )
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory, TraceStep
 from roomwalk.training.retriever import embed_examples
+from roomwalk.training.torch_ops import TorchOps, trainable
+from roomwalk.weights.layout import initial_weights
 from tests.builders import MINILM, SMOL, write_json
 
 
@@ -33,11 +37,12 @@ def exemplar(instruction, steps=1):
 
 
 def test_the_head_is_an_mlp_on_the_joined_pair():
-    head, context, directions = ScoringHead(4, 6), torch.randn(4), torch.randn(8, 4)
-    pairs = torch.cat([context.expand(8, 4), directions], 1) * 2
-    assert torch.allclose(
-        head(context, directions), head.out(head.hidden(pairs).relu())[:, 0], atol=1e-6
-    )
+    weights, rng = initial_weights(head_layout(4, 6), 0), np.random.default_rng(0)
+    context, directions = rng.normal(size=4), rng.normal(size=(8, 4))
+    pairs = 2 * np.hstack([np.tile(context, (8, 1)), directions])
+    hidden = np.maximum(pairs @ weights["hidden.weight"].T + weights["hidden.bias"], 0)
+    expected = hidden @ weights["out.weight"][0] + weights["out.bias"]
+    assert np.allclose(score_directions(NUMPY, weights, context, directions), expected)
 
 
 def test_a_long_history_loses_its_oldest_steps(minilm):
@@ -51,7 +56,8 @@ def test_a_long_history_loses_its_oldest_steps(minilm):
 def test_training_and_inference_read_the_same_text(minilm, house):
     retriever, episode = CandidateRetriever.load(SHIPPED_HEAD), house.split("val_unseen")[0]
     examples = embed_examples(house, [episode], minilm)
-    trained_on = retriever.head(*examples.inputs(torch.arange(len(examples)))).softmax(-1)
+    inputs = map(torch.from_numpy, examples.inputs(np.arange(len(examples))))
+    trained_on = score_directions(TorchOps(), trainable(retriever.weights), *inputs).softmax(-1)
     scorer = RetrieverScorer(retriever, episode.instruction)
     walk = house.building(episode.scan).observe_along(episode.path[:-1], episode.heading)
     assert np.allclose([scorer.score(seen) for seen in walk], trained_on.detach(), atol=0.01)

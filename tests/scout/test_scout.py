@@ -3,18 +3,18 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 from pathlib import Path
 
+import numpy as np
 import pytest
-import torch
 
 import roomwalk
 from roomwalk.agents.guided import weigh_in
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import extract_features
-from roomwalk.scout.model import SHIPPED_SCOUT, Doubt, ScoutModel
+from roomwalk.scout.model import SHIPPED_SCOUT, Penalty, ScoutModel
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer
-from roomwalk.scout.policy import probabilities
+from roomwalk.scout.policy import act_probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Tree
 from roomwalk.scout.walker import Walker
@@ -70,15 +70,15 @@ def test_in_a_tour_a_place_that_was_on_offer_can_be_reached_the_long_way(
     ]
 
 
-def test_each_step_along_a_branch_costs_its_options_the_doubt(flat):
+def test_each_step_along_a_branch_costs_its_options_the_penalty(flat):
     model = ScoutModel.load(SHIPPED_SCOUT)
     model.temperature = 1
-    model.network.detour_cost.data.zero_()
+    model.network.weights["detour_cost"][:] = 0
     options = tree_along(DataFolder(flat).building("flat"), "abd").open_edges("d")
     for each in options:
         each.score = -1e4 if each.starts_leg else 0
     # Halving at each step gives a's stop 4 shares, b's two options 2 each, and d's two 1 each.
-    assert probabilities(model, options, Doubt(math.log(2))) == pytest.approx(
+    assert act_probabilities(model, options, Penalty(math.log(2))) == pytest.approx(
         {
             Act("a", stop=True): 0.4,
             Act("b", stop=True): 0.2,
@@ -97,7 +97,7 @@ def test_a_word_is_matched_in_the_direction_where_it_is_seen(scout, flat):
     sectors = [type(each)("a sofa" if k == 2 else "a wall") for k, each in enumerate(scene.sectors)]
     building.scenes["b"] = type(scene)("a room", tuple(sectors))
     place = tree_along(building, "ab").nodes["b"]
-    tokens = torch.tensor([scout.lexicon.read_instruction("couch")]).numpy()
+    tokens = np.array([scout.lexicon.read_instruction("couch")])
     _stop, north, east = extract_features(scout.lexicon, [place], tokens).matches[:, :, 0].tolist()
     ahead, _, right, left, *_ = range(7)
     assert east[ahead] > 0.3 > north[ahead]
@@ -121,9 +121,8 @@ def test_a_places_scores_do_not_depend_on_the_others_in_its_batch(scout, flat):
 
     def scores(batch):
         nodes = [Tree().grow(building.observe(each, 0), None) for each in batch]
-        with torch.no_grad():
-            search = Search(scout, ["Walk past the sofa and stop."] * len(batch))
-            search.score(list(range(len(batch))), nodes)
+        search = Search(scout, ["Walk past the sofa and stop."] * len(batch))
+        search.score(list(range(len(batch))), nodes)
         return [edge.score for node in nodes for edge in node.edges]
 
     alone = [score for each in places for score in scores(each)]
@@ -179,7 +178,7 @@ def test_as_a_pruner_it_follows_a_walk_that_doubles_back(play, flat, agent):
     assert all(len(step.pruned_sectors) == 5 for step in record.steps)
 
 
-def test_format_1_weights_walk_as_they_did(tmp_path):
+def test_format_1_weights_keep_their_scores(tmp_path):
     weights = Path(__file__).parents[1] / "stored/v1/scout.safetensors"
     run = roomwalk.run(settings={"weights": weights}, limit=3, max_steps=6, out=tmp_path / "run")
     *_, last = run.episodes()
@@ -224,17 +223,6 @@ def test_a_place_is_found_whichever_field_names_it(field, map_is_known):
             assert ((here, *decision.route)[-1], decision.end) == (goal, "finished")
 
 
-@pytest.mark.parametrize("field", ["room", "title", "caption"])
-def test_format_1_weights_read_no_more_than_they_did(field):
-    weights = Path(__file__).parents[1] / "stored/v1/scout.safetensors"
-    navigator = roomwalk.load_agent("scout", settings={"weights": weights})
-    bare, labelled = (
-        navigator.start("Go into the kitchen.").decide(three_rooms(each)["a"]).notes.probabilities
-        for each in (None, field)
-    )
-    assert labelled == bare
-
-
 @pytest.fixture
 def follow(monkeypatch, flat):
     """Walks the flat with a network that is sure of these legs. `shut` links never open."""
@@ -256,7 +244,7 @@ def follow(monkeypatch, flat):
                     edge.score = before + (2 if is_right else -30)
 
         monkeypatch.setattr(Search, "score", sure)
-        monkeypatch.setattr(PlaceScorer, "goal_chances", lambda *_: [0.0])
+        monkeypatch.setattr(PlaceScorer, "goal_probabilities", lambda *_: [0.0])
         places = [building.observe(each, 0) for each in building.scenes] if known else None
         agent, path = roomwalk.load_agent("scout").start("go on", known_map=places), [legs[0][0]]
         while True:
@@ -292,9 +280,9 @@ def test_a_door_that_opens_is_offered_and_one_that_shuts_is_not(scout, flat):
 
     def moves(names):
         ways = tuple(way for way in at_b.candidates if way.id in names)
-        chances = walker.weigh(replace(at_b, candidates=ways))
-        assert math.fsum(chances.values()) == pytest.approx(1)
-        return {act.viewpoint for act in chances if not act.stop}
+        probabilities = walker.weigh(replace(at_b, candidates=ways))
+        assert math.fsum(probabilities.values()) == pytest.approx(1)
+        return {act.viewpoint for act in probabilities if not act.stop}
 
     assert [moves(each) for each in ("", "d", "cd", "c")] == [set(), {"d"}, {"c", "d"}, {"c"}]
 

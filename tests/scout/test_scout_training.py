@@ -2,8 +2,8 @@ import random
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
-import torch
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
@@ -108,7 +108,7 @@ def test_training_learns_and_an_interrupted_one_ends_the_same(house, downloaded,
         broken.fit(house, [])
     resumed = first_stage(house, episodes, recipe)
     resumed.fit(house, [])
-    assert torch.equal(resumed.model.network.mix.weight, unbroken.model.network.mix.weight)
+    np.testing.assert_equal(resumed.model.network.weights, unbroken.model.network.weights)
 
 
 def test_the_command_writes_weights_that_the_agent_loads_and_a_curve(cli, tmp_path, downloaded):
@@ -129,7 +129,7 @@ def test_the_command_writes_weights_that_the_agent_loads_and_a_curve(cli, tmp_pa
     first = Path(__file__).parents[1] / "stored/v1/scout.safetensors"
     assert cli(*again[:-1], f"start_from={first}", "--set", "mixed_epochs=1").status == 0
     members = [
-        ScoutModel.load(each).network.shape.members
+        ScoutModel.load(each).network.config.members
         for each in (first, tmp_path / "more.safetensors")
     ]
     assert members[1] == 2 * members[0]

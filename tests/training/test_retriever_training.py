@@ -1,5 +1,5 @@
+import numpy as np
 import pytest
-import torch
 
 from roomwalk.agents.parts.pruning import FrontalScorer
 from roomwalk.data.folder import DataFolder
@@ -27,7 +27,7 @@ def test_the_command_learns_its_training_paths(cli, house, tmp_path):
 
 def test_an_interrupted_training_ends_with_the_same_weights(house, monkeypatch):
     episodes, recipe = house.split("train")[:8], RetrieverRecipe(epochs=3, batch_size=64)
-    unbroken = training.fit_retriever(house, episodes, recipe).head
+    unbroken = training.fit_retriever(house, episodes, recipe).weights
     learn, batches = training._learn, []
 
     def crash_once(*arguments):
@@ -39,9 +39,9 @@ def test_an_interrupted_training_ends_with_the_same_weights(house, monkeypatch):
     monkeypatch.setattr(training, "_learn", crash_once)
     with pytest.raises(KeyboardInterrupt):
         training.fit_retriever(house, episodes, recipe)
-    resumed = training.fit_retriever(house, episodes, recipe).head
+    resumed = training.fit_retriever(house, episodes, recipe).weights
     assert len(batches) == 4
-    assert torch.equal(resumed.hidden.weight, unbroken.hidden.weight)
+    np.testing.assert_equal(resumed, unbroken)
 
 
 def test_recall_of_the_frontal_rule_on_paper(flat):

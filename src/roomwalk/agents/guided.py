@@ -92,7 +92,7 @@ class Guided(Scout):
         by_end = {(here, *each.viewpoints)[-1]: each for each in reversed(routes)}
         if self._destination in by_end:  # The walk was held up, which changes nobody's mind.
             return by_end[self._destination]
-        if len(routes) < 2 or self._is_sure(routes[0].chance / 2):
+        if len(routes) < 2 or self._is_sure(routes[0].probability / 2):
             return routes[0]
         walks = []
         # By length, so that the order does not give the scout's ranking away.
@@ -116,7 +116,7 @@ class Guided(Scout):
 
         by_end.setdefault(here, Route((), _CHANCE_OF_STAYING))
         opinion = {stop_at(option): each for option, each in _opinion(choice).items()}
-        chances = {stop_at(end): each.chance + 1e-9 for end, each in by_end.items()}
+        chances = {stop_at(end): each.probability + 1e-9 for end, each in by_end.items()}
         weighed = weigh_in(chances, opinion, self.settings.llm_weight)
         final = max(weighed, key=weighed.__getitem__)
         self._destination, notes.advice = final.viewpoint, by_name(opinion, here)

@@ -84,7 +84,7 @@ class Scout(Agent):
         if is_last and not walker.choose(chances, must_stop=False).stop:
             notes.answer = "The steps ran out before I was sure of the place."
             return Decision(route, True, notes, "max_steps")
-        if walker.missing_chance > _SURE_IT_IS_MISSING and all(each.stop for each in chances):
+        if walker.missing_probability > _SURE_IT_IS_MISSING and all(each.stop for each in chances):
             notes.answer = "I have been everywhere that I can reach, and found no such place."
             return Decision((), True, notes, "not_found")
         return Decision(route, True, notes)
@@ -100,18 +100,18 @@ class Scout(Agent):
         if here in self._last_route:
             self._passed.update(self._last_route[: self._last_route.index(here) + 1])
         routes = walker.best_routes(observation, _ROUTES_WEIGHED, self._passed)
-        is_missing = walker.missing_chance > _SURE_IT_IS_MISSING
+        is_missing = walker.missing_probability > _SURE_IT_IS_MISSING
         if is_missing or not routes:
             notes.answer = (
                 f"I see no {'such place on the map' if is_missing else 'way to get there'}."
             )
             return Decision((), True, notes, "not_found")
-        ends = {Act((here, *each.viewpoints)[-1], stop=True): each.chance for each in routes}
+        ends = {Act((here, *each.viewpoints)[-1], stop=True): each.probability for each in routes}
         # Two ends may share the places between them.
         total = max(1.0, sum(ends.values()))
         notes.probabilities = by_name({act: each / total for act, each in ends.items()}, here)
         route = self._reconsider_routes(observation, routes, notes)
-        self._last_route, notes.confidence = route.viewpoints, round(route.chance, 4)
+        self._last_route, notes.confidence = route.viewpoints, round(route.probability, 4)
         return Decision(route.viewpoints, True, notes)
 
     def _warnings(self) -> list[str]:

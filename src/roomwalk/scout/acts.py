@@ -1,4 +1,4 @@
-"""What a map-keeping agent can decide. Apart from the network, so that it needs no torch."""
+"""What a map-keeping agent can decide."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ class Act(NamedTuple):
 
 
 class Route(NamedTuple):
-    """A whole walk on a known map, with the chance that it ends in the right place."""
+    """A whole walk on a known map, with the probability that it ends in the right place."""
 
     viewpoints: tuple[str, ...]
     """Without the start. Empty to stay."""
-    chance: float
+    probability: float

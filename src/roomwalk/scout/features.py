@@ -3,19 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from roomwalk.scout.lexicon import CAPTION_SIZE, Caption, Floats, Lexicon, described_by
+from roomwalk.arrays import Floats, Integers
+from roomwalk.scout.lexicon import CAPTION_SIZE, Caption, Lexicon, described_by
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.scout.tree import Node
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
-
-Integers = NDArray[np.int64]
 
 GEOMETRY_SIZE = 59
 TEXT_SIZE = 2 * CAPTION_SIZE + len(ROOMS)
@@ -31,14 +29,17 @@ MATCH_SIZE = len(_WINDOWS) + 4
 class Features:
     """A row for each edge of several nodes."""
 
-    node_of: Tensor
-    slot_of: Tensor
+    node_of: Integers
+    slot_of: Integers
     """Its position among its node's edges; the stop is 0."""
-    most_edges: int
-    geometry: Tensor
-    captions: Tensor
-    """The gist of the view along the edge, and of the whole scene; the room's type."""
-    matches: Tensor
+    groups: list[tuple[int, int]]
+    """The nodes in runs that have as many edges: how many nodes, and how many edges each has."""
+    has_scale: NDArray[np.bool_]
+    """For each node."""
+    geometry: Floats
+    captions: Floats
+    """The vector of the view along the edge, and of the whole scene; the room's type."""
+    matches: Floats
     """(edges, windows, words): how strongly each word of the instruction is seen."""
 
 
@@ -66,32 +67,35 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
         return stacked.astype(np.float32, copy=False)[node_of]
 
     weights = _window_weights(np.array(directions, np.float32))
-    rooms = lexicon.room_chances(places)
+    rooms = lexicon.room_probabilities(places)
     matches = [
         weights / 255 @ by_edge(mentions),
         weights[:, :1, :-1] / 255 @ objects[node_of],
         objects.max(1, keepdims=True)[node_of] / 510,
         np.einsum("nr,rnw->nw", rooms, lexicon.room_words[:, tokens])[node_of, None] / 2,
     ]
-    gists = weights[:, [0, -1]] @ by_edge([caption.gist for each in views for caption in each])
+    vectors = weights[:, [0, -1]] @ by_edge([caption.vector for each in views for caption in each])
     words = np.count_nonzero(tokens, axis=1)
     geometry = [
         *_geometry(nodes, node_of, slot_of, words),
         *_context(nodes, node_of, words, weights[:, 0, :-1]),
     ]
     return Features(
-        node_of=torch.from_numpy(node_of),
-        slot_of=torch.from_numpy(slot_of),
-        most_edges=int(counts.max()),
-        geometry=torch.from_numpy(np.array(geometry, np.float32).T.copy()),
-        captions=torch.from_numpy(np.hstack([gists.reshape(len(gists), -1), 4 * rooms[node_of]])),
-        matches=torch.from_numpy(np.concatenate(matches, 1)),
+        node_of=node_of,
+        slot_of=slot_of,
+        groups=[(len(list(run)), edges) for edges, run in groupby(counts.tolist())],
+        has_scale=np.array(
+            [all(w.distance is not None for w in n.observation.candidates) for n in nodes]
+        ),
+        geometry=np.array(geometry, np.float32).T.copy(),
+        captions=np.hstack([vectors.reshape(len(vectors), -1), 4 * rooms[node_of]]),
+        matches=np.concatenate(matches, 1),
     )
 
 
 def _read_place(lexicon: Lexicon, node: Node) -> list[Caption]:
     seen = node.observation
-    if node.reached_by and lexicon.reads_labels:
+    if node.reached_by:
         seen = described_by(node.reached_by.node.observation.candidates, seen)
     return lexicon.read_place(seen)
 

@@ -17,12 +17,12 @@ from roomwalk.world.place_map import edge_length
 # These were chosen on val_seen.
 _NODES = 30
 """For an instruction of usual length. A longer one gets one for each of its words."""
-_LEAST_CHANCE = 0.004
+_LEAST_PROBABILITY = 0.004
 _NODES_A_PASS = 3
 _CANDIDATES = 20
 _PLACES_ON_ROUTES = 0.2
 _ROUTES_ON_GOALS = 0.3
-"""The power to which one network's chances are raised, to weigh on the other's."""
+"""The power to which one network's probabilities are raised, to weigh on the other's."""
 _SECOND_BEST = 0.1
 """With the best place cut off, another must be at least this good beside it."""
 _UNSEARCHED = 0.01
@@ -36,7 +36,7 @@ class Plan:
     building: Building
     tree: Tree
     instruction: str
-    goal_chance: float
+    goal_probability: float
 
     def __post_init__(self) -> None:
         self._nodes_left = max(_NODES, min(len(self.instruction.split()), 4 * _NODES))
@@ -45,14 +45,14 @@ class Plan:
 
     def expand(self) -> list[Node]:
         """Grow the likeliest few edges, without walking. The caller scores the new nodes."""
-        chances: dict[Edge, float] = {}
-        for edge, chance in self._weighed(self.tree.open).items():
-            if not edge.act.stop and chance > _LEAST_CHANCE:
-                chances[edge] = chance
+        probabilities: dict[Edge, float] = {}
+        for edge, probability in self._weighed(self.tree.open).items():
+            if not edge.act.stop and probability > _LEAST_PROBABILITY:
+                probabilities[edge] = probability
         nodes: list[Node] = []
-        for edge in sorted(chances, key=chances.__getitem__, reverse=True):
+        for edge in sorted(probabilities, key=probabilities.__getitem__, reverse=True):
             here, there = edge.node.observation.viewpoint, edge.act.viewpoint
-            is_rival = chances[edge] > 0.3 * max(chances.values())
+            is_rival = probabilities[edge] > 0.3 * max(probabilities.values())
             if len(nodes) == min(_NODES_A_PASS, self._nodes_left) or (nodes and not is_rival):
                 break
             if there in self.building.scenes and there not in edge.leg.nodes:
@@ -66,9 +66,9 @@ class Plan:
         self._changed[seen.viewpoint] = {way.id: edge_length(way) for way in seen.candidates}
 
     @property
-    def missing_chance(self) -> float:
+    def missing_probability(self) -> float:
         """That the command names a place which the building lacks."""
-        return self.goal_chance * self._places[1]
+        return self.goal_probability * self._places[1]
 
     def best_routes(self, here: str, passed: Collection[str]) -> Iterator[Route]:
         """Best first, with ends that are not near each other. None if the place is cut off."""
@@ -77,7 +77,7 @@ class Plan:
         likeliest = sorted(ends, key=ends.__getitem__, reverse=True)[:_CANDIDATES]
         radius = NEAR_METRES if self.building.graph.has_scale else 1e-9
         for_route, for_goal = _CREDIT_AT_3_METRES
-        loss = (1 - for_route - self.goal_chance * (for_goal - for_route)) / radius
+        loss = (1 - for_route - self.goal_probability * (for_goal - for_route)) / radius
         apart = {end: Routes(edges, end).within(radius) for end in likeliest}
 
         def worth(end: str) -> float:
@@ -95,8 +95,12 @@ class Plan:
             walk = [here]
             for stop in [*(each for each in self._leg_ends(end) if each not in passed), end]:
                 walk += Routes(edges, walk[-1]).to(stop)
-            chance = sum(ends.get(each, 0) for each in apart[end]) * (1 - self.missing_chance)
-            yield Route(tuple(walk[1:]) if walk[-1] == end else reach.to(end), min(chance, 1.0))
+            probability = sum(ends.get(each, 0) for each in apart[end]) * (
+                1 - self.missing_probability
+            )
+            yield Route(
+                tuple(walk[1:]) if walk[-1] == end else reach.to(end), min(probability, 1.0)
+            )
 
     def best_stop(self, viewpoint: str) -> Edge | None:
         stops = [edge for edge in self._stops if edge.act.viewpoint == viewpoint]
@@ -104,14 +108,14 @@ class Plan:
 
     def _leg_ends(self, viewpoint: str) -> tuple[str, ...]:
         stop = self.best_stop(viewpoint)
-        return stop.leg.ends if stop and self.goal_chance < 0.5 else ()
+        return stop.leg.ends if stop and self.goal_probability < 0.5 else ()
 
     @cached_property
     def _ends(self) -> dict[str, float]:
-        """The chance that each place is where the command leads."""
+        """The probability that each place is where the command leads."""
         routes: dict[str, float] = {}
-        for edge, chance in self._stops.items():
-            routes[edge.act.viewpoint] = routes.get(edge.act.viewpoint, 0) + chance
+        for edge, probability in self._stops.items():
+            routes[edge.act.viewpoint] = routes.get(edge.act.viewpoint, 0) + probability
         places = self._places[0]
         # The place scorer expects a route to end 4 to 6 moves away, which is too far in a tour.
         power = _PLACES_ON_ROUTES * self.building.graph.has_scale
@@ -120,7 +124,10 @@ class Plan:
             v: p * (routes.get(v, 0) + _UNSEARCHED) ** _ROUTES_ON_GOALS for v, p in places.items()
         }
         ends = dict.fromkeys([*routes, *places], 0.0)
-        for share, odds in ((1 - self.goal_chance, as_route), (self.goal_chance, as_goal)):
+        for share, odds in (
+            (1 - self.goal_probability, as_route),
+            (self.goal_probability, as_goal),
+        ):
             total = sum(odds.values())
             for viewpoint, each in odds.items():
                 ends[viewpoint] += share * each / total
@@ -136,10 +143,14 @@ class Plan:
             return {}, 0.0
         index, start = self.model.index_of(self.building), next(iter(self._changed))
         traits = index.traits(start, Routes(index.edges | self._changed, start))
-        return self.model.place_scorer.chances(index, self.instruction, traits, is_whole=True)
+        return self.model.place_scorer.probabilities(index, self.instruction, traits, is_whole=True)
 
     def _weighed(self, edges: list[Edge]) -> dict[Edge, float]:
-        doubts = self.model.doubts
-        doubt = doubts.on_a_map if self.building.graph.has_scale else doubts.on_a_map_with_no_scale
-        chances = edge_probabilities(self.model, dict.fromkeys(edges, 0.0), doubt)
-        return dict(zip(edges, chances, strict=True))
+        penalties = self.model.penalties
+        penalty = (
+            penalties.on_a_map
+            if self.building.graph.has_scale
+            else penalties.on_a_map_with_no_scale
+        )
+        probabilities = edge_probabilities(self.model, dict.fromkeys(edges, 0.0), penalty)
+        return dict(zip(edges, probabilities, strict=True))

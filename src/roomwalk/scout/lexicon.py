@@ -12,10 +12,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from roomwalk.arrays import Floats, Integers
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.world.observation import Candidate, Observation
-
-Floats = NDArray[np.float32]
 
 PADDING, UNKNOWN = 0, 1
 MARKERS = ("<padding>", "<unknown>")
@@ -51,6 +50,11 @@ def split_words(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+|[.,]", text.lower())
 
 
+def padded(sentences: Sequence[Sequence[int]]) -> Integers:
+    longest = max(map(len, sentences))
+    return np.array([[*words, *[PADDING] * (longest - len(words))] for words in sentences])
+
+
 def labelled_summary(seen: Observation) -> str:
     return " ".join(filter(None, [seen.summary, seen.room, seen.title]))
 
@@ -75,7 +79,8 @@ def stem(word: str) -> str:
 class Caption:
     mentions: NDArray[np.uint8]
     """For each instruction word, how strongly it or a near synonym appears, out of 255."""
-    gist: Floats
+    vector: Floats
+    """The mean of its words' vectors, shortened."""
     rooms: Floats
     """Its evidence for each type of room."""
 
@@ -101,8 +106,6 @@ class Lexicon:
         self.knows_rooms = "room_weights" in arrays
         no_weights = np.zeros((self.instruction_words + 1, len(ROOMS)), np.float32)
         self._room_weights = arrays.get("room_weights", no_weights)
-        self.reads_labels = True
-        """Whether rooms, titles and the captions of ways count. Format 1 never read them."""
         self.read_caption = lru_cache(_CACHED_CAPTIONS)(self._read_caption)
         self.synonyms = lru_cache(len(words))(self._synonyms)
 
@@ -118,12 +121,11 @@ class Lexicon:
     def read_place(self, observation: Observation) -> list[Caption]:
         """Its 8 sectors, and then its summary."""
         sectors = [self.read_caption(s.caption, *s.view_captions) for s in observation.sectors]
-        summary = labelled_summary(observation) if self.reads_labels else observation.summary
-        return [*sectors, self.read_caption(summary)]
+        return [*sectors, self.read_caption(labelled_summary(observation))]
 
     def with_ways(self, place: list[Caption], observation: Observation) -> list[Caption]:
         """What `read_place` gave, with each way's caption added to its sector's."""
-        ways = [way for way in observation.candidates if way.caption and self.reads_labels]
+        ways = [way for way in observation.candidates if way.caption]
         place = place.copy()
         for index in {way.sector for way in ways}:
             sector = observation.sectors[index]
@@ -131,14 +133,14 @@ class Lexicon:
             place[index] = self.read_caption(" ".join(texts), *sector.view_captions)
         return place
 
-    def room_chances(self, places: Sequence[Sequence[Caption]]) -> Floats:
+    def room_probabilities(self, places: Sequence[Sequence[Caption]]) -> Floats:
         """(places, rooms), from what `read_place` gave."""
         evidence = np.array([[caption.rooms for caption in place] for place in places])
         with_text = evidence.any(-1).sum(1, keepdims=True, dtype=np.float32).clip(1)
         scores = evidence.sum(1) / with_text + self._room_weights[-1]
         odds = np.exp(scores - scores.max(1, keepdims=True))
-        chances: Floats = odds / odds.sum(1, keepdims=True)
-        return chances
+        probabilities: Floats = odds / odds.sum(1, keepdims=True)
+        return probabilities
 
     def read_instruction(self, text: str) -> list[int]:
         indices = (self._index.get(word, UNKNOWN) for word in split_words(text)[:MOST_WORDS])
@@ -172,8 +174,8 @@ class Lexicon:
         """`texts` describe one view. A word that several of them use is the more certain."""
         rows, strengths = self._bag(texts)
         mentions = (self._likeness[rows] * strengths[:, None]).max(0, initial=0)
-        gist = (self._mean(rows, strengths) - self.arrays["centre"]) @ self.arrays["projection"]
-        return Caption(mentions.astype(np.uint8), gist, mentions @ self._room_weights[:-1] / 255)
+        vector = (self._mean(rows, strengths) - self.arrays["centre"]) @ self.arrays["projection"]
+        return Caption(mentions.astype(np.uint8), vector, mentions @ self._room_weights[:-1] / 255)
 
     def _bag(self, texts: Sequence[str]) -> tuple[list[int], Floats]:
         counts = Counter(word for text in texts for word in dict.fromkeys(split_words(text)))

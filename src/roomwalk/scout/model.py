@@ -6,29 +6,31 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-import torch
+import numpy as np
 
+from roomwalk.arrays import Floats
 from roomwalk.scout.lexicon import Lexicon
-from roomwalk.scout.network import Network, Shape
+from roomwalk.scout.network import Network, NetworkConfig, network_layout, widened
 from roomwalk.scout.place_index import PlaceIndex
-from roomwalk.scout.place_scorer import PlaceScorer
+from roomwalk.scout.place_scorer import PlaceScorer, place_scorer_layout
 from roomwalk.scout.rooms import ROOMS
-from roomwalk.scout.route_classifier import RouteClassifier
+from roomwalk.scout.route_classifier import ROUTE_CLASSIFIER_LAYOUT, RouteClassifier
 from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
+from roomwalk.weights.layout import checked_weights
 from roomwalk.world.building import Building
-from roomwalk.world.graph import Graph
+from roomwalk.world.graph import Graph, Routes
 from roomwalk.world.observation import Observation
 
 SHIPPED_SCOUT = SHIPPED / "scout.safetensors"
 FORMAT_VERSION = 2
-"""Format 1 has fewer inputs, and no legs, rooms or place scorer. It loads, and walks as it did."""
+"""Format 1 has fewer inputs, and no legs, rooms or place scorer. It is widened as it loads."""
 KIND = "scout"
 _LEXICON, _PLACE_SCORER = "lexicon/", "place_scorer/"
 _ROUTE_CLASSIFIER = "route_classifier/"
 _SURE_OF_ROOM = 0.5
 
 
-class Doubt(NamedTuple):
+class Penalty(NamedTuple):
     """The score that an edge loses for each move on its branch, and for each leg but the first.
 
     Most walks in training are led along the right way, so the network trusts the branch that it
@@ -41,24 +43,24 @@ class Doubt(NamedTuple):
     """Multiplies what walking back costs."""
 
 
-class Doubts(NamedTuple):
-    with_scale: Doubt
-    with_no_scale: Doubt
-    on_a_map: Doubt
-    on_a_map_with_no_scale: Doubt
-    on_a_whole_route: Doubt
+class Penalties(NamedTuple):
+    with_scale: Penalty
+    with_no_scale: Penalty
+    on_a_map: Penalty
+    on_a_map_with_no_scale: Penalty
+    on_a_whole_route: Penalty
     """In place of `with_scale`, where the route classifier hears one."""
 
 
-_TUNED_DOUBTS = Doubts(
-    with_scale=Doubt(0.4, 0.3),
-    with_no_scale=Doubt(1.15, 1.0, 0.2),
-    on_a_map=Doubt(1.0),
-    on_a_map_with_no_scale=Doubt(1.5),
-    on_a_whole_route=Doubt(0.85, 1.0),
+_TUNED_PENALTIES = Penalties(
+    with_scale=Penalty(0.4, 0.3),
+    with_no_scale=Penalty(1.15, 1.0, 0.2),
+    on_a_map=Penalty(1.0),
+    on_a_map_with_no_scale=Penalty(1.5),
+    on_a_whole_route=Penalty(0.85, 1.0),
 )
 """Chosen on val_seen, by SPL on routes, nDTW on long ones, and SR with no scale."""
-_FORMAT_1_DOUBTS = [[0.45]] * len(Doubts._fields)
+_FORMAT_1_SETTINGS = {"doubts": [[0.45]] * len(Penalties._fields), "knows_tours": False}
 
 
 @dataclass
@@ -67,7 +69,7 @@ class ScoutModel:
     network: Network
     temperature: float = 1.0
     """Divides the scores, so that a probability of 70% is right 70% of the time."""
-    doubts: Doubts = _TUNED_DOUBTS
+    penalties: Penalties = _TUNED_PENALTIES
     place_scorer: PlaceScorer | None = None
     route_classifier: RouteClassifier | None = None
     """With one, the first half of the members know only whole routes, and vote only on those."""
@@ -76,16 +78,16 @@ class ScoutModel:
     _indexes: WeakKeyDictionary[Graph, PlaceIndex] = field(default_factory=WeakKeyDictionary)
 
     @classmethod
-    def untrained(cls, lexicon: Lexicon, shape: Shape) -> "ScoutModel":
-        return cls(lexicon, Network(shape, torch.from_numpy(lexicon.arrays["instruction_vectors"])))
+    def untrained(cls, lexicon: Lexicon, config: NetworkConfig, seed: int = 0) -> "ScoutModel":
+        return cls(lexicon, Network.untrained(config, lexicon.arrays["instruction_vectors"], seed))
 
     def room_of(self, observation: Observation) -> str:
         """Its type, or "" where that is unsure. Perception's word comes first."""
-        if observation.room or self.network.shape.blind:
+        if observation.room or self.network.config.blind:
             return observation.room
         place = self.lexicon.read_place(observation)
-        (chances,) = self.lexicon.room_chances([place])
-        return list(ROOMS)[chances.argmax()] if chances.max() > _SURE_OF_ROOM else ""
+        (probabilities,) = self.lexicon.room_probabilities([place])
+        return list(ROOMS)[probabilities.argmax()] if probabilities.max() > _SURE_OF_ROOM else ""
 
     def index_of(self, building: Building) -> PlaceIndex:
         """Kept for as long as the building is."""
@@ -94,45 +96,65 @@ class ScoutModel:
             self._indexes[building.graph] = PlaceIndex(self.lexicon, places)
         return self._indexes[building.graph]
 
+    def room_probabilities(self, building: Building) -> Floats:
+        """(places, `ROOMS`), with the places in the order of the building's links."""
+        return self.index_of(building).rooms
+
+    def place_probabilities(self, building: Building, start: str, command: str) -> dict[str, float]:
+        """That each place is the one meant, if any is. Empty for weights with no place scorer."""
+        if not self.place_scorer:
+            return {}
+        index = self.index_of(building)
+        traits = index.traits(start, Routes(index.edges, start))
+        return self.place_scorer.probabilities(index, command, traits, is_whole=True)[0]
+
     def save(self, path: Path, about: Mapping[str, object]) -> None:
-        tensors = self.network.state_dict()
-        tensors |= {_LEXICON + name: torch.tensor(a) for name, a in self.lexicon.arrays.items()}
+        parts = {"": self.network.weights, _LEXICON: self.lexicon.arrays}
         if self.place_scorer:
-            tensors |= self.place_scorer.state_dict(prefix=_PLACE_SCORER)
+            parts[_PLACE_SCORER] = self.place_scorer.weights
         if self.route_classifier:
-            tensors |= self.route_classifier.state_dict(prefix=_ROUTE_CLASSIFIER)
+            parts[_ROUTE_CLASSIFIER] = self.route_classifier.weights
+        halves = {
+            prefix + name: values.astype(np.float16)
+            for prefix, weights in parts.items()
+            for name, values in weights.items()
+        }
         own = {
-            "shape": self.network.shape.model_dump(),
+            "shape": self.network.config.model_dump(),
             "temperature": self.temperature,
-            "doubts": self.doubts,
+            "doubts": self.penalties,
             "knows_tours": self.knows_tours,
             "words": self.lexicon.words,
         }
-        halves = {name: each.half() for name, each in tensors.items()}
         write_weights(path, KIND, FORMAT_VERSION, halves, {**about, **own})
 
     @classmethod
     def load(cls, path: Path) -> "ScoutModel":
-        tensors, about = read_weights(path, KIND, FORMAT_VERSION, oldest=1)
+        weights, about = read_weights(path, KIND, FORMAT_VERSION)
 
-        def take(prefix: str) -> dict[str, torch.Tensor]:
-            names = [name for name in tensors if name.startswith(prefix)]
-            return {name.removeprefix(prefix): tensors.pop(name).float() for name in names}
+        def take(prefix: str) -> dict[str, Floats]:
+            names = [name for name in weights if name.startswith(prefix)]
+            return {name.removeprefix(prefix): weights.pop(name) for name in names}
 
         with rebuilding(path):
-            arrays = {name: each.numpy() for name, each in take(_LEXICON).items()}
-            model = cls.untrained(Lexicon(about["words"], arrays), Shape(**about["shape"]))
-            if scorer := take(_PLACE_SCORER):
-                model.place_scorer = PlaceScorer(model.lexicon).eval()
-                model.place_scorer.load_state_dict(scorer)
-            if classifier := take(_ROUTE_CLASSIFIER):
-                model.route_classifier = RouteClassifier(model.lexicon).eval()
-                model.route_classifier.load_state_dict(classifier)
-            model.network.load_smaller(tensors)
-            model.temperature = float(about["temperature"])
-            model.knows_tours = bool(about.get("knows_tours"))
-            model.lexicon.reads_labels = about["format_version"] > 1
-            doubts = about.get("doubts", _FORMAT_1_DOUBTS)
-            model.doubts = Doubts(*(Doubt(*map(float, each)) for each in doubts))
-        model.network.eval()
+            lexicon = Lexicon(about["words"], take(_LEXICON))
+            scorer, classifier = take(_PLACE_SCORER), take(_ROUTE_CLASSIFIER)
+            config, vectors = NetworkConfig(**about["shape"]), lexicon.arrays["instruction_vectors"]
+            if about["format_version"] == 1:
+                weights = widened(weights, Network.untrained(config, vectors).weights)
+                about |= _FORMAT_1_SETTINGS
+            weights = checked_weights(network_layout(config, len(vectors)), weights)
+            model = cls(
+                lexicon,
+                Network(config, weights, vectors),
+                temperature=float(about["temperature"]),
+                penalties=Penalties(*(Penalty(*map(float, row)) for row in about["doubts"])),
+                knows_tours=bool(about["knows_tours"]),
+            )
+            if scorer:
+                scorer = checked_weights(place_scorer_layout(lexicon), scorer)
+                model.place_scorer = PlaceScorer(lexicon, scorer)
+            if classifier:
+                classifier = checked_weights(ROUTE_CLASSIFIER_LAYOUT, classifier)
+                model.route_classifier = RouteClassifier(lexicon, classifier)
         return model

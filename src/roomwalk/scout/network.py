@@ -1,26 +1,32 @@
 """The scout's network: an ensemble whose members run side by side, in one pass.
 
-Every tensor has the members first. The attribute names are keys in users' weight files.
+Every array has the members first. The same code walks on NumPy and trains on torch.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
-import torch
+import numpy as np
 from pydantic import Field
-from torch import Tensor, nn
-from torch.nn import functional
 
+from roomwalk.arrays import NUMPY, Array, Floats, Integers, Ops, Weights
 from roomwalk.scout.features import GEOMETRY_SIZE, MATCH_SIZE, TEXT_SIZE, Features
-from roomwalk.scout.lexicon import PADDING, UNKNOWN, WORD_SIZE, Floats
+from roomwalk.scout.lexicon import PADDING, UNKNOWN, WORD_SIZE
+from roomwalk.scout.reader import read_both_ways, reader_layout
 from roomwalk.settings import Settings
+from roomwalk.weights.layout import Layout, Parameter, initial_weights
 
 _SHIFTS = 21  # How many words around the last attention can steer the next.
 _CAPTION_GAIN = 0.25  # With more, the network learns the training buildings by heart.
+_NEVER = -1e4
+READER_WEIGHT = re.compile(r"(reader\.\w+\.)(\d+)(\..+)")
+"""The LSTMs' weights alone are stored apart for each member, whose number is in their name."""
 
 
-class Shape(Settings):
+class NetworkConfig(Settings):
     members: int = Field(default=4, ge=1)
     """Networks in the ensemble. Their scores are averaged."""
     width: int = Field(default=128, ge=8, multiple_of=2)
@@ -29,262 +35,292 @@ class Shape(Settings):
     """Hide all captions: the control that shows how much geometry alone can do."""
 
 
-@dataclass(frozen=True)
-class Encoding:
+def network_layout(config: NetworkConfig, words: int) -> Layout:
+    members, width = config.members, config.width
+
+    def dense(name: str, inputs: int, outputs: int, scale: float = 1, bias: float = 0) -> Layout:
+        return {
+            f"{name}.weight": Parameter((members, inputs, outputs), scale * inputs**-0.5),
+            f"{name}.bias": Parameter((members, 1, outputs), centre=bias),
+        }
+
+    return {
+        "own_words": Parameter((members, words, width), 0.17),
+        # The score lost for each metre of walking back.
+        "detour_cost": Parameter((members,), centre=0.1),
+        **dense("frozen_words", WORD_SIZE, width),
+        **reader_layout(members, width),
+        **dense("word_gates", width, 2 * MATCH_SIZE),
+        **dense("first_memory", width, width),
+        **dense("geometry_in", GEOMETRY_SIZE, width),
+        **dense("geometry_out", width, width),
+        **dense("caption", TEXT_SIZE, width),
+        **dense("from_memory", width, 2 * width),
+        **dense("query", width, width),
+        **dense("shift", 2 * _SHIFTS, 2),
+        **dense("mix", 3 * width + MATCH_SIZE + 2, width),
+        **dense("rivals", width, width),
+        **dense("compare_in", width, width),
+        **dense("compare_out", width, width, scale=0),
+        **dense("out", width, 1),
+        # At a stop: the log-odds that the instruction goes on with another leg.
+        **dense("goes_on", width, 1, bias=-3),
+        **dense("update.both", 3 * width, 2 * width),
+    }
+
+
+class Encoding(NamedTuple):
     """A batch of instructions."""
 
-    words: Tensor
+    words: Array
     """(members, instructions, words, width)"""
-    gates: Tensor
+    gates: Array
     """How much seeing each word draws attention, and how much it counts as evidence."""
-    padding: Tensor
-    positions: Tensor
+    padding: Array
+    positions: Array
     """How far through its instruction each word is, from 0 to 1."""
-    caption_gain: Tensor
-
-    def select(self, rows: Tensor) -> "Encoding":
-        return Encoding(*(each.index_select(1, rows) for each in vars(self).values()))
+    caption_gain: Array
 
 
-@dataclass(frozen=True)
-class State:
+class State(NamedTuple):
     """Where the network has got to at each of several nodes."""
 
-    memory: Tensor
-    attention: Tensor
-    coverage: Tensor
+    memory: Array
+    attention: Array
+    coverage: Array
     """All attention paid so far."""
-    score: Tensor
-
-    def select(self, rows: Tensor) -> "State":
-        return State(*(each.index_select(1, rows) for each in vars(self).values()))
+    score: Array
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """For each edge of a `Features`."""
 
-    scores: Tensor
+    scores: Array
     """(members, edges, 2): its own, and for a stop that of starting a new leg there."""
-    attention: Tensor
-    progress: Tensor
+    attention: Array
+    progress: Array
     """The centre of the attention, from 0 to 1."""
-    carry: Tensor
-    """What `Network.advance` needs if the edge is taken."""
+    hidden: Array
+    phrases: Array
+    """The words that it attended to, as one vector."""
+    coverage: Array
+    memory: Array
+    """This alone has a row for each node."""
+    node_of: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    config: NetworkConfig
+    weights: Weights
+    instruction_vectors: Floats
+    ops: Ops = NUMPY
+
+    @classmethod
+    def untrained(cls, config: NetworkConfig, vectors: Floats, seed: int = 0) -> "Network":
+        return cls(config, initial_weights(network_layout(config, len(vectors)), seed), vectors)
 
     @cached_property
-    def mean_attention(self) -> Floats:
-        return self.attention.detach().mean(0).numpy()
+    def second_half(self) -> "Network":
+        """An ensemble of the later members alone."""
+        first, weights = self.config.members // 2, {}
+        for name, values in self.weights.items():
+            if not (reader := READER_WEIGHT.fullmatch(name)):
+                weights[name] = values[first:]
+            elif int(reader[2]) >= first:
+                weights[f"{reader[1]}{int(reader[2]) - first}{reader[3]}"] = values
+        config = self.config.model_copy(update={"members": self.config.members - first})
+        return replace(self, config=config, weights=weights)
 
-
-class Network(nn.Module):
-    instruction_vectors: Tensor
-
-    def __init__(self, shape: Shape, instruction_vectors: Tensor) -> None:
-        super().__init__()
-        self.shape = shape
-        members, width = shape.members, shape.width
-        self.register_buffer("instruction_vectors", instruction_vectors, persistent=False)
-        self.frozen_words = Dense(members, WORD_SIZE, width)
-        self.own_words = nn.Parameter(0.1 * torch.randn(members, len(instruction_vectors), width))
-        self.reader = BiLSTM(members, width)
-        self.word_gates = Dense(members, width, 2 * MATCH_SIZE)
-        self.first_memory = Dense(members, width, width)
-        self.geometry_in = Dense(members, GEOMETRY_SIZE, width)
-        self.geometry_out = Dense(members, width, width)
-        self.caption = Dense(members, TEXT_SIZE, width)
-        self.from_memory = Dense(members, width, 2 * width)
-        self.query = Dense(members, width, width)
-        self.shift = Dense(members, 2 * _SHIFTS, 2)
-        self.mix = Dense(members, 3 * width + MATCH_SIZE + 2, width)
-        self.rivals = Dense(members, width, width)
-        self.compare_in = Dense(members, width, width)
-        self.compare_out = Dense(members, width, width)
-        nn.init.zeros_(self.compare_out.weight)
-        self.out = Dense(members, width, 1)
-        self.goes_on = Dense(members, width, 1)
-        """At a stop: the log-odds that the instruction goes on with another leg."""
-        nn.init.constant_(self.goes_on.bias, -3)
-        self.update = GatedUpdate(members, 2 * width, width)
-        self.detour_cost = nn.Parameter(torch.full((members,), 0.1))
-        """The score lost for each metre of walking back."""
-
-    def encode(self, tokens: Tensor) -> tuple[Encoding, State]:
-        members, padding = self.shape.members, tokens == PADDING
-        lengths = (~padding).sum(1)
-        distinct, inverse = tokens.flatten().unique(return_inverse=True)
-        table = self.frozen_words(self.instruction_vectors[distinct].expand(members, -1, -1))
-        table = table + self.own_words.index_select(1, distinct)
-        words = table.index_select(1, inverse).unflatten(1, tokens.shape)
-        if self.training:
-            forgotten = torch.rand(members, *tokens.shape, 1) < 0.05
-            words = torch.where(forgotten, self.own_words[:, None, None, UNKNOWN], words)
-        words = self._drop(words)
-        words = self._drop(words + 2 * self.reader(words, lengths))
-        gain = torch.full((members, len(tokens), TEXT_SIZE), _CAPTION_GAIN)
+    def encode(self, tokens: Integers) -> tuple[Encoding, State]:
+        ops, members, (count, longest) = self.ops, self.config.members, tokens.shape
+        is_word = tokens != PADDING
+        lengths = is_word.sum(1)
+        rows, sentences = self._word_rows(tokens)
+        in_context = read_both_ways(ops, self.weights, rows, sentences, lengths)
+        words = self._drop(2 * in_context + ops.take(rows, sentences, 1))
+        gates = self._dense("word_gates", words.reshape(members, count * longest, -1))
+        gain = np.full((members, count, TEXT_SIZE), _CAPTION_GAIN * (not self.config.blind))
         encoding = Encoding(
             words=words,
-            gates=self.word_gates(words.flatten(1, 2)).unflatten(1, tokens.shape).mT.contiguous(),
-            padding=(-1e4 * padding)[None],
-            positions=(torch.arange(tokens.shape[1]) / lengths[:, None])[None],
+            gates=gates.reshape(members, count, longest, -1).swapaxes(2, 3),
+            padding=self._floats(_NEVER * ~is_word[None]),
+            positions=self._floats(np.arange(longest) / lengths[None, :, None]),
             # Whole channels go missing for an episode, as if it were another building.
-            caption_gain=functional.dropout(gain, 0.3, self.training) * (not self.shape.blind),
+            caption_gain=ops.dropout(self._floats(gain), 0.3),
         )
-        mean_word = ((~padding / lengths[:, None])[:, None] @ words).squeeze(2)
-        first_word = torch.zeros(members, *tokens.shape)
-        first_word[..., 0] = 1
-        memory = self.first_memory(mean_word).tanh()
-        return encoding, State(
-            memory, first_word, 0 * first_word, torch.zeros(members, len(tokens))
-        )
+        # Stored word by word, the gates would be slow to read at every step.
+        encoding = encoding._replace(gates=ops.take(encoding.gates, np.arange(count), 1))
+        mean_word = (self._floats(is_word / lengths[:, None])[:, None] @ words)[:, :, 0]
+        first_word = self._floats(np.tile(np.arange(longest) == 0, (members, count, 1)))
+        memory = ops.tanh(self._dense("first_memory", mean_word))
+        return encoding, State(memory, first_word, 0 * first_word, 0 * first_word[..., 0])
 
-    def score(self, encoding: Encoding, state: State, features: Features) -> Output:
-        members, nodes = state.score.shape
-        slots = features.node_of * features.most_edges + features.slot_of
+    def score(
+        self, encoding: Encoding, instructions: Integers, state: State, features: Features
+    ) -> Output:
+        """`instructions` gives each node's row of `encoding`."""
+        ops, width, node_of = self.ops, self.config.width, features.node_of
+        instruction_of = instructions[node_of]
 
-        def of_node(values: Tensor) -> Tensor:
-            return values.index_select(1, features.node_of)
+        def of_node(values: Array) -> Array:
+            return ops.take(values, node_of, 1)
 
-        def padded(rows: Tensor) -> Tensor:
-            room = rows.new_zeros(members, nodes * features.most_edges, rows.shape[-1])
-            return room.index_copy_(1, slots, rows).view(members, nodes, -1, rows.shape[-1])
-
-        def packed(grid: Tensor) -> Tensor:
-            return grid.flatten(1, 2).index_select(1, slots)
-
-        geometry = functional.gelu(self.geometry_in(features.geometry.expand(members, -1, -1)))
-        captions = self.caption(features.captions * of_node(encoding.caption_gain))
-        edges = 3 * self.geometry_out(geometry) + captions
-        memory_query, memory_bias = of_node(self.from_memory(state.memory)).chunk(2, -1)
+        geometry = ops.gelu(self._dense("geometry_in", ops.array(features.geometry[None])))
+        gain = encoding.caption_gain
+        gain = ops.take(gain, instruction_of, 1) if ops.training else gain[:1, :1]
+        edges = self._dense("geometry_out", geometry)
+        edges *= 3
+        edges += self._dense("caption", ops.array(features.captions) * gain)
+        from_memory = self._dense("from_memory", state.memory)
 
         # Each edge asks the instruction for itself, drawn to words seen that way.
-        queries = padded((self.query(edges) + memory_query) * self.shape.width**-0.5)
-        matches = features.matches * (0.0 if self.shape.blind else 2.0)
-        draws, counts = (of_node(encoding.gates).unflatten(2, (2, -1)) * matches[:, None]).unbind(2)
-        affinity = packed(queries @ encoding.words.mT) + draws.sum(2)
-        attention = (affinity + self._expected_next(encoding, state, features)).softmax(-1)
-        phrases = packed(padded(attention) @ encoding.words)
-
-        evidence = 2 * ((matches + counts) * attention[:, :, None]).sum(-1)
-        progress = (attention * of_node(encoding.positions)).sum(-1, keepdim=True)
+        queries = self._dense("query", edges)
+        queries += of_node(from_memory[..., :width])
+        attention, phrases, evidence = self._attend(
+            encoding, instructions, state, features, queries
+        )
+        progress = ops.dot(attention, ops.take(encoding.positions, instruction_of, 1))
         coverage = of_node(state.coverage)
-        repetition = (attention * coverage).sum(-1, keepdim=True)
-        joined = torch.cat([edges, phrases, edges * phrases, evidence, progress, repetition], -1)
-        mixed = functional.layer_norm(self.mix(joined) + memory_bias, [self.shape.width])
-        hidden = functional.gelu(mixed)
-        # Each edge is set beside the best that its node offers. Padding counts as 0, and whether
-        # a node has any depends on its batch, so 0 is the floor for all.
-        rivals = of_node(self.rivals(padded(hidden).amax(2).clamp(min=0)))
-        hidden = hidden + self.compare_out(functional.gelu(self.compare_in(hidden) + rivals))
-        hidden = self._drop(hidden)
-        scores = of_node(state.score)[..., None] + self.out(hidden)
-        goes_on, is_stop = self.goes_on(hidden), features.slot_of[:, None] == 0
-        scores = scores + is_stop * functional.logsigmoid(torch.cat([-goes_on, goes_on], -1))
-        carry = [hidden, phrases, of_node(state.memory), attention, coverage + attention, scores]
-        return Output(scores, attention, progress.squeeze(-1), torch.cat(carry, -1))
+        repetition = ops.dot(attention, coverage)
+        joined = [edges, phrases, edges * phrases, evidence, progress[..., None]]
+        mixed = self._dense("mix", ops.concat([*joined, repetition[..., None]], -1))
+        mixed += of_node(from_memory[..., width:])
+        hidden = ops.gelu(ops.layer_norm(mixed))
 
-    def advance(self, carry: Tensor, starts_leg: Tensor) -> State:
-        """The state at the far end of some edges."""
-        width = self.shape.width
-        words = (carry.shape[-1] - 3 * width - 2) // 2
-        inputs, memory, attention, coverage, scores = carry.split(
-            [2 * width, width, words, words, 2], -1
+        # Each edge is set beside the best that its node offers.
+        best = ops.concat([ops.max(group, 2) for group in self._by_node(hidden, features)], 1)
+        compared = self._dense("compare_in", hidden)
+        compared += of_node(self._dense("rivals", best.clip(min=0)))
+        difference = self._dense("compare_out", ops.gelu(compared))
+        difference += hidden
+        hidden = self._drop(difference)
+
+        goes_on, is_stop = self._dense("goes_on", hidden), features.slot_of[:, None] == 0
+        scores = of_node(state.score)[..., None] + self._dense("out", hidden)
+        scores = scores + ops.array(is_stop) * ops.log_sigmoid(ops.concat([-goes_on, goes_on], -1))
+        coverage = coverage + attention
+        return Output(scores, attention, progress, hidden, phrases, coverage, state.memory, node_of)
+
+    def advance(self, taken: Sequence[tuple[Output, int]], starts_leg: Sequence[bool]) -> State:
+        """The state at the far end of some edges, each of which is a row of an earlier output."""
+        ops = self.ops
+        # Gathered output by output: row by row, the backward pass would be many times slower.
+        by_output: dict[int, list[int]] = {}
+        for index, (output, _) in enumerate(taken):
+            by_output.setdefault(id(output), []).append(index)
+        parts = []
+        for indices in by_output.values():
+            output, rows = taken[indices[0]][0], np.array([taken[index][1] for index in indices])
+            by_edge = (output.hidden, output.phrases, output.attention, output.coverage)
+            scores = output.scores.reshape(len(output.scores), -1)
+            parts.append(
+                [
+                    *(ops.take(values, rows, 1) for values in by_edge),
+                    ops.take(output.memory, output.node_of[rows], 1),
+                    ops.take(scores, 2 * rows + [starts_leg[index] for index in indices], 1),
+                ]
+            )
+        order = np.argsort([index for indices in by_output.values() for index in indices])
+        hidden, phrases, attention, coverage, memory, score = (
+            ops.take(ops.concat(column, 1), order, 1) if len(parts) > 1 else column[0]
+            for column in zip(*parts, strict=True)
         )
-        score = torch.where(starts_leg, scores[..., 1], scores[..., 0])
-        return State(self.update(inputs, memory), attention, coverage, score)
+        # A gate mixes the old memory with one that is proposed.
+        both = self._dense("update.both", ops.concat([hidden, phrases, memory], -1))
+        gate, proposed = ops.split(both, [self.config.width] * 2, -1)
+        memory = memory + ops.sigmoid(gate) * (ops.tanh(proposed) - memory)
+        return State(memory, attention, coverage, score)
 
-    def load_smaller(self, tensors: Mapping[str, Tensor]) -> None:
-        """Take the weights of a network that lacks some words, inputs or layers: they add 0."""
-        tensors, own = dict(tensors), self.state_dict()
-        new_matches = MATCH_SIZE - tensors["word_gates.bias"].shape[-1] // 2
-        for name in ("word_gates.weight", "word_gates.bias"):
-            halves = tensors[name].unflatten(-1, (2, -1))
-            tensors[name] = functional.pad(halves, [0, new_matches]).flatten(-2)
-        mix = tensors["mix.weight"]
-        gap = mix.new_zeros(len(mix), new_matches, mix.shape[-1])
-        tensors["mix.weight"] = torch.cat([mix[:, :-2], gap, mix[:, -2:]], 1)
-        for name in ("own_words", "geometry_in.weight", "caption.weight"):
-            missing = own[name].shape[1] - tensors[name].shape[1]
-            tensors[name] = functional.pad(tensors[name], [0, 0, 0, missing])
-        # It never starts a second leg.
-        tensors.setdefault("goes_on.weight", torch.zeros_like(own["goes_on.weight"]))
-        tensors.setdefault("goes_on.bias", torch.full_like(own["goes_on.bias"], -1e4))
-        for name, each in own.items():
-            if name.startswith(("rivals.", "compare_in.")):
-                tensors.setdefault(name, each)
-            elif name.startswith("compare_out."):
-                tensors.setdefault(name, torch.zeros_like(each))
-        self.load_state_dict(tensors)
+    def _word_rows(self, tokens: Integers) -> tuple[Array, Integers]:
+        """Word vectors, and each token's row among them. Without dropout, a word needs only one."""
+        ops, own_words = self.ops, self.weights["own_words"]
+        distinct, inverse = np.unique(tokens.ravel(), return_inverse=True)
+        rows = self._dense("frozen_words", ops.array(self.instruction_vectors[None, distinct]))
+        rows += ops.take(own_words, distinct, 1)
+        if ops.training:
+            is_known = ops.keep_mask((self.config.members, tokens.size, 1), 0.05)
+            unknown = own_words[:, None, UNKNOWN]
+            rows = self._drop(is_known * (ops.take(rows, inverse, 1) - unknown) + unknown)
+            inverse = np.arange(tokens.size)
+        return rows, inverse.reshape(tokens.shape)
 
-    def _expected_next(self, encoding: Encoding, state: State, features: Features) -> Tensor:
+    def _attend(
+        self,
+        encoding: Encoding,
+        instructions: Integers,
+        state: State,
+        features: Features,
+        all_queries: Array,
+    ) -> list[Array]:
+        """Each edge's attention, the phrase that it attends to, and the evidence seen for that."""
+        ops, sizes = self.ops, [nodes for nodes, _ in features.groups]
+        all_matches = ops.array(features.matches[None] * (0.0 if self.config.blind else 2.0))
+        expected = self._expected_next(state, ops.take(encoding.padding, instructions, 1), features)
+        results = []
+        for words, gates, queries, matches, affinity in zip(
+            ops.take_in_parts(encoding.words, instructions, sizes),
+            ops.take_in_parts(encoding.gates, instructions, sizes),
+            *(self._by_node(rows, features) for rows in (all_queries, all_matches, expected)),
+            strict=True,
+        ):
+            draws, counts = gates[:, :, None, :MATCH_SIZE], gates[:, :, None, MATCH_SIZE:]
+            affinity = affinity + queries @ words.swapaxes(2, 3) * self.config.width**-0.5
+            attention = ops.softmax(affinity + ops.dot(draws, matches, axis=-2))
+            evidence = 2 * ops.dot(1 + counts, matches, attention[:, :, :, None])
+            results.append([attention, attention @ words, evidence])
+        return [
+            ops.concat([part.reshape(len(part), -1, part.shape[-1]) for part in column], 1)
+            for column in zip(*results, strict=True)
+        ]
+
+    def _expected_next(self, state: State, padding: Array, features: Features) -> Array:
         """A convolution over past attention, which keeps it moving on through the instruction."""
-        past = functional.pad(torch.stack([state.attention, state.coverage], 2), [_SHIFTS // 2] * 2)
-        windows = past.unfold(-1, _SHIFTS, 1).transpose(2, 3).flatten(3).flatten(1, 2)
-        shifted = 3 * self.shift(windows).unflatten(1, state.attention.shape[1:]).mT
-        for_stop_and_move: Tensor = (shifted + encoding.padding[:, :, None]).flatten(1, 2)
-        return for_stop_and_move.index_select(1, 2 * features.node_of + features.slot_of.sign())
-
-    def _drop(self, values: Tensor) -> Tensor:
-        return dropout(values, self.shape.dropout * self.training)
-
-
-class Dense(nn.Module):
-    """(members, rows, inputs) to (members, rows, outputs), with each member's own weights."""
-
-    def __init__(self, members: int, inputs: int, outputs: int) -> None:
-        super().__init__()
-        bound = inputs**-0.5
-        self.weight = nn.Parameter(torch.empty(members, inputs, outputs).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.zeros(members, 1, outputs))
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, rows, self.weight)
-
-
-class GatedUpdate(nn.Module):
-    """A recurrent step: a gate mixes the old state with one proposed from state and inputs."""
-
-    def __init__(self, members: int, inputs: int, width: int) -> None:
-        super().__init__()
-        self.both = Dense(members, inputs + width, 2 * width)
-
-    def forward(self, inputs: Tensor, state: Tensor) -> Tensor:
-        gate, proposed = self.both(torch.cat([inputs, state], -1)).chunk(2, -1)
-        return torch.lerp(state, proposed.tanh(), gate.sigmoid())
-
-
-class BiLSTM(nn.Module):
-    """A bidirectional LSTM over padded sentences, several times faster than one on packed ones."""
-
-    def __init__(self, members: int, width: int) -> None:
-        super().__init__()
-        self.onward, self.backward = (
-            nn.ModuleList(nn.LSTM(width, width // 2, batch_first=True) for _ in range(members))
-            for _ in range(2)
+        ops, (members, nodes, words) = self.ops, state.attention.shape
+        # The convolution as a banded matrix, from each word of the past to each word now.
+        offsets = np.arange(words)[:, None] - np.arange(words) + _SHIFTS // 2
+        in_band = self._floats(3 * ((offsets >= 0) & (offsets < _SHIFTS)))
+        kernels = self.weights["shift.weight"].reshape(members, 2, _SHIFTS, 2).swapaxes(2, 3)
+        bands = (ops.take(kernels, offsets.clip(0, _SHIFTS - 1), 3) * in_band).swapaxes(2, 3)
+        past = ops.concat([state.attention, state.coverage], -1)
+        shifted = (past @ bands.reshape(members, 2 * words, -1)).reshape(members, nodes, 2, words)
+        for_stop_and_move = (
+            shifted + 3 * self.weights["shift.bias"][..., None] + padding[:, :, None]
         )
+        rows = 2 * features.node_of + (features.slot_of > 0)
+        return ops.take(for_stop_and_move.reshape(members, 2 * nodes, words), rows, 1)
 
-    def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
-        """(members, sentences, words, width) in and out."""
-        _, sentences, longest, _ = words.shape
-        # Reversed within each sentence's own length, so that padding is read last both ways.
-        within = (lengths[:, None] - 1 - torch.arange(longest)) % longest
-        order = (within + torch.arange(sentences)[:, None] * longest).flatten()
+    def _by_node(self, rows: Array, features: Features) -> list[Array]:
+        """(members, edges, ...) as (members, nodes, their edges, ...) for each group of nodes."""
+        parts = self.ops.split(rows, [nodes * edges for nodes, edges in features.groups], 1)
+        return [
+            part.reshape(len(part), *group, *part.shape[2:])
+            for part, group in zip(parts, features.groups, strict=True)
+        ]
 
-        def reverse(each: Tensor) -> Tensor:
-            return each.flatten(0, 1).index_select(0, order).view(each.shape)
+    def _dense(self, name: str, rows: Array) -> Array:
+        """(members or 1, rows, inputs) to (members, rows, outputs)."""
+        return self.ops.affine(rows, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
-        return torch.stack(
-            [
-                torch.cat([onward(each)[0], reverse(backward(reverse(each))[0])], -1)
-                for each, onward, backward in zip(words, self.onward, self.backward, strict=True)
-            ]
-        )
+    def _drop(self, values: Array) -> Array:
+        return self.ops.dropout(values, self.config.dropout)
+
+    def _floats(self, values: Array) -> Array:
+        return self.ops.array(values.astype(np.float32))
 
 
-def dropout(values: Tensor, rate: float) -> Tensor:
-    """As torch's, whose Bernoulli draws take a fifth of the training time on a CPU."""
-    if not rate:
-        return values
-    noise = torch.empty((values.numel() + 7) // 8, dtype=torch.int64).random_(-(2**63), None)
-    kept = noise.view(torch.uint8)[: values.numel()].view(values.shape) >= round(rate * 256)
-    return values * (kept * (1 / (1 - rate)))
+def widened(smaller: Weights, untrained: Weights) -> dict[str, Floats]:
+    """The weights of a network that lacks some words, inputs or layers, which then add nothing."""
+    weights = {**untrained, **smaller}
+    if "goes_on.bias" not in smaller:  # It never starts a second leg.
+        weights["goes_on.weight"] = np.zeros_like(weights["goes_on.weight"])
+        weights["goes_on.bias"] = np.full_like(weights["goes_on.bias"], _NEVER)
+    matches = weights["word_gates.bias"].shape[-1] // 2
+    new_matches = MATCH_SIZE - matches
+    for name in ("word_gates.weight", "word_gates.bias"):
+        weights[name] = np.insert(weights[name], [matches, 2 * matches] * new_matches, 0, -1)
+    weights["mix.weight"] = np.insert(weights["mix.weight"], [-2] * new_matches, 0, 1)
+    for name in ("own_words", "geometry_in.weight", "caption.weight"):
+        missing = untrained[name].shape[1] - weights[name].shape[1]
+        weights[name] = np.pad(weights[name], [(0, 0), (0, missing), (0, 0)])
+    return {name: np.array(values) for name, values in weights.items()}

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from roomwalk.arrays import Floats
 from roomwalk.scout.lexicon import (
-    Floats,
     Lexicon,
     described_by,
     labelled_summary,
@@ -50,7 +50,9 @@ class PlaceIndex:
             ],
             np.int64,
         ).reshape(-1, 2)
-        self._rooms = lexicon.room_chances([lexicon.read_place(each) for each in observations])
+        self.rooms = lexicon.room_probabilities(
+            [lexicon.read_place(each) for each in observations]
+        )
         self._heights = _heights(observations)
         self._terms: dict[str, dict[int, list[float]]] = defaultdict(dict)
         for row, seen in enumerate(observations):
@@ -92,7 +94,7 @@ class PlaceIndex:
             np.array([min(len(self.edges[each]), 8) / 4 for each in self.viewpoints]),
             np.array([len(self.edges[each]) == 1 for each in self.viewpoints]),
         ]
-        return np.hstack([np.array(columns, np.float32).T, 2 * self._rooms])
+        return np.hstack([np.array(columns, np.float32).T, 2 * self.rooms])
 
     def _strengths(self, term: str) -> Floats:
         strengths = np.zeros((len(self.viewpoints), 3), np.float32)
@@ -108,7 +110,7 @@ class PlaceIndex:
             if other in self._terms
         ]
         (token, *_) = self._lexicon.read_instruction(word)
-        room = self._rooms @ self._lexicon.room_words[:, token, None]
+        room = self.rooms @ self._lexicon.room_words[:, token, None]
         return np.hstack([exact, np.max([exact, *alike], 0), room])
 
 

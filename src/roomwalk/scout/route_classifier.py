@@ -1,30 +1,36 @@
 """Is an instruction one whole route, as R2R's are? Word order tells, so an LSTM reads it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
+import numpy as np
 
-from roomwalk.scout.lexicon import WORD_SIZE, Lexicon
+from roomwalk.arrays import NUMPY, Array, Lstm, Ops, Weights
+from roomwalk.scout.lexicon import WORD_SIZE, Lexicon, padded
+from roomwalk.weights.layout import linear_layout, lstm_layout
 
 _USUAL_WORDS = 30
 
+ROUTE_CLASSIFIER_LAYOUT = (
+    linear_layout("words", WORD_SIZE, 32)
+    | lstm_layout("reader", 32, 48)
+    | linear_layout("out", 48 + 1, 1)
+)
 
-class RouteClassifier(nn.Module):
-    def __init__(self, lexicon: Lexicon) -> None:
-        super().__init__()
-        self._vectors = torch.from_numpy(lexicon.arrays["instruction_vectors"])
-        self.words = nn.Linear(WORD_SIZE, 32)
-        self.reader = nn.LSTM(32, 48, batch_first=True)
-        self.out = nn.Linear(48 + 1, 1)
 
-    def forward(self, sentences: Sequence[Sequence[int]]) -> Tensor:
-        """The log-odds for each."""
-        lengths = torch.tensor([len(each) for each in sentences])
-        tokens = pad_sequence([torch.tensor(each) for each in sentences], batch_first=True)
-        words = functional.dropout(self.words(self._vectors)[tokens], 0.1, self.training)
-        last = self.reader(words)[0][torch.arange(len(sentences)), lengths - 1]
-        log_odds: Tensor = self.out(torch.cat([last, (lengths[:, None] / _USUAL_WORDS).log()], 1))
-        return log_odds[:, 0]
+@dataclass(frozen=True, eq=False)
+class RouteClassifier:
+    lexicon: Lexicon
+    weights: Weights
+    ops: Ops = NUMPY
+
+    def log_odds(self, sentences: Sequence[Sequence[int]]) -> Array:
+        ops, tokens = self.ops, padded(sentences)
+        lengths = np.array([len(sentence) for sentence in sentences])
+        vectors = ops.array(self.lexicon.arrays["instruction_vectors"][tokens.ravel()])
+        words = ops.dropout(ops.linear(self.weights, "words", vectors), 0.1)
+        rows = np.arange(tokens.size).reshape(tokens.shape)
+        (read,) = ops.lstm([Lstm.named(self.weights, "reader")], words[None], rows)
+        last = ops.take(read.reshape(tokens.size, -1), rows[:, 0] + lengths - 1, 0)
+        log_lengths = ops.array(np.log(lengths[:, None] / _USUAL_WORDS).astype(np.float32))
+        return ops.linear(self.weights, "out", ops.concat([last, log_lengths], 1))[:, 0]

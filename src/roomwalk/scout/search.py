@@ -1,17 +1,16 @@
 """The trees of a batch of episodes, which share each of the network's passes."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
+from roomwalk.arrays import NUMPY, Array, Floats
 from roomwalk.scout.features import extract_features
-from roomwalk.scout.lexicon import PADDING
+from roomwalk.scout.lexicon import padded
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.network import Output
-from roomwalk.scout.tree import Edge, Node
+from roomwalk.scout.network import Output, State
+from roomwalk.scout.tree import Node
 
 _WHOLE_ROUTE_ABOVE = 0.3
 """True of 97% of val_seen's routes, 7% of its long commands and 11% of its short ones."""
@@ -22,66 +21,50 @@ class Search:
         self, model: ScoutModel, instructions: Sequence[str], no_routes: Sequence[int] = ()
     ) -> None:
         """In the episodes `no_routes`, the members that know only whole routes have no vote."""
-        self._model = model
-        sentences = [model.lexicon.read_instruction(each) for each in instructions]
-        longest = max(map(len, sentences))
-        self._tokens = np.array([each + [PADDING] * (longest - len(each)) for each in sentences])
-        self._encoding, self._first_state = model.network.encode(torch.from_numpy(self._tokens))
-        self._selected = list(range(len(instructions))), self._encoding
+        self._lexicon, self._network = model.lexicon, model.network
+        sentences = [model.lexicon.read_instruction(text) for text in instructions]
         self.is_whole_route = np.zeros(len(sentences), bool)
-        if model.route_classifier:
-            chances = model.route_classifier(sentences).sigmoid()
-            self.is_whole_route = (chances > _WHOLE_ROUTE_ABOVE).numpy()
+        if model.route_classifier and len(no_routes) < len(sentences):
+            probabilities = NUMPY.sigmoid(model.route_classifier.log_odds(sentences))
+            self.is_whole_route = probabilities > _WHOLE_ROUTE_ABOVE
             self.is_whole_route[list(no_routes)] = False
+        if model.route_classifier and not self.is_whole_route.any():
+            self._network = model.network.second_half
+        self._tokens = padded(sentences)
+        self._encoding, self._first_state = self._network.encode(self._tokens)
         self.outputs: list[Output] = []
         """One for each call of `score`."""
+        self.attention: list[Floats] = []
+        """For each output, (edges, words): the mean of the members that have a vote."""
 
-    def score(self, episodes: list[int], nodes: Sequence[Node]) -> None:
+    def score(self, episodes: Sequence[int], nodes: Sequence[Node]) -> None:
         """Score the edges of new nodes: all of them roots, or none. `episodes` says whose."""
-        network, rows = self._model.network, torch.tensor(episodes)
-        if episodes != self._selected[0]:
-            self._selected = episodes, self._encoding.select(rows)
-        taken = [node.reached_by for node in nodes if node.reached_by]
-        if taken:
-            starts_leg = torch.tensor([edge.starts_leg for edge in taken])
-            state = network.advance(self._carry(taken), starts_leg)
+        # Neighbours with as many edges are scored together, with no padding.
+        order = sorted(range(len(nodes)), key=lambda index: len(nodes[index].edges))
+        nodes, rows = [nodes[index] for index in order], np.array(episodes)[order]
+        network = self._network
+        if taken := [node.reached_by for node in nodes if node.reached_by]:
+            earlier = [(self.outputs[edge.row[0]], edge.row[1]) for edge in taken]
+            state = network.advance(earlier, [edge.starts_leg for edge in taken])
         else:
-            state = self._first_state.select(rows)
-        features = extract_features(self._model.lexicon, nodes, self._tokens[episodes])
-        output = network.score(self._selected[1], state, features)
-        edges = [edge for node in nodes for edge in node.edges]
-        mean = self._mean(output.scores.detach(), episodes, nodes, features.node_of)
-        scores, this_pass = mean.tolist(), len(self.outputs)
-        for row, (edge, (score, onward)) in enumerate(zip(edges, scores, strict=True)):
-            edge.score, edge.row = score, (this_pass, row)
-            if edge.act.stop and (next_leg := edge.node.next_leg):
-                next_leg.score, next_leg.row = onward, edge.row
+            state = State(*(network.ops.take(values, rows, 1) for values in self._first_state))
+        features = extract_features(self._lexicon, nodes, self._tokens[rows])
+        output = network.score(self._encoding, rows, state, features)
+        all_vote = (self.is_whole_route[rows] & features.has_scale)[features.node_of]
+        scores, this_pass = self._mean(output.scores, all_vote).tolist(), len(self.outputs)
+        row = 0
+        for node in nodes:
+            if node.next_leg:
+                node.next_leg.score, node.next_leg.row = scores[row][1], (this_pass, row)
+            for edge in node.edges:
+                edge.score, edge.row = scores[row][0], (this_pass, row)
+                row += 1
         self.outputs.append(output)
+        self.attention.append(self._mean(output.attention, all_vote))
 
-    def _mean(
-        self, scores: Tensor, episodes: list[int], nodes: Sequence[Node], node_of: Tensor
-    ) -> Tensor:
-        if self._model.route_classifier is None:
-            return scores.mean(0)
-        has_scale = [
-            all(way.distance is not None for way in n.observation.candidates) for n in nodes
-        ]
-        all_vote = torch.from_numpy(self.is_whole_route[episodes] & np.array(has_scale))
-        second_half = scores[len(scores) // 2 :]
-        return torch.where(all_vote[node_of, None], scores.mean(0), second_half.mean(0))
-
-    def _carry(self, edges: Sequence[Edge]) -> Tensor:
-        """Gathered pass by pass: row by row, the backward pass would be many times slower."""
-        by_pass: dict[int, list[int]] = defaultdict(list)
-        for index, edge in enumerate(edges):
-            by_pass[edge.row[0]].append(index)
-        parts = [
-            self.outputs[each].carry.index_select(
-                1, torch.tensor([edges[i].row[1] for i in indices])
-            )
-            for each, indices in by_pass.items()
-        ]
-        if len(parts) == 1:
-            return parts[0]
-        order = torch.tensor([index for indices in by_pass.values() for index in indices])
-        return torch.cat(parts, 1).index_select(1, order.argsort())
+    def _mean(self, by_member: Array, all_vote: NDArray[np.bool_]) -> Floats:
+        values = self._network.ops.numpy(by_member)
+        mean: Floats = values.mean(0)
+        if self.is_whole_route.any():
+            mean[~all_vote] = values[len(values) // 2 :, ~all_vote].mean(0)
+        return mean

@@ -5,13 +5,12 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 import numpy as np
-import torch
 
 from roomwalk.scout import policy
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.known_map import Plan
 from roomwalk.scout.lexicon import MOST_WORDS, split_words
-from roomwalk.scout.model import Doubt, ScoutModel
+from roomwalk.scout.model import Penalty, ScoutModel
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Node, Tree
@@ -24,7 +23,7 @@ _UNTELLING = frozenset({"the", "a", "an", "and", "of", "to", "s"})
 _MOST_RECALLS = 16
 """Places that it may look at again from memory in one step, as a route that turns back needs."""
 _KEEP_LOOKING_ABOVE = 0.3
-"""The chance that a goal is at none of the places so far."""
+"""The probability that a goal is at none of the places so far."""
 
 
 class Walker:
@@ -48,17 +47,16 @@ class Walker:
         self.can_read = model.lexicon.can_read(instruction)
         self.unread_words = sum(map(str.isalnum, self._words[MOST_WORDS:]))
         self.tree = Tree(model.knows_tours)
-        self.goal_chance = 0.0
+        self.goal_probability = 0.0
         """That the instruction names a place to find, and is not a route to follow."""
         self.plan: Plan | None = None
         """On a known map, from the first observation on."""
         self._observation: Observation | None = None
-        self._chances: dict[Act, float] = {}
+        self._probabilities: dict[Act, float] = {}
         self._recalls = 0
         self._places: tuple[dict[str, float], float] | None = None
 
     @staticmethod
-    @torch.inference_mode()
     def observe_together(arrivals: Sequence[tuple["Walker", Observation]]) -> None:
         """Let many walkers of one model share the network's passes, ahead of `weigh`."""
         if starting := [walker for walker, _ in arrivals if not walker.tree.nodes]:
@@ -76,39 +74,41 @@ class Walker:
     def weigh(self, observation: Observation) -> dict[Act, float]:
         """With no map: the probability of each stop so far, and of each move to a new place."""
         self._observe(observation)
-        shown = {act: p for act, p in self._chances.items() if not self._is_recall(act)}
+        shown = {act: p for act, p in self._probabilities.items() if not self._is_recall(act)}
         total = sum(shown.values())
         return {act: p / total if total else 1 / len(shown) for act, p in shown.items()}
 
-    def choose(self, chances: dict[Act, float], must_stop: bool) -> Act:
-        """`chances` are those of `weigh`, perhaps weighed again."""
-        with_recalls = self._with_recalls(chances)
-        act = policy.choose(self.tree, self._focus, with_recalls, must_stop, self._doubt)
-        if not act.stop or self.goal_chance < 0.5:
+    def choose(self, probabilities: dict[Act, float], must_stop: bool) -> Act:
+        """`probabilities` are those of `weigh`, perhaps weighed again."""
+        with_recalls = self._with_recalls(probabilities)
+        act = policy.choose(self.tree, self._focus, with_recalls, must_stop, self._penalty)
+        if not act.stop or self.goal_probability < 0.5:
             return act
         places, _ = self._weigh_places()
-        moves = [each for each in chances if not each.stop]
-        if moves and not must_stop and self.missing_chance > _KEEP_LOOKING_ABOVE:
-            return max(moves, key=chances.__getitem__)
-        stops = [each for each in chances if each.stop]
-        return max(stops, key=lambda each: (chances[each] + 1e-3) * places[each.viewpoint])
+        moves = [each for each in probabilities if not each.stop]
+        if moves and not must_stop and self.missing_probability > _KEEP_LOOKING_ABOVE:
+            return max(moves, key=probabilities.__getitem__)
+        stops = [each for each in probabilities if each.stop]
+        return max(stops, key=lambda each: (probabilities[each] + 1e-3) * places[each.viewpoint])
 
     def route_to(self, act: Act) -> tuple[str, ...]:
         return self.tree.map.routes_from(self._here).to(act.viewpoint)
 
-    def confidence(self, stop: Act, chances: dict[Act, float]) -> float:
-        """The chance that this stop succeeds."""
-        if self.goal_chance >= 0.5:
+    def confidence(self, stop: Act, probabilities: dict[Act, float]) -> float:
+        """The probability that this stop succeeds."""
+        if self.goal_probability >= 0.5:
             places = {Act(each, stop=True): p for each, p in self._weigh_places()[0].items()}
-            return policy.success(self.tree, stop.viewpoint, places) * (1 - self.missing_chance)
-        return policy.success(self.tree, stop.viewpoint, self._with_recalls(chances))
+            return policy.success(self.tree, stop.viewpoint, places) * (
+                1 - self.missing_probability
+            )
+        return policy.success(self.tree, stop.viewpoint, self._with_recalls(probabilities))
 
     @property
-    def missing_chance(self) -> float:
+    def missing_probability(self) -> float:
         """That the command names a place which is neither on the map nor among those seen."""
         if self.plan:
-            return self.plan.missing_chance
-        return self._weigh_places()[1] if self.goal_chance >= 0.5 else 0.0
+            return self.plan.missing_probability
+        return self._weigh_places()[1] if self.goal_probability >= 0.5 else 0.0
 
     def best_routes(
         self, observation: Observation, count: int, passed: Collection[str] = ()
@@ -119,11 +119,11 @@ class Walker:
         return list(islice(self.plan.best_routes(observation.viewpoint, passed), count))
 
     def score(self, observation: Observation) -> list[float]:
-        """As a pruner: for each sector, the chance that a move from here should go that way."""
-        chances = self.weigh(observation)
+        """As a pruner: for each sector, the probability that the next move should go that way."""
+        probabilities = self.weigh(observation)
         scores = [0.0] * SECTOR_COUNT
         for each in observation.candidates:
-            scores[each.sector] += chances.get(Act(each.id, stop=False), 0.0)
+            scores[each.sector] += probabilities.get(Act(each.id, stop=False), 0.0)
         total = sum(scores) or 1.0
         return [score / total for score in scores]
 
@@ -131,7 +131,7 @@ class Walker:
         """For each edge of a place, the words that it attended to most, in their order."""
         edges = self.tree.nodes[viewpoint].edges
         which_pass, first = edges[0].row
-        attention = self._search.outputs[which_pass].mean_attention[first : first + len(edges)]
+        attention = self._search.attention[which_pass][first : first + len(edges)]
         words = self._is_telling[: attention.shape[1]].nonzero()[0]
         best = words[attention[:, words].argsort()[:, -_ATTENDED_WORDS:]]
         return {
@@ -143,13 +143,19 @@ class Walker:
     def _start_together(walkers: Sequence["Walker"]) -> None:
         model, commands = walkers[0].model, [each._instruction for each in walkers]
         scorer = model.place_scorer
-        goal_chances = scorer.goal_chances(commands) if scorer else [0.0] * len(walkers)
-        no_routes = [i for i, w in enumerate(walkers) if w._known_map or goal_chances[i] >= 0.5]
+        goal_probabilities = scorer.goal_probabilities(commands) if scorer else [0.0] * len(walkers)
+        no_routes = [
+            i for i, w in enumerate(walkers) if w._known_map or goal_probabilities[i] >= 0.5
+        ]
         search = Search(model, commands, no_routes)
-        for index, (walker, chance) in enumerate(zip(walkers, goal_chances, strict=True)):
-            walker._search, walker._index, walker.goal_chance = search, index, chance
+        for index, (walker, probability) in enumerate(
+            zip(walkers, goal_probabilities, strict=True)
+        ):
+            walker._search, walker._index, walker.goal_probability = search, index, probability
             if walker._known_map:
-                walker.plan = Plan(model, walker._known_map, walker.tree, commands[index], chance)
+                walker.plan = Plan(
+                    model, walker._known_map, walker.tree, commands[index], probability
+                )
 
     def _observe(self, observation: Observation) -> None:
         if observation is not self._observation:
@@ -182,8 +188,8 @@ class Walker:
         if self._focus != self._here:
             reach = tree.map.routes_from(self._here).lengths
             edges = {edge: detour for edge, detour in edges.items() if edge.act.viewpoint in reach}
-        self._chances = policy.probabilities(self.model, edges, self._doubt)
-        best = max(self._chances, key=self._chances.__getitem__)
+        self._probabilities = policy.act_probabilities(self.model, edges, self._penalty)
+        best = max(self._probabilities, key=self._probabilities.__getitem__)
         if not self._is_recall(best) or self._recalls == _MOST_RECALLS:
             return []
         self._recalls, self._focus = self._recalls + 1, best.viewpoint
@@ -192,20 +198,20 @@ class Walker:
         ]
 
     @property
-    def _doubt(self) -> Doubt:
-        doubts = self.model.doubts
+    def _penalty(self) -> Penalty:
+        penalties = self.model.penalties
         if not self.tree.map.has_scale:
-            return doubts.with_no_scale
+            return penalties.with_no_scale
         is_whole_route = self._search.is_whole_route[self._index]
-        return doubts.on_a_whole_route if is_whole_route else doubts.with_scale
+        return penalties.on_a_whole_route if is_whole_route else penalties.with_scale
 
     def _is_recall(self, act: Act) -> bool:
         return not act.stop and act.viewpoint in self.tree.nodes
 
-    def _with_recalls(self, chances: dict[Act, float]) -> dict[Act, float]:
+    def _with_recalls(self, probabilities: dict[Act, float]) -> dict[Act, float]:
         """Less the share of the moves that `weigh` left out, which are no reason to stop."""
-        rest = 1 - sum(p for act, p in self._chances.items() if self._is_recall(act))
-        return {act: p * max(rest, 1e-6) for act, p in chances.items()}
+        rest = 1 - sum(p for act, p in self._probabilities.items() if self._is_recall(act))
+        return {act: p * max(rest, 1e-6) for act, p in probabilities.items()}
 
     def _weigh_places(self) -> tuple[dict[str, float], float]:
         if not self._places:
@@ -216,7 +222,7 @@ class Walker:
             start = index.viewpoints[0]
             traits = index.traits(start, self.tree.map.routes_from(start))
             is_whole = all(end in index.edges for ends in index.edges.values() for end in ends)
-            self._places = self.model.place_scorer.chances(
+            self._places = self.model.place_scorer.probabilities(
                 index, self._instruction, traits, is_whole
             )
         return self._places

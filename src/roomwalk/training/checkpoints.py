@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from torch import nn
+import torch
 from torch.optim import Optimizer
 
+from roomwalk.arrays import Weights
 from roomwalk.storage import cache_folder
+from roomwalk.training.torch_ops import as_numpy
 from roomwalk.weights import read_weights, write_weights
 
 FORMAT_VERSION = 1
@@ -18,12 +20,12 @@ _KIND = "training checkpoint"
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
-    models: Sequence[nn.Module]
+    models: Sequence[Weights]
     optimisers: Sequence[Optimizer]
 
     @classmethod
     def named(
-        cls, key: str, models: Sequence[nn.Module], optimisers: Sequence[Optimizer]
+        cls, key: str, models: Sequence[Weights], optimisers: Sequence[Optimizer]
     ) -> "Checkpoint":
         """`key` must change with the data and the recipe."""
         return cls(cache_folder("checkpoints") / f"{key}.safetensors", models, optimisers)
@@ -31,11 +33,11 @@ class Checkpoint:
     def save(self, progress: Mapping[str, Any]) -> None:
         tensors: dict[str, Any] = {}
         for number, model in enumerate(self.models):
-            tensors |= {f"model/{number}/{name}": each for name, each in model.state_dict().items()}
+            tensors |= {f"model/{number}/{name}": values for name, values in model.items()}
         for number, optimiser in enumerate(self.optimisers):
             for index, state in optimiser.state_dict()["state"].items():
-                tensors |= {f"{number}/{index}/{name}": each for name, each in state.items()}
-        write_weights(self.path, _KIND, FORMAT_VERSION, tensors, {"progress": progress})
+                tensors |= {f"{number}/{index}/{name}": values for name, values in state.items()}
+        write_weights(self.path, _KIND, FORMAT_VERSION, as_numpy(tensors), {"progress": progress})
 
     def restore(self) -> dict[str, Any] | None:
         """Load what was saved, if anything was, and return its `progress`."""
@@ -43,11 +45,12 @@ class Checkpoint:
             return None
         tensors, about = read_weights(self.path, _KIND, FORMAT_VERSION)
         owners: dict[str, dict[int, dict[str, Any]]] = {}
-        for key, tensor in tensors.items():
+        for key, values in tensors.items():
             owner, index, name = key.split("/")
-            owners.setdefault(owner, {}).setdefault(int(index), {})[name] = tensor
+            owners.setdefault(owner, {}).setdefault(int(index), {})[name] = torch.tensor(values)
         for number, model in enumerate(self.models):
-            model.load_state_dict(owners["model"][number])
+            for name, tensor in model.items():
+                tensor.detach().copy_(owners["model"][number][name])
         for number, optimiser in enumerate(self.optimisers):
             optimiser.load_state_dict(
                 optimiser.state_dict() | {"state": owners.get(str(number), {})}

@@ -32,7 +32,7 @@ def fit_trust(records: Iterable[EpisodeRecord]) -> Trust:
     if not fair:
         raise InputError("The model was never asked a question. Raise --sample or ask_below.")
 
-    def surprise(weight: float) -> float:
+    def loss(weight: float) -> float:
         total = (weight / _PRIOR_SPREAD) ** 2 / 2
         for step, right in cases:
             odds = (
@@ -42,7 +42,7 @@ def fit_trust(records: Iterable[EpisodeRecord]) -> Trust:
             total += math.log(sum(odds)) - weight * step.advice.get(right, 0)
         return total
 
-    best = minimize_scalar(surprise, bounds=(0, _GREATEST_WEIGHT), method="bounded")
+    best = minimize_scalar(loss, bounds=(0, _GREATEST_WEIGHT), method="bounded")
     return Trust(
         weight=round(float(best.x), 2),
         asked=len(fair),
@@ -62,5 +62,5 @@ def _asked_steps(record: EpisodeRecord) -> Iterator[tuple[Step, str]]:
             yield step, right
 
 
-def _best(chances: dict[str, float]) -> str:
-    return max(chances, key=chances.__getitem__)
+def _best(probabilities: dict[str, float]) -> str:
+    return max(probabilities, key=probabilities.__getitem__)

@@ -5,11 +5,11 @@ from pathlib import Path
 from pydantic import Field
 
 from roomwalk.encoders.minilm import MINILM
-from roomwalk.scout.network import Shape
+from roomwalk.scout.network import NetworkConfig
 from roomwalk.settings import Settings
 
 
-class ScoutRecipe(Shape):
+class ScoutRecipe(NetworkConfig):
     epochs: int = Field(default=18, ge=1)
     """Of the first stage, on the given routes alone."""
     mixed_epochs: int = Field(default=16, ge=0)
@@ -32,8 +32,8 @@ class ScoutRecipe(Shape):
     seed: int = 0
 
     @property
-    def shape(self) -> Shape:
-        return Shape(**self.model_dump(include=set(Shape.model_fields)))
+    def network(self) -> NetworkConfig:
+        return NetworkConfig(**self.model_dump(include=set(NetworkConfig.model_fields)))
 
 
 class RetrieverRecipe(Settings):

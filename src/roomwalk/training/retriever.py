@@ -5,20 +5,29 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
 from torch.nn.functional import cross_entropy
 
 from roomwalk.agents.parts.pruning import DirectionScorer, ranked_sectors
 from roomwalk.agents.parts.wording import direction_text, history_line
+from roomwalk.arrays import NUMPY, Floats, Integers, Weights
 from roomwalk.data.folder import DataFolder
 from roomwalk.encoders.embedder import Embedder, embed_cached, load_embedder
 from roomwalk.evaluation.statistics import Interval, rate_interval
 from roomwalk.progress import Progress
-from roomwalk.retrieval.candidates import CandidateRetriever, ScoringHead, context_text
+from roomwalk.retrieval.candidates import (
+    CandidateRetriever,
+    context_text,
+    head_layout,
+    score_directions,
+)
 from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.recipes import RetrieverRecipe
+from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
+from roomwalk.weights.layout import initial_weights
 from roomwalk.world.episode import Episode
 from roomwalk.world.geometry import SECTOR_COUNT
 
@@ -29,19 +38,19 @@ CUTOFFS = (1, 2, 3, 5)
 
 @dataclass(frozen=True)
 class Examples:
-    vectors: Tensor
+    vectors: Floats
     """The embedding of each distinct text. The next two fields index it."""
-    contexts: Tensor
-    directions: Tensor
-    occupied: Tensor
+    contexts: Integers
+    directions: Integers
+    occupied: NDArray[np.bool_]
     """For each example and sector, whether a viewpoint lies that way."""
-    labels: Tensor
+    labels: Integers
     """The sector that holds the reference path's next viewpoint."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def inputs(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def inputs(self, rows: Integers) -> tuple[Floats, Floats]:
         return self.vectors[self.contexts[rows]], self.vectors[self.directions[rows]]
 
 
@@ -63,8 +72,8 @@ def embed_examples(data: DataFolder, episodes: Sequence[Episode], embedder: Embe
             occupied.append([bool(here.candidates_in(sector)) for sector in sectors])
             labels.append(move.sector)
             history.append(history_line(move, there))
-    vectors = torch.from_numpy(embed_cached(embedder, list(texts), "Embedding"))
-    return Examples(vectors, *map(torch.tensor, (contexts, directions, occupied, labels)))
+    vectors = embed_cached(embedder, list(texts), "Embedding")
+    return Examples(vectors, *map(np.array, (contexts, directions, occupied, labels)))
 
 
 def fit_retriever(
@@ -72,9 +81,10 @@ def fit_retriever(
 ) -> CandidateRetriever:
     embedder = load_embedder(recipe.embedder)
     examples = embed_examples(data, episodes, embedder)
-    torch.manual_seed(recipe.seed)
-    head = ScoringHead(examples.vectors.shape[1], recipe.width)
-    optimiser = torch.optim.AdamW(head.parameters(), recipe.learning_rate)
+    head = trainable(
+        initial_weights(head_layout(examples.vectors.shape[1], recipe.width), recipe.seed)
+    )
+    optimiser = torch.optim.AdamW(head.values(), recipe.learning_rate)
     key = fingerprint(data.fingerprint(episodes), recipe.model_dump_json())
     checkpoint = Checkpoint.named(key, [head], [optimiser])
     done = (checkpoint.restore() or {"epochs": 0})["epochs"]
@@ -83,18 +93,21 @@ def fit_retriever(
             # Seeded by the epoch, so that a resumed run sees the batches of an unbroken one.
             shuffle = torch.Generator().manual_seed(recipe.seed * 1000 + epoch)
             batches = torch.randperm(len(examples), generator=shuffle).split(recipe.batch_size)
-            loss = sum(_learn(head, optimiser, examples, rows) for rows in batches) / len(batches)
+            loss = sum(_learn(head, optimiser, examples, rows.numpy()) for rows in batches) / len(
+                batches
+            )
             checkpoint.save({"epochs": epoch + 1})
             log.info(f"Epoch {epoch + 1} of {recipe.epochs}: loss {loss:.3f}")
             progress.advance()
     checkpoint.path.unlink()
-    return CandidateRetriever(head, embedder)
+    return CandidateRetriever(as_numpy(head), embedder)
 
 
 def _learn(
-    head: ScoringHead, optimiser: torch.optim.Optimizer, examples: Examples, rows: torch.Tensor
+    head: Weights, optimiser: torch.optim.Optimizer, examples: Examples, rows: Integers
 ) -> float:
-    loss = cross_entropy(head(*examples.inputs(rows)), examples.labels[rows])
+    scores = score_directions(TorchOps(), head, *map(torch.from_numpy, examples.inputs(rows)))
+    loss = cross_entropy(scores, torch.from_numpy(examples.labels[rows]))
     optimiser.zero_grad()
     loss.backward()
     optimiser.step()
@@ -131,9 +144,10 @@ def retriever_recall(
 ) -> Recall:
     """As `scorer_recall`, but in batches and from the embedding cache."""
     examples = embed_examples(data, episodes, retriever.embedder)
-    with torch.inference_mode():
-        batches = torch.arange(len(examples)).split(1024)
-        scores = torch.cat([retriever.head(*examples.inputs(rows)) for rows in batches])
+    batches = np.array_split(np.arange(len(examples)), 1 + len(examples) // 1024)
+    scores = np.concatenate(
+        [score_directions(NUMPY, retriever.weights, *examples.inputs(rows)) for rows in batches]
+    )
     steps = zip(scores.tolist(), examples.occupied.tolist(), examples.labels.tolist(), strict=True)
     ranks = [ranked_sectors(each, occupied).index(label) for each, occupied, label in steps]
     return _recall(ranks, episodes)

@@ -1,7 +1,7 @@
 """The operations of `roomwalk.arrays` on torch, so that the same networks can be trained."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -56,6 +56,11 @@ class TorchOps(Ops):
     def take(self, values: Array, indices: Integers, axis: int) -> Array:
         taken = values.index_select(axis, torch.from_numpy(indices.flatten()))
         return taken.unflatten(axis, indices.shape)
+
+    def take_in_parts(
+        self, values: Array, indices: Integers, sizes: Sequence[int]
+    ) -> Iterable[Array]:
+        return self.split(self.take(values, indices, 1), sizes, 1)
 
     def add_at(self, values: Array, indices: Integers, size: int) -> Array:
         totals = values.new_zeros(len(values), size, *values.shape[2:])

@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save
 
 from roomwalk.errors import InputError, first_line
 from roomwalk.storage import fingerprint, replacing, require_version
 from roomwalk.world.episode import Episode
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 SHIPPED = Path(__file__).parent
 
@@ -47,28 +47,31 @@ def _route_key(episode: Episode) -> str:
 
 
 def write_weights(
-    path: Path, kind: str, version: int, tensors: "Mapping[str, Tensor]", about: Mapping[str, Any]
+    path: Path,
+    kind: str,
+    version: int,
+    tensors: Mapping[str, NDArray[Any]],
+    about: Mapping[str, Any],
 ) -> None:
-    from safetensors.torch import save
-
     header = {"roomwalk": json.dumps({"kind": kind, "format_version": version, **about})}
+    contiguous = {name: np.asarray(values, order="C") for name, values in tensors.items()}
     with replacing(path) as scratch:
-        scratch.write_bytes(save({key: each.contiguous() for key, each in tensors.items()}, header))
+        scratch.write_bytes(save(contiguous, header))
 
 
 def read_weights(
-    path: Path, kind: str, version: int, oldest: int | None = None
-) -> "tuple[dict[str, Tensor], dict[str, Any]]":
-    from safetensors.torch import load_file
-
+    path: Path, kind: str, version: int
+) -> tuple[dict[str, NDArray[np.float32]], dict[str, Any]]:
+    """The arrays, as float32, and what `write_weights` was told about them."""
     about = _metadata(path)
     if about.get("kind") != kind:
         raise InputError(
             f"{path}: is not a {kind}. Give a file that `roomwalk train` wrote for one."
         )
-    if about.get("format_version") not in range(oldest or version, version):
-        require_version(path, about.get("format_version"), version)
-    return load_file(path), about
+    require_version(path, about.get("format_version"), version)
+    with rebuilding(path):
+        stored = load_file(path)
+    return {name: values.astype(np.float32, copy=False) for name, values in stored.items()}, about
 
 
 @contextmanager
@@ -76,7 +79,7 @@ def rebuilding(path: Path) -> Iterator[None]:
     """Wrap the code that makes a model of what `read_weights` gave: damage becomes one line."""
     try:
         yield
-    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+    except (LookupError, AttributeError, TypeError, ValueError, SafetensorError) as error:
         raise InputError(
             f"{path}: is damaged ({type(error).__name__}: {first_line(error)}). Train it again."
         ) from None

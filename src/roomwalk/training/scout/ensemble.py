@@ -7,14 +7,19 @@ kind of command.
 import random
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.route_classifier import RouteClassifier
+from roomwalk.scout.network import READER_WEIGHT, widened
+from roomwalk.scout.route_classifier import ROUTE_CLASSIFIER_LAYOUT, RouteClassifier
 from roomwalk.training.scout.commands import WORDING, return_wording
+from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
+from roomwalk.weights.layout import initial_weights
 
 _EPOCHS = 10
 _BATCH_SIZE = 128
@@ -23,30 +28,30 @@ _BATCH_SIZE = 128
 def joined_ensemble(
     first: ScoutModel, second: ScoutModel, routes: Sequence[str], goals: Sequence[str]
 ) -> ScoutModel:
-    shape, lexicon = second.network.shape, second.lexicon
-    widened = ScoutModel.untrained(lexicon, shape).network
-    widened.load_smaller(first.network.state_dict())
-    widened.goes_on.bias.data.clamp_(min=-6)
-    tensors = widened.state_dict()
-    for name, each in second.network.state_dict().items():
-        if member := re.fullmatch(r"(reader\.\w+\.)(\d+)(\..+)", name):
-            tensors[f"{member[1]}{int(member[2]) + shape.members}{member[3]}"] = each
+    config, lexicon = second.network.config, second.lexicon
+    weights = widened(first.network.weights, ScoutModel.untrained(lexicon, config).network.weights)
+    weights["goes_on.bias"] = weights["goes_on.bias"].clip(min=-6)
+    for name, values in second.network.weights.items():
+        if reader := READER_WEIGHT.fullmatch(name):
+            weights[f"{reader[1]}{int(reader[2]) + config.members}{reader[3]}"] = values
         else:
-            tensors[name] = torch.cat([tensors[name], each])
-    model = ScoutModel.untrained(lexicon, shape.model_copy(update={"members": 2 * shape.members}))
-    model.network.load_state_dict(tensors)
-    model.network.eval()
-    model.knows_tours = second.knows_tours
-    model.route_classifier = _fit_route_classifier(lexicon, routes, goals)
-    return model
+            weights[name] = np.concatenate([weights[name], values])
+    config = config.model_copy(update={"members": 2 * config.members})
+    return ScoutModel(
+        lexicon,
+        replace(second.network, config=config, weights=weights),
+        route_classifier=_fit_route_classifier(lexicon, routes, goals),
+        knows_tours=second.knows_tours,
+    )
 
 
 def _fit_route_classifier(
     lexicon: Lexicon, routes: Sequence[str], goals: Sequence[str]
 ) -> RouteClassifier:
     torch.manual_seed(0)
-    rng, classifier = random.Random(0), RouteClassifier(lexicon)
-    optimiser = torch.optim.AdamW(classifier.parameters(), weight_decay=0.05)
+    rng, weights = random.Random(0), trainable(initial_weights(ROUTE_CLASSIFIER_LAYOUT, 0))
+    classifier = RouteClassifier(lexicon, weights, TorchOps())
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05)
     for epoch in range(_EPOCHS):
         kinds = ((routes, 1.0), (_other_commands(routes, goals, rng), 0.0))
         rows = [(lexicon.read_instruction(each), label) for texts, label in kinds for each in texts]
@@ -57,9 +62,10 @@ def _fit_route_classifier(
             optimiser.param_groups[0]["lr"] = 1e-2 * (1 - (epoch + index / len(batches)) / _EPOCHS)
             optimiser.zero_grad()
             sentences, labels = zip(*batch, strict=True)
-            binary_cross_entropy_with_logits(classifier(sentences), torch.tensor(labels)).backward()
+            log_odds = classifier.log_odds(sentences)
+            binary_cross_entropy_with_logits(log_odds, torch.tensor(labels)).backward()
             optimiser.step()
-    return classifier.eval()
+    return RouteClassifier(lexicon, as_numpy(weights))
 
 
 def _other_commands(routes: Sequence[str], goals: Sequence[str], rng: random.Random) -> list[str]:

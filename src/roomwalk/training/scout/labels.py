@@ -48,7 +48,7 @@ def read_labels(data: DataFolder, folder: Path | None, scans: Collection[str]) -
     if file := find("REVERIE_train*.json", "learn goals from made-up commands alone"):
         boxes = find("BBoxes.json", "count only the end of a REVERIE path as its goal")
         in_sight = read_object_viewpoints(boxes) if boxes else {}
-        for each in data.located(file, read_episodes(file), scans):
+        for each in data.located(file, read_episodes(file, to_score=False), scans):
             right = in_sight.get((each.scan, each.instr_id.split("_")[1]), ())
             goals.append(replace(each, goal_viewpoints=tuple(sorted({*right, each.path[-1]}))))
     if file := find("house_pano_info.json", "not learn the types of room"):

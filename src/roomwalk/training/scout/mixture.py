@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.r4r import joined_paths
@@ -116,14 +115,13 @@ def openings(model: ScoutModel, examples: Sequence[Example]) -> Iterator[Episode
         batch = [each for each in by_length[start : start + 128] if len(each.legs) == 1]
         if not batch:
             continue
-        with torch.no_grad():
-            teacher = Teacher(model, batch, 0, random.Random(0))
+        teacher = Teacher(model, batch, 0, random.Random(0))
         for example, tree in zip(batch, teacher.trees, strict=True):
-            episode, outputs = example.episode, teacher.search.outputs
+            episode, attention = example.episode, teacher.search.attention
             rows = [node.reached_by.row for node in tree.nodes.values() if node.reached_by]
             if not rows:
                 continue
-            moves_by = np.cumsum(sum(outputs[at].mean_attention[row] for at, row in rows))
+            moves_by = np.cumsum(sum(attention[at][row] for at, row in rows))
             words = split_words(episode.instruction)[: len(moves_by)]
             for end in range(2, len(words) - 2):
                 is_cut = words[end] in ".," or words[end] in ("and", "then")

@@ -13,15 +13,18 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from roomwalk.arrays import Floats
 from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.metrics import success_radius
 from roomwalk.progress import Progress
-from roomwalk.scout.lexicon import Floats, Lexicon
+from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.place_index import PlaceIndex
-from roomwalk.scout.place_scorer import PlaceScorer
+from roomwalk.scout.place_scorer import PlaceScorer, place_scorer_layout
 from roomwalk.training.scout.commands import Commands, Goal, return_wording
 from roomwalk.training.scout.examples import Variations
 from roomwalk.training.scout.labels import Labels
+from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
+from roomwalk.weights.layout import initial_weights
 from roomwalk.world.episode import Episode
 from roomwalk.world.graph import Routes
 
@@ -53,19 +56,20 @@ def fit_place_scorer(
 ) -> PlaceScorer:
     """It takes minutes, so it keeps no checkpoint."""
     torch.manual_seed(seed)
-    rng, scorer = random.Random(seed), PlaceScorer(lexicon)
+    weights = trainable(initial_weights(place_scorer_layout(lexicon), seed))
+    rng, scorer = random.Random(seed), PlaceScorer(lexicon, weights, TorchOps())
     batches = _Batches(data, episodes, labels, lexicon)
-    optimiser = torch.optim.AdamW(scorer.parameters(), 3e-3, weight_decay=0.1, fused=True)
+    optimiser = torch.optim.AdamW(weights.values(), 3e-3, weight_decay=0.1, fused=True)
     with Progress("Training the place scorer", steps) as progress:
         for step in range(1, steps + 1):
             done = step / (steps + 1)
             optimiser.param_groups[0]["lr"] = 3e-3 * min(done / 0.03, 1, (1 - done) / 0.7)
             optimiser.zero_grad()
             batches.loss(scorer, rng).backward()
-            torch.nn.utils.clip_grad_norm_(scorer.parameters(), 2)
+            torch.nn.utils.clip_grad_norm_(weights.values(), 2)
             optimiser.step()
             progress.advance()
-    return scorer.eval()
+    return PlaceScorer(lexicon, as_numpy(weights))
 
 
 class _Batches:
@@ -103,8 +107,8 @@ class _Batches:
             is_goal.append(kind in _GOAL_KINDS)
             if kind in ("opening", "other"):  # Where these lead is the other network's to say.
                 targets[-1][:] = 1
-        masks = torch.tensor(known)
-        scores, log_odds = scorer(index, commands, np.array(traits), masks, masks.all(1))
+        masks = np.array(known)
+        scores, log_odds = scorer.scores(index, commands, np.array(traits), masks, masks.all(1))
         right = scores + torch.from_numpy(np.array(targets)).log()
         wrong_kind = binary_cross_entropy_with_logits(log_odds, torch.tensor(is_goal).float())
         wrong_place: Tensor = (scores.logsumexp(1) - right.logsumexp(1)).mean()

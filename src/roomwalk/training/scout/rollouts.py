@@ -37,9 +37,9 @@ def walk_in_batches(
             step += 1
             Walker.observe_together([(walker, walk.observation) for _, walker, walk in walking])
             for episode, walker, walk in walking:
-                chances = walker.weigh(walk.observation)
-                watch(episode, walker, chances)
-                act = walker.choose(chances, must_stop=step == episode.benchmark.max_steps)
+                probabilities = walker.weigh(walk.observation)
+                watch(episode, walker, probabilities)
+                act = walker.choose(probabilities, must_stop=step == episode.benchmark.max_steps)
                 walk.step(walker.route_to(act), act.stop)
         yield from ((episode, walk.path) for episode, _, walk in batch)
 
@@ -55,20 +55,20 @@ def fit_temperature(model: ScoutModel, data: DataFolder, episodes: Sequence[Epis
     """The temperature under which the right acts, on the scout's own walks, are likeliest."""
     steps: list[tuple[dict[Act, float], Act]] = []
 
-    def note(episode: Episode, walker: Walker, chances: dict[Act, float]) -> None:
+    def note(episode: Episode, walker: Walker, probabilities: dict[Act, float]) -> None:
         right = right_act(walker.tree.nodes, episode.path)
-        if chances.get(right):
-            steps.append((chances, right))
+        if probabilities.get(right):
+            steps.append((probabilities, right))
 
     for _ in walk_in_batches(model, data, episodes, note):
         pass
 
-    def surprise(factor: float) -> float:
+    def loss(factor: float) -> float:
         return sum(
-            math.log(sum(each ** (1 / factor) for each in chances.values()))
-            - math.log(chances[right]) / factor
-            for chances, right in steps
+            math.log(sum(each ** (1 / factor) for each in probabilities.values()))
+            - math.log(probabilities[right]) / factor
+            for probabilities, right in steps
         )
 
-    best = minimize_scalar(surprise, bounds=(0.5, 4), method="bounded", options={"xatol": 0.01})
+    best = minimize_scalar(loss, bounds=(0.5, 4), method="bounded", options={"xatol": 0.01})
     return round(model.temperature * float(best.x), 2)

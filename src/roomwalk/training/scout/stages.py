@@ -3,14 +3,13 @@
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-
-import torch
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.network import Shape
+from roomwalk.scout.network import NetworkConfig, widened
 from roomwalk.storage import fingerprint
 from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout.commands import WORDING
@@ -79,7 +78,7 @@ def train_in_stages(
 def _given_start(recipe: ScoutRecipe) -> ScoutModel | None:
     if not recipe.start_from:
         return None
-    if unused := sorted(recipe.model_fields_set & {"epochs", *Shape.model_fields}):
+    if unused := sorted(recipe.model_fields_set & {"epochs", *NetworkConfig.model_fields}):
         raise InputError(f"start_from replaces the first stage, so drop the setting {unused[0]}.")
     if not recipe.mixed_epochs:
         raise InputError("With start_from and mixed_epochs=0 nothing would be trained. Drop one.")
@@ -98,8 +97,7 @@ def first_stage(data: DataFolder, episodes: Sequence[Episode], recipe: ScoutReci
     """From nothing, on the given routes."""
     buildings = [data.building(scan) for scan in sorted({each.scan for each in episodes})]
     lexicon = build_lexicon([each.instruction for each in episodes], buildings)
-    torch.manual_seed(recipe.seed)
-    learner = ScoutModel.untrained(lexicon, recipe.shape)
+    learner = ScoutModel.untrained(lexicon, recipe.network, recipe.seed)
     return Trainer(learner, GivenRoutes(data, episodes), recipe, data.fingerprint(episodes))
 
 
@@ -122,11 +120,10 @@ def second_stage(
             for style in ["whole", *[("sentences",), ("lists",), ()][index % 3]]
         ]
         lexicon = with_rooms(lexicon, places)
-    torch.manual_seed(recipe.seed)
-    learner = ScoutModel.untrained(lexicon, start.network.shape)
-    learner.network.load_smaller(start.network.state_dict())
-    learner.network.goes_on.bias.data.clamp_(min=-3)
-    learner.knows_tours = True
+    untrained = ScoutModel.untrained(lexicon, start.network.config, recipe.seed).network
+    weights = widened(start.network.weights, untrained.weights)
+    weights["goes_on.bias"] = weights["goes_on.bias"].clip(min=-3)
+    learner = ScoutModel(lexicon, replace(untrained, weights=weights), knows_tours=True)
     changes = {"epochs": recipe.mixed_epochs, "batch_size": 2 * recipe.batch_size}
     recipe = recipe.model_copy(update=changes)
     key = fingerprint(

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from roomwalk.scout.acts import Act
-from roomwalk.scout.model import Doubt, ScoutModel
+from roomwalk.scout.model import Penalty, ScoutModel
 from roomwalk.scout.policy import edge_probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Edge, Leg, Tree
@@ -97,8 +97,8 @@ class Teacher:
         obeys = self._rng.random() < (_STOPS_AT_GOAL if act.stop else _FOLLOWS_TEACHER)
         moves = {edge: detour for edge, detour in edges.items() if not edge.act.stop}
         if moves and self._explores[index] and not obeys:
-            chances = edge_probabilities(self._model, moves, Doubt())
-            (drawn,) = self._rng.choices(list(moves), chances)
+            probabilities = edge_probabilities(self._model, moves, Penalty())
+            (drawn,) = self._rng.choices(list(moves), probabilities)
             act, leg = drawn.act, drawn.leg
         return None if act.stop else tree.best_edge_to(act.viewpoint, leg)
 
@@ -121,7 +121,7 @@ class Teacher:
         rows, detours, marks = pad_sequence(list(by_step), batch_first=True).unbind(-1)
         pairs = torch.cat([output.scores for output in outputs], 1)
         scores = pairs.flatten(1).index_select(1, rows.long().flatten()).unflatten(1, rows.shape)
-        scores = scores - self._model.network.detour_cost[:, None, None] * detours
+        scores = scores - self._model.network.weights["detour_cost"][:, None, None] * detours
         open_mass, right_mass = (
             scores.masked_fill(marks < least, -math.inf).logsumexp(-1) for least in (1, 2)
         )

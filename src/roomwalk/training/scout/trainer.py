@@ -1,6 +1,5 @@
 """The scout's training loop, and its learning curve."""
 
-import copy
 import gc
 import logging
 import math
@@ -26,6 +25,7 @@ from roomwalk.training.scout.examples import Example
 from roomwalk.training.scout.mixture import GivenRoutes, Mixture
 from roomwalk.training.scout.rollouts import assess
 from roomwalk.training.scout.teacher import Teacher
+from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
 from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
@@ -44,17 +44,23 @@ class Epoch(BaseModel):
 
 class Trainer:
     def __init__(
-        self, learner: ScoutModel, source: GivenRoutes, recipe: ScoutRecipe, key: str
+        self, start: ScoutModel, source: GivenRoutes, recipe: ScoutRecipe, key: str
     ) -> None:
         """`key` names the checkpoint, and must change with the data."""
-        self._learner, self._source, self._recipe = learner, source, recipe
-        self.model = replace(learner, network=copy.deepcopy(learner.network).eval())
-        """A running average of the learner's weights, which is steadier."""
+        self._source, self._recipe = source, recipe
+        weights, self._averages = (trainable(start.network.weights) for _ in range(2))
+        self._learner = replace(
+            start, network=replace(start.network, weights=weights, ops=TorchOps())
+        )
+        self.model = replace(
+            start, network=replace(start.network, weights=as_numpy(self._averages))
+        )
+        """With a running average of the learner's weights, which is steadier."""
         matrices: list[torch.Tensor] = []
         others: list[torch.Tensor] = []
-        for name, each in self._learner.network.named_parameters():
-            is_matrix = "weight" in name and min(each.shape[-2:]) >= _SMALLEST_MATRIX
-            (matrices if is_matrix else others).append(each)
+        for name, tensor in weights.items():
+            is_matrix = "weight" in name and min(tensor.shape[-2:]) >= _SMALLEST_MATRIX
+            (matrices if is_matrix else others).append(tensor)
         self._optimisers = [
             Muon(matrices, recipe.matrix_learning_rate, recipe.weight_decay),
             torch.optim.AdamW(
@@ -63,8 +69,7 @@ class Trainer:
         ]
         self._batches_per_epoch = math.ceil(source.size / recipe.batch_size)
         key = fingerprint(key, recipe.model_dump_json())
-        networks = [self._learner.network, self.model.network]
-        self.checkpoint = Checkpoint.named(key, networks, self._optimisers)
+        self.checkpoint = Checkpoint.named(key, [weights, self._averages], self._optimisers)
 
     def fit(self, data: DataFolder, held_out: Sequence[Episode]) -> list[Epoch]:
         """Train, going on from the last whole epoch if there is a checkpoint."""
@@ -112,20 +117,19 @@ class Trainer:
     def _learn(self, teacher: Teacher, step: int) -> float:
         recipe, network = self._recipe, self._learner.network
         choices, progress = teacher.losses()
-        network.zero_grad()
+        for optimiser in self._optimisers:
+            optimiser.zero_grad()
         (choices + recipe.progress_loss * progress).backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5 * network.shape.members**0.5)
+        torch.nn.utils.clip_grad_norm_(network.weights.values(), 5 * network.config.members**0.5)
         done = step / (recipe.epochs * self._batches_per_epoch + 1)
         pace = min(done / 0.05, 1, (1 - done) / 0.7)  # Warm up, hold, and cool down to nothing.
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * pace
             optimiser.step()
         with torch.no_grad():
-            for mean, now in zip(
-                self.model.network.parameters(), network.parameters(), strict=True
-            ):
-                mean.lerp_(now, max(0.02, 2 / (step + 1)))
-        return choices.item() / network.shape.members
+            for name, average in self._averages.items():
+                average.lerp_(network.weights[name], max(0.02, 2 / (step + 1)))
+        return choices.item() / network.config.members
 
 
 def plot_curve(history: Sequence[Epoch], path: Path) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
+from roomwalk.arrays import Floats
 from roomwalk.encoders.embedder import embed_cached, load_embedder
 from roomwalk.encoders.minilm import MINILM
-from roomwalk.scout.lexicon import CAPTION_SIZE, MARKERS, WORD_SIZE, Floats, Lexicon, split_words
+from roomwalk.scout.lexicon import CAPTION_SIZE, MARKERS, WORD_SIZE, Lexicon, split_words
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
