@@ -45,7 +45,9 @@ def test_an_exemplar_file(stored):
 
 
 def test_weights(stored, play):
-    assert CandidateRetriever.load(stored / "retriever.safetensors").head.hidden.out_features == 2
+    assert CandidateRetriever.load(stored / "retriever.safetensors").weights[
+        "hidden.bias"
+    ].shape == (2,)
     assert play(agent="scout", settings={"weights": stored / "scout.safetensors"}).end == "finished"
 
 
@@ -91,7 +93,9 @@ def test_a_building_with_view_embeddings(second, downloaded):
 def test_weights_and_exemplars_of_the_second_release(second, play):
     (exemplar,) = ExemplarMemory.read(second / "exemplars.json").exemplars
     assert (len(exemplar.embedding), exemplar.steps[-1].action) == (384, "finished")
-    assert CandidateRetriever.load(second / "retriever.safetensors").head.hidden.out_features == 2
+    assert CandidateRetriever.load(second / "retriever.safetensors").weights[
+        "hidden.bias"
+    ].shape == (2,)
     for known in ("unknown", "known"):
         episode = play(agent="scout", map=known, settings={"weights": second / "scout.safetensors"})
         assert episode.end in ("finished", "not_found", "max_steps") and episode.steps

@@ -182,8 +182,9 @@ def test_weights(flat, tmp_path, monkeypatch):
     from roomwalk.retrieval import candidates
     from roomwalk.scout.lexicon import MARKERS, Lexicon
     from roomwalk.scout.model import ScoutModel
-    from roomwalk.scout.network import Shape
+    from roomwalk.scout.network import NetworkConfig
     from roomwalk.weights import count_learned, provenance
+    from roomwalk.weights.layout import initial_weights
 
     episodes = DataFolder(flat).split("val_unseen")
     about = provenance(episodes) | {"notice": ""}
@@ -193,8 +194,8 @@ def test_weights(flat, tmp_path, monkeypatch):
     vectors = np.eye(len(words), dtype=np.float32)
     arrays = {"instruction_vectors": vectors, "vectors": vectors, "rarity": vectors[0]}
     for model in (
-        candidates.CandidateRetriever(candidates.ScoringHead(4, 2), embedder),
-        ScoutModel.untrained(Lexicon(words, arrays), Shape(members=1, width=8)),
+        candidates.CandidateRetriever(initial_weights(candidates.head_layout(4, 2), 0), embedder),
+        ScoutModel.untrained(Lexicon(words, arrays), NetworkConfig(members=1, width=8)),
     ):
         model.save(file := tmp_path / "weights.safetensors", about)
         survives(

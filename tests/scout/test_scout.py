@@ -342,10 +342,10 @@ def test_the_fitted_weight_lands_in_a_config_that_runs(cli):
     assert weight < 1  # This model picks at random.
 
 
-@pytest.mark.parametrize(("split", "warns"), [("train", True), ("val_seen", False)])
-def test_it_warns_of_episodes_that_it_learned_from(cli, r2r, split, warns):
+@pytest.mark.parametrize(("split", "is_marked"), [("train", True), ("val_seen", False)])
+def test_scores_on_episodes_that_it_learned_from_are_marked(cli, r2r, split, is_marked):
     result = cli("run", "--data", r2r, "--split", split, "--limit", 2)
-    assert ("trained on the paths of 2 of these 2" in result.err) == warns
+    assert ("leak: trained on 2 of these 2" in result.out) == is_marked
 
 
 @pytest.mark.parametrize(
