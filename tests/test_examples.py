@@ -11,7 +11,7 @@ import roomwalk
 from roomwalk.api.sweep_files import Sweep
 from roomwalk.data.formats.predictions import read_predictions
 from tests.builders import MINILM
-from tests.scripted_server import ScriptedServer, reference_walker, text_of
+from tests.scripted_server import ScriptedServer, reference_walker, text_of, wanderer
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -54,6 +54,22 @@ def test_own_parts(example, house, downloaded):
         assert "Landmark: a door" in example("own_parts.py", "openai/scripted", server.url)
     second = next(text for text in map(text_of, server.requests) if "Last landmark: a door" in text)
     assert re.search(r"(?s)A similar route.*Ways:.*1\. \w+.*Left out as.*scout gives \d+%", second)
+
+
+def test_own_parts_crossed(example, downloaded):
+    downloaded(MINILM)
+
+    def script(body):
+        if "response_format" in body:
+            return wanderer(body)
+        return "Is there a door?" if "one question per line" in text_of(body) else "1. yes"
+
+    with ScriptedServer(script) as server:
+        printed = example("own_parts_crossed.py", "openai/scripted", server.url)
+    step = next(roomwalk.Run(printed.strip()).episodes()).steps[0]
+    purposes = [call.purpose for call in step.other_calls]
+    assert purposes == ["thought", "questions", "answers", "action", "action", "memory"]
+    assert (len(step.exemplars), len(step.pruned_sectors)) == (3, 3)
 
 
 def test_own_backend(example):

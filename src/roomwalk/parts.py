@@ -7,14 +7,20 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from roomwalk.agents.navgpt import ExemplarSettings
-from roomwalk.agents.parts.conversation import Choice, lettered
+from roomwalk.agents.parts.choosing import ChoiceSettings
+from roomwalk.agents.parts.conversation import Choice, lettered, majority
+from roomwalk.agents.parts.exemplars import ExemplarSettings
 from roomwalk.agents.parts.history import History, Move
 from roomwalk.agents.parts.landmarks import Describer
+from roomwalk.agents.parts.memory import HistoryName, Memory, MemorySettings
+from roomwalk.agents.parts.paper_agent import PaperAgent, PaperSettings
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.agents.parts.planner_prompt import LookSettings
-from roomwalk.agents.parts.pruning import PrunedView, Pruner, PruningSettings
+from roomwalk.agents.parts.pruning import PrunedView, Pruner, PrunerName, PruningSettings
+from roomwalk.agents.parts.questioning import Questioner, QuestioningSettings
+from roomwalk.agents.parts.second_models import ModelFor
 from roomwalk.agents.parts.templates import PromptSettings, Templates
+from roomwalk.llm.chat import Message
 from roomwalk.retrieval.exemplars import Exemplar, ExemplarMemory
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
@@ -23,21 +29,33 @@ from roomwalk.world.place_map import PlaceMap
 __all__ = [
     "FINISHED",
     "Choice",
+    "ChoiceSettings",
     "Describer",
     "Exemplar",
     "ExemplarMemory",
     "ExemplarSettings",
     "History",
+    "HistoryName",
     "LookSettings",
+    "Memory",
+    "MemorySettings",
+    "Message",
+    "ModelFor",
     "Move",
+    "PaperAgent",
+    "PaperSettings",
     "PlaceMap",
     "PromptSettings",
     "PrunedView",
     "Pruner",
+    "PrunerName",
     "PruningSettings",
+    "Questioner",
+    "QuestioningSettings",
     "ScoutScores",
     "Templates",
     "lettered",
+    "majority",
     "observation_text",
 ]
 

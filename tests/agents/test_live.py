@@ -100,8 +100,8 @@ def test_tina_loads_its_answerer_when_the_first_picture_comes(building, monkeypa
             return ["yes"]
 
     loaded = []
-    monkeypatch.setattr("roomwalk.agents.tina.load_answerer", Answerer)
-    monkeypatch.setattr("roomwalk.agents.tina.candidate_view", lambda *_: b"")
+    monkeypatch.setattr("roomwalk.agents.parts.questioning.load_answerer", Answerer)
+    monkeypatch.setattr("roomwalk.agents.parts.questioning.candidate_view", lambda *_: b"")
     monkeypatch.setattr("roomwalk.agents.parts.live.describe", lambda seen: seen)
     model = FakeModel(script=lambda asked: "Action: d" if asked.choices else "Is it a door?")
     agent, seen = start("tina", model), building.observe("b", 0)

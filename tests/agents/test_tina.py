@@ -4,7 +4,7 @@ from itertools import chain
 import pytest
 
 import roomwalk
-from roomwalk.agents.tina import parse_answers, parse_questions
+from roomwalk.agents.parts.questioning import parse_answers, parse_questions
 from tests.builders import FakeModel, write_json
 
 

@@ -22,7 +22,7 @@ class MapGPTSettings(LookSettings):
 
 class MapGPT(Agent):
     uses_llm = True
-    template_names = ("mapgpt_*", "correction")
+    template_names = ("mapgpt_*", "correction", "check_stop")
     settings_type = MapGPTSettings
 
     @classmethod
@@ -35,7 +35,8 @@ class MapGPT(Agent):
         self.history, self.plan = History(), ""
 
     def decide(self, observation: Observation) -> Decision:
-        self.history.arrive(observation)
+        if (move := self.history.arrive(observation)) and move.overruled:
+            self.plan = ""
         options = lettered(way.id for way in observation.candidates)
         pictures = self.settings.pictures(observation, options)
         moves_made = sum(not move.blocked for move in self.history.moves)

@@ -26,7 +26,7 @@ class PlannerSettings(LookSettings):
 class Planner(Agent):
     uses_llm = True
     uses_map = True
-    template_names = ("planner_*", "command_*", "correction")
+    template_names = ("planner_*", "command_*", "correction", "check_stop")
     settings_type = PlannerSettings
     settings: PlannerSettings
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from roomwalk.agents.base import Agent, Decision, IllegalMove, LegalMoves, Notes
-from roomwalk.agents.parts.conversation import DECIDING, Call, Conversation, InvalidReply
+from roomwalk.agents.parts.calls import DECIDING, Call, deciding_call
+from roomwalk.agents.parts.conversation import Conversation, InvalidReply
 from roomwalk.agents.parts.navigator import Navigator
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import DataFolder
@@ -171,6 +172,16 @@ def titles_in(building: Building) -> dict[str, str]:
     return {place: scene.title for place, scene in building.scenes.items() if scene.title}
 
 
+def _deciding(
+    observation: Observation, decision: Decision | None, calls: list[Call]
+) -> Call | None:
+    if decision is None or decision.notes.advice:  # The reply that failed, or that was weighed.
+        return next((call for call in reversed(calls) if call.purpose == DECIDING), None)
+    end = decision.route[-1] if decision.route else FINISHED
+    neighbours = [way.id for way in observation.candidates]
+    return deciding_call(calls, (end, f"{FINISHED} at {end}"), neighbours, decision.notes.thought)
+
+
 def _step(
     observation: Observation,
     decision: Decision | None,
@@ -178,7 +189,7 @@ def _step(
     arrived_at: str | None,
     calls: list[Call],
 ) -> Step:
-    deciding = next((call for call in reversed(calls) if call.purpose == DECIDING), None)
+    deciding = _deciding(observation, decision, calls)
     options: list[Any] = [
         {
             "id": each.id,
@@ -197,6 +208,6 @@ def _step(
         route=list(decision.route) if decision else [],
         arrived_at=arrived_at,
         other_calls=[call for call in calls if call is not deciding],
-        **(deciding.model_dump(exclude={"purpose"}) if deciding else {}),
+        **(deciding.model_dump(exclude={"purpose", "option"}) if deciding else {}),
         **(vars(notes) if notes else {}),
     )

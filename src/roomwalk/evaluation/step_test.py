@@ -6,10 +6,10 @@ and nothing of the path ahead.
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from statistics import fmean
 
-from roomwalk.agents.parts.history import History
+from roomwalk.agents.parts.history import LedObservation
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.loading import agent_spec, leaks, load_navigator
@@ -24,9 +24,16 @@ from roomwalk.llm.chat import Usage
 from roomwalk.progress import Progress
 from roomwalk.world.env import BuildingEnv, Env, Walk
 from roomwalk.world.episode import Episode
+from roomwalk.world.observation import Observation
 
 _EPISODES = 40  # About 240 steps of R2R.
 _MOST_ERRORS = 10
+
+
+class _LedEnv(BuildingEnv):
+    def observe(self) -> Observation:
+        seen = super().observe()
+        return LedObservation(**{field.name: getattr(seen, field.name) for field in fields(seen)})
 
 
 class _LedWalk(Walk):
@@ -46,15 +53,11 @@ class _LedRollout(Rollout):
         if self.end == "invalid_reply":  # A wrong answer like any other, so the walk goes on.
             self.walk.step((), stop=False)
             self.end = self.end if self.walk.is_over else None
-        # Told that its move went astray, a model tries it again: one mistake would cost many steps.
-        for kept in vars(self.agent).values():
-            if isinstance(kept, History):
-                kept.leave((self.walk.path[-1],))
 
 
 class LedRolloutFactory(RolloutFactory):
     def __call__(self, episode: Episode, on_step: OnStep | None = None) -> Rollout:
-        env = BuildingEnv(self.data.building(episode.scan), episode.start, episode.heading)
+        env = _LedEnv(self.data.building(episode.scan), episode.start, episode.heading)
         return _LedRollout(
             episode,
             _LedWalk(env, episode.path),

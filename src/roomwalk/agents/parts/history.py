@@ -7,12 +7,20 @@ from roomwalk.world.observation import Candidate, Observation
 from roomwalk.world.place_map import PlaceMap
 
 
+@dataclass(frozen=True, slots=True)
+class LedObservation(Observation):
+    """Of a place to which the step test led the agent, whatever it had decided."""
+
+
 @dataclass(frozen=True)
 class Move:
     start: Observation
     end: Observation
     route: tuple[str, ...]
     """What the agent had decided to walk. Empty if it was moved without deciding to."""
+    overruled: bool = False
+    """The step test led it along `route` in place of its own choice. What it thought or planned
+    for that choice would contradict the move, so a prompt should leave it out."""
 
     @property
     def blocked(self) -> bool:
@@ -69,7 +77,9 @@ class History:
         self.path.append(observation.viewpoint)
         if before is None:
             return None
-        self.moves.append(Move(before, observation, route))
+        # Told that its move went astray, a model tries it again: one mistake would cost many steps.
+        led = (observation.viewpoint,) if isinstance(observation, LedObservation) else route
+        self.moves.append(Move(before, observation, led, overruled=led != route))
         return self.moves[-1]
 
     def leave(self, route: tuple[str, ...]) -> None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from roomwalk.agents.parts.wording import gist, metres, sector_bearing, side_phrase
+from roomwalk.agents.parts.wording import first_words, metres, sector_bearing, side_phrase
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, wrap
 from roomwalk.world.observation import Candidate, Observation, Sector
 
@@ -103,7 +103,7 @@ def mentions(text: str) -> tuple[Mention, ...]:
         # A "table saw" is more than a table.
         is_compound = listed and listed[-1].end() < len(phrase) and len(phrase.split()) == 2
         if phrase and (is_compound or not listed) and not _FILLER.search(phrase):
-            found.append(Mention(gist(phrase, 8)))
+            found.append(Mention(first_words(phrase, 8)))
     return tuple(found)
 
 

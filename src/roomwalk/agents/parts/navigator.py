@@ -277,11 +277,12 @@ class Navigator:
         reads_command: bool,
         earlier_walks: Iterable[Iterable[str]],
     ) -> Briefing:
+        samples = self.spec.model_settings.sampling_temperature > 0
         return Briefing(
             instruction,
             max_steps,
             random.Random(seed),
-            Conversation(self.model, seed, self.templates),
+            Conversation(self.model, seed, self.templates, self.spec.choice_settings, samples),
             known_map,
             reads_command,
             tuple(map(tuple, earlier_walks)),

@@ -12,7 +12,7 @@ from roomwalk.agents.parts.history import History
 from roomwalk.agents.parts.wording import direction_text, history_line
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.geometry import SECTOR_COUNT
-from roomwalk.world.observation import Observation
+from roomwalk.world.observation import Candidate, Observation
 
 if TYPE_CHECKING:
     from roomwalk.retrieval.candidates import CandidateRetriever
@@ -78,6 +78,9 @@ class PrunedView:
 
     sectors: Sequence[int] = _SECTORS
     scores: list[float] = field(default_factory=list)
+
+    def candidates(self, observation: Observation) -> list[Candidate]:
+        return [way for way in observation.candidates if way.sector in self.sectors]
 
     def notes(self) -> Notes:
         dropped = [each for each in _SECTORS if each not in self.sectors]

@@ -14,7 +14,7 @@ AGENTS = {
     "planner": "roomwalk.agents.planner:Planner",
     "mapgpt": "roomwalk.agents.mapgpt:MapGPT",
     "tina": "roomwalk.agents.tina:Tina",
-    "retrieval": "roomwalk.agents.navgpt:RetrievalNavGPT",
+    "retrieval": "roomwalk.agents.retrieval:Retrieval",
     "navgpt": "roomwalk.agents.navgpt:NavGPT",
     "stay": "roomwalk.agents.baselines:Stay",
     "random": "roomwalk.agents.baselines:RandomWalk",

@@ -17,7 +17,7 @@ _STRAIGHT_DEGREES = 20
 _BEHIND_DEGREES = 150
 _STAIR_DEGREES = 10
 _MOST_OBJECTS = 5
-_GIST_WORDS = 12
+_OPENING_WORDS = 12
 _FILLER = re.compile(
     r"^(?:(?:a|an|and|of|in|with|series|views?|collection|various|different|multiple|rooms|spaces"
     r"|areas|angles|house|home|building|features|objects),? )+"
@@ -25,14 +25,14 @@ _FILLER = re.compile(
 )
 
 
-def gist(text: str, words: int = _GIST_WORDS) -> str:
+def first_words(text: str, words: int = _OPENING_WORDS) -> str:
     """The opening words of a caption, with no closing punctuation."""
     return " ".join(text.split()[:words]).rstrip(".,;:")
 
 
 def place_phrase(summary: str, words: int) -> str:
-    """The gist of a scene summary, without an opening that every other summary has too."""
-    return gist(_FILLER.sub("", summary) or summary, words)
+    """The first words of a scene summary, without an opening that every other summary has too."""
+    return first_words(_FILLER.sub("", summary) or summary, words)
 
 
 def scene(observation: Observation) -> str:
@@ -132,7 +132,7 @@ def direction_text(observation: Observation, index: int) -> str:
 def history_line(move: Candidate | None, arrival: Observation) -> str:
     """One move as the retriever reads it. It is short, since its MiniLM reads little."""
     way = " and ".join(filter(None, [_turn_phrase(move), slope(move)])) if move else "on"
-    return f"Went {way}{_whole_metres(move)} to: {gist(arrival.summary)}."
+    return f"Went {way}{_whole_metres(move)} to: {first_words(arrival.summary)}."
 
 
 def move_sentence(move: Candidate, distances: bool = True) -> str:
