@@ -60,7 +60,7 @@ def keeping(notes: Notes) -> Iterator[None]:
 
 
 class Conversation:
-    """`settings` apply to every choice. `samples` says that the model's own temperature is above 0."""
+    """`settings` apply to every choice. `samples`: the model's own temperature is above 0."""
 
     def __init__(
         self,

@@ -90,8 +90,6 @@ class Templates:
     def fingerprint(self) -> str:
         return fingerprint(*self._sources.values())
 
-    idle_replacements: Sequence[str] = ()
-
     def render(self, name: str, **variables: object) -> str:
         """The text of NAME.jinja."""
         file = f"{name.removesuffix('.jinja')}.jinja"
