@@ -3,6 +3,7 @@
 A point is (row, column) in cells, with whole numbers at the cells' centres. Lengths are in cells.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ FARTHEST_SHIFT = 0.5
 _MARGIN_CELLS = 0.8
 _NODE_METRES = 0.2
 _WIDEST_PASSAGE_METRES = 2.0
+_BEND_SEARCH_METRES = 0.8
+_METRES_A_BEND = 0.12
 _LINES_AT_ONCE = 500_000
 
 
@@ -84,13 +87,38 @@ class FreeSpace:
 
     def straightened(self, way: Points) -> Points:
         """The same way with only its ends and the bends that it needs."""
-        for _ in range(2):  # From each end, since a pass overshoots every corner.
-            kept = [0]
-            while (here := kept[-1]) < len(way) - 1:
-                in_sight = np.flatnonzero(self.is_clear(way[here], way[here + 1 :]))
-                kept.append(here + 1 + int(in_sight.max(initial=0)))
-            way = way[kept][::-1]
-        return way
+        bends = [way[here := 0]]
+        while here < len(way) - 1:
+            in_sight = np.flatnonzero(self.is_clear(way[here], way[here + 1 :]))
+            bends.append(way[here := here + 1 + int(in_sight.max(initial=0))])
+        index = 1
+        while index < len(bends) - 1:
+            # Two bends round one corner become one, where that costs little.
+            if index < len(bends) - 2 and self._replace_bends(bends, index, 2, _METRES_A_BEND):
+                continue
+            self._replace_bends(bends, index, 1, 0)
+            index += 1
+        return np.array(bends)
+
+    def _replace_bends(self, bends: list[Points], first: int, count: int, metres: float) -> bool:
+        """By the best single bend near them, if the way is then under `metres` longer."""
+        stretch = np.array(bends[first - 1 : first + count + 1])
+        spots = np.round(stretch[1:-1].mean(0)) + self._offsets
+        lengths = np.hypot(*(spots - stretch[0]).T) + np.hypot(*(spots - stretch[-1]).T)
+        spots = spots[order := np.argsort(lengths, kind="stable")]
+        spots = spots[lengths[order] < length_of(stretch) + metres * self.per_metre]
+        for end in (stretch[0], stretch[-1]):
+            spots = spots[self.is_clear(spots, end)]
+        if len(spots):
+            bends[first : first + count] = [spots[0]]
+        return bool(len(spots))
+
+    @cached_property
+    def _offsets(self) -> Points:
+        """To every 5 cm of a square round a cell, or to every cell if they are larger."""
+        step = max(1, round(0.05 * self.per_metre))
+        count = math.ceil(_BEND_SEARCH_METRES * self.per_metre / step)
+        return (np.indices((2 * count + 1,) * 2, float).reshape(2, -1).T - count) * step
 
     def spots_near(self, point: Points) -> dict[int, Points]:
         """Where the robot fits within FARTHEST_SHIFT: the nearest point of each connected area."""

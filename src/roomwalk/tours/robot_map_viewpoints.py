@@ -30,8 +30,8 @@ _SHORTEST_WALL = 0.8
 
 # How many times longer than the direct way a way along links may be.
 _THROUGH_A_VIEWPOINT = 1.02
-_BETWEEN_NEIGHBOURS = 1.4
-_BETWEEN_PLACES = 1.07
+_BETWEEN_NEIGHBOURS = 1.5
+_BETWEEN_PLACES = 1.09
 
 
 class Viewpoints:
