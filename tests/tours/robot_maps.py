@@ -71,7 +71,7 @@ class Floor:
         return np.linalg.norm(np.maximum(np.abs(offsets) - self.resolution / 2, 0), axis=2).min()
 
     def open_places(self, count, seed):
-        """Anywhere in the largest area, but with two cells to spare, so that a robot surely fits."""
+        """Anywhere in the largest area where the robot has a cell to spare on each side."""
         areas = ndimage.label(ndimage.binary_erosion(self.fits, np.ones((3, 3))))[0]
         cells = np.argwhere(areas == np.bincount(areas.ravel())[1:].argmax() + 1)
         return self.metres(np.random.default_rng(seed).choice(cells, count, replace=False)).tolist()

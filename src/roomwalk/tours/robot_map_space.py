@@ -66,7 +66,7 @@ class FreeSpace:
         return round(x, 4) + 0.0, round(y, 4) + 0.0
 
     def clearance_at(self, points: Points) -> NDArray[np.float32]:
-        return np.asarray(ndimage.map_coordinates(self.clearance, points.T, order=1), np.float32)
+        return ndimage.map_coordinates(self.clearance, points.T, np.float32, order=1)
 
     def is_clear(self, starts: Points, ends: Points) -> NDArray[np.bool_]:
         """Whether the robot fits all along each straight line."""
@@ -76,13 +76,15 @@ class FreeSpace:
         clear, done = np.ones(len(lengths), bool), np.zeros(len(lengths))
         active = np.arange(len(lengths))
         while len(active):
-            spare = self.clearance_at(starts[active] + directions[active] * done[active, None])
-            spare -= self.needed
-            clear[active[spare < 0]] = False
-            goes_on = (spare >= 0) & (done[active] < lengths[active])
-            active, spare = active[goes_on], spare[goes_on]
+            # Half a cell at a time. With few lines left, a call costs more than its samples.
+            steps = np.arange(1 if len(active) > 300 else 12) / 2
+            along = np.minimum(done[active, None] + steps, lengths[active, None])
+            points = starts[active, None] + directions[active, None] * along[..., None]
+            spare = self.clearance_at(points.reshape(-1, 2)).reshape(along.shape) - self.needed
+            clear[active] = spare.min(1) >= 0
             # Nothing is in the way for as far as there is room to spare.
-            done[active] = np.minimum(done[active] + np.maximum(spare, 0.5), lengths[active])
+            done[active] = along[:, -1] + np.maximum(spare[:, -1], 0.5)
+            active = active[clear[active] & (along[:, -1] < lengths[active])]
         return clear
 
     def straightened(self, way: Points) -> Points:
