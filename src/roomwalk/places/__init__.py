@@ -1,0 +1,1 @@
+"""From a command to the places that it means: one reader, one ranker and one vocabulary."""
