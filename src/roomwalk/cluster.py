@@ -1,7 +1,9 @@
 """Spreading work over a Ray cluster, one worker to a node, each loading its models once."""
 
+import logging
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,11 +12,16 @@ from typing import Any, Generic, TypeVar
 from roomwalk.errors import InputError, RoomwalkError, first_line, suggest
 from roomwalk.extras import require_extra
 
+log = logging.getLogger(__name__)
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 ENGINES = ("local", "ray")
 _RESTARTS = 5
+_SECONDS_FOR_CPUS = 60.0
+"""How long we wait for a busy cluster to free a CPU."""
+_SECONDS_OF_SILENCE = 600.0
 
 
 def uses_ray(engine: str) -> bool:
@@ -44,19 +51,23 @@ class _Worker(Generic[Item, Result]):
 def spread(
     set_up: Callable[[], Callable[[Item], Result]], items: Sequence[Item], per_worker: int
 ) -> Generator[Result, None, None]:
-    """Yield each item's result as it comes. The items of a worker that dies are done again."""
+    """Yield each item's result as it comes. The items of a worker that dies are done again.
+
+    A `RoomwalkError` is raised once the items under way have ended, since they may be paid for.
+    """
     waiting = deque(items)
+    failure: RoomwalkError | None = None
     with _connected() as ray:
         workers = _start_workers(ray, set_up, per_worker)
         free_slots = deque(workers * per_worker)
         pending: dict[Any, tuple[Any, Item]] = {}
         lost = (ray.exceptions.RayActorError, ray.exceptions.ActorUnschedulableError)
         try:
-            while waiting or pending:
-                while waiting and free_slots:
+            while pending or (waiting and not failure):
+                while waiting and free_slots and not failure:
                     worker, item = free_slots.popleft(), waiting.popleft()
                     pending[worker.do.remote(item)] = worker, item
-                (done,), _ = ray.wait(list(pending))
+                done = _next_done(ray, list(pending))
                 worker, item = pending.pop(done)
                 try:
                     result = ray.get(done)
@@ -67,9 +78,12 @@ def spread(
                         continue
                     raise
                 if isinstance(result, RoomwalkError):
-                    raise result
+                    failure = failure or result
+                    continue
                 free_slots.append(worker)
                 yield result
+            if failure:
+                raise failure
         except ray.exceptions.RayError as error:
             cause = first_line(getattr(error, "cause", None) or error)
             raise RoomwalkError(
@@ -81,26 +95,98 @@ def spread(
                 ray.kill(worker)
 
 
+class _Host:
+    def __init__(self, kind: Callable[..., object], arguments: Sequence[object]) -> None:
+        self._object = kind(*arguments)
+
+    def call(self, method: str, arguments: Sequence[object]) -> Any:
+        try:
+            return getattr(self._object, method)(*arguments)
+        except RoomwalkError as error:
+            return error
+
+
+class Hosted:
+    """A handle on one object that all the workers share. Its methods run one at a time."""
+
+    def __init__(self, actor: Any) -> None:
+        self._actor = actor
+
+    def call(self, method: str, *arguments: object) -> Any:
+        result = _import_ray().get(self._actor.call.remote(method, arguments))
+        if isinstance(result, RoomwalkError):
+            raise result
+        return result
+
+
+@contextmanager
+def hosted(kind: Callable[..., object], *arguments: object) -> Iterator[Hosted]:
+    """Make `kind(*arguments)` on this process's own node, so that it outlives any other."""
+    with _connected() as ray:
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
+        actor = ray.remote(num_cpus=0, scheduling_strategy=here)(_Host).remote(kind, arguments)
+        try:
+            yield Hosted(actor)
+        finally:
+            ray.kill(actor)
+
+
+def _next_done(ray: Any, pending: list[Any]) -> Any:
+    while not (done := ray.wait(pending, timeout=_SECONDS_OF_SILENCE)[0]):
+        log.warning(
+            f"No Ray worker has answered for {_SECONDS_OF_SILENCE / 60:.0f} minutes. "
+            "`ray status` shows whether they are waiting for CPUs that another job holds."
+        )
+    return done[0]
+
+
+def _free_resources() -> dict[str, dict[str, float]]:
+    """By node. It runs as a task, since a ray:// client cannot ask for this itself."""
+    from ray._private.state import available_resources_per_node
+
+    return dict(available_resources_per_node())
+
+
+def _nodes_with_free_cpus(ray: Any) -> dict[str, dict[str, float]]:
+    if not ray.cluster_resources().get("CPU"):
+        raise InputError("No node of the Ray cluster offers a CPU. Start one with --num-cpus.")
+    ask = ray.remote(num_cpus=0)(_free_resources)
+    deadline, has_waited = time.monotonic() + _SECONDS_FOR_CPUS, False
+    while True:
+        nodes = ray.get(ask.remote())
+        if free := {node: amounts for node, amounts in nodes.items() if amounts.get("CPU", 0) >= 1}:
+            return free
+        if time.monotonic() >= deadline:
+            raise RoomwalkError(
+                "Other jobs hold every CPU of the Ray cluster. Run the same command again when "
+                "`ray status` shows a free one."
+            )
+        if not has_waited:
+            log.info(
+                f"Waiting up to {_SECONDS_FOR_CPUS:.0f} seconds for a free CPU on the cluster."
+            )
+        has_waited = True
+        time.sleep(0.5)
+
+
 def _start_workers(ray: Any, set_up: object, per_worker: int) -> list[Any]:
-    """Each takes a whole node or, where the node has several GPUs, one of them."""
+    """Each takes what is free of a node or, where several GPUs are free, one of them."""
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     workers = []
-    for node in ray.nodes():
-        cpus, gpus = (int(node["Resources"].get(name, 0)) for name in ("CPU", "GPU"))
-        if not (node["Alive"] and cpus):
-            continue
+    for node, free in _nodes_with_free_cpus(ray).items():
+        cpus, gpus = (int(free.get(name, 0)) for name in ("CPU", "GPU"))
         actor = ray.remote(
             num_cpus=cpus // (gpus or 1),
             num_gpus=min(gpus, 1),
             max_concurrency=per_worker,
             max_restarts=_RESTARTS,
             max_task_retries=_RESTARTS,
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
         )(_Worker)
         workers += [actor.remote(set_up) for _ in range(gpus or 1)]
-    if not workers:
-        raise InputError("No node of the Ray cluster offers a CPU. Start one with --num-cpus.")
     return workers
 
 

@@ -15,7 +15,7 @@ _Fields = ParamSpec("_Fields")
 
 class _RunFunction(Protocol[_Fields]):
     @overload
-    def __call__(self, *, repeats: int, **options: Any) -> list[Run]: ...
+    def __call__(self, *, repeats: int, **options: Any) -> list[Run]: ...  # type: ignore[overload-overlap]
     @overload
     def __call__(self, *args: _Fields.args, **options: _Fields.kwargs) -> Run: ...
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -36,7 +35,8 @@ from roomwalk.evaluation.selection import Selection, select_episodes, select_ins
 from roomwalk.evaluation.spending import Spending, count_earlier, recording_spending
 from roomwalk.evaluation.statistics import score_episodes
 from roomwalk.llm.budget import Budget
-from roomwalk.llm.chat import ChatModel, Usage
+from roomwalk.llm.chat import ChatModel
+from roomwalk.llm.cluster_budget import on_cluster
 from roomwalk.storage import write_text
 from roomwalk.world.episode import Episode
 
@@ -225,26 +225,31 @@ class Evaluation:
         writer.write_metrics(score_episodes(data, scored, len(episodes) - len(ended)), spending)
 
     def _on_cluster(self, episodes: Sequence[Episode]) -> Records:
-        """Workers cannot reach paid.csv, so their calls are charged as each episode comes back."""
         expected, budget = self.identity.config.fingerprints, self.navigator.budget
-        options = self.options.changed(budget=None)
-        set_up = partial(_load_on_worker, options, self.chosen, expected, Path.cwd())
         per_worker = self.options.concurrency or usual_concurrency(self.navigator.spec.server)
-        with closing(spread(set_up, episodes, per_worker)) as results:
-            for _ in episodes:
-                budget.check()
-                record, charges = next(results)
-                for name, usage in charges:
-                    budget.charge(name, usage)
-                yield record
+        if not episodes:
+            return
+        with on_cluster(budget) as shared:
+            set_up = partial(
+                _load_on_worker, self.options, self.chosen, shared, expected, Path.cwd()
+            )
+            with closing(spread(set_up, episodes, per_worker)) as records:
+                for record in records:
+                    shared.settle(budget)
+                    yield record
 
 
 def _load_on_worker(
-    options: RunOptions, chosen: Selection, expected: Mapping[str, str], working_folder: Path
-) -> Callable[[Episode], tuple[EpisodeRecord, list[tuple[str, Usage]]]]:
+    options: RunOptions,
+    chosen: Selection,
+    budget: Budget,
+    expected: Mapping[str, str],
+    working_folder: Path,
+) -> Callable[[Episode], EpisodeRecord]:
     if working_folder.is_dir():  # Settings may hold relative paths.
         os.chdir(working_folder)
-    here = Evaluation(load_navigator(agent_spec(options), options, chosen), options, chosen)
+    navigator = load_navigator(agent_spec(options), options, chosen, budget=budget)
+    here = Evaluation(navigator, options, chosen)
     # A class that was sent over has no file here, so only what each node reads is compared.
     sent = () if isinstance(options.agent, str) else here.navigator.spec.source
     found = here.identity.config.fingerprints
@@ -253,15 +258,4 @@ def _load_on_worker(
             f"A Ray node has other {' and '.join(differing)} than this machine. "
             "Give every node the same files and the same roomwalk."
         )
-
-    def run_episode(episode: Episode) -> tuple[EpisodeRecord, list[tuple[str, Usage]]]:
-        thread, charges = threading.current_thread(), []
-
-        def note(name: str, usage: Usage) -> None:
-            if threading.current_thread() is thread:
-                charges.append((name, usage))
-
-        with here.navigator.budget.reporting_to(note):
-            return here.rollouts(episode).run(), charges
-
-    return run_episode
+    return lambda episode: here.rollouts(episode).run()

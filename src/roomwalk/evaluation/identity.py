@@ -21,6 +21,7 @@ from roomwalk.agents.base import Agent
 from roomwalk.agents.parts.conversation import DECIDING, transcript
 from roomwalk.agents.parts.navigator import Navigator
 from roomwalk.agents.parts.own_code import is_built_in
+from roomwalk.evaluation.local_paths import without_folders
 from roomwalk.evaluation.records import EpisodeRecord, Outcome, RunConfig
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.evaluation.run_folder import Run
@@ -135,9 +136,11 @@ class Identity:
 
     def _differences(self, before: RunConfig) -> dict[str, str]:
         old, new = self._values(before), self._values(self.config)
+        if before.local_paths:  # Its whole paths are on another machine.
+            new = without_folders(new)
         # A setting that only one side has came with another agent, or with another release.
         return {
-            key: f"{key.removeprefix('setting ')} was {old[key]!r} and is now {new[key]!r}"
+            key: _change(key.removeprefix("setting "), old[key], new[key])
             for key in old
             if key in new and old[key] != new[key]
         }
@@ -172,6 +175,14 @@ class Identity:
             model = _RecordedModel(stored)
             now = self._rollouts.with_model(model)(self._episodes[stored.instr_id]).run()
             yield stored, now, model.was_asked_otherwise(now)
+
+
+def _change(name: str, old: object, new: object) -> str:
+    """It may be stored, so it names no folder."""
+    old, new = without_folders(old), without_folders(new)
+    if old == new:
+        return f"{name} is now the {new!r} of another folder"
+    return f"{name} was {old!r} and is now {new!r}"
 
 
 class _RecordedModel(ChatModel):

@@ -45,8 +45,14 @@ _COUNT = Flag("N", is_count=True)
 _ONE_OR_MANY = BeforeValidator(lambda names: (names,) if isinstance(names, str | int) else names)
 _AS_TUPLE = AfterValidator(tuple)
 _IN_ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
-# Unlike Path.expanduser, this keeps a name such as ~old, which is nobody's home.
-_FOLDER = AfterValidator(lambda path: path and os.path.expanduser(getattr(path, "folder", path)))  # noqa: PTH111
+
+
+def _as_folder(given: Any) -> str | None:
+    # Unlike Path.expanduser, this keeps a name such as ~old, which is nobody's home.
+    return os.path.expanduser(getattr(given, "folder", given)) if given else None  # noqa: PTH111
+
+
+_FOLDER = AfterValidator(_as_folder)
 
 
 class Options(Settings):

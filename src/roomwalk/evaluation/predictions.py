@@ -55,8 +55,7 @@ class Walks:
                 "Its scores are in its metrics.json and its report."
             )
         paths = read_predictions(file)
-        if run and not data and (run.config.data == "sample" or Path(run.config.data).is_dir()):
-            data = run.config.data
+        data = data or (run.config.data_if_here if run else None)
         marks = run.config.marks if run else []
         if run and not (split or episodes):
             chosen, planned = _stored_selection(run, data), run.config.episodes

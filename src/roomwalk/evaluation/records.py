@@ -1,5 +1,6 @@
 """What a run folder stores. docs/formats.md describes it for readers in other tools."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, computed_field
@@ -180,8 +181,15 @@ class RunConfig(BaseModel):
     """What had changed when `--resume-anyway` went on with the run."""
     marks: list[Mark] = []
     """What a reader must know before trusting the scores. Every table and page shows them."""
+    local_paths: str | None = Field(default=None, pattern="^[0-9a-f]+$")
+    """Where the cache of the machine that made the run has its whole paths (local_paths.py)."""
     fingerprints: dict[str, str]
     versions: dict[str, str]
+
+    @property
+    def data_if_here(self) -> str | None:
+        """None if the data folder has moved, or the run comes from another machine."""
+        return self.data if self.data == "sample" or Path(self.data).is_dir() else None
 
     def update_marks(self) -> None:
         """Put the marks that follow from the other fields after those that were found otherwise."""

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from roomwalk.agents.base import Agent, Decision, IllegalMove, LegalMoves, Notes
@@ -132,7 +133,7 @@ class Rollout:
         except Exception as bug:
             # Enough for the author of an agent to find the line.
             frame = traceback.extract_tb(bug.__traceback__)[-1]
-            where = f"{frame.filename}, line {frame.lineno}"
+            where = f"{Path(frame.filename).name}, line {frame.lineno}"
             self.end, self._error = "error", f"{type(bug).__name__}: {first_line(bug)} ({where})"
         self.seconds += time.perf_counter() - started
 

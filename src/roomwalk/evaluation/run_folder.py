@@ -9,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from roomwalk.data.formats.files import checked, read_json
 from roomwalk.errors import InputError
+from roomwalk.evaluation.local_paths import restored
 from roomwalk.evaluation.marks import labels
 from roomwalk.evaluation.records import (
     FORMAT_VERSION,
@@ -43,7 +44,7 @@ class Run:
             for seed in sorted(self.folder.glob(f"seed-*/{CONFIG}")):
                 raise InputError(f"{folder}: holds several runs. Give one, such as {seed.parent}.")
             raise InputError(f"{folder}: has no {CONFIG}. Give the --out folder of a run.")
-        self.config = self._read(CONFIG, RunConfig)
+        self.config = restored(self._read(CONFIG, RunConfig))
         _migrate(self.config)
 
     def __repr__(self) -> str:

@@ -17,6 +17,7 @@ import filelock
 from roomwalk.agents.base import Notes
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.identity import Identity, Match
+from roomwalk.evaluation.local_paths import for_storing
 from roomwalk.evaluation.records import End, EpisodeRecord, Outcome, RunConfig, RunSummary
 from roomwalk.evaluation.run_folder import (
     CONFIG,
@@ -138,7 +139,7 @@ def _status(totals: Counter[str], spending: Spending) -> str:
 
 def _write_config(folder: Path, config: RunConfig) -> None:
     config.update_marks()
-    write_json(folder / CONFIG, config.model_dump(mode="json"))
+    write_json(folder / CONFIG, for_storing(config).model_dump(mode="json"))
 
 
 def _note_overridden(config: RunConfig, held: Mapping[str, Any]) -> bool:

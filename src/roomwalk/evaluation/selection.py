@@ -130,7 +130,7 @@ def _with_failures(options: EpisodeOptions, needs_text: bool) -> tuple[Selection
     config, records = earlier.config, list(stored_episodes(earlier))
     stored = {record.instr_id: record.episode() for record in records}
     failed = {record.instr_id for record in records if record.metrics and not record.metrics.sr}
-    data = open_data(options.data or config.data)
+    data = open_data(options.data or config.data_if_here)
     if options.split or options.episodes:
         whole = _whole(data, options.split, options.episodes, needs_text)
         for episode in whole.episodes:

@@ -12,6 +12,7 @@ from typing import TextIO
 
 from roomwalk.agents.parts.navigator import AgentSpec
 from roomwalk.errors import InputError
+from roomwalk.evaluation.local_paths import without_folders
 from roomwalk.evaluation.records import Outcome
 from roomwalk.llm.budget import Budget
 from roomwalk.llm.chat import Usage
@@ -54,7 +55,9 @@ class Spending:
 
     def add(self, name: str, usage: Usage) -> None:
         self._paid[name] += usage
-        csv.writer(self._file, lineterminator="\n").writerow([*usage.counts(), name])
+        csv.writer(self._file, lineterminator="\n").writerow(
+            [*usage.counts(), without_folders(name)]
+        )
 
     def count_at_least(self, outcomes: Iterable[Outcome]) -> None:
         """The stored episodes were paid for, even if the file has lost their lines."""

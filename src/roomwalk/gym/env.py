@@ -1,6 +1,5 @@
 """Stored buildings for a caller that owns the loop, in Gymnasium's terms."""
 
-import logging
 import string
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,12 +14,11 @@ from roomwalk.agents.parts.templates import Templates
 from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.evaluation.metrics import Metrics, measure_episode
 from roomwalk.evaluation.selection import select
+from roomwalk.gym.text_space import LiveText
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
-
-log = logging.getLogger(__name__)
 
 STOP = 0
 
@@ -74,7 +72,7 @@ class RoomwalkEnv(gymnasium.Env[_Values, np.int64]):
         super().reset(seed=seed)
         ids = self.instr_ids
         if unknown := [key for key in options or () if key != "instr_id"]:
-            log.warning(f"reset() ignores the options {unknown}. An episode is named by instr_id.")
+            raise InputError(f"reset() has no option {unknown[0]!r}. The only one is instr_id.")
         instr_id = str((options or {}).get("instr_id") or ids[self.np_random.integers(len(ids))])
         if instr_id not in self._episodes:
             raise InputError(f"There is no episode {instr_id!r}. {suggest(instr_id, ids, 3)}")
@@ -169,4 +167,4 @@ class Encoder:
 
 def _text_space(texts: Sequence[str], slack: int = 0) -> spaces.Text:
     characters = "".join(sorted(set(string.printable + "°").union(*texts)))
-    return spaces.Text(max(map(len, texts)) + slack, min_length=0, charset=characters)
+    return LiveText(max(map(len, texts)) + slack, min_length=0, charset=characters)

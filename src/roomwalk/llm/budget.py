@@ -55,6 +55,12 @@ class Budget:
         self.prices[name] = prices
 
     @property
+    def charges(self) -> list[tuple[str, Usage, Prices]]:
+        """What each model has used so far, as the arguments of `charge`."""
+        with self._lock:
+            return [(name, usage, prices) for (name, prices), usage in self._paid.items()]
+
+    @property
     def usage(self) -> Usage:
         with self._lock:
             return sum(self._paid.values(), Usage())
