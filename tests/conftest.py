@@ -50,6 +50,11 @@ def cases():
 
 
 @pytest.fixture(scope="session")
+def released():
+    return _folder_from("ROOMWALK_TEST_RELEASED", "what each release wrote")
+
+
+@pytest.fixture(scope="session")
 def house():
     return DataFolder("sample")
 

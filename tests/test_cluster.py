@@ -1,12 +1,13 @@
 import itertools
 import os
 import signal
+import time
 from importlib.util import find_spec
 
 import pytest
 
 import roomwalk
-from tests.scripted_server import Raw, ScriptedServer, wanderer
+from tests.scripted_server import Raw, ScriptedServer, completion, wanderer
 from tests.tours.synthetic import colour_reader, save_panorama, save_tour
 from tests.two_nodes import two_node_cluster, worker_pids
 
@@ -45,6 +46,51 @@ def test_a_workers_refusal_arrives_as_one_line(cli):
         result = cli("run", "--agent", "navgpt", *server.flags, "--engine", "ray")
     assert result.status == 1
     assert "Check OPENAI_API_KEY" in result.error
+
+
+def test_the_workers_share_one_budget(tmp_path):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 0}  # A cent a call.
+    settings = {"price_in": 10, "price_out": 10, "cache": False}
+    options = {"agent": "navgpt", "settings": settings, "concurrency": 1, "engine": "ray"}
+
+    def never_stop(body):
+        offered = body["response_format"]["json_schema"]["schema"]["properties"]["action"]["enum"]
+        return completion(f"Action: {offered[0]}", usage=usage)
+
+    with ScriptedServer(never_stop) as server, pytest.raises(roomwalk.RoomwalkError, match="spent"):
+        roomwalk.run(**options, **server.arguments, budget=0.045, out=tmp_path / "run")
+    assert 5 <= len(server.requests) <= 6  # Two workers, and 15 calls in an episode.
+    assert roomwalk.Run(tmp_path / "run").metrics.paid_usage.calls == len(server.requests)
+
+
+def test_a_shared_cluster_gives_its_free_cpus_or_a_refusal(tmp_path, monkeypatch):
+    import ray
+
+    @ray.remote(num_cpus=1)
+    class Other:
+        def ready(self):
+            pass
+
+    def hold_a_cpu():
+        others.append(Other.remote())
+        ray.get(others[-1].ready.remote())
+        deadline = time.monotonic() + 10  # Ray's count of free CPUs lags a little.
+        while ray.available_resources().get("CPU", 0) > 2 - len(others):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    others = []
+    try:
+        hold_a_cpu()
+        run = roomwalk.run(agent="stay", limit=4, engine="ray", out=tmp_path / "some")
+        assert run.metrics.episodes == 4
+        hold_a_cpu()
+        monkeypatch.setattr("roomwalk.cluster._SECONDS_FOR_CPUS", 0.1)
+        with pytest.raises(roomwalk.RoomwalkError, match="hold every CPU"):
+            roomwalk.run(agent="stay", limit=4, engine="ray", out=tmp_path / "none")
+    finally:
+        for other in others:
+            ray.kill(other)
 
 
 def test_a_sweep_makes_the_same_table(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Programs written against version 0.1.0 still run, and the runs that it began still resume."""
+"""Programs written against a release still run, and the runs that it began still resume."""
 
 import json
 import runpy
@@ -9,18 +9,20 @@ from pathlib import Path
 import pytest
 
 import roomwalk
+from tests.builders import MINILM
 from tests.scripted_server import ScriptedServer, reference_walker, text_of
+from tests.serve.serving import serving
 
-V1 = Path(__file__).parent / "stored/v1"
+V1, V2 = (Path(__file__).parent / "stored" / version for version in ("v1", "v2"))
 
 
 @pytest.fixture
 def program(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
-    def output_of(name, *arguments):
+    def output_of(name, *arguments, release=V1):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
-        runpy.run_path(str(V1 / "programs" / name), run_name="__main__")
+        runpy.run_path(str(release / "programs" / name), run_name="__main__")
         return capsys.readouterr().out
 
     return output_of
@@ -31,8 +33,8 @@ def half(tmp_path, monkeypatch):
     """Lays out a run that was killed in its third line. whole.txt has all four of its paths."""
     monkeypatch.chdir(tmp_path)
 
-    def lay_out(agent):
-        (stored,) = (V1 / "halves").glob(f"{agent}_*")
+    def lay_out(agent, release=V1):
+        (stored,) = (release / "halves").glob(f"{agent}_*")
         return shutil.copytree(stored, Path("runs") / stored.name)
 
     return lay_out
@@ -47,15 +49,37 @@ def whole(folder):
 
 
 @pytest.mark.parametrize(
-    ("name", "printed"),
+    ("release", "name", "printed"),
     [
-        ("own_agent.py", "word matcher minus random"),
-        ("own_backend.py", "report.html"),
-        ("gym_loop.py", "of 20 episodes ended in the goal zone"),
+        (V1, "own_agent.py", "word matcher minus random"),
+        (V1, "own_backend.py", "report.html"),
+        (V1, "gym_loop.py", "of 20 episodes ended in the goal zone"),
+        (V2, "own_agent.py", "word matcher minus random"),
     ],
 )
-def test_a_program(program, name, printed):
-    assert printed in program(name)
+def test_a_program(program, release, name, printed):
+    assert printed in program(name, release=release)
+
+
+def test_a_program_with_its_own_loop(program):
+    printed = program("own_loop.py", release=V2)
+    (episode,) = roomwalk.Run(Path(printed.partition("Report: ")[2].strip()).parent).episodes()
+    assert f"Own loop: {episode.path[-1]}\n" in printed
+    assert episode.path[:2] == ["hall", "landing"]
+
+
+def test_a_program_built_from_parts(program, downloaded):
+    downloaded(MINILM)
+    with ScriptedServer(lambda _: "Thought: On.\nLandmark: a door\nAction: finished") as server:
+        printed = program("own_parts.py", "openai/scripted", server.url, release=V2)
+    assert "Landmark: a door" in printed
+
+
+def test_a_client_of_the_server(program, house):
+    with serving(agent="random") as url:
+        program("http_client.py", str(house.root), "--url", url, "--limit", "3", release=V2)
+    scores = roomwalk.score("walks.json", data="sample")
+    assert (scores.episodes, scores.steps > 0) == (3, True)
 
 
 def test_a_program_with_its_own_prompt(program, house):
@@ -66,15 +90,12 @@ def test_a_program_with_its_own_prompt(program, house):
     assert 2 * with_ours == len(server.requests) > 0
 
 
-@pytest.mark.parametrize(
-    ("agent", "options"),
-    [
-        ("random", {}),
-        ("scout", {"max_steps": 4, "settings": {"weights": V1 / "scout.safetensors"}}),
-    ],
-)
-def test_half_a_run_is_found_and_finished_as_it_would_have_been(half, agent, options):
-    folder = half(agent)
+@pytest.mark.parametrize("release", [V1, V2], ids=["v1", "v2"])
+@pytest.mark.parametrize("agent", ["random", "scout"])
+def test_half_a_run_is_found_and_finished_as_it_would_have_been(half, agent, release):
+    folder = half(agent, release)
+    weights = {"max_steps": 4, "settings": {"weights": release / "scout.safetensors"}}
+    options = weights if agent == "scout" else {}
     kept = [(each.instr_id, each.seconds) for each in roomwalk.Run(folder).episodes()]
     run = roomwalk.run(data="sample", agent=agent, limit=4, **options)
     assert (run.folder, paths(run), run.config.resumed_despite) == (folder, whole(folder), [])

@@ -3,6 +3,7 @@
 v1 was written by commit 2e0c4c2, and v2 by 481952b.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,10 +11,10 @@ import pytest
 
 import roomwalk
 from roomwalk.data.folder import DataFolder
+from roomwalk.encoders.embedder import embed_cached
 from roomwalk.llm.chat import Message, Request
 from roomwalk.llm.reply_cache import CachedModel
 from roomwalk.retrieval.candidates import CandidateRetriever
-from roomwalk.retrieval.embedder import embed_cached
 from roomwalk.retrieval.exemplars import ExemplarMemory
 
 
@@ -99,3 +100,50 @@ def test_weights_and_exemplars_of_the_second_release(second, play):
     for known in ("unknown", "known"):
         episode = play(agent="scout", map=known, settings={"weights": second / "scout.safetensors"})
         assert episode.end in ("finished", "not_found", "max_steps") and episode.steps
+
+
+def test_older_runs_get_the_marks_that_their_options_imply(second):
+    assert [mark.label for mark in roomwalk.Run(second / "run").metrics.marks] == [
+        "1 of 24",
+        "text-only",
+    ]
+    assert "known_map" in [mark.kind for mark in roomwalk.Run(second / "go").config.marks]
+
+
+def test_every_released_run_opens_whole(released, tmp_path):
+    folders = sorted(config.parent for config in released.glob("*/*/config.json"))
+    assert folders
+    for number, original in enumerate(folders):
+        folder = shutil.copytree(original, tmp_path / str(number))
+        run = roomwalk.Run(folder)
+        lines = list(map(json.loads, (folder / "episodes.jsonl").read_text().splitlines()))
+        assert [(record.path, len(record.steps)) for record in run.episodes()] == [
+            (line["path"], len(line["steps"])) for line in lines
+        ]
+        stored = json.loads((folder / "metrics.json").read_text())
+        assert (run.metrics.sr, run.metrics.spl) == (stored["sr"], stored["spl"])
+        assert roomwalk.compare(run).runs[0].scores.spl == pytest.approx(stored["spl"])
+        assert roomwalk.write_report(run).stat().st_size > 10_000
+        if (folder / "submission.json").exists():
+            assert roomwalk.score(folder).spl == pytest.approx(stored["spl"])
+
+
+def test_every_released_building_and_exemplar_file_opens_whole(released):
+    buildings, exemplars = (
+        [*released.glob("*/*/buildings/*.json")],
+        [*released.glob("*/exemplars.json")],
+    )
+    assert buildings and exemplars
+    for file in buildings:
+        building = DataFolder(file.parents[1]).building(file.stem)
+        stored = json.loads(file.read_text())["viewpoints"]
+        assert {name: set(links) for name, links in building.graph.links.items()} == {
+            name: set(viewpoint["links"]) for name, viewpoint in stored.items()
+        }
+        for name in stored:
+            seen = building.observe(name, 0)
+            assert seen.summary and seen.pictures.files[0].is_file()
+    for file in exemplars:
+        assert [exemplar.instruction for exemplar in ExemplarMemory.read(file).exemplars] == [
+            exemplar["instruction"] for exemplar in json.loads(file.read_text())["exemplars"]
+        ]

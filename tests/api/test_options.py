@@ -7,6 +7,7 @@ import pytest
 
 import roomwalk
 from tests.builders import FakeModel
+from tests.scripted_server import ScriptedServer
 
 
 class Own(roomwalk.Agent):
@@ -97,9 +98,7 @@ def test_text_cannot_reverse_the_terminal(cli):
 
 
 def test_a_library_that_will_not_load_is_not_blamed_on_the_agents_name(tmp_path):
-    program = (
-        "import sys; sys.modules['torch'] = None; from roomwalk.cli import main; main(['run'])"
-    )
+    program = "import sys; sys.modules['safetensors'] = None; from roomwalk.cli import main; main(['run'])"
     ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (ended.returncode, b"Traceback" in ended.stderr) == (1, False)
     assert b"will not load" in ended.stderr
@@ -127,39 +126,21 @@ def test_a_decimal_comma_in_a_list_is_refused_where_it_is_unclear(tmp_path):
     assert [row.scores.steps for row in table.rows] == [0, 2, 1]
 
 
-@pytest.mark.parametrize(
-    ("agent", "settings", "reason"),
-    [
-        ("navgpt", {"exemplar_file": "none.json"}, "exemplars is 0"),
-        ("navgpt", {"top_directions": 1}, "pruner is none"),
-        ("navgpt", {"pruner": "frontal", "pruner_weights": "none"}, "pruner is frontal"),
-        ("navgpt", {"pruner": "frontal", "top_directions": 1}, None),
-        ("tina", {"questioning": False, "questions": 5}, "questioning is false"),
-        ("planner", {"top_p": 0.5}, "temperature is 0"),
-        ("planner", {"top_p": 0.5, "thinking": True}, None),
-        ("planner", {"dtype": "int8"}, "vllm/m is served"),
-    ],
-)
-def test_a_setting_that_another_turns_off_is_named(agent, settings, reason, caplog):
-    roomwalk.load_agent(agent, model="vllm/m", settings=settings)
-    warning = f"Setting {[*settings][-1]} has no effect, since {reason}."
-    assert caplog.messages == [warning] * bool(reason)
+def test_a_setting_whose_part_is_off_is_allowed_and_one_that_the_agent_lacks_is_not(caplog):
+    roomwalk.load_agent("navgpt", model="vllm/m", settings={"top_directions": 1, "top_p": 0.5})
+    assert not caplog.messages
+    with pytest.raises(roomwalk.InputError, match="no setting 'top_directions'"):
+        roomwalk.load_agent("random", settings={"top_directions": 1})
 
 
-@pytest.mark.parametrize(("price", "warns"), [(6e-7, True), (6e-4, True), (0.6, False), (0, False)])
-def test_a_price_for_fewer_than_a_million_tokens_is_named(price, warns, caplog):
-    roomwalk.load_agent("planner", model="vllm/m", settings={"price_in": price, "price_out": price})
-    assert ("Give dollars for a million" in caplog.text) == warns
-
-
-def test_a_flag_or_setting_given_twice_is_named(cli):
-    twice = ("--limit", 1, "--limit=2", "--set", "moves=1", "--set", "Moves=2")
-    ids = ("--id", "101_0", "--id", "102_0")
-    result = cli("run", "--data", "sample", "--agent", "random", *twice, *ids)
-    assert [each for each in result.err.splitlines() if each.startswith("Warning")] == [
-        "Warning: --limit takes one value, so only the last counts.",
-        "Warning: --set Moves is given again, so only the last counts.",
-    ]
+def test_repeats_of_a_greedy_model_are_sampled_or_refused(cli):
+    with ScriptedServer(lambda _: "Action: finished") as server:
+        command = ("run", "--agent", "navgpt", *server.flags, "--limit", 1, "--repeats", 2)
+        assert "temperature above 0" in cli(*command, "--set", "temperature=0").error
+        assert not server.requests
+        assert "sampled at temperature 0.6" in cli(*command).out
+    assert [request["temperature"] for request in server.requests] == [0.6, 0.6]
+    assert len({request["seed"] for request in server.requests}) == 2
 
 
 def test_a_folder_of_repeats_is_told_from_one_run(cli):
@@ -168,16 +149,6 @@ def test_a_folder_of_repeats_is_told_from_one_run(cli):
     for command in (("score", "rep"), (*run, "--failed-in", "rep")):
         assert "rep: holds several runs. Give one, such as rep/seed-0." in cli(*command).err
     assert "Did you mean '101_0'" in cli(*run, "--id", 101).err
-
-
-def test_a_class_that_may_have_changed_in_memory_is_told_what_is_kept(tmp_path, caplog):
-    class Still(roomwalk.Agent):
-        def decide(self, observation):
-            return roomwalk.Decision.finish()
-
-    for is_again in (False, True):
-        roomwalk.run(data="sample", agent=Still, limit=2, out=tmp_path / "run")
-        assert ("its 2 stored episodes are kept" in caplog.text) == is_again
 
 
 def test_a_named_episode_that_did_not_fail_is_said_to_be_left_out(cli):
@@ -195,25 +166,32 @@ def table(file, *rows):
 NEAR, FAR = "hall_entrance hall_middle", "kids_door stairs_top stairs_middle stairs_bottom"
 
 
-@pytest.mark.parametrize(("later", "warns"), [((NEAR, FAR), False), ((FAR, NEAR), True)])
-def test_failures_that_were_renumbered_since_are_named(tmp_path, caplog, later, warns):
+@pytest.mark.parametrize("edit", ["renumbered", "deleted"])
+def test_a_runs_stored_episodes_count_whatever_became_of_their_file(tmp_path, edit):
     file = table(tmp_path / "e.csv", f"{NEAR},33", f"{FAR},33")
     first = roomwalk.run(data="sample", episodes=file, agent="stay", out=tmp_path / "a")
-    table(file, *(f"{each},33" for each in later))
-    roomwalk.run(failed_in=first, agent="stay", out=tmp_path / "b")
-    assert ("such as 1_0, have changed" in caplog.text) == warns
+    table(file, f"{FAR},33", f"{NEAR},33")
+    if edit == "deleted":
+        file.unlink()
+    again = roomwalk.run(failed_in=first, agent="stay", out=tmp_path / "b")
+    assert [(each.instr_id, each.reference) for each in again.episodes()] == [("1_0", FAR.split())]
+    scores = roomwalk.score(first.folder)
+    assert (scores.sr, scores.ne) == (50, first.metrics.ne)
 
 
-@pytest.mark.parametrize(("heading", "warns"), [(4.712, True), (270, False)])
-def test_radians_in_the_column_for_degrees_are_named(tmp_path, caplog, heading, warns):
-    file = table(tmp_path / "e.csv", f"{NEAR},1.571", f"{FAR},{heading}")
-    roomwalk.run(data="sample", episodes=file, agent="stay", out=tmp_path / "a")
-    assert ("If in radians" in caplog.text) == warns
+def test_failures_are_not_looked_up_in_a_file_where_their_ids_mean_other_paths(tmp_path):
+    file = table(tmp_path / "e.csv", f"{NEAR},33", f"{FAR},33")
+    first = roomwalk.run(data="sample", episodes=file, agent="stay", out=tmp_path / "a")
+    table(file, f"{FAR},33", f"{NEAR},33")
+    with pytest.raises(roomwalk.InputError, match="episode 1_0 has another path"):
+        roomwalk.run(failed_in=first, episodes=file, agent="stay", out=tmp_path / "b")
 
 
-def test_results_that_were_copied_out_of_their_run_are_named(tmp_path, caplog):
-    file = roomwalk.run(data="sample", agent="random", out=tmp_path / "a").folder / "episodes.jsonl"
-    roomwalk.score(file)
-    assert "if the map was known" not in caplog.text
-    roomwalk.score(file.rename(tmp_path / "copy.jsonl"), data="sample")
-    assert "if the map was known" in caplog.text
+def test_a_yes_is_no_number(cli, tmp_path):
+    (tmp_path / "c.yaml").write_text("agent: random\nlimit: true")
+    assert "c.yaml: limit: is a yes or a no" in cli("run", "--config", "c.yaml").error
+
+
+def test_help_loads_no_heavy_library():
+    program = "import sys, roomwalk.cli.app; print({'numpy', 'jinja2', 'httpx2'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"set()"

@@ -16,7 +16,7 @@ def test_navgpts_predictions_score_as_its_own_log_does(cli, r2r, samples):
     scores = json.loads(result.out)
     assert columns(scores) == [15.67, 4.32, 50, 60, 36.09, 49.59]
     assert [round(scores[name], 2) for name in ("episodes", "sdtw", "cls")] == [10, 32.29, 45.28]
-    assert "2339 of the 2349" in result.err
+    assert [mark["label"] for mark in scores["marks"]] == ["predictions for 10 of 2,349"]
 
 
 def test_the_official_shortest_agent(cli, r2r, samples):

@@ -13,7 +13,6 @@ from roomwalk.agents.baselines import RandomWalk
 from roomwalk.evaluation import identity
 from roomwalk.llm.chat import PromptTooLong, Reply, Usage
 from tests.builders import FakeModel
-from tests.scripted_server import ScriptedServer
 
 MINE = """
 import roomwalk
@@ -183,7 +182,7 @@ def test_a_text_only_run_is_not_relabelled_when_pictures_appear(monkeypatch):
     options = {"agent": "tina", "model": model(), "limit": 1, "max_steps": 1, "out": "run"}
     roomwalk.run(**options)
     monkeypatch.setattr("roomwalk.data.folder.DataFolder.has_pictures", lambda *_: True)
-    monkeypatch.setattr("roomwalk.agents.tina.load_answerer", lambda *_: Blind())
+    monkeypatch.setattr("roomwalk.agents.parts.questioning.load_answerer", lambda *_: Blind())
     with pytest.raises(roomwalk.InputError, match="text_only was True and is now False"):
         roomwalk.run(**options)
     assert roomwalk.Run("run").config.text_only
@@ -241,14 +240,25 @@ class N(roomwalk.Agent):
 """
 
 
-@pytest.mark.parametrize("edit", [("min", "max"), ("= 2", "= 3"), ("= 0, 0", "= 1, 0")])
-def test_any_edit_in_a_notebook_is_another_run(edit, monkeypatch):
-    def folder(cell):
-        monkeypatch.setitem(sys.modules, "__main__", notebook := types.ModuleType("__main__"))
-        exec(cell, vars(notebook))
-        return roomwalk.run(agent=notebook.N, limit=1).folder
+def test_a_class_with_no_file_never_resumes(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", notebook := types.ModuleType("__main__"))
+    exec(CELL, vars(notebook))
+    assert roomwalk.run(agent=notebook.N, limit=1).metrics.steps == 2
+    roomwalk.run(agent=notebook.N, limit=1, out="run")
+    notebook.LIMIT = 3
+    assert roomwalk.run(agent=notebook.N, limit=1).metrics.steps == 3
+    with pytest.raises(roomwalk.InputError, match="in no file"):
+        roomwalk.run(agent=notebook.N, limit=1, out="run")
 
-    assert folder(CELL) == folder(CELL) != folder(CELL.replace(*edit))
+
+def test_classes_that_one_function_makes_never_share_a_default_folder():
+    def walking(moves):
+        class Made(RandomWalk):
+            settings_type = type("S", (roomwalk.Settings,), {"moves": property(lambda _: moves)})
+
+        return Made
+
+    assert [roomwalk.run(agent=walking(n), limit=1).metrics.steps for n in (1, 2)] == [1, 2]
 
 
 def test_repeats_of_an_edited_agent_are_not_pooled():
@@ -264,12 +274,3 @@ def test_an_unfinished_run_is_marked_in_tables_and_files():
     roomwalk.export("run", format="csv", out="steps.csv")
     for text in (roomwalk.compare("run").render("text"), Path("steps.csv").read_text()):
         assert "unfinished, 3 of 4 ended" in text
-
-
-def test_templates_that_the_agent_never_uses_are_warned_of(cli):
-    Path("prompts").mkdir()
-    Path("prompts/tina_system.jinja").write_text("Be quick.")
-    with ScriptedServer(lambda _: "Action: finished") as server:
-        flags = ("run", "--limit", 1, "--set", "prompts=prompts", *server.flags, "--agent")
-        assert "never used your tina_system.jinja" in cli(*flags, "navgpt").err
-        assert "never used" not in cli(*flags, "tina").err

@@ -24,7 +24,15 @@ def test_an_agent_is_handed_nothing_that_leads_to_the_goal():
     def names(kind):
         return {each.name for each in dataclasses.fields(kind)}
 
-    assert names(Briefing) == {"instruction", "max_steps", "rng", "llm", "known_map"}
+    assert names(Briefing) == {
+        "instruction",
+        "max_steps",
+        "rng",
+        "llm",
+        "known_map",
+        "reads_command",
+        "earlier_walks",
+    }
     assert names(roomwalk.Observation) == {
         "viewpoint",
         "heading",
@@ -35,6 +43,7 @@ def test_an_agent_is_handed_nothing_that_leads_to_the_goal():
         "frames",
         "room",
         "title",
+        "position",
     }
 
 
@@ -228,3 +237,47 @@ def test_two_models_of_one_class_never_share_a_run(tmp_path, monkeypatch):
     roomwalk.run(agent="navgpt", model=good, limit=1, out="run")
     with pytest.raises(roomwalk.InputError, match="model fingerprint"):
         roomwalk.run(agent="navgpt", model=bad, limit=1, out="run")
+
+
+def test_a_run_folder_names_no_folder_of_this_machine_and_still_finds_its_data(
+    flat, tmp_path, monkeypatch
+):
+    (agent := tmp_path / "mine.py").write_text(
+        "import pathlib, roomwalk\n"
+        "class Mine(roomwalk.Agent):\n"
+        "    class settings_type(roomwalk.Settings):\n"
+        "        table: pathlib.Path = pathlib.Path()\n"
+        "        prefix: str = '/no_think'\n"
+        "    def decide(self, observation): return roomwalk.Decision.finish()\n"
+    )
+    file = flat / "annotations/R2R_val_unseen.json"
+    options = {"data": flat, "episodes": file, "agent": f"{agent}:Mine", "out": tmp_path / "run"}
+    first = roomwalk.run(**options, settings={"table": tmp_path / "table.csv"})
+    again = roomwalk.run(failed_in=first, agent="stay", out=tmp_path / "again")
+    for stored in [*first.folder.iterdir(), *again.folder.iterdir()]:
+        assert str(tmp_path) not in stored.read_text(), stored.name
+    config = json.loads((first.folder / "config.json").read_text())
+    assert (config["data"], config["agent"]) == ("flat", "mine.py:Mine")
+    assert config["settings"] == {"table": "table.csv", "prefix": "/no_think"}
+    assert roomwalk.score(first.folder).ne == 7
+    with pytest.raises(roomwalk.InputError, match="of another folder"):
+        roomwalk.run(**options, settings={"table": flat / "table.csv"})
+
+    monkeypatch.setenv("ROOMWALK_CACHE", str(tmp_path / "another machine"))
+    assert roomwalk.score(first.folder, data=flat).ne == 7
+    assert not roomwalk.run(
+        **options, settings={"table": tmp_path / "table.csv"}
+    ).config.resumed_despite
+
+
+def test_only_the_first_few_warnings_are_printed(cli, tmp_path):
+    (tmp_path / "noisy.py").write_text(
+        "import roomwalk\n"
+        "class Noisy(roomwalk.Agent):\n"
+        "    def decide(self, observation):\n"
+        "        decision = roomwalk.Decision.finish()\n"
+        "        decision.notes.warnings.append(self.instruction)\n"
+        "        return decision\n"
+    )
+    printed = cli("run", "--agent", "noisy.py:Noisy").err
+    assert (printed.count("Warning: Episode"), printed.count("More episodes")) == (5, 1)

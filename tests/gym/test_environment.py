@@ -89,6 +89,25 @@ def test_an_unknown_episode_is_refused():
         make(data="sample").reset(options={"instr_id": "101_9"})
 
 
-def test_an_option_that_names_no_episode_is_named(caplog):
-    gymnasium.make("roomwalk/R2R-v0", data="sample").reset(options={"id": "101_0"})
-    assert "ignores the options ['id']" in caplog.text
+def test_an_option_that_names_no_episode_is_refused():
+    with pytest.raises(InputError, match="no option 'id'"):
+        make(data="sample").reset(options={"id": "101_0"})
+
+
+@pytest.mark.parametrize("arguments", [{}, {"copy": False}, {"shared_memory": False}])
+def test_an_async_vector_env_gives_the_text_that_a_sync_one_does(arguments):
+    def texts(**how):
+        envs = gymnasium.make_vec("roomwalk/R2R-v0", 2, data="sample", **how)
+        try:
+            first = {key: list(value) for key, value in envs.reset(seed=0)[0].items()}
+            return first["instruction"], first["text"], list(envs.step([1, 1])[0]["text"])
+        finally:
+            envs.close()
+
+    instructions, before, after = texts(vectorization_mode="sync")
+    assert before != after
+    assert texts(vectorization_mode="async", vector_kwargs=arguments) == (
+        instructions,
+        before,
+        after,
+    )

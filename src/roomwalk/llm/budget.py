@@ -4,12 +4,11 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from math import inf
 from pathlib import Path
 
 from roomwalk.errors import InputError, RoomwalkError
-from roomwalk.llm.chat import ChatModel, Reply, Request, Usage
+from roomwalk.llm.chat import ChatModel, Reply, Request, Usage, retry_listener
 from roomwalk.llm.settings import Prices, dollars
 
 _MOST_UNPRICED_CALLS = 10
@@ -118,11 +117,14 @@ class _MeteredModel(ChatModel):
 
     def complete(self, request: Request) -> Reply:
         self._budget.check()
+        listening = retry_listener.set(self._before_retry)
         try:
-            reply = self._model.complete(replace(request, before_retry=self._before_retry))
+            reply = self._model.complete(request)
         except RoomwalkError as failure:
             self._charge(getattr(failure, "usage", Usage()))
             raise
+        finally:
+            retry_listener.reset(listening)
         if not reply.from_cache:
             self._charge(reply.usage)
         return reply

@@ -3,12 +3,16 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Literal
 
 from roomwalk.errors import RoomwalkError
 
 ACTION = "Action"
+
+retry_listener: ContextVar[Callable[["Usage"], None]] = ContextVar("retry_listener")
+"""Set by a budget for the length of a call. It is no field, so that a request stays plain data."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +34,14 @@ class Request:
     max_tokens: int | None = None
     """A cap for this reply, where it should be shorter than the `max_tokens` setting."""
     seed: int = 0
-    before_retry: Callable[["Usage"], None] = field(
-        default=lambda wasted: None, compare=False, repr=False
-    )
-    """A back end that tries again calls this first, with what the failed try may be billed for.
-    It raises if the budget is spent."""
+
+    def before_retry(self, wasted: "Usage") -> None:
+        """A back end that tries again calls this first, with what the failed try may be billed for.
+
+        It raises if the budget is spent. Call it in the thread that called `complete`.
+        """
+        if listener := retry_listener.get(None):
+            listener(wasted)
 
     def answer_tokens(self, setting: int) -> int:
         return min(self.max_tokens or setting, setting)
