@@ -98,7 +98,7 @@ def test_text_cannot_reverse_the_terminal(cli):
 
 
 def test_a_library_that_will_not_load_is_not_blamed_on_the_agents_name(tmp_path):
-    program = "import sys; sys.modules['safetensors'] = None; from roomwalk.cli import main; main(['run'])"
+    program = "import sys, roomwalk.cli; sys.modules['numpy'] = None; roomwalk.cli.main(['run'])"
     ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (ended.returncode, b"Traceback" in ended.stderr) == (1, False)
     assert b"will not load" in ended.stderr

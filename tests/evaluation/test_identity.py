@@ -103,11 +103,11 @@ def test_a_walk_that_is_judged_otherwise_today_is_rescored(edit_our_code):
     assert roomwalk.run(agent="reference", limit=1, out="run").metrics.sr == right.sr == 100
 
 
-def test_only_the_prompts_that_an_agent_uses_count(tmp_path):
+def test_an_edited_prompt_is_another_run(tmp_path):
     (tmp_path / "prompts").mkdir()
     options = {"agent": "navgpt", "limit": 1, "out": "run", "settings": {"prompts": "prompts"}}
-    for text in ("Be quick.", "Be slow."):
-        (tmp_path / "prompts/tina_system.jinja").write_text(text)
+    for text in ("Be slow.", "Be slow.{# No other prompt. #}"):
+        (tmp_path / "prompts/navgpt_system.jinja").write_text(text)
         roomwalk.run(**options, model=model())
     (tmp_path / "prompts/navgpt_system.jinja").write_text("Be quick.")
     with pytest.raises(roomwalk.InputError, match="the prompts changed"):

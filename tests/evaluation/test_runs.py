@@ -173,7 +173,10 @@ def test_the_command_line_wins_over_a_config_file(cli, tmp_path):
     ("flags", "advice"),
     [
         (("--agent", "navgtp"), "Did you mean 'navgpt'?"),
-        (("--agent", "navgpt", "--set", "temprature=1"), "Did you mean 'temperature'?"),
+        (
+            ("--agent", "navgpt", "--model", "vllm/m", "--set", "temprature=1"),
+            "Did you mean 'temperature'?",
+        ),
         (("--agent", "random", "--set", "moves=many"), "moves='many'"),
         (("--agent", "navgpt", "--model", "gpt-4o"), "needs a provider"),
         (("--split", "val_unsen"), "Did you mean 'val_unseen'?"),

@@ -27,6 +27,7 @@ from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.evaluation.runner import run_episodes
 from roomwalk.llm.chat import ChatModel, PromptTooLong, Reply, Request
+from roomwalk.llm.settings import ModelSettings
 from roomwalk.progress import Progress
 from roomwalk.storage import fingerprint
 from roomwalk.world.episode import Episode
@@ -136,6 +137,12 @@ class Identity:
 
     def _differences(self, before: RunConfig) -> dict[str, str]:
         old, new = self._values(before), self._values(self.config)
+        if before.format_version == 1 and before.model:
+            # That format stored the model's default over an agent's own setting of the same name.
+            for name in (
+                self._spec.agent.settings_type.model_fields.keys() & ModelSettings.model_fields
+            ):
+                old.pop(f"setting {name}", None)
         if before.local_paths:  # Its whole paths are on another machine.
             new = without_folders(new)
         # A setting that only one side has came with another agent, or with another release.
