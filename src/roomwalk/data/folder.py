@@ -271,6 +271,11 @@ class DataFolder:
         """Whether observations in this building carry pictures. All of them do, or none."""
         return any(scene.pictures for scene in self.building(scan).scenes.values())
 
+    def has_grid(self, scan: str) -> bool:
+        """Whether it was made from a robot's map."""
+        stored_as, file = self._format(scan)
+        return stored_as is PERCEIVED and read_building(file).grid is not None
+
     def has_centre_distances(self, scan: str) -> bool:
         """Whether objects were perceived with depth, so that `centre_distance` means something."""
         stored_as, file = self._format(scan)
@@ -288,6 +293,7 @@ class DataFolder:
         lines = [
             f"{each.instr_id} {each.route} {each.heading:.3f} {each.instruction}"
             + (f" {each.goal_viewpoints}" if each.goal_viewpoints else "")
+            + (f" {each.pose}" if each.pose else "")
             for each in episodes
         ]
         scans = {episode.scan for episode in episodes}

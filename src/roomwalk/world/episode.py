@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from roomwalk.errors import InputError
 from roomwalk.world.graph import Graph
+from roomwalk.world.robot import Pose
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ class Episode:
     benchmark: Benchmark = field(default=R2R, compare=False, repr=False)
     goal_viewpoints: tuple[str, ...] | None = None
     """Where a walk succeeds, if they are listed. Otherwise it succeeds near the path's end."""
+    pose: Pose | None = field(default=None, compare=False)
+    """Where a robot really starts. `start` is then the nearest viewpoint."""
 
     @property
     def start(self) -> str:
