@@ -1,12 +1,23 @@
 """What an agent perceives where it stands. Nothing here leads to the goal or the graph."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from roomwalk.errors import InputError
-from roomwalk.world.geometry import SECTOR_NAMES, Position
+from roomwalk.world.geometry import (
+    SECTOR_COUNT,
+    SECTOR_NAMES,
+    SECTOR_WIDTH,
+    Position,
+    sector_of,
+    wrap,
+)
+
+if TYPE_CHECKING:  # Only live use needs these, and they are slow to build.
+    from roomwalk.world.observation_json import ObservationJson, ViewJson
 
 NEARBY_METRES = 3.0
 
@@ -124,13 +135,16 @@ class Observation:
         """From the JSON of docs/live.md. An `InputError` names the field that is wrong."""
         from roomwalk.world.observation_json import ObservationJson
 
-        return ObservationJson.parse(content).observation()
+        return _from_json(ObservationJson.parse(content))
+
+    @staticmethod
+    def from_json(checked: "ObservationJson") -> "Observation":
+        """From what the server has already checked."""
+        return _from_json(checked)
 
     def to_dict(self) -> dict[str, Any]:
         """What `from_dict` and the server take. It has all but `pictures`, which are files."""
-        from roomwalk.world.observation_json import as_dict
-
-        return as_dict(self)
+        return _as_dict(self)
 
     @property
     def has_pictures(self) -> bool:
@@ -150,3 +164,121 @@ def checked_observation(given: object, source: str) -> Observation:
             "It must be an Observation, as from Observation.from_dict."
         )
     return given
+
+
+def _from_json(given: "ObservationJson") -> Observation:
+    from roomwalk.world.observation_json import ViewJson
+
+    by_field = {f"views[{index}].image": view for index, view in enumerate(given.views)}
+    if given.panorama:
+        by_field["panorama"] = ViewJson(image=given.panorama, fov=360)
+    views = list(by_field.values())
+    frames = [
+        Frame(view.image, _relative(view.heading), view.fov, name)
+        for name, view in by_field.items()
+        if view.image
+    ]
+    candidates = [
+        Candidate(
+            way.id,
+            _relative(way.heading),
+            way.elevation,
+            way.distance,
+            _sector_index(given.heading, way.heading),
+            _one_line(way.caption),
+        )
+        for way in given.candidates
+    ]
+    by_sector = [(_sector_index(given.heading, view.heading), view) for view in views]
+    return Observation(
+        viewpoint=given.viewpoint,
+        heading=given.heading % 360,
+        summary=_one_line(given.summary),
+        sectors=tuple(
+            _sector([view for at, view in by_sector if at == index], views, centre)
+            for index, centre in enumerate(_sector_centres(given.heading))
+        ),
+        candidates=tuple(sorted(candidates, key=lambda way: way.heading)),
+        frames=tuple(frames),
+        room=_one_line(given.room),
+        title=_one_line(given.title),
+        position=_position(given.position) if given.position else None,
+    )
+
+
+def _sector_index(heading: float, relative: float) -> int:
+    # Rounded, or a way on the very edge of a sector would cross it by a float's error.
+    return (sector_of(round(heading + relative, 9)) - sector_of(heading)) % SECTOR_COUNT
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _position(coordinates: Sequence[float]) -> Position:
+    x, y, z = (*coordinates, 0.0)[:3]
+    return x, y, z
+
+
+def _relative(heading: float) -> float:
+    return heading if -180 <= heading < 180 else wrap(heading)
+
+
+def _sector_centres(heading: float) -> list[float]:
+    """In degrees to the right of `heading`."""
+    front = sector_of(heading)
+    return [wrap((front + index) * SECTOR_WIDTH - heading) for index in range(SECTOR_COUNT)]
+
+
+def _sector(own: Sequence["ViewJson"], views: Sequence["ViewJson"], centre: float) -> Sector:
+    """Described by its `own` views, those centred in it, or else the nearest that reaches it."""
+
+    def offset(view: "ViewJson") -> float:
+        return abs(wrap(view.heading - centre))
+
+    def caption(view: "ViewJson") -> str:
+        return view.caption or "; ".join(dict.fromkeys(filter(None, view.view_captions)))
+
+    captions = [*filter(None, map(caption, own))]
+    reaching = [] if captions else [view for view in views if offset(view) <= view.fov / 2]
+    captions += [*filter(None, map(caption, sorted(reaching, key=offset)))][:1]
+    objects = [
+        SeenObject(_one_line(each.name), each.distance, each.centre_distance, each.estimated)
+        for view in own
+        for each in view.objects
+        if (each.distance or 0) <= NEARBY_METRES
+    ]
+    return Sector(
+        _one_line("; ".join(dict.fromkeys(captions))),
+        tuple(sorted(objects, key=lambda each: (each.distance is None, each.distance or 0))),
+        next((tuple(view.view_captions) for view in own if view.view_captions), ()),
+        seen=bool(own or reaching),
+    )
+
+
+def _as_dict(seen: Observation) -> dict[str, Any]:
+    """With a view for each sector that was seen, then one for each frame."""
+    views = [
+        _filled(
+            heading=centre,
+            fov=SECTOR_WIDTH,
+            caption=sector.caption,
+            objects=[_filled(**asdict(each)) for each in sector.objects],
+            view_captions=list(sector.view_captions),
+        )
+        for centre, sector in zip(_sector_centres(seen.heading), seen.sectors, strict=True)
+        if sector.seen
+    ]
+    views += [
+        {"heading": each.heading, "fov": each.fov, "image": base64.b64encode(each.image).decode()}
+        for each in seen.frames
+    ]
+    candidates = [_filled(**asdict(each) | {"sector": None}) for each in seen.candidates]
+    texts = _filled(summary=seen.summary, room=seen.room, title=seen.title)
+    place = {"viewpoint": seen.viewpoint, "heading": seen.heading}
+    place |= _filled(position=list(seen.position or ()))
+    return place | texts | {"views": views, "candidates": candidates}
+
+
+def _filled(**values: object) -> dict[str, Any]:
+    return {key: each for key, each in values.items() if each not in (None, "", [])}

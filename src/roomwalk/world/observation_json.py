@@ -1,9 +1,9 @@
 """An observation as JSON: what `Observation.from_dict` and the server take."""
 
 import base64
+import importlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -19,15 +19,6 @@ from pydantic import (
 )
 
 from roomwalk.errors import InputError, suggest
-from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, Position, sector_of, wrap
-from roomwalk.world.observation import (
-    NEARBY_METRES,
-    Candidate,
-    Frame,
-    Observation,
-    Sector,
-    SeenObject,
-)
 
 MOST_VIEWS = MOST_CANDIDATES = 100
 MOST_OBJECTS = 200
@@ -61,10 +52,6 @@ def _image(given: object) -> bytes:
     if not image.startswith(_IMAGE_STARTS):
         raise ValueError("is neither a JPEG nor a PNG file. Save the picture as one")
     return image
-
-
-def _one_line(text: str | None) -> str:
-    return " ".join((text or "").split())
 
 
 _Id = Annotated[str, Field(max_length=200), AfterValidator(_place_id)]
@@ -175,119 +162,8 @@ class ObservationJson(Json):
             field, reason = first_problem(error.errors(include_url=False), cls)
             raise InputError(f"{field or 'The observation'}: {reason}") from None
 
-    def observation(self) -> Observation:
-        by_field = {f"views[{index}].image": view for index, view in enumerate(self.views)}
-        if self.panorama:
-            by_field["panorama"] = ViewJson(image=self.panorama, fov=360)
-        views = list(by_field.values())
-        frames = [
-            Frame(view.image, _relative(view.heading), view.fov, field)
-            for field, view in by_field.items()
-            if view.image
-        ]
-        candidates = [
-            Candidate(
-                each.id,
-                _relative(each.heading),
-                each.elevation,
-                each.distance,
-                self._sector_of(each.heading),
-                _one_line(each.caption),
-            )
-            for each in self.candidates
-        ]
-        by_sector = [(self._sector_of(view.heading), view) for view in views]
-        return Observation(
-            viewpoint=self.viewpoint,
-            heading=self.heading % 360,
-            summary=_one_line(self.summary),
-            sectors=tuple(
-                _sector([view for at, view in by_sector if at == index], views, centre)
-                for index, centre in enumerate(_sector_centres(self.heading))
-            ),
-            candidates=tuple(sorted(candidates, key=lambda each: each.heading)),
-            frames=tuple(frames),
-            room=_one_line(self.room),
-            title=_one_line(self.title),
-            position=_position(self.position) if self.position else None,
-        )
-
-    def warnings(self) -> list[str]:
-        return []
-
-    def _sector_of(self, relative: float) -> int:
-        # Rounded, or a way on the very edge of a sector would cross it by a float's error.
-        compass = round(self.heading + relative, 9)
-        return (sector_of(compass) - sector_of(self.heading)) % SECTOR_COUNT
-
-
-def _position(coordinates: Sequence[float]) -> Position:
-    x, y, z = (*coordinates, 0.0)[:3]
-    return x, y, z
-
-
-def _relative(heading: float) -> float:
-    return heading if -180 <= heading < 180 else wrap(heading)
-
-
-def _sector_centres(heading: float) -> list[float]:
-    """In degrees to the right of `heading`."""
-    front = sector_of(heading)
-    return [wrap((front + index) * SECTOR_WIDTH - heading) for index in range(SECTOR_COUNT)]
-
-
-def _sector(own: Sequence[ViewJson], views: Sequence[ViewJson], centre: float) -> Sector:
-    """Described by its `own` views, those centred in it, or else the nearest that reaches it."""
-
-    def offset(view: ViewJson) -> float:
-        return abs(wrap(view.heading - centre))
-
-    def caption(view: ViewJson) -> str:
-        return view.caption or "; ".join(dict.fromkeys(filter(None, view.view_captions)))
-
-    captions = [*filter(None, map(caption, own))]
-    reaching = [] if captions else [view for view in views if offset(view) <= view.fov / 2]
-    captions += [*filter(None, map(caption, sorted(reaching, key=offset)))][:1]
-    objects = [
-        SeenObject(_one_line(each.name), each.distance, each.centre_distance, each.estimated)
-        for view in own
-        for each in view.objects
-        if (each.distance or 0) <= NEARBY_METRES
-    ]
-    return Sector(
-        _one_line("; ".join(dict.fromkeys(captions))),
-        tuple(sorted(objects, key=lambda each: (each.distance is None, each.distance or 0))),
-        next((tuple(view.view_captions) for view in own if view.view_captions), ()),
-        seen=bool(own or reaching),
-    )
-
-
-def as_dict(seen: Observation) -> dict[str, Any]:
-    """With a view for each sector that was seen, then one for each frame."""
-    views = [
-        _filled(
-            heading=centre,
-            fov=SECTOR_WIDTH,
-            caption=sector.caption,
-            objects=[_filled(**asdict(each)) for each in sector.objects],
-            view_captions=list(sector.view_captions),
-        )
-        for centre, sector in zip(_sector_centres(seen.heading), seen.sectors, strict=True)
-        if sector.seen
-    ]
-    views += [
-        {"heading": each.heading, "fov": each.fov, "image": base64.b64encode(each.image).decode()}
-        for each in seen.frames
-    ]
-    candidates = [_filled(**asdict(each) | {"sector": None}) for each in seen.candidates]
-    texts = _filled(summary=seen.summary, room=seen.room, title=seen.title)
-    place = {"viewpoint": seen.viewpoint, "heading": seen.heading}
-    place |= _filled(position=list(seen.position or ()))
-    return place | texts | {"views": views, "candidates": candidates}
-
-
-def _filled(**values: object) -> dict[str, Any]:
-    return {key: each for key, each in values.items() if each not in (None, "", [])}
+    def observation(self) -> Any:
+        return importlib.import_module("roomwalk.world.observation").Observation.from_json(self)
 
 
 def first_problem(errors: Sequence[Mapping[str, Any]], model: type[BaseModel]) -> tuple[str, str]:
