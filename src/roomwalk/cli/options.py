@@ -67,7 +67,7 @@ def _type_of(kind: type[Options], name: str) -> Any:
     annotation = kind.model_fields[name].annotation
     if get_origin(annotation) in (Sequence, Mapping):
         return list[str] | None
-    for simple in (bool, int, float):
+    for simple in (bool, int, float, tuple[float, float, float]):
         if simple in (annotation, *get_args(annotation)):
             return simple | None
     return str | None

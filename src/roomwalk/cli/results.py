@@ -56,6 +56,10 @@ def print_answer(run: Run) -> None:
     """How `go` ends: the answer to each part of the command has been printed but for the last."""
     (episode,) = run.episodes()
     say(episode.answer, bold=True)
+    if episode.poses:
+        say("\nPoses (x and y in metres, yaw in radians):")
+        for pose in episode.poses:
+            say("".join(f"{value:9.3f}" for value in pose))
     say()
     _print_cost_and_folder(run)
     if episode.end == "error":

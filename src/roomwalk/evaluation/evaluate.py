@@ -39,6 +39,7 @@ from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.cluster_budget import on_cluster
 from roomwalk.storage import write_text
 from roomwalk.world.episode import Episode
+from roomwalk.world.robot import Pose
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,8 @@ def run_with(
 def go_with(instruction: str, options: GoOptions, write_report: WriteReport) -> Run:
     spec = agent_spec(options)
     spec.require_no_reference()
-    chosen = select_instruction(options.data, instruction, options.start, options.heading)
+    pose = Pose(*options.pose) if options.pose else None
+    chosen = select_instruction(options.data, instruction, options.start, options.heading, pose)
     for_run = options.for_run().changed(
         map=options.map or ("known" if spec.agent.uses_map else "unknown"),
         out=options.out or fresh_folder("go"),

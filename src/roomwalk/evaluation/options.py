@@ -181,6 +181,14 @@ class GoOptions(_Recorded):
     """Where to start: a place's id or title, or BUILDING/PLACE. By default the first place."""
     heading: Annotated[float, Flag("DEGREES")] = 0.0
     """Which way to face at the start, clockwise from north. By default 0."""
+    pose: Annotated[tuple[float, float, float] | None, Flag("X Y YAW")] = None
+    """Where a robot starts on its map: x and y in metres, and yaw in radians, as in ROS."""
+
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        if self.pose and (self.start or self.heading):
+            raise InputError("--pose gives the start and the heading. Drop --from and --heading.")
+        return self
 
     def for_run(self) -> RunOptions:
         shared = RunOptions.model_fields.keys() & self.model_fields_set

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, computed_field
 
 from roomwalk.agents.base import Notes
 from roomwalk.agents.parts.conversation import Call
+from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.evaluation.failures import Failure, failures_of
 from roomwalk.evaluation.marks import Mark
@@ -87,6 +88,8 @@ class StoredEpisode(Outcome):
     """Where the walk would succeed, for a benchmark that lists them."""
     overridden: dict[str, Any] = Field(default_factory=dict)
     """The settings that the server refused or ignored, with what held instead."""
+    poses: list[tuple[float, float, float]] = Field(default_factory=list)
+    """On a robot's map, the (x, y, yaw) to drive through, from the start. Otherwise empty."""
 
     def episode(self) -> Episode:
         return Episode(
@@ -126,7 +129,9 @@ class EpisodeRecord(StoredEpisode):
         if not self.steps:
             return f"Did not start, because of an error: {self.error}"
         last = self.steps[-1]
-        if last.answer and self.end not in ("max_steps", "invalid_reply", "error"):
+        # An agent stops by itself at a limit of metres, and then says so.
+        ran_out = self.end == "max_steps" and last.choice != FINISHED
+        if last.answer and not ran_out and self.end not in ("invalid_reply", "error"):
             return last.answer
         here = last.title(self.path[-1])
         sure = "" if last.confidence is None else f", {last.confidence:.0%} sure"

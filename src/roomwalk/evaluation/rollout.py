@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,11 +18,13 @@ from roomwalk.errors import RoomwalkError, first_line
 from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.records import End, EpisodeRecord, Step
 from roomwalk.llm.chat import ChatModel, ModelFault, Usage
+from roomwalk.tours.robot_map_poses import poses_along
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.episode import Episode
 from roomwalk.world.graph import Graph
 from roomwalk.world.observation import Observation
+from roomwalk.world.robot import Pose
 
 OnStep = Callable[[Episode, Step], None]
 
@@ -42,10 +44,11 @@ class Rollout:
         known_map: Building | None = None,
         titles: Mapping[str, str] | None = None,
         on_step: OnStep | None = None,
+        poses_of: Callable[[list[str]], Sequence[Pose]] = lambda path: (),
     ) -> None:
         """With no `graph`, as in a live walk, the episode is not scored."""
         self._episode, self._graph, self._on_step = episode, graph, on_step
-        self._titles = dict(titles or {})
+        self._titles, self._poses_of = dict(titles or {}), poses_of
         self._legal = LegalMoves(known_map)
         self._steps: list[Step] = []
         self._llm: Conversation | None = None
@@ -115,6 +118,7 @@ class Rollout:
             reference=list(episode.path),
             benchmark=episode.benchmark.name,
             goal_viewpoints=episode.goal_viewpoints,
+            poses=[*self._poses_of(path)],
             steps=self._steps,
         )
 
@@ -166,6 +170,7 @@ class RolloutFactory:
             titles=titles_in(building) if self.reads_command else None,
             known_map=known_map,
             on_step=on_step,
+            poses_of=lambda path: poses_along(building, path, episode.heading, episode.pose),
         )
 
 

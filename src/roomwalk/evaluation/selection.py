@@ -15,7 +15,9 @@ from roomwalk.data.formats.files import quoted
 from roomwalk.errors import InputError, suggest
 from roomwalk.evaluation.marks import Mark, partial_split
 from roomwalk.evaluation.options import EpisodeOptions
+from roomwalk.tours.robot_map_poses import start_at
 from roomwalk.world.episode import Episode, spread_sample
+from roomwalk.world.robot import Pose
 
 log = logging.getLogger(__name__)
 
@@ -188,7 +190,11 @@ def _named(
 
 
 def select_instruction(
-    data: str | Path | None, instruction: str, start: str | None, heading: float
+    data: str | Path | None,
+    instruction: str,
+    start: str | None,
+    heading: float,
+    pose: Pose | None = None,
 ) -> Selection:
     """One episode with no goal."""
     from roomwalk.agents.base import checked_instruction  # `score` need not import the agents.
@@ -198,6 +204,16 @@ def select_instruction(
         raise InputError(f"--heading is {heading}. Give degrees, from 0 to 360.")
     folder = open_data(data)
     scans = folder.scans()
+    if pose:
+        mapped = [scan for scan in scans if folder.has_grid(scan)] or scans[:1]
+        if len(mapped) > 1:
+            raise InputError(
+                f"{folder.root}: has {len(mapped)} robots' maps, and a pose does not say which. "
+                "Perceive each map into a folder of its own."
+            )
+        start, heading = start_at(folder.building(mapped[0]), pose)
+        episode = Episode("go_0", mapped[0], instruction, heading, (start,), pose=pose)
+        return Selection(folder, [episode])
     if start is None and len(scans) > 1:
         raise InputError(
             f"{folder.root}: has {len(scans)} buildings. Name a viewpoint with --from."
