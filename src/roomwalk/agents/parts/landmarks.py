@@ -7,7 +7,7 @@ Other text, such as a robot's or a tour's, keeps the things that no list holds.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -52,6 +52,7 @@ _COMMON_THINGS = _synonyms("""
     microwave, dishwasher, computer/monitor, bike/bicycle, guitar, ladder, fence, tree, rope,
     fire extinguisher, exit sign, coat rack, basket, trash can""")
 _ROOM_OF = {"bed": "bedroom", "stove": "kitchen", "shower": "bathroom", "bathtub": "bathroom"}
+_ROOM_WITH = _ROOM_OF | {"toilet": "bathroom", "fridge": "kitchen", "dining table": "dining room"}
 _KINDS = _ROOMS | _TELLING_THINGS | _COMMON_THINGS
 _KIND = re.compile(rf"\b({'|'.join(sorted(_KINDS, key=len, reverse=True))})(?:e?s)?\b")
 _BETWEEN_PHRASES = re.compile(
@@ -111,8 +112,13 @@ def is_room(kind: str) -> bool:
     return kind in _ROOMS
 
 
+def room_with(thing: str) -> str:
+    """The one type of room that a thing tells of, such as a bedroom for a bed. Else nothing."""
+    return _ROOM_WITH.get(thing, "")
+
+
 @dataclass(frozen=True)
-class Gist:
+class Description:
     room: str
     things: tuple[str, ...]
     title: str = ""
@@ -129,68 +135,78 @@ class Describer:
     def __init__(self, instruction: str) -> None:
         self._sectors: dict[Sector, Counter[Mention]] = {}
         named = mentions(instruction)
-        self._listed = {each.kind for each in named if each.kind in _KINDS}
+        self.wanted = [*dict.fromkeys(mention.kind for mention in named if mention.kind in _KINDS)]
+        """The rooms and things that the instruction names, in its order."""
         self._looks_matter = {each.kind for each in named if each.looks}
         self._words = {_singular(word) for word in re.findall(r"\w{3,}", instruction.lower())}
 
     def is_landmark(self, kind: str) -> bool:
         if kind in _KINDS:
-            return kind in self._listed
+            return kind in self.wanted
         return _singular(kind.split()[-1]) in self._words
 
-    def place(self, observation: Observation, things: int = 4) -> Gist:
+    def place(self, observation: Observation, things: int = 4) -> Description:
         seen = self.seen_around(observation)
         near = {each.kind for one in observation.sectors for each in self._objects(one, within=2.0)}
         weights = Counter({each: n * (1 + (each.kind in near)) for each, n in seen.items()})
-        best = self._best(weights, things, observation.title)
-        return Gist(self.room(observation), best, observation.title)
+        best = self.best_things(weights, things, observation.title)
+        return Description(self.room(observation), best, observation.title)
 
     def room(self, observation: Observation) -> str:
         """Nothing, where a few stray views are all that name one."""
-        # A summary such as "study, with a desk" says where it is; "a study, a hall" does not.
-        opening = observation.summary.partition(",")[0]
-        named = [each.kind for each in mentions(opening) if is_room(each.kind)]
-        if observation.room or (named and len(opening.split()) <= 2 and opening[:2] != "a "):
-            return observation.room or named[0]
+        if stated := self.stated_room(observation):
+            return stated
         seen = self.seen_around(observation)
         return next(iter(_rooms(seen, least=max(1, seen.total() / 15))), "")
 
-    def way(self, observation: Observation, way: Candidate, things: int = 3) -> Gist:
+    def stated_room(self, observation: Observation) -> str:
+        # A summary such as "study, with a desk" says where it is; "a study, a hall" does not.
+        opening = observation.summary.partition(",")[0]
+        named = [mention.kind for mention in mentions(opening) if is_room(mention.kind)]
+        is_a_name = named and len(opening.split()) <= 2 and opening[:2] != "a "
+        return observation.room or (named[0] if is_a_name else "")
+
+    def way(self, observation: Observation, way: Candidate, things: int = 3) -> Description:
         sector = observation.sectors[way.sector]
         seen = self.seen_toward(observation, way)
         if not seen and not sector.seen:
-            return Gist("unseen", ())
+            return Description("unseen", ())
         likeliest, *others = _rooms(seen, least=1) or [""]
         # A second room is often the one beyond a door, which matters if the route goes there.
         room = " or ".join([likeliest, *filter(self.is_landmark, others)][:2])
         title = way.caption.rpartition(": ")[0]  # As a tour's links are captioned.
-        return Gist(room, self._best(seen, things, title), title)
+        return Description(room, self.best_things(seen, things, title), title)
 
     def landmarks(self, observation: Observation) -> list[str]:
         """Where the instruction's rooms and things are in sight, the nearest the front first."""
-        sectors: dict[str, set[int]] = {}
-        for index, sector in enumerate(observation.sectors):
-            for each, weight in self._seen_in(sector).items():
-                if weight >= 1 and self.is_landmark(each.kind):
-                    sectors.setdefault(each.kind, set()).add(index)
+        sectors = self.sightings(observation)
         sectors.pop(self.room(observation), None)
         rarest = sorted(sectors, key=lambda kind: kind in _COMMON_THINGS)[:_MOST_LANDMARKS]
         return [f"{kind} {self._where(observation, kind, sectors[kind])}" for kind in rarest]
 
+    def sightings(self, observation: Observation) -> dict[str, set[int]]:
+        """For each of the instruction's rooms and things that is in sight, its sectors."""
+        sectors: dict[str, set[int]] = {}
+        for index, sector in enumerate(observation.sectors):
+            for mention, weight in self.seen_in(sector).items():
+                if weight >= 1 and self.is_landmark(mention.kind):
+                    sectors.setdefault(mention.kind, set()).add(index)
+        return sectors
+
     def seen_around(self, observation: Observation) -> Counter[Mention]:
         seen: Counter[Mention] = Counter()
         for sector in observation.sectors:
-            seen.update(self._seen_in(sector))
+            seen.update(self.seen_in(sector))
         is_raw = any(sector.view_captions for sector in observation.sectors)
         seen.update(self._believed(mentions(observation.summary), is_raw))
         return seen
 
     def seen_toward(self, observation: Observation, way: Candidate) -> Counter[Mention]:
-        seen = self._seen_in(observation.sectors[way.sector]).copy()
+        seen = self.seen_in(observation.sectors[way.sector]).copy()
         seen.update(2 * self._believed(mentions(way.caption), is_raw=False))
         return seen
 
-    def _seen_in(self, sector: Sector) -> Counter[Mention]:
+    def seen_in(self, sector: Sector) -> Counter[Mention]:
         """Each mention, with a weight of about the number of views that show it."""
         if sector not in self._sectors:
             self._sectors[sector] = self._read(sector)
@@ -219,7 +235,7 @@ class Describer:
             if not is_raw or each.kind in _KINDS or self.is_landmark(each.kind)
         ]
 
-    def _best(self, seen: Counter[Mention], count: int, title: str) -> tuple[str, ...]:
+    def best_things(self, seen: Counter[Mention], count: int, title: str) -> tuple[str, ...]:
         weights: Counter[str] = Counter()
         for each, weight in seen.items():
             if not is_room(each.kind):
@@ -241,14 +257,19 @@ class Describer:
         return tuple(f"{looks.get(kind, '')} {kind}".strip() for kind in best)
 
     def _where(self, observation: Observation, kind: str, sectors: set[int]) -> str:
-        def nearest(among: Iterable[int]) -> str:
+        def nearest(among: Collection[int]) -> str:
             distances = [
                 each.distance
                 for index in among
                 for each in observation.sectors[index].objects
                 if each.distance is not None and kind in [m.kind for m in mentions(each.name)[-1:]]
             ]
-            return f" {metres(min(distances))}" if distances else ""
+            if distances:
+                return f" {metres(min(distances))}"
+            if is_room(kind) or not all(sector.seen for sector in observation.sectors):
+                return ""
+            # What spans two sectors is measured within 3 m three times as often as what spans one.
+            return " (likely near)" if len(among) > 1 else " (likely far)"
 
         if len(sectors) > SECTOR_COUNT * 5 // 8:
             return f"all around{nearest(sectors)}"

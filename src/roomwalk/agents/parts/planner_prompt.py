@@ -9,9 +9,10 @@ from roomwalk.agents.parts.conversation import Choice, Truncation, keeping, lett
 from roomwalk.agents.parts.history import History, Move
 from roomwalk.agents.parts.landmarks import Describer
 from roomwalk.agents.parts.parsing import FINISHED
+from roomwalk.agents.parts.surroundings import Surroundings, passed_by
 from roomwalk.agents.parts.templates import PromptSettings
-from roomwalk.agents.parts.wording import STEP_METRES, metres, rise, side_phrase, slope
-from roomwalk.errors import InputError
+from roomwalk.agents.parts.wording import metres, rise, side_phrase
+from roomwalk.errors import MissingData
 from roomwalk.llm.chat import Message
 from roomwalk.perception.looking import candidate_view, is_in_view
 from roomwalk.world.geometry import SECTOR_NAMES
@@ -27,7 +28,7 @@ class LookSettings(PromptSettings):
 
     def require_pictures(self, supplies: Supplies) -> None:
         if self.look and not (supplies.has_pictures or supplies.is_live):
-            raise InputError(
+            raise MissingData(
                 "Setting look=true needs pictures, and this data has only text. "
                 "Use a building that `roomwalk perceive` made, or Matterport's skyboxes."
             )
@@ -59,6 +60,7 @@ class PlannerPrompt:
         self._instruction, self._llm, self._settings = briefing.instruction, briefing.llm, settings
         self.history = History(PlaceMap.of(briefing.known_map) if briefing.known_map else None)
         self.describer = Describer(briefing.instruction)
+        self._around = Surroundings(self.describer)
         self._truncation = Truncation()
         self._plan: list[str] = []
         self._sub_goals: dict[int, int] = {}
@@ -109,7 +111,7 @@ class PlannerPrompt:
             "planner_routes",
             instruction=self._instruction,
             observation=observation,
-            here=self.describer.place(observation),
+            here=self._around.place(observation),
             rooms=sorted({self.describer.room(each) for each in places} - {""}) if others else [],
             offers=[LetteredOption(label, texts[option]) for label, option in labelled.items()],
             pictures=list(pictures),
@@ -122,22 +124,29 @@ class PlannerPrompt:
         moves, forgotten = self.history.moves, self._truncation.forgotten
         pictures = self._settings.pictures(observation, labelled)
         ways = [way for move in moves for way in self._ways_walked(move)]
+        last_seen = self._last_sightings(observation)
         system, user = self._llm.templates.messages(
             "planner_system",
             "planner_step",
             instruction=self._instruction,
             plan=self._plan,
-            start=self.describer.place(moves[0].start, things=2) if moves else None,
+            start=self._around.place(moves[0].start, things=2) if moves else None,
             log=self._lines[forgotten:],
             forgotten=forgotten,
             observation=observation,
-            here=self.describer.place(observation),
+            here=self._around.place(observation),
             unseen_sectors=[
                 name
                 for name, each in zip(SECTOR_NAMES, observation.sectors, strict=True)
                 if not each.seen
             ],
             landmarks=self.describer.landmarks(observation),
+            out_of_sight=[
+                f"{kind}, last seen at {_place_name(number)}"
+                for kind, number in last_seen.items()
+                if number is not None and number < len(moves)
+            ],
+            never_seen=[kind for kind, number in last_seen.items() if number is None],
             walked=_extent(ways) if ways and self.history.map.has_scale else "",
             steps_left=steps_left,
             offers=self._offers(observation, labelled),
@@ -148,26 +157,48 @@ class PlannerPrompt:
         messages = [system, replace(user, images=tuple(pictures.values()))]
         return self._llm.choose(messages, labelled | {FINISHED: FINISHED}, fields=fields)
 
+    def _last_sightings(self, observation: Observation) -> dict[str, int | None]:
+        """For each room and thing that the instruction names, the last place that saw it."""
+        last_seen: dict[str, int | None] = dict.fromkeys(self.describer.wanted)
+        for number, place in enumerate([*(move.start for move in self.history.moves), observation]):
+            for kind in (*self.describer.sightings(place), self.describer.room(place)):
+                if kind in last_seen:
+                    last_seen[kind] = number
+        return last_seen
+
     def _offers(self, observation: Observation, labelled: dict[str, str]) -> list[LetteredOption]:
-        near = {each.id: each for each in observation.candidates}
+        labels = {option: label for label, option in labelled.items()}
+        near = {way.id: way for way in observation.candidates if way.id in labels}
         offers: dict[str, str] = {}
-        views: dict[tuple[int, str], str] = {}
         for label, option in labelled.items():
             if (way := near.get(option)) is None:
                 text = self._far_option(observation, option)
             else:
-                view = self._view(observation, way)
-                earlier, views[way.sector, view] = views.get((way.sector, view)), label
-                text = f"{_heading(way)}{self._remark(way)}: "
-                text += f"same view as {earlier}" if earlier else view
+                passed = passed_by(way, list(near.values()))
+                remarks = [
+                    self._around.heading(observation, way),
+                    f"past {labels[passed.id]}" if passed else "",
+                    *self._remarks(observation, way),
+                ]
+                text = f"{', '.join(filter(None, remarks))}: {self._view(observation, way)}"
             # With no scale, two links can be drawn at one spot of a photo.
             offers[f"{text} (another way, {label})" if text in offers else text] = label
         return [LetteredOption(label, text) for text, label in offers.items()]
 
-    def _remark(self, way: Candidate) -> str:
-        if self.history.was_blocked(way.id):
-            return ", blocked when you tried"
-        return f", back to {self._name(way.id)}" if way.id in self.history.path else ""
+    def _remarks(self, observation: Observation, way: Candidate) -> list[str]:
+        history = self.history
+        if history.was_blocked(way.id):
+            return ["blocked when you tried"]
+        if way.id in history.path:
+            return [f"back to {self._name(way.id)}"]
+        earlier = (place for place in history.path if place != observation.viewpoint)
+        was_open = any(way.id in history.map.neighbours(place) for place in earlier)
+        return [self._crossing(observation, way), "was open earlier" * was_open]
+
+    def _crossing(self, observation: Observation, way: Candidate) -> str:
+        """A map tells what lies beyond, so with one there is no need to guess."""
+        is_known = way.id in self.history.map.observations
+        return "" if is_known else self._around.crossing(observation, way)
 
     def _far_option(self, observation: Observation, option: str) -> str:
         known = self.history.map
@@ -175,21 +206,26 @@ class PlannerPrompt:
         length = known.routes_from(observation.viewpoint).length(viewpoint)
         walk = f", {metres(length)} in all" if known.has_scale else ""
         if viewpoint in self.history.path:
-            there = self.describer.place(known.observations[viewpoint], things=2)
+            there = self._around.place(known.observations[viewpoint], things=2)
             stop = " and stop" * (viewpoint != option)
             return f"back to {self._name(viewpoint)}{stop}{walk}: {there}"
         if (seen := self.history.last_seen(viewpoint)) is None:
             return f"go to a place on your map{walk}"
         place, way = seen
-        turn = ", ".join(filter(None, [side_phrase(way.heading), _height(way)]))
+        turn = ", ".join(
+            filter(
+                None,
+                [f"{side_phrase(way.heading)} as you faced there", self._around.height(place, way)],
+            )
+        )
         view = self._view(place, way, things=2)
         return f"back to {self._name(place.viewpoint)}, then {turn}{walk}: {view}"
 
     def _view(self, observation: Observation, way: Candidate, things: int = 3) -> str:
         """What is there, if the agent has been there or has a map; else what is seen that way."""
         if there := self.history.map.observations.get(way.id):
-            return str(self.describer.place(there, things=2 if way.id in self.history.path else 3))
-        return str(self.describer.way(observation, way, things))
+            return str(self._around.place(there, things=2 if way.id in self.history.path else 3))
+        return str(self._around.view(observation, way, things))
 
     def _name(self, viewpoint: str) -> str:
         """A place is called after the last move that ended there."""
@@ -198,17 +234,19 @@ class PlannerPrompt:
     def _line(self, index: int) -> str:
         move = self.history.moves[index]
         if move.way and (move.as_decided or not move.route):
-            chosen = ", ".join(self.describer.way(move.start, move.way, things=2).things)
-            done = _heading(move.way) + (f", toward {chosen}" if chosen else "")
+            chosen = ", ".join(self._around.view(move.start, move.way, things=2).things)
+            done = self._around.heading(move.start, move.way) + (
+                f", toward {chosen}" if chosen else ""
+            )
         elif move.as_decided:
             done = self._way_back(index)
         else:
             done = move.text().lower()
-        place = self.describer.place(move.end, things=0)
-        arrival = f"; {'still in' if move.blocked else 'reached'} {place}" * bool(
-            place.room or place.title
-        )
-        goal = self._sub_goals.get(index)
+        place = self._around.place(move.end, things=0)
+        arrival = "" if move.blocked else f"; reached {_place_name(index + 1)}"
+        if place.room or place.title:
+            arrival += f"; still in {place}" if move.blocked else f", {place}"
+        goal = None if move.overruled else self._sub_goals.get(index)
         return done + arrival + (f" (sub-goal {goal})" if goal else "")
 
     def _way_back(self, index: int) -> str:
@@ -218,7 +256,7 @@ class PlannerPrompt:
             place = self.history.moves[number].start
             for way in place.candidates:
                 if way.id == move.end.viewpoint:
-                    return f"back to {_place_name(number)}, then {_heading(way)}"
+                    return f"back to {_place_name(number)}, then {self._around.heading(place, way)}"
         return move.text().lower()
 
     def _ways_walked(self, move: Move) -> list[Candidate]:
@@ -230,11 +268,13 @@ class PlannerPrompt:
 
     def _walk(self, walk: Sequence[Observation], with_turns: bool) -> str:
         ways = ways_along(walk)
-        end = self.describer.place(walk[-1], things=5)
+        end = self._around.place(walk[-1], things=5)
         if with_turns:
-            passed = [self.describer.place(each, things=1) for each in walk[1:-1]]
-            moves = zip(ways, [*passed, end], strict=True)
-            return "; ".join(f"{_heading(way)} to {place}" for way, place in moves)
+            passed = [self._around.place(each, things=1) for each in walk[1:-1]]
+            moves = zip(walk, ways, [*passed, end], strict=False)
+            return "; ".join(
+                f"{self._around.heading(here, way)} to {place}" for here, way, place in moves
+            )
         if not self.history.map.has_scale:
             return f"{end}; {len(ways)} {'move' if len(ways) == 1 else 'moves'} away"
         return f"{end}; {_extent(ways)}"
@@ -256,15 +296,3 @@ def _extent(ways: Sequence[Candidate]) -> str:
     height = sum(map(rise, ways))
     level = f", {metres(abs(height))} {'up' if height > 0 else 'down'}" if abs(height) > 0.5 else ""
     return metres(sum(way.distance or 0 for way in ways)) + level
-
-
-def _heading(way: Candidate) -> str:
-    return ", ".join(filter(None, [side_phrase(way.heading), metres(way.distance), _height(way)]))
-
-
-def _height(way: Candidate) -> str:
-    """A camera's height varies a little from place to place, so a small rise is none."""
-    if abs(rise(way)) < STEP_METRES:
-        return ""
-    stairs = "stairs " if slope(way) and abs(rise(way)) > 2 * STEP_METRES else ""
-    return f"{stairs}{'up' if rise(way) > 0 else 'down'} {metres(abs(rise(way)))}"
