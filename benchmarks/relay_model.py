@@ -10,7 +10,6 @@ right paths. Started again with another `--out`, it takes the answers so far fro
 """
 
 import argparse
-import os
 import random
 import re
 import threading
@@ -54,7 +53,7 @@ class Walk:
 
     def new_text(self):
         lines = self._lines()
-        shared = max((len(os.path.commonprefix([lines, old])) for old in self.earlier), default=0)
+        shared = max((shared_opening(lines, old) for old in self.earlier), default=0)
         return "\n".join(["[...]"] * bool(shared) + lines[shared:])
 
     def answer(self, text):
@@ -65,6 +64,11 @@ class Walk:
         turns = [message for message in self.request.messages if message.role != "system"]
         texts = [turns[0].text, *(f"[{turn.role}]\n{turn.text}" for turn in turns[1:])]
         return "\n".join(texts).splitlines()
+
+
+def shared_opening(lines, others):
+    same = [line == other for line, other in zip(lines, others, strict=False)]
+    return [*same, False].index(False)
 
 
 class Relay(roomwalk.ChatModel):

@@ -29,7 +29,7 @@ def raw(*captions, objects=()):
             "bedroom with bed, rug, lamp",
         ),
         ("Pass the boats.", raw("a floor", "a boat and a tripod", "a ceiling"), "boat"),
-        ("Pass the red sofa.", raw("a blue rug", "a white couch", "a wall"), "white couch, rug"),
+        ("Pass the red sofa.", raw("a blue rug", "a white couch", "a wall"), "white sofa, rug"),
         (
             "Go.",
             Sector("A workshop with a laser cutter, seen from above."),
@@ -57,7 +57,7 @@ def test_landmarks_have_a_bearing_and_a_distance_to_the_sides_too():
     seen = around(WALL, WALL, piano, WALL, WALL, stairs, stairs, stairs, heading=10)
     assert Describer("Pass the piano and climb the steps.").landmarks(seen) == [
         "piano 80° right 1.5 m",
-        "stairs 100° left",
+        "stairs 100° left (likely near)",
     ]
     assert Describer("Go to the bed.").landmarks(seen) == []
 

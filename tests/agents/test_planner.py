@@ -31,7 +31,10 @@ def test_going_back_to_a_skipped_way_is_one_step_and_every_metre_counts(play, fl
     model = FakeModel(OPENING, "Action: d", "Action: C", "Action: finished")
     record = play(data=flat, agent="planner", model=model)
     assert "B) behind, 2.0 m, back to place 1: b 0, b 1" in model.prompts()[2]
-    assert "C) back to place 1, then 90° right, 4.0 m in all: b 2" in model.prompts()[2]
+    assert (
+        "C) back to place 1, then 90° right as you faced there, 4.0 m in all: b 2"
+        in model.prompts()[2]
+    )
     assert "3. back to place 1, then 90° right, 2.0 m" in model.prompts()[3]
     assert "Walked 8.0 m." in model.prompts()[3]
     assert (record.path, len(record.steps), record.metrics.tl) == (list("abdbc"), 4, 8)

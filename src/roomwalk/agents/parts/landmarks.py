@@ -9,52 +9,31 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from roomwalk.agents.parts.wording import first_words, metres, sector_bearing, side_phrase
+from roomwalk.places.vocabulary import Vocabulary, vocabulary
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, wrap
 from roomwalk.world.observation import Candidate, Observation, Sector
 
-
-def _synonyms(text: str) -> dict[str, str]:
-    """From "a/b, c" to {a: a, b: a, c: c}."""
-    groups = [[" ".join(name.split()) for name in group.split("/")] for group in text.split(",")]
-    return {name: group[0] for group in groups for name in group}
-
-
-_ROOMS = _synonyms("""
-    bathroom/restroom/washroom/powder room/toilet room/bath room, bedroom/bed room, kitchen,
-    living room/livingroom/family room/sitting room/lounge/living area/sitting area/living space,
-    dining room/dining area/dinning room/restaurant, hallway/hall/corridor, landing,
-    closet/wardrobe/dressing room,
-    entryway/foyer/lobby/entrance hall/entry way, office/study, library, garage, pantry, attic,
-    laundry room/utility room/laundry, gym/exercise room/workout room, theater/theatre/cinema,
-    game room/games room, meeting room/conference room, classroom, workshop, cellar, basement,
-    sauna, spa,
-    lecture hall, exhibition hall, storage room, boiler room, waiting room, children's room, shop,
-    laboratory, street, car park/parking lot, church, museum, balcony,
-    patio/porch/deck/terrace/courtyard, garden/yard/backyard/lawn""")
-_TELLING_THINGS = _synonyms("""
-    stairs/stair/staircase/stairway/stairwell/step, bed, couch/sofa/loveseat/sectional, desk,
-    fireplace/mantel/mantle, dining table, coffee table, pool table/billiard table, table, piano,
-    ping pong table, toilet, sink/basin/washbasin, bathtub/tub/bath, shower, hot tub/jacuzzi,
-    fridge/refrigerator, stove/oven/cooker, island, counter/countertop, bar, tv/television,
-    washer/washing machine, dryer, bookshelf/bookshelves/bookcase, dresser/chest of drawers,
-    pool, archway/arch, column/pillar, statue/sculpture, double doors/double door/french door,
-    glass door/sliding door, front door, elevator, treadmill/exercise equipment/gym equipment,
-    bench, fountain, car, fire pit, grill, wine rack, crib, hammock, altar, pew, gate""")
-_COMMON_THINGS = _synonyms("""
-    door/doorway, railing/banister/bannister/handrail, chair/armchair/recliner/sofa chair, stool,
-    ottoman, nightstand/bedside table/night stand, cabinet/cupboard, shelves/shelf, vanity,
-    painting/picture/artwork/art/poster/portrait/mural/photo, mirror, window, rug/carpet/mat,
-    plant/planter, vase, flowers/flower, clock, chandelier, lamp, curtain, clothes, towel,
-    microwave, dishwasher, computer/monitor, bike/bicycle, guitar, ladder, fence, tree, rope,
-    fire extinguisher, exit sign, coat rack, basket, trash can""")
-_ROOM_OF = {"bed": "bedroom", "stove": "kitchen", "shower": "bathroom", "bathtub": "bathroom"}
-_ROOM_WITH = _ROOM_OF | {"toilet": "bathroom", "fridge": "kitchen", "dining table": "dining room"}
-_KINDS = _ROOMS | _TELLING_THINGS | _COMMON_THINGS
-_KIND = re.compile(rf"\b({'|'.join(sorted(_KINDS, key=len, reverse=True))})(?:e?s)?\b")
+_NO_LANDMARKS = frozenset(
+    {
+        "exit",
+        "entry",
+        "entrance",
+        "way in",
+        "way out",
+        "outside",
+        "living",
+        "building",
+        "ceiling fan",
+    }
+)
+"""A visitor may ask for these by name, but a route or a caption seldom means a place by them."""
+_SAME_KIND = {"staircase": "stairs", "armchair": "chair", "office chair": "chair"}
+"""A route and a captioner choose between these names at random."""
+_ROOMS_TOLD_BY_THINGS = ("kitchen", "dining room", "bedroom", "bathroom")
 _BETWEEN_PHRASES = re.compile(
     r"[,.;:()\"]|\b(?:an?|the|with|and|or|in|into|inside|on|of|off|is|are|to|towards?|at|from|it|its"
     r"|for|by|as|that|which|while|where|there|has|have|can|be|above|below|under|over|near|next"
@@ -82,6 +61,48 @@ _VIEW_WEIGHTS = (1.0, 1.0, 0.4)  # Down, level and up: the last shows mostly cei
 _MOST_LANDMARKS = 6
 
 
+class _Kinds:
+    """The vocabulary's English names, as they are looked for in routes and captions."""
+
+    def __init__(self, known: Vocabulary) -> None:
+        # A caption's "counter" need not be a kitchen's.
+        kind_of = {
+            name: last
+            if (last := name.split()[-1]) in entry.english and not entry.is_room
+            else name
+            for name, entry in known.entries.items()
+        } | _SAME_KIND
+        phrases = {phrase.lower(): name for phrase, name in known.english_names().items()}
+        singulars = {
+            _singular(phrase): name
+            for phrase, name in phrases.items()
+            if not known.entries[name].is_room
+        }
+        self.of_phrase = {
+            phrase: kind_of[name]
+            for phrase, name in (singulars | phrases).items()
+            if phrase not in _NO_LANDMARKS
+        }
+        longest_first = sorted(map(re.escape, self.of_phrase), key=len, reverse=True)
+        self.pattern = re.compile(rf"\b({'|'.join(longest_first)})(?:e?s)?\b")
+        self.all = set(self.of_phrase.values())
+        self.rooms = {name for name, entry in known.entries.items() if entry.is_room}
+        self.rooms -= {"bar"}  # In a home it is furniture.
+        self.common = {kind_of[name] for name, entry in known.entries.items() if entry.is_common}
+        owners = Counter(thing for entry in known.entries.values() for thing in entry.has)
+        self.room_with = {
+            thing: room
+            for room in _ROOMS_TOLD_BY_THINGS
+            for thing in known.entries[room].has
+            if owners[thing] == 1 and thing not in self.common
+        }
+
+
+@cache
+def _kinds() -> _Kinds:
+    return _Kinds(vocabulary())
+
+
 class Mention(NamedTuple):
     kind: str
     """One name for all synonyms."""
@@ -97,10 +118,10 @@ def mentions(text: str) -> tuple[Mention, ...]:
     """The rooms and things that a text names, in its order."""
     found = []
     for phrase in map(str.strip, _BETWEEN_PHRASES.split(text.lower())):
-        listed = list(_KIND.finditer(phrase))
+        listed = list(_kinds().pattern.finditer(phrase))
         for match in listed:
             looks = _LOOKS.search(phrase[: match.start()])
-            found.append(Mention(_KINDS[match[1]], looks[1] if looks else ""))
+            found.append(Mention(_kinds().of_phrase[match[1]], looks[1] if looks else ""))
         # A "table saw" is more than a table.
         is_compound = listed and listed[-1].end() < len(phrase) and len(phrase.split()) == 2
         if phrase and (is_compound or not listed) and not _FILLER.search(phrase):
@@ -109,12 +130,12 @@ def mentions(text: str) -> tuple[Mention, ...]:
 
 
 def is_room(kind: str) -> bool:
-    return kind in _ROOMS
+    return kind in _kinds().rooms
 
 
 def room_with(thing: str) -> str:
     """The one type of room that a thing tells of, such as a bedroom for a bed. Else nothing."""
-    return _ROOM_WITH.get(thing, "")
+    return _kinds().room_with.get(thing, "")
 
 
 @dataclass(frozen=True)
@@ -135,20 +156,28 @@ class Describer:
     def __init__(self, instruction: str) -> None:
         self._sectors: dict[Sector, Counter[Mention]] = {}
         named = mentions(instruction)
-        self.wanted = [*dict.fromkeys(mention.kind for mention in named if mention.kind in _KINDS)]
+        self.wanted = [
+            *dict.fromkeys(mention.kind for mention in named if mention.kind in _kinds().all)
+        ]
         """The rooms and things that the instruction names, in its order."""
-        self._looks_matter = {each.kind for each in named if each.looks}
+        self._looks_matter = {mention.kind for mention in named if mention.looks}
         self._words = {_singular(word) for word in re.findall(r"\w{3,}", instruction.lower())}
 
     def is_landmark(self, kind: str) -> bool:
-        if kind in _KINDS:
+        if kind in _kinds().all:
             return kind in self.wanted
         return _singular(kind.split()[-1]) in self._words
 
     def place(self, observation: Observation, things: int = 4) -> Description:
         seen = self.seen_around(observation)
-        near = {each.kind for one in observation.sectors for each in self._objects(one, within=2.0)}
-        weights = Counter({each: n * (1 + (each.kind in near)) for each, n in seen.items()})
+        near = {
+            mention.kind
+            for one in observation.sectors
+            for mention in self._objects(one, within=2.0)
+        }
+        weights = Counter(
+            {mention: n * (1 + (mention.kind in near)) for mention, n in seen.items()}
+        )
         best = self.best_things(weights, things, observation.title)
         return Description(self.room(observation), best, observation.title)
 
@@ -179,19 +208,14 @@ class Describer:
 
     def landmarks(self, observation: Observation) -> list[str]:
         """Where the instruction's rooms and things are in sight, the nearest the front first."""
-        sectors = self.sightings(observation)
-        sectors.pop(self.room(observation), None)
-        rarest = sorted(sectors, key=lambda kind: kind in _COMMON_THINGS)[:_MOST_LANDMARKS]
-        return [f"{kind} {self._where(observation, kind, sectors[kind])}" for kind in rarest]
-
-    def sightings(self, observation: Observation) -> dict[str, set[int]]:
-        """For each of the instruction's rooms and things that is in sight, its sectors."""
         sectors: dict[str, set[int]] = {}
         for index, sector in enumerate(observation.sectors):
             for mention, weight in self.seen_in(sector).items():
                 if weight >= 1 and self.is_landmark(mention.kind):
                     sectors.setdefault(mention.kind, set()).add(index)
-        return sectors
+        sectors.pop(self.room(observation), None)
+        rarest = sorted(sectors, key=lambda kind: kind in _kinds().common)[:_MOST_LANDMARKS]
+        return [f"{kind} {self._where(observation, kind, sectors[kind])}" for kind in rarest]
 
     def seen_around(self, observation: Observation) -> Counter[Mention]:
         seen: Counter[Mention] = Counter()
@@ -224,45 +248,49 @@ class Describer:
         return +seen
 
     def _objects(self, sector: Sector, within: float = float("inf")) -> list[Mention]:
-        names = (each.name for each in sector.objects if (each.distance or 0) <= within)
-        last_words = [each for name in names for each in mentions(name)[-1:]]
+        names = (seen.name for seen in sector.objects if (seen.distance or 0) <= within)
+        last_words = [mention for name in names for mention in mentions(name)[-1:]]
         return self._believed(last_words, bool(sector.view_captions))
 
     def _believed(self, named: Iterable[Mention], is_raw: bool) -> list[Mention]:
         return [
-            each if each.kind in self._looks_matter else Mention(each.kind)
-            for each in named
-            if not is_raw or each.kind in _KINDS or self.is_landmark(each.kind)
+            mention if mention.kind in self._looks_matter else Mention(mention.kind)
+            for mention in named
+            if not is_raw or mention.kind in _kinds().all or self.is_landmark(mention.kind)
         ]
 
     def best_things(self, seen: Counter[Mention], count: int, title: str) -> tuple[str, ...]:
         weights: Counter[str] = Counter()
-        for each, weight in seen.items():
-            if not is_room(each.kind):
-                weights[each.kind] += weight
-        for each in mentions(title):
-            del weights[each.kind]
+        for mention, weight in seen.items():
+            if not is_room(mention.kind):
+                weights[mention.kind] += weight
+        for mention in mentions(title):
+            del weights[mention.kind]
         if any(kind.endswith(" table") for kind in weights):
             del weights["table"]
 
         def worth(kind: str) -> float:
             return (
                 weights[kind]
-                * (1 if kind in _COMMON_THINGS else 2)
+                * (1 if kind in _kinds().common else 2)
                 * (1 + 3 * self.is_landmark(kind))
             )
 
-        looks = {each.kind: each.looks for each, _ in reversed(seen.most_common()) if each.looks}
+        looks = {
+            mention.kind: mention.looks
+            for mention, _ in reversed(seen.most_common())
+            if mention.looks
+        }
         best = sorted(weights, key=worth, reverse=True)[:count]
         return tuple(f"{looks.get(kind, '')} {kind}".strip() for kind in best)
 
     def _where(self, observation: Observation, kind: str, sectors: set[int]) -> str:
         def nearest(among: Collection[int]) -> str:
             distances = [
-                each.distance
+                seen.distance
                 for index in among
-                for each in observation.sectors[index].objects
-                if each.distance is not None and kind in [m.kind for m in mentions(each.name)[-1:]]
+                for seen in observation.sectors[index].objects
+                if seen.distance is not None and kind in [m.kind for m in mentions(seen.name)[-1:]]
             ]
             if distances:
                 return f" {metres(min(distances))}"
@@ -283,14 +311,14 @@ class Describer:
 def _rooms(seen: Counter[Mention], least: float) -> list[str]:
     """The likeliest first. A bed counts toward a bedroom, and so on."""
     votes: Counter[str] = Counter()
-    for each, weight in seen.items():
-        votes[each.kind if is_room(each.kind) else _ROOM_OF.get(each.kind, "")] += weight
+    for mention, weight in seen.items():
+        votes[mention.kind if is_room(mention.kind) else room_with(mention.kind)] += weight
     return [room for room, weight in votes.most_common() if room and weight >= least]
 
 
 def _runs(sectors: set[int]) -> list[list[int]]:
     """Neighbouring sectors, clockwise, taken as one sighting."""
-    runs = [[each] for each in sorted(sectors) if (each - 1) % SECTOR_COUNT not in sectors]
+    runs = [[index] for index in sorted(sectors) if (index - 1) % SECTOR_COUNT not in sectors]
     for run in runs:
         while (following := (run[-1] + 1) % SECTOR_COUNT) in sectors:
             run.append(following)

@@ -161,8 +161,17 @@ class PlannerPrompt:
         """For each room and thing that the instruction names, the last place that saw it."""
         last_seen: dict[str, int | None] = dict.fromkeys(self.describer.wanted)
         for number, place in enumerate([*(move.start for move in self.history.moves), observation]):
-            for kind in (*self.describer.sightings(place), self.describer.room(place)):
-                if kind in last_seen:
+            seen = {
+                mention.kind
+                for sector in place.sectors
+                for mention in self.describer.seen_in(sector)
+            }
+            seen.add(self.describer.room(place))
+            for kind in last_seen:
+                # A "table" may be the "dining table" that the route means, or the other way round.
+                if kind in seen or any(
+                    _is_one_of(kind, other) or _is_one_of(other, kind) for other in seen
+                ):
                     last_seen[kind] = number
         return last_seen
 
@@ -286,6 +295,10 @@ def split_plan(written: str, instruction: str) -> list[str]:
     if len(goals) < 2:
         goals = re.split(r"[.;!]\s+|,?\s+(?:and\s+)?then\s+", instruction)
     return [" ".join(goal.split()).strip(' ",.;[]') for goal in goals if goal.strip()]
+
+
+def _is_one_of(kind: str, wider: str) -> bool:
+    return kind.endswith(f" {wider}")
 
 
 def _place_name(moves: int) -> str:

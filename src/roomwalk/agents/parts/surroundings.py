@@ -12,7 +12,7 @@ from roomwalk.agents.parts.wording import STEP_METRES, metres, rise, sector_bear
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, wrap
 from roomwalk.world.observation import Candidate, Observation
 
-_DOORS = frozenset({"door", "archway", "double doors", "glass door", "front door", "gate"})
+_DOORS = frozenset({"door", "archway", "double doors", "glass door", "gate"})
 _LEAST_VIEWS_OF_PLACE = 3
 _SURE_STAIRS_METRES = 1.0
 """Below this, a rise may be only the camera's, which stands higher at some places than others."""
