@@ -86,7 +86,7 @@ def test_a_second_look_can_take_a_stop_back_or_confirm_it(play, flat):
     record = play(data=flat, agent="navgpt", model=model, settings={"check_stop": True})
     assert (record.path, record.end, record.usage.calls) == (["a", "b"], "finished", 4)
     assert record.steps[0].reply.endswith("Action: b")
-    assert "Thought: Not yet.\nAction: b" in record.steps[1].prompt
+    assert "Thought: Not yet\nAction: b" in record.steps[1].prompt
 
 
 class OwnVotes(Agent):

@@ -73,8 +73,8 @@ def test_a_rise_is_stairs_only_if_it_is_large_or_stairs_are_seen(ahead, elevatio
 
 def test_a_room_agrees_with_its_things():
     lounge = views("a living room with a sofa")
-    (glimpsed,) = prompts(place([], [views("a bed")], rest=lounge))
-    (torn,) = prompts(place([], [BEDROOM] * 3, rest=lounge))
+    (glimpsed,) = prompts(place([("a", 0, 0, 2)], [views("a bed")], rest=lounge))
+    (torn,) = prompts(place([("a", 0, 0, 2)], [BEDROOM] * 3, rest=lounge))
     assert "Here: living room with sofa." in glimpsed
     assert "Here: bedroom or living room with sofa, bed." in torn
 
