@@ -1,12 +1,12 @@
 """From `PROVIDER/NAME` to a back end."""
 
 from roomwalk.errors import InputError, suggest
+from roomwalk.extras import require_extra
 from roomwalk.llm.chat import ChatModel
 from roomwalk.llm.reply_cache import CachedModel
 from roomwalk.llm.server.providers import PROVIDERS, Endpoint, find_endpoint, public_url
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings
 
-DEMO_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 # Any other setting enters only when it is changed, so that adding one leaves users' caches valid.
 _ALWAYS_IN_CACHE_KEY = (
     *("thinking", "temperature", "top_p", "max_tokens", "thinking_tokens"),
@@ -25,6 +25,7 @@ def load_model(
 
         back_end, source = ServerModel(model, endpoint, settings), public_url(endpoint.url)
     else:
+        require_extra("local", f"The model {name!r}")
         from roomwalk.llm.local.model import TransformersModel
 
         back_end = TransformersModel(model, settings)

@@ -113,7 +113,7 @@ class Budget:
 class _MeteredModel(ChatModel):
     def __init__(self, model: ChatModel, name: str, prices: Prices, budget: Budget) -> None:
         self._model, self._name, self._prices, self._budget = model, name, prices, budget
-        self.revision = model.revision
+        self.revision, self.concurrency = model.revision, model.concurrency
 
     def complete(self, request: Request) -> Reply:
         self._budget.check()

@@ -4,7 +4,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from roomwalk.errors import RoomwalkError
@@ -34,6 +34,8 @@ class Request:
     max_tokens: int | None = None
     """A cap for this reply, where it should be shorter than the `max_tokens` setting."""
     seed: int = 0
+    temperature: float | None = None
+    """For this call, in place of the `temperature` setting."""
 
     def before_retry(self, wasted: "Usage") -> None:
         """A back end that tries again calls this first, with what the failed try may be billed for.
@@ -56,16 +58,20 @@ class Usage:
     """The part of `prompt_tokens` that the model had cached from an earlier prompt."""
     uncounted_calls: int = 0
     """Calls whose server reported no token counts."""
+    saved_seconds: float = field(default=0.0, compare=False)
+    """For replies that came from the reply cache: how long they took when they were made."""
 
     def counts(self) -> tuple[int, ...]:
         tokens = (self.prompt_tokens, self.completion_tokens, self.prefix_tokens)
         return (self.calls, *tokens, self.uncounted_calls)
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*map(operator.add, self.counts(), other.counts()))
+        total = Usage(*map(operator.add, self.counts(), other.counts()))
+        return replace(total, saved_seconds=self.saved_seconds + other.saved_seconds)
 
     def __sub__(self, other: "Usage") -> "Usage":
-        return Usage(*map(operator.sub, self.counts(), other.counts()))
+        rest = Usage(*map(operator.sub, self.counts(), other.counts()))
+        return replace(rest, saved_seconds=self.saved_seconds - other.saved_seconds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +88,8 @@ class Reply:
     overridden: Mapping[str, object] = field(default_factory=dict)
     """The settings that the server refused or ignored, each with what held instead: None for the
     server's own default."""
+    choice_share: float | None = None
+    """From a back end that scores the choices: how much of the model's probability they held."""
 
 
 class ChatModel(ABC):
@@ -89,6 +97,8 @@ class ChatModel(ABC):
 
     revision: str = ""
     """Change it when the model's replies would, so that two models never share a run."""
+    concurrency: int = 1
+    """How many episodes should be in flight, where the user does not say."""
 
     @abstractmethod
     def complete(self, request: Request) -> Reply: ...

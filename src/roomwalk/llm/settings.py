@@ -1,11 +1,11 @@
 """A model's settings, prices among them."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from roomwalk.llm.chat import Usage
-from roomwalk.settings import Needs, Settings
+from roomwalk.llm.chat import Request, Usage
+from roomwalk.settings import Settings
 
 
 class Prices(Settings):
@@ -13,7 +13,7 @@ class Prices(Settings):
     """US dollars for a million prompt tokens. Unknown unless you set it; hf/ models cost 0."""
     price_out: float | None = Field(default=None, ge=0)
     """For a million tokens written, reasoning included."""
-    price_prefix: Annotated[float | None, Needs("price_in", (None,))] = Field(default=None, ge=0)
+    price_prefix: float | None = Field(default=None, ge=0)
     """For a million prompt tokens that the server had cached. By default `price_in`."""
 
     @model_validator(mode="after")
@@ -80,3 +80,9 @@ class ModelSettings(Prices):
         if self.temperature is None:
             return 0.6 if self.thinking else 0.0
         return self.temperature
+
+    def for_request(self, request: Request) -> Self:
+        """These settings, with the request's own temperature if it has one."""
+        if request.temperature is None:
+            return self
+        return self.model_copy(update={"temperature": request.temperature})

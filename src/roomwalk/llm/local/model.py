@@ -65,7 +65,7 @@ class TransformersModel(ChatModel):
                 f"hf/{self._name} is run as a text model and cannot be shown pictures. "
                 "Serve a vision model and use --model openai/NAME."
             )
-        settings = self._settings
+        settings = self._settings.for_request(request)
         text = render_prompt(self._tokenizer, request.messages, settings.thinking)
         prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         answer_tokens = request.answer_tokens(settings.max_tokens)

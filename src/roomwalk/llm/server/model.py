@@ -61,6 +61,8 @@ _WIDEN = "Raise its context length (for Ollama, start it with OLLAMA_CONTEXT_LEN
 
 
 class ServerModel(ChatModel):
+    concurrency = 4
+
     def __init__(self, name: str, endpoint: Endpoint, settings: ModelSettings) -> None:
         endpoint.require_key()
         self._name, self._endpoint, self._settings = name, endpoint, settings
@@ -158,7 +160,8 @@ class ServerModel(ChatModel):
     def _overridden(
         self, request: Request, body: dict[str, Any], answer: Completion
     ) -> dict[str, object]:
-        settings, provider, reply = self._settings, self._endpoint.provider, answer.reply
+        settings = self._settings.for_request(request)
+        provider, reply = self._endpoint.provider, answer.reply
         overridden: dict[str, object] = {}
         if "temperature" not in body:
             overridden["temperature"] = None

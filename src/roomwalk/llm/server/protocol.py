@@ -29,6 +29,7 @@ def request_body(
     refused: Collection[str],
 ) -> dict[str, Any]:
     """`refused` are the fields to do without, or to find a substitute for."""
+    settings = settings.for_request(request)
     answer_tokens = request.answer_tokens(settings.max_tokens)
     is_renamed = endpoint.is_openai or "max_tokens" in refused
     cap_field = "max_completion_tokens" if is_renamed else "max_tokens"
