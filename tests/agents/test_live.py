@@ -138,3 +138,19 @@ def test_a_place_that_a_map_lists_twice_alike_counts_once(building):
         "planner", heading_for("e"), known_map=[building.observe(v, 0) for v in "abcdefa"]
     )
     assert sorted(agent.known_map.graph.links) == list("abcdef")
+
+
+def test_a_walk_stops_before_its_limit_of_metres(building):
+    agent = roomwalk.load_agent("navgpt", model=FakeModel(*(f"Action: {to}" for to in "bcf")))
+    walker, here, path = agent.start("Go on.", max_metres=6.9), "a", []
+    while not (decision := walker.decide(building.observe(here, 0))).stop:
+        path.append(here := decision.route[-1])
+    # 2 m to b and 2 m to c. The 3 m to f would make 7 m.
+    assert (path, decision.route, decision.end) == (["b", "c"], (), "max_steps")
+    assert "limit of 6.9 m" in decision.notes.answer
+
+
+def test_metres_are_counted_from_positions_where_the_robot_drove_farther(building):
+    walker = start("navgpt", FakeModel("Action: b", "Action: c"), max_metres=5)
+    walker.decide(replace(building.observe("a", 0), position=(0, -2, 0)))
+    assert walker.decide(replace(building.observe("b", 0), position=(0, 2, 0))).end == "max_steps"

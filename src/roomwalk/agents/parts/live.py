@@ -1,10 +1,12 @@
 """An agent as a robot steps it."""
 
+import math
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from roomwalk.agents.base import Agent, Briefing, Decision, LegalMoves
+from roomwalk.errors import InputError
 from roomwalk.perception.live import describe
 from roomwalk.world.observation import Observation, checked_observation
 
@@ -14,7 +16,7 @@ _TRIES_AT_A_WAY = 3
 class LiveAgent(Agent):
     """Any agent, given words for its pictures, and kept from a way that stays blocked."""
 
-    def __init__(self, briefing: Briefing, agent: Agent) -> None:
+    def __init__(self, briefing: Briefing, agent: Agent, max_metres: float | None = None) -> None:
         super().__init__(briefing, getattr(agent, "settings", None))
         self.agent = agent
         self.observation: Observation | None = None
@@ -23,6 +25,8 @@ class LiveAgent(Agent):
         self._route: tuple[str, ...] = ()
         self._failures: Counter[tuple[str, str]] = Counter()
         self._steps_left = briefing.max_steps
+        self._max_metres, self._metres = max_metres, 0.0
+        self._distances: dict[tuple[str, str], float | None] = {}
 
     def decide(self, observation: Observation) -> Decision:
         if not self._steps_left:
@@ -34,11 +38,46 @@ class LiveAgent(Agent):
         if self.agent.needs_text:
             observation = describe(observation)
         decision = self._legal.checked(self.agent.decide(observation), observation)
+        if self._max_metres is not None:
+            decision = self._within(self._max_metres, decision, observation)
         # Only now, so that a step that raised can be tried again.
         self.observation, self._failures = observation, failures
         self._route = (here, *decision.route)
         self._steps_left -= 1
         return decision
+
+    def _within(self, limit: float, decision: Decision, observation: Observation) -> Decision:
+        """The decision, cut short at the last viewpoint before the limit of metres."""
+        here = observation.viewpoint
+        self._distances |= {(here, way.id): way.distance for way in observation.candidates}
+        driven = self._metres + self._metres_to(observation)
+        ahead = accumulate(map(self._distance, pairwise((here, *decision.route))))
+        count = sum(driven + metres <= limit for metres in ahead)
+        self._metres = driven
+        if count == len(decision.route):
+            return decision
+        answer = f"Stopped on the way, since going on would pass the limit of {limit:g} m."
+        notes = decision.notes.model_copy(update={"answer": answer})
+        return Decision(decision.route[:count], stop=True, notes=notes, end="max_steps")
+
+    def _metres_to(self, now: Observation) -> float:
+        """Driven since the last step: along its route, or as far as the robot's position moved."""
+        reached = self._route.index(now.viewpoint) if now.viewpoint in self._route else 1
+        along = sum(map(self._distance, pairwise(self._route[: reached + 1])))
+        before = self.observation and self.observation.position
+        return max(along, math.dist(before, now.position)) if before and now.position else along
+
+    def _distance(self, way: tuple[str, str]) -> float:
+        metres = self._distances.get(way)
+        links = self.known_map.graph.links.get(way[0], {}) if self.known_map else {}
+        if metres is None and way[1] in links:
+            metres = links[way[1]].distance
+        if metres is None:
+            raise InputError(
+                f"max_metres needs the distance from {way[0]!r} to {way[1]!r}. "
+                "Give each candidate a distance."
+            )
+        return metres
 
     def _failures_on_reaching(self, here: str) -> Counter[tuple[str, str]]:
         """For each way, the tries in a row that failed, counting the last route's."""

@@ -228,6 +228,7 @@ class Navigator:
         instruction: str,
         *,
         max_steps: int = DEFAULT_MAX_STEPS,
+        max_metres: float | None = None,
         seed: int | str = 0,
         known_map: Iterable[Observation] | None = None,
         earlier_walks: Iterable[Iterable[str]] = (),
@@ -236,8 +237,11 @@ class Navigator:
 
         `known_map` has an observation of every place, from a robot that has mapped the building.
         `earlier_walks` are the viewpoints of this visitor's walks, oldest first, for "go back".
+        With `max_metres`, the agent stops before a move that would take it farther than that.
         """
         require_positive(max_steps=max_steps)
+        if max_metres is not None and not max_metres > 0:
+            raise InputError(f"max_metres is {max_metres}. Make it more than 0.")
         self.spec.require_no_reference()
         places = [checked_observation(place, "known_map has") for place in known_map or ()]
         if places and not self.spec.agent.uses_map:
@@ -246,7 +250,7 @@ class Navigator:
         briefing = self._briefing(
             checked_instruction(instruction), max_steps, str(seed), building, True, earlier_walks
         )
-        return LiveAgent(briefing, self.prepared.start(briefing))
+        return LiveAgent(briefing, self.prepared.start(briefing), max_metres)
 
     def start_episode(
         self,
