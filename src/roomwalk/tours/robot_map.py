@@ -43,6 +43,8 @@ MOST_CELLS = 25 * 10**6
 """In the rectangle round the free space."""
 MOST_PLACES = 500
 
+_MOST_AREA_A_VIEWPOINT = 6.0
+"""Square metres, so that a map that is far too large is refused before the work."""
 _SMALLEST_AREA = 4
 """Viewpoints. A smaller area that is cut off from the rest is noise, or the inside of a shelf."""
 _EXPECTED = "map, and optionally name, robot_radius, places (each a name with [x, y]) and frames"
@@ -148,14 +150,15 @@ def read_robot_map(source: Path) -> RobotMap:
     map_file = find_file(source, settings.map)
     grid, cells = read_grid(map_file, settings.robot_radius)
     space = _free_space(map_file, grid, cells)
+    _check_count(map_file, space.fits.sum() * grid.resolution**2 / _MOST_AREA_A_VIEWPOINT)
     places = _located_places(source, space, settings.places)
     viewpoints = Viewpoints(space)
     viewpoints.spread()
-    _check_count(map_file, viewpoints)
+    _check_count(map_file, len(viewpoints.points))
     viewpoints.shorten_detours()
     if places:
         viewpoints.add_places(places)
-    _check_count(map_file, viewpoints)
+    _check_count(map_file, len(viewpoints.points))
     kept = _joined_to_places(source, viewpoints, list(places)) or _in_large_areas(viewpoints)
     positions = {name: (*space.to_map(viewpoints.points[name]), 0.0) for name in kept}
     stored = {
@@ -226,8 +229,8 @@ def _located_places(
     return located
 
 
-def _check_count(file: Path, viewpoints: Viewpoints) -> None:
-    if len(viewpoints.points) > MOST_VIEWPOINTS:
+def _check_count(file: Path, viewpoints: float) -> None:
+    if viewpoints > MOST_VIEWPOINTS:
         raise InputError(
             f"{file}: needs more than the limit of {MOST_VIEWPOINTS:,} viewpoints. Split the map, "
             "or mark the space that the robot will not use as unknown."

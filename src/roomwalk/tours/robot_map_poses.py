@@ -76,28 +76,21 @@ def _approach(building: Building, pose: Pose) -> _Approach:
 
     from roomwalk.tours.robot_map_space import Roadmap
 
-    space, start = _space_round(building, pose), pose[:2]
-    distances = {
-        name: math.dist(start, position[:2])
-        for name, position in (building.graph.positions or {}).items()
-    }
+    space, positions = _space_round(building, pose), building.graph.positions or {}
+    distances = {name: math.dist(pose[:2], position[:2]) for name, position in positions.items()}
+    near = [name for name in positions if distances[name] < _SEARCH_METRES]
     # A walk that starts at its goal does not move, so a named place is a start only if it is here.
-    names = [
-        name
-        for name, distance in distances.items()
-        if distance < (_AT_A_PLACE_METRES if building.scenes[name].title else _SEARCH_METRES)
-    ]
-    if named := [name for name in names if building.scenes[name].title]:
-        names = named
-    point = space.to_point(*start)
-    spots = space.spots_near(point)
-    if names and spots:
-        positions = building.graph.positions or {}
-        ends = np.array([space.to_point(*positions[name][:2]) for name in names])
+    here = [n for n in near if building.scenes[n].title and distances[n] < _AT_A_PLACE_METRES]
+    unnamed = [name for name in near if not building.scenes[name].title]
+    point = space.to_point(*pose[:2])
+    for spot in space.spots_near(point).values():
         roadmap = Roadmap(space)
-        for spot in spots.values():
-            (entry,) = roadmap.entries(spot[None])
-            if entry >= 0 and (nearest := roadmap.nearest(roadmap.search(entry[None]), ends)):
+        if (entry := roadmap.entries(spot[None]))[0] < 0:
+            continue
+        ways = roadmap.search(entry)
+        for names in filter(None, (here, unnamed, near)):
+            ends = np.array([space.to_point(*positions[name][:2]) for name in names])
+            if nearest := roadmap.nearest(ways, ends):
                 index, way = nearest
                 way = space.straightened(np.vstack([spot, way, ends[index]]))
                 bends = way[1:-1] if spot is point else way[:-1]
