@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import roomwalk
+from roomwalk.report.sources import StoredRun
 from tests.builders import FakeModel, write_json
 from tests.report.walks import run_walks
 
@@ -122,11 +123,74 @@ def test_a_mistaken_export_is_refused_and_replaces_nothing(cli, flat, tmp_path):
         "run --out a.csv --successes": "None of these episodes succeeded",
         "run --out a.csv --agent navgpt": "Drop them",
         "run --out a.csv --split train": "knows its episodes",
-        "run --out run/episodes.jsonl": "would replace",
-        "theirs.jsonl --data flat --out theirs.jsonl": "would replace",
+        "run --out run/episodes.jsonl": "already exists",
+        "theirs.jsonl --data flat --out theirs.jsonl": "already exists",
+        "run --out run/paid.csv": "already exists",
+        "run --out a.csv --step 1": "draws a figure",
+        "run --out a.svg --episode 1_0 --step 3": "only 2 steps",
         "--out a.jsonl": "an --agent",
         "--out a.jsonl --agent stay": "has no prompts",
     }.items():
         refused = cli("export", *arguments.split())
         assert refused.status == 2 and cause in refused.error, arguments
     assert not list(tmp_path.glob("*a.*"))
+
+
+def test_the_runs_own_episodes_file_is_never_replaced(cli, tmp_path):
+    text = "path_id,scan,path,instruction\n1,sample_house,hall_entrance hall_middle,Go"
+    (file := tmp_path / "own.csv").write_text(text)
+    roomwalk.run(data="sample", agent="stay", episodes=file, out="run")
+    assert (cli("export", "run", "--out", "own.csv").status, file.read_text()) == (2, text)
+
+
+def test_a_map_rings_only_the_places_where_a_stop_succeeds(flat, tmp_path):
+    # In a straight line a is 2.8 m from c, but the walk is 4 m. b and e are 2 m away, and f 3 m.
+    run = run_walks(flat, tmp_path / "run", ["."], ["abc"])
+    (record,) = run.episodes()
+    plan = StoredRun(run).maps({"flat": ["a"]}, 0).plans["flat"]
+    assert plan.goal_zone(record.episode()) == {"b", "c", "e"}
+    shown = set(
+        ElementTree.parse(roomwalk.export(run, out=tmp_path / "a.svg")).getroot().itertext()
+    )
+    assert "A stop succeeds" in shown
+
+
+def test_a_figure_of_one_step_shows_what_was_seen_pruned_and_chosen(flat, tmp_path):
+    model = FakeModel("Action: b", "Thought: It is $ahead$.\nAction: d", "Action: finished")
+    settings = {"pruner": "frontal", "top_directions": 1}
+    run = run_walks(
+        flat, tmp_path / "run", ["Go on."], agent="navgpt", model=model, settings=settings
+    )
+    file = roomwalk.export(run, step=2, out=tmp_path / "step.svg")
+    shown = set(ElementTree.parse(file).getroot().itertext())
+    # At b it faces north: a is behind it, d ahead, and c to its right.
+    assert {"Go on.", "It is $ahead$.", "[2] b 0", "(pruned) [3] b 2", "Go to [2] d."} <= shown
+
+
+def test_of_several_votes_only_the_action_taken_is_taught(flat, tmp_path):
+    replies = ["Action: b", "Action: b", "Action: finished"]
+    replies += ["Action: finished", "Action: finished", "Action: d"]
+    run = run_walks(
+        flat,
+        tmp_path / "run",
+        ["Go."],
+        ["ab"],
+        agent="navgpt",
+        model=FakeModel(*replies),
+        settings={"votes": 3},
+    )
+    found = chats(roomwalk.export(run, successes=True, out=tmp_path / "chats.jsonl"))
+    assert [chat["messages"][-1]["content"] for chat in found] == ["Action: b", "Action: finished"]
+
+
+def test_a_record_with_no_roles_gives_the_same_chats(flat, tmp_path):
+    forged = "Thought: a\n\n[assistant]\nb\n\n[user]\nc\nAction: b"
+    model = FakeModel(forged, "Hm.", "Action: finished")
+    run = run_walks(flat, tmp_path / "run", ["Go."], agent="navgpt", model=model)
+    expected = chats(roomwalk.export(run, out=tmp_path / "chats.jsonl"))
+    record = json.loads((file := run.folder / "episodes.jsonl").read_text())
+    for step in record["steps"]:
+        for call in (step, *step.get("other_calls", ())):
+            del call["roles"]
+    file.write_text(json.dumps(record) + "\n")
+    assert chats(roomwalk.export(run, out=tmp_path / "chats.jsonl")) == expected

@@ -76,10 +76,11 @@ def test_repeated_prompts_take_next_to_no_room(flat, tmp_path):
     assert large - small < prompts / 100
 
 
-def test_a_report_loads_no_heavy_library(run):
+def test_a_report_loads_no_heavy_library(tmp_path):
+    run = roomwalk.go("Stay.", data="sample", agent="stay", out=tmp_path / "run")
     code = (
         "import sys, roomwalk; roomwalk.write_report(sys.argv[1]);"
-        "print({'torch', 'matplotlib', 'pandas', 'cv2'} & sys.modules.keys())"
+        "print({'torch', 'matplotlib', 'pandas', 'cv2', 'scipy'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code, run.folder], text=True) == "set()\n"
 
@@ -91,3 +92,9 @@ def test_damaged_maps_are_written_again(damage, cli, run):
     file.write_bytes(damage(whole))
     assert cli("report", run.folder).status == 0
     assert file.read_bytes() == whole
+
+
+def test_a_page_is_replaced_only_if_report_wrote_it(cli, run, tmp_path):
+    assert [cli("report", "run", "--out", "page.html").status for _ in range(2)] == [0, 0]
+    (file := tmp_path / "index.html").write_text("My site.")
+    assert (cli("report", "run", "--out", file).status, file.read_text()) == (2, "My site.")

@@ -1,6 +1,5 @@
 import csv
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -8,10 +7,10 @@ import numpy as np
 import pytest
 
 import roomwalk
-from roomwalk.api.sweep import folder_name
-from roomwalk.api.sweep_files import Sweep, shipped_sweeps
 from roomwalk.data.folder import SAMPLE_HOUSE
+from roomwalk.evaluation.sweep_file import Sweep, shipped_sweeps
 from tests.builders import MINILM
+from tests.report.tex import compiled_text
 from tests.scripted_server import Raw, ScriptedServer, completion, reference_walker
 
 MIXED = """
@@ -21,6 +20,9 @@ rows:
   - {name: Blind, distances: false, paper: {val_unseen: {sr: 12.5}}}
   - {name: Full}
 """
+HUGE_GRID = "base: {agent: random}\ngrid: " + json.dumps(
+    {key: list(range(1, 101)) for key in ("seed", "moves", "limit", "max_steps")}
+)
 
 
 @pytest.fixture
@@ -59,6 +61,7 @@ SHIPPED = {
     "retrieval-backbones": ("exemplars", [3, 3, 3], [23.41, 13.18, 22.78, 19.88, 10.38, 22.43]),
     "tina-main": ("agent", ["navgpt", "tina"], [34, 37]),
     "tina-ablations": ("questioning", [True, False, True], [31, 29, 25, 29]),
+    "crossed": ("questioning", [False, False, True, False, True, False, True, True, True], []),
 }
 
 
@@ -70,11 +73,11 @@ def test_every_shipped_sweep_runs(name, cli, server, downloaded, tmp_path):
     result = cli("sweep", name, "--data", data, "--sample", 1, "--json", *small, *server.flags)
     rows = json.loads(result.out)["rows"]
     varied, values, papers_sr = SHIPPED[name]
-    assert [row["paper"]["sr"] for row in rows] == papers_sr
+    assert [row["paper"]["sr"] for row in rows if row["paper"]] == papers_sr
     if name == "tina-ablations":
-        assert "needs pictures and depth" in rows.pop()["problem"]
-        assert re.search(r"w/o seg +\| +not run", Path(f"runs/{name}/sweep.md").read_text())
-    assert result.status == (name == "tina-ablations")
+        assert "depth" in rows.pop()["lacks"]
+        assert "not run: " in Path(f"runs/{name}/sweep.md").read_text()
+    assert result.status == 0
     assert [(row["problem"], row["scores"]["episodes"]) for row in rows] == [(None, 1)] * len(rows)
     used = configs(f"runs/{name}").values()
     asked = [each.settings | each.overridden | {"agent": each.agent} for each in used]
@@ -83,6 +86,9 @@ def test_every_shipped_sweep_runs(name, cli, server, downloaded, tmp_path):
     assert [("trained on R2R" in row["marks"]) for row in rows[: len(values)]] == [
         each.settings["pruner"] == "retriever" for each in used
     ]
+    page = compiled_text(Path(f"runs/{name}/sweep.tex").read_text(), tmp_path)
+    assert [sr for sr in papers_sr if f"{sr:.2f}" not in page] == []
+    assert ("ScaleVLN" in page) == (name == "retrieval-main")
 
 
 def test_the_help_names_every_shipped_sweep(cli):
@@ -111,13 +117,6 @@ def test_a_grid_runs_every_combination_on_one_sample(sweep):
     ]
 
 
-def test_a_grid_that_replaces_a_rows_setting_says_so(sweep):
-    rows = "base: {agent: random}\nrows: [{name: A}, {name: B, moves: 1}]\ngrid: {moves: [2]}"
-    told = sweep(rows, "--sample", 1).err
-    assert told.count("the grid replaces its moves") == 1
-    assert "row 'B, moves=2'" in told
-
-
 def test_a_sweep_over_seeds_keeps_one_sample(sweep):
     grid = "base: {agent: random, sample: 4}\ngrid: {seed: [1, 2, 3]}"
     rows = json.loads(sweep(grid, "--json").out)["rows"]
@@ -132,7 +131,7 @@ def test_a_sweep_over_seeds_keeps_one_sample(sweep):
 
 def test_rows_on_other_episodes_get_no_change_in_sr(sweep):
     table = sweep("rows: [{agent: reference, limit: 1}, {agent: stay, limit: 3}]").out
-    assert table.splitlines()[4].endswith("other episodes") and "-100" not in table
+    assert "other episodes" in table and "-100" not in table
 
 
 def test_repeats_go_beside_those_that_are_there(sweep):
@@ -167,7 +166,7 @@ def test_rows_are_found_in_the_folders_that_version_0_1_named(tmp_path):
     rows = MIXED.replace("  - {name: Floor, agent: stay}\n", "")
     (file := tmp_path / "mine.yaml").write_text(rows + "grid: {temperature: ['0,5'], seed: [3]}")
     flags = {"data": "sample", "model": "openai/m", "sample": 5, "settings": {"max_tokens": "7"}}
-    assert list(map(folder_name, Sweep.read(file, flags, ()).rows)) == [
+    assert [row.folder_name for row in Sweep.read(file, flags, ()).rows] == [
         "blind_temperature_0_5_seed_3_val_unseen-87605a14",
         "full_temperature_0_5_seed_3_val_unseen-633d210c",
     ]
@@ -175,8 +174,8 @@ def test_rows_are_found_in_the_folders_that_version_0_1_named(tmp_path):
 
 def test_the_papers_figures_are_marked_as_theirs(sweep, server):
     lines = sweep(MIXED, *server.flags, "--chart", "bars.png").out.splitlines()
-    assert lines[4].startswith("Blind") and "+100.0 (too few paths to tell)" in lines[4]
-    assert lines[5].split() == ["...", "the", "paper's", "figures", "12.50"]
+    blind, theirs = (" ".join(line.split()) for line in lines[5:7])
+    assert blind.startswith("Blind") and theirs == "in the paper - - 12.50 - -"
     stored = list(csv.DictReader(Path("runs/mine/sweep.csv").read_text().splitlines()))
     assert not any("{" in cell for row in stored for cell in row.values())
     assert [(row["source"], row["sr"]) for row in stored if row["row"] == "Blind"] == [
@@ -189,28 +188,76 @@ def test_the_papers_figures_are_marked_as_theirs(sweep, server):
 def test_the_command_line_reaches_the_agents_that_have_a_setting(sweep, server):
     table = sweep(MIXED, *server.flags, "--set", "distances=true", "--set", "max_tokens=77").out
     assert [each.settings.get("max_tokens") for each in configs().values()] == [None, 77, 77]
-    assert "Blind (run with distances=true" in table and "Full (run with" not in table
+    assert "unlike the paper: max_tokens=77, distances=true" in table
 
 
-def test_each_row_has_the_budget_and_a_larger_one_goes_on(sweep, house):
+@pytest.fixture
+def paid_server(house):
     walker = reference_walker(house.split("val_unseen"))
-    usage = {"prompt_tokens": 1000, "completion_tokens": 9}  # A cent a call.
-    paying = MIXED.replace(", cache: false", ", price_in: 10, price_out: 0, concurrency: 1")
-    with ScriptedServer(lambda body: completion(walker(body), usage=usage)) as server:
-        short = sweep(paying, *server.flags, "--budget", 0.065, "--json")
-        problems = [row["problem"] for row in json.loads(short.out)["rows"]]
-        assert (short.status, ["budget" in (each or "") for each in problems]) == (1, [0, 1, 1])
-        assert len(server.requests) <= 2 * 7
-        whole = sweep(paying, *server.flags, "--budget", 1, "--json")
-    costs = [row["cost"] for row in json.loads(whole.out)["rows"][1:]]
-    assert (whole.status, costs, len(server.requests)) == (0, pytest.approx([0.1, 0.1]), 20)
+    usage = {"prompt_tokens": 1000, "completion_tokens": 9}
+    with ScriptedServer(lambda body: completion(walker(body), usage=usage)) as running:
+        yield running
+
+
+# A cent a call, and ten calls a row.
+PAYING = MIXED.replace(", cache: false", ", price_in: 10, price_out: 0, concurrency: 1")
+
+
+def test_the_budget_is_for_all_rows_and_all_tries_together(sweep, paid_server):
+    def problems(*flags):
+        rows = json.loads(sweep(PAYING, *paid_server.flags, *flags, "--json").out)["rows"]
+        return ["budget" in (row["problem"] or "") for row in rows], len(paid_server.requests)
+
+    assert problems("--row", "Full") == ([False], 10)
+    # What the last row paid before counts against the row that runs first.
+    assert problems("--budget", 0.135) == ([False, True, False], 14)
+    assert problems("--budget", 0.135) == ([False, True, False], 14)
+    assert problems("--budget", 1) == ([False, False, False], 20)
+
+
+def test_a_row_from_the_reply_cache_shows_what_it_costs_to_run(sweep, paid_server):
+    sweep(PAYING, *paid_server.flags)
+    result = sweep(PAYING, *paid_server.flags, "--out", "again", "--json")
+    *_, row = json.loads(result.out)["rows"]
+    assert (row["cost"], row["paid"], len(paid_server.requests)) == (pytest.approx(0.1), 0, 20)
+    assert row["tokens_per_episode"] == 5 * 1009
+
+
+@pytest.mark.parametrize(
+    ("flags", "departures"),
+    [
+        (["--set", "retries=1", "--set", "pruner=none"], []),
+        (["--set", "pruner=frontal"], ["pruner=frontal"]),
+        (["--set", "thinking=true"], ["temperature=0.6"]),  # This server does not think.
+        (["--max-steps", 4], ["max_steps=4"]),
+        (["--model", "openai/qwen3:4b"], ["model=openai/qwen3:4b"]),
+    ],
+)
+def test_every_departure_from_the_paper_is_marked(flags, departures, sweep, server, tmp_path):
+    data = shutil.copytree(SAMPLE_HOUSE, tmp_path / "house")
+    content = (
+        "paper_model: Qwen3-8B\nrows: [{name: A, agent: navgpt, paper: {val_unseen: {sr: 1}}}]"
+    )
+    usual = ["--data", data, "--limit", 1, *server.flags, "--model", "openai/qwen3:8b"]
+    (row,) = json.loads(sweep(content, *usual, *flags, "--json").out)["rows"]
+    assert row["departures"] == departures
+    mark = f"unlike the paper: {', '.join(departures)}"
+    for suffix in ("md", "csv", "tex"):
+        table = Path(f"runs/mine/sweep.{suffix}").read_text().replace("\\", "")
+        assert (mark in table) == bool(departures)
+
+
+def test_a_split_that_the_data_lacks_is_noted(sweep):
+    result = sweep("base: {agent: stay, limit: 1}\ngrid: {split: [val_unseen, val_seen]}")
+    assert result.status == 0 and "val_seen: not run: The data has no val_seen" in result.out
+    assert sweep("base: {agent: stay, limit: 1}\ngrid: {split: [train, val_sen]}").status == 1
 
 
 def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
     walker = server.script
     server.script = lambda _: Raw(401, {"error": {"message": "no"}})
     stopped = sweep(MIXED, *server.flags, "--concurrency", 1)
-    assert (stopped.status, stopped.out.count("stopped"), len(server.requests)) == (1, 2, 1)
+    assert (stopped.status, len(server.requests)) == (1, 1) and "stopped: " in stopped.out
     server.script = walker
     assert sweep(MIXED, *server.flags, "--row", "Blind").status == 0
     server.requests.clear()
@@ -224,7 +271,7 @@ def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
     [
         ("rows: [{agent: stay}, {agent: random, movs: 2}]", [], "Did you mean 'moves'"),
         ("rows: [{agent: stay}, {agent: random, moves: -2}]", [], "moves=-2"),
-        ("rows: [{agent: stay}, {agent: navgpt}]", [], "needs a model"),
+        ("rows: [{agent: stay}, {agent: navgpt}]", [], "needs a language model"),
         ("base: {movs: 1}\nrows: [{agent: random}]", [], "Did you mean 'moves'"),
         ("rows: [{agent: random}]", ["--set", "mves=1"], "Did you mean 'moves'"),
         ("rows: [{name: Floor, agent: stay}]", ["--row", "Flor"], "Did you mean 'Floor'"),
@@ -234,6 +281,10 @@ def test_a_stopped_sweep_goes_on_without_repeating_a_call(sweep, server):
         ("rows: [{agent: stay, paper: {train: {rs: 1}}}]", [], "paper"),
         ("rows: [{agent: stay}]", ["--split", "tarin"], "Did you mean 'train'"),
         ("rows: [{agent: stay}]", ["--map", "known"], "makes use of a map"),
+        ("rows: [{agent: stay}]", ["--model", "openai/m"], "Drop --model"),
+        ("rows: [{agent: stay, budget: 1}]", [], "for the whole sweep"),
+        ("rows: [{agent: random, moves: 1}]\ngrid: {moves: [2]}", [], "the grid set moves"),
+        pytest.param(HUGE_GRID, [], "100,000,000 runs, and the limit is 1,000", id="huge grid"),
         ("grid: {agent: []}", [], "grid"),
         ("base: {agent: stay}", [], "nothing to sweep"),
         ("format_version: 2", [], "upgrade"),

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from roomwalk.report.layout import lay_out
-from roomwalk.report.maps import photo_strip
+from roomwalk.report.layout import _close_pairs, lay_out
+from roomwalk.report.photos import photo_strip
 from roomwalk.tours.photos import from_jpeg
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama
@@ -40,11 +40,27 @@ def test_a_sketch_puts_no_two_viewpoints_on_one_point():
     assert min(math.dist(a[:2], b[:2]) for a, b in itertools.combinations(placed.values(), 2)) > 0.4
 
 
-def test_a_strip_starts_at_the_buildings_north(tmp_path):
+def test_close_pairs_are_those_that_a_full_search_finds():
+    points = np.random.default_rng(0).uniform(0, 6, (80, 2))
+    pairs = itertools.combinations(range(80), 2)
+    expected = {pair for pair in pairs if math.dist(*points[list(pair)]) < 0.7}
+    assert {tuple(sorted(pair)) for pair in _close_pairs(points).tolist()} == expected
+
+
+COS, SIN = math.cos(math.radians(10)), math.sin(math.radians(10))
+
+
+@pytest.mark.parametrize(
+    ("rotation", "column", "expected"),
+    [
+        (((0, 1, 0), (-1, 0, 0), (0, 0, 1)), 420, (120, 15)),  # The centre is east.
+        (((0, COS, -SIN), (-1, 0, 0), (0, SIN, COS)), 360, (90, 25)),  # And 10 degrees up.
+    ],
+)
+def test_a_strip_starts_at_the_buildings_north(rotation, column, expected, tmp_path):
     photo = np.zeros((360, 720, 3), np.uint8)
-    photo[140:160, 410:430] = 255  # 30 degrees right of the centre, and 15 up.
+    photo[140:160, column - 10 : column + 10] = 255  # 15 degrees up, at 2 pixels a degree.
     Image.fromarray(photo).save(tmp_path / "photo.png")
-    centre_is_east = ((0, 1, 0), (-1, 0, 0), (0, 0, 1))
-    content = photo_strip(Panorama((tmp_path / "photo.png",), rotation=centre_is_east))
+    content = photo_strip(Panorama((tmp_path / "photo.png",), rotation=rotation))
     rows, columns = np.nonzero(np.asarray(from_jpeg(base64.b64decode(content)))[..., 0] > 128)
-    assert (columns.mean() / 4, 40 - rows.mean() / 4) == pytest.approx((120, 15), abs=0.5)
+    assert (columns.mean() / 4, 40 - rows.mean() / 4) == pytest.approx(expected, abs=0.5)

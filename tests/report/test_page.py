@@ -137,10 +137,8 @@ def test_prompts_are_exact_and_markup_stays_text(visit, flat, tmp_path):
         page.keyboard.press("ArrowRight")
     # At c it faces east, so its front is stored sector 2.
     assert page.locator("details td").nth(1).text_content() == f"{MARKUP} c2"
-    # Each move is remembered under its own step.
     memory = page.locator(".memory li")
     expect(memory).to_have_text([re.compile("room b"), re.compile("room c")])
-    assert memory.evaluate_all("all => all.map(each => each.value)") == [1, 2]
     page.get_by_text("Exact prompt and reply").click()
     page.locator("pre.prompt").press("Home")
     expect(page.locator("[aria-current=step]")).to_contain_text("3")
@@ -178,9 +176,7 @@ def test_a_step_shows_all_of_its_notes(visit, flat, tmp_path):
     shown = {
         ".decision h2": "Go back through b to a, and stop",
         ".decider": "Decided by the scout",
-        ".room": "attic",
         ".confidence": "40% sure",
-        ".answer": "This may be the porch.",
         "section:has(> .field)": "PlanTurn back.",
         ".options li:has(.way)": "bway back",
         ".compass .way": "1",
@@ -197,8 +193,11 @@ def test_a_step_shows_all_of_its_notes(visit, flat, tmp_path):
     for selector, text in shown.items():
         expect(page.locator(selector)).to_contain_text(text)
     expect(page.locator(".map .arrow")).to_have_count(2)
+    # The answer and the room are of the place where the walk will end.
+    expect(page.locator(".answer, .room")).to_have_count(0)
     page.keyboard.press("End")
     expect(page.locator(".decision")).to_contain_text("ends here40% sure of the placeAt a")
+    expect(page.locator(".answer")).to_have_text("This may be the porch.")
 
 
 def test_back_finds_the_list_as_it_was_left(visit, flat, tmp_path):
@@ -282,7 +281,7 @@ def test_no_label_covers_another_and_stairs_are_marked(visit, house, tmp_path):
             assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) <= 0
         badges += page.locator(".badge.stairs").all_text_contents()
         page.keyboard.press("ArrowRight")
-    assert badges == ["↑ Up to floor 2"]
+    assert badges == ["↑ Up to Floor 2"]
 
 
 def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):
@@ -370,3 +369,70 @@ def test_navgpts_own_predictions(visit, r2r, samples, tmp_path):
     }
     listed(page).first.click()
     expect(page.locator(".options li.chosen")).to_have_count(1)
+
+
+def test_each_kind_of_failure_marks_its_step(visit, flat, tmp_path):
+    # The goal is c, and e is 2 m from it but not on the reference path.
+    run = run_walks(flat, tmp_path / "run", ["bded", "bdecba"], ["abc", "abcf"], max_steps=6)
+    page = visit(run.folder / "report.html")
+    counts = page.locator("section:has-text('Why it failed') tbody tr")
+    expect(counts).to_contain_text(["Looped", "Strayed later", "Passed the goal", "Out of steps"])
+    expect(counts.locator("td:nth-child(2)")).to_have_text(["2", "2", "1", "1"])
+    page.get_by_role("link", name="Passed the goal").click()
+    listed(page).first.click()
+    expect(page.locator(".decision")).to_contain_text("Go to dAt e")
+    expect(page.locator(".options li:has(.missed) .name")).to_have_text("Stop")
+    page.evaluate("location.hash = '#episode=1_0&show=out_of_steps'")
+    expect(page.locator(".decision")).to_contain_text("Go to dAt b")
+    expect(page.locator(".mistake")).to_have_text(
+        ["Step 2 left the route.", "Step 5 went back to where it had been."]
+    )
+
+
+def test_the_episodes_tab_keeps_the_filter_that_is_set(visit, report):
+    page = visit(report, "#view=episodes&show=failed")
+    page.get_by_label("Result").select_option("success")
+    page.get_by_role("link", name="Episodes", exact=True).click()
+    expect(page.get_by_label("Result")).to_have_value("success")
+    expect(listed(page)).to_have_text(["0_0", "4_0"])
+
+
+class Declining(Agent):
+    """Its instruction is how it ends."""
+
+    def decide(self, observation):
+        choices = ["c", "d"] * (self.instruction == "unsure")
+        return Decision((), True, Notes(answer="I stay.", choices=choices), self.instruction)
+
+
+@pytest.mark.parametrize(
+    ("end", "badge", "choices"),
+    [("unsure", "? Unsure", ["c", "d"]), ("not_understood", "? Not understood", [])],
+)
+def test_an_agent_that_does_not_move_says_why(end, badge, choices, visit, flat, tmp_path):
+    run = roomwalk.go(end, data=flat, agent=Declining, out=tmp_path / "run")
+    page = visit(run.folder / "report.html")
+    expect(page.locator(".episode-heading .badge")).to_have_text(badge)
+    expect(page.locator(".decision h2")).to_contain_text("Stay here: ")
+    expect(page.locator(".answer")).to_have_text("I stay.")
+    expect(page.locator(".offered li")).to_have_text(choices)
+    expect(page.locator(".map .doubted title")).to_have_text(choices)
+
+
+def test_a_walk_that_was_cut_short_does_not_claim_to_arrive(visit, flat, tmp_path):
+    class Stuck(BuildingEnv):
+        def move(self, viewpoint):
+            pass
+
+    class Hopeful(Agent):
+        def decide(self, observation):
+            return Decision(("b",), True, Notes(answer="Arrived at b."))
+
+    env = Stuck(DataFolder(flat).building("flat"), "a", 0)
+    agent = roomwalk.load_agent(Hopeful)
+    run = roomwalk.navigate(agent, env, "Go.", max_steps=2, out=tmp_path / "run")
+    page = visit(run.folder / "report.html")
+    for number in "123":
+        page.evaluate(f"location.hash = '#episode=live_0&step={number}'")
+        expect(page.locator("[aria-current=step]")).to_have_text(number.replace("3", "End"))
+        expect(page.locator(".answer")).to_have_count(0)

@@ -7,12 +7,20 @@ from roomwalk.agents.parts.conversation import InvalidReply
 from tests.builders import write_json
 
 
+class Scripts(roomwalk.Settings):
+    scripts: tuple[str, ...] = ()
+
+
 class Obedient(Agent):
     """A letter is a move. `!` is an invalid reply, `?` a bug, and `-` prunes the way to c."""
+
+    settings_type = Scripts
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.script, *self.remarks = self.instruction.split()
+        if self.settings.scripts:
+            self.script = self.settings.scripts[int(self.script)]
         self.moves = iter(self.script.replace("-", ""))
 
     def decide(self, observation):
@@ -42,3 +50,9 @@ def run_walks(flat, out, scripts, paths=None, **arguments):
     ]
     file = write_json(out.with_suffix(".json"), records)
     return roomwalk.run(data=flat, episodes=file, out=out, **{"agent": Obedient, **arguments})
+
+
+def run_rival(flat, out, scripts, paths=None, **arguments):
+    """For runs that are to be compared: the instruction is the episode's number in every one."""
+    numbers = [f"{number} is the way." for number in range(len(scripts))]
+    return run_walks(flat, out, numbers, paths, settings={"scripts": scripts}, **arguments)

@@ -2,14 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from roomwalk.cli import options
-from roomwalk.cli.options import settings_in
+from roomwalk.cli.options import settings_in, with_flags
 from roomwalk.cli.output import say
 from roomwalk.errors import InputError
+from roomwalk.evaluation.options import RunOptions
 
 
 class Style(StrEnum):
@@ -22,7 +23,7 @@ class Style(StrEnum):
 
 Format = Annotated[
     Style | None,
-    Option("--format", case_sensitive=False, help="How to print the table. [default: text]"),
+    Option("--format", case_sensitive=False, help="How to print the table. By default text."),
 ]
 Json = Annotated[bool, Option("--json", help="The same as --format json.")]
 
@@ -38,7 +39,9 @@ def _checked_chart(file: Path | None) -> Path | None:
 
 Chart = Annotated[
     Path | None,
-    Option(metavar="FILE", callback=_checked_chart, help="Also draw bars: .png, .svg or .pdf."),
+    Option(
+        metavar="FILE", callback=_checked_chart, help="Also draw a bar chart: .png, .svg or .pdf."
+    ),
 ]
 
 
@@ -62,10 +65,14 @@ def report(
     split: options.Split = None,
     episodes: options.Episodes = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="[default: RUN/report.html, or beside the file]")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Where to write the page. By default RUN/report.html, or beside the predictions.",
+        ),
     ] = None,
     photos: Annotated[
-        int | None, Option(metavar="N", help="The most panoramas to show. [default: 60]")
+        int | None, Option(metavar="N", help="The most photos to include. By default 60.")
     ] = None,
 ) -> None:
     """Build the HTML report of a run again, or that of a file of predictions."""
@@ -87,9 +94,26 @@ def compare(
         list[str] | None,
         Option("--name", metavar="NAME", help="What to call each run. Give it once for each."),
     ] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="failure|building|length",
+            help="Add a table by kind of failure, building or path length. May be repeated.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also save a page with the flipped episodes' walks (.html), or the tables "
+            "(.md, .tex, .csv or .json).",
+        ),
+    ] = None,
     flips: Annotated[
         int | None,
-        Option(metavar="N", min=0, help="Gained and lost episodes to list. [default: 10]"),
+        Option(
+            metavar="N", min=0, help="How many gained and lost episodes to list. By default 10."
+        ),
     ] = None,
     style: Format = None,
     as_json: Json = False,
@@ -98,66 +122,53 @@ def compare(
     split: options.Split = None,
     episodes: options.Episodes = None,
 ) -> None:
-    """Tabulate runs on their common episodes, with a paired test against the first."""
+    """Compare runs on the episodes that they share, with a paired test against the first."""
     from roomwalk.api import compare as comparing
 
     style = _one_style(style, as_json)
-    comparison = comparing.compare(*runs, names=names, data=data, split=split, episodes=episodes)
+    comparison = comparing.compare(
+        *runs, names=names, by=by, out=out, data=data, split=split, episodes=episodes
+    )
     if flips is not None:
         comparison.flips_shown = flips
-        if len(runs) == 1 or style not in (Style.text, Style.markdown):
-            say("--flips changes nothing here: it is for two runs, in text or markdown.", err=True)
     _print_table(comparison, style, chart)
+    if out:
+        say(f"The comparison is in {out}", err=True)
 
 
+@with_flags(
+    RunOptions,
+    without=("agent", "config", "failed_in"),
+    help={
+        "sample": "Take the same N episodes for every row, at random and spread over buildings.",
+        "budget": "Stop calling paid models once all rows together have cost this much.",
+        "out": "The folder for the table and each row's run. By default runs/NAME.",
+    },
+)
 def sweep(
     file: Annotated[
         str,
         Argument(
-            help="A sweep file, or a shipped one: retrieval-main, retrieval-ablations, "
-            "retrieval-thinking, retrieval-backbones, tina-main, tina-ablations."
+            help="A sweep file, or the name of a shipped one: retrieval-main, retrieval-ablations, "
+            "retrieval-thinking, retrieval-backbones, tina-main, tina-ablations or crossed."
         ),
     ],
+    *,
     rows: Annotated[
-        list[str] | None, Option("--row", metavar="NAME", help="Only this row. May be repeated.")
+        list[str] | None,
+        Option("--row", metavar="NAME", help="Run only this row. May be repeated."),
     ] = None,
-    data: options.Data = None,
-    split: options.Split = None,
-    episodes: options.Episodes = None,
-    buildings: options.Buildings = None,
-    ids: options.Ids = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    settings: options.Set = None,
-    map: options.Map = None,
-    limit: options.Limit = None,
-    sample: Annotated[
-        int | None,
-        Option(metavar="N", help="The same N episodes for every row, seeded and spread."),
-    ] = None,
-    seed: options.Seed = None,
-    max_steps: options.MaxSteps = None,
-    repeats: options.Repeats = None,
-    concurrency: options.Concurrency = None,
-    budget: Annotated[
-        float | None, Option(metavar="DOLLARS", help="Stop a row when it has cost this much.")
-    ] = None,
-    engine: options.Engine = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Holds a run for each row. [default: runs/NAME]")
-    ] = None,
-    resume_anyway: options.ResumeAnyway = None,
+    options: RunOptions,
     style: Format = None,
     as_json: Json = False,
     chart: Chart = None,
 ) -> None:
-    """Run a grid of settings and print the table. The same command resumes."""
-    flags: dict[str, Any] = locals() | {"settings": settings_in(settings), "rows": rows or ()}
+    """Run an agent with each row of settings, and print the table. The same command resumes."""
     from roomwalk.api import sweep as sweeping
 
-    style, chart = _one_style(flags.pop("style"), flags.pop("as_json")), flags.pop("chart")
+    style = _one_style(style, as_json)
     try:
-        table = sweeping.sweep(**flags)
+        table = sweeping.sweep(file, rows=rows or (), **options.given())
     except KeyboardInterrupt:
         say("Stopped. Finished rows and episodes are kept; the same command goes on.", err=True)
         raise Exit(1) from None
@@ -170,7 +181,11 @@ def sweep(
 def export(
     source: Annotated[
         Path | None,
-        Argument(metavar="[RUN]", help="A run or predictions. With none, the reference paths."),
+        Argument(
+            metavar="[RUN]",
+            help="A run's folder, or a file of predictions. With none, --agent is led along the "
+            "reference paths.",
+        ),
     ] = None,
     *,
     out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
@@ -178,31 +193,48 @@ def export(
         str | None,
         Option(
             metavar="chat|csv|svg|pdf|png",
-            help="Chats as JSON Lines, steps as CSV, or an episode's map. [default: by --out]",
+            help="Chats as JSON Lines, steps as CSV, or a figure. By default the ending of --out "
+            "decides.",
         ),
     ] = None,
-    episode: Annotated[str | None, Option(metavar="ID", help="Only this episode.")] = None,
+    episode: Annotated[str | None, Option(metavar="ID", help="Export only this episode.")] = None,
+    step: Annotated[
+        int | None, Option(metavar="N", help="Draw this step of the episode instead of its map.")
+    ] = None,
     successes: Annotated[
-        bool, Option("--successes", help="Only the episodes that succeeded.")
+        bool, Option("--successes", help="Export only the episodes that succeeded.")
     ] = False,
     agent: Annotated[
-        str | None, Option(metavar="NAME", help="With no RUN: whose prompts the chats have.")
+        str | None, Option(metavar="NAME", help="With no RUN: the agent whose prompts to export.")
     ] = None,
     settings: options.Set = None,
     data: options.Data = None,
     split: Annotated[
         str | None,
-        Option(metavar="NAME", help="A split of the data. [default: train, with no RUN]"),
+        Option(metavar="NAME", help="A split of the data. With no RUN, by default train."),
     ] = None,
     episodes: options.Episodes = None,
     limit: options.Limit = None,
 ) -> None:
-    """Write chats for fine-tuning, a table of steps, or the map of an episode."""
-    flags: dict[str, Any] = locals() | {"settings": settings_in(settings)}
+    """Write chats for fine-tuning, a table of steps, or a figure of an episode or of one step."""
     from roomwalk.api import export as exporting
 
-    say(str(exporting.export(**flags)))
+    file = exporting.export(
+        source,
+        out=out,
+        format=format,
+        episode=episode,
+        step=step,
+        successes=successes,
+        agent=agent,
+        settings=settings_in(settings),
+        data=data,
+        split=split,
+        episodes=episodes,
+        limit=limit,
+    )
+    say(str(file))
 
 
 if TYPE_CHECKING:
-    from roomwalk.report.tables import Tabulated
+    from roomwalk.report.tabulated import Tabulated

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 from roomwalk.errors import InputError
 from roomwalk.evaluation.statistics import Scores
 from roomwalk.report.naming import leading_first, metric_titles, printable
-from roomwalk.storage import replacing
+from roomwalk.storage import check_output, writing_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _PANELS = ("sr", "spl", "osr")
+_COMMAND = "compare or sweep"
 _SUFFIXES = (".png", ".svg", ".pdf")
 _BLUE, _GREY, _INK = "#4a78e0", "#7b8494", "#171c26"
 _STYLE: dict[Any, object] = {
@@ -43,19 +44,20 @@ class Bars:
 
 def check_chart_file(file: Path) -> None:
     if file.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"{file}: is no kind of chart. End its name in {', '.join(_SUFFIXES)}.")
+        raise InputError(f"{file}: is not a chart's name. End it in {' or '.join(_SUFFIXES)}.")
+    check_output(file, _COMMAND)
 
 
 @contextmanager
-def drawing(file: Path, width: float, height: float) -> Iterator["Figure"]:
-    """A figure of that many inches, saved when it is drawn."""
+def drawing(file: Path, command: str, width: float, height: float) -> Iterator["Figure"]:
+    """A figure of that many inches, saved for `command` when it is drawn."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield (figure := Figure(figsize=(width, height), layout="constrained"))
-        with replacing(file) as scratch:
+        with writing_output(file, command) as scratch:
             figure.savefig(scratch, format=file.suffix[1:].lower(), dpi=200)
 
 
@@ -70,12 +72,12 @@ def draw_chart(file: Path, title: str, rows: Sequence[Bars]) -> Path:
     names = [textwrap.fill(printable(row.name), 36) for row in rows]
     lines = max(name.count("\n") + 1 for name in names)
     with drawing(
-        file, 10, 1.3 + len(rows) * max(0.6 if has_paper else 0.45, 0.16 * lines)
+        file, _COMMAND, 10, 1.3 + len(rows) * max(0.6 if has_paper else 0.45, 0.16 * lines)
     ) as figure:
         panels = figure.subplots(1, len(_PANELS), sharex=True, sharey=True)
         for axes, metric in zip(panels, metrics, strict=True):
             _draw_panel(axes, metric, rows, has_paper)
-        panels[0].set_xticks([each for each in panels[0].get_xticks()[:-1] if 0 <= each <= 100])
+        panels[0].set_xticks([tick for tick in panels[0].get_xticks()[:-1] if 0 <= tick <= 100])
         panels[0].set_yticks(range(len(rows)), names)
         panels[0].set_ylim(len(rows) - 0.45, -0.55)
         figure.suptitle(textwrap.fill(printable(title), 110), fontweight="bold", fontsize=10.5)

@@ -2,63 +2,46 @@
 
 import math
 import textwrap
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from statistics import fmean, stdev
 from typing import Self
 
 from pydantic import BaseModel, Field
 
-from roomwalk.errors import InputError
+from roomwalk.evaluation.failures import FAILURES, Failure
 from roomwalk.evaluation.metrics import LENGTHS, RATES, Metrics
-from roomwalk.evaluation.results import FAILURES, EpisodeResult, Failure, scores_of
+from roomwalk.evaluation.results import scores_of
 from roomwalk.evaluation.statistics import Difference, Scores, average, paired_difference
+from roomwalk.report.breakdowns import Breakdown, By
+from roomwalk.report.cells import (
+    DEVIATION_NOTE,
+    difference_fields,
+    noise_verdict,
+    score_cell,
+    signed_interval,
+)
 from roomwalk.report.chart import Bars
 from roomwalk.report.naming import leading_first, marked, metric_titles, plural
-from roomwalk.report.tables import Column, Format, Table, Tabulated, figure, signed_interval
+from roomwalk.report.pairing import RunResults, Seeds, common_episodes
+from roomwalk.report.tables import Column, Row, Table
+from roomwalk.report.tabulated import Format, Tabulated
+from roomwalk.world.episode import Episode
 
-DEVIATION_NOTE = "Mean ± standard deviation over seeds."
 _SUMMARY_METRICS = ("tl", "ne", "sr", "osr", "spl", "ndtw")
+_FROM_SUMMARY = ("length_unit", "benchmark", "leading_metrics", "absent", "caveat", "marks")
 _INSTRUCTION_WIDTH = 56
-_FEWEST_PATHS = 6
-"""With fewer, not even a difference on every path could be told from chance."""
 
-_Results = Sequence[Sequence[EpisodeResult]]
-"""For each episode, its result with each seed."""
-
-
-@dataclass(frozen=True)
-class RunResults:
-    """A run, or its repeats with other seeds, or a file of predictions."""
-
-    name: str
-    marks: list[str]
-    summary: Scores
-    """Says the benchmark and the unit of length."""
-    seeds: Sequence[Sequence[EpisodeResult]]
-
-    @cached_property
-    def ids(self) -> set[str]:
-        return {each.outcome.instr_id for results in self.seeds for each in results}
-
-    @cached_property
-    def scored(self) -> dict[str, list[EpisodeResult]]:
-        """The episodes that every seed scored, with the result of each."""
-        by_id: dict[str, list[EpisodeResult]] = defaultdict(list)
-        for each in chain(*self.seeds):
-            if each.outcome.metrics:
-                by_id[each.outcome.instr_id].append(each)
-        return {key: each for key, each in by_id.items() if len(each) == len(self.seeds)}
+_Results = Sequence[Seeds]
 
 
 class Flip(BaseModel):
     instr_id: str
     instruction: str
-    failure: Failure
+    failures: list[Failure]
     """In whichever of the two runs failed."""
+    failure: Failure | None
+    """The first of them."""
 
 
 class ComparedRun(BaseModel):
@@ -88,23 +71,32 @@ class Comparison(Tabulated):
     episodes: int
     paths: int
     runs: list[ComparedRun]
+    breakdowns: list[Breakdown]
     flips_shown: int = Field(default=10, exclude=True)
     """The most that a table lists in each direction. JSON has all."""
 
     @classmethod
-    def of(cls, sources: Sequence[RunResults], only: Collection[str] | None = None) -> Self:
+    def of(
+        cls,
+        sources: Sequence[RunResults],
+        only: Mapping[str, Episode] | None = None,
+        by: Sequence[By] = (),
+    ) -> Self:
         """The first is the one that the others are measured against. `only` lists episodes."""
-        ids = _common_ids(sources, only)
-        baseline, *others = ([each.scored[key] for key in ids] for each in sources)
+        ids = common_episodes(sources, only)
+        baseline, *others = ([source.scored[key] for key in ids] for source in sources)
         runs = [_summarised(sources[0], baseline)]
         for source, results in zip(sources[1:], others, strict=True):
             runs.append(run := _summarised(source, results))
             run.differences = _differences(baseline, results)
             run.gained, run.lost = _flips(baseline, results), _flips(results, baseline)
-        return cls(episodes=len(ids), paths=len(set(_paths(baseline))), runs=runs)
+        metric = leading_first(runs[0].scores.leading_metrics, ["sr"])[0]
+        breakdowns = [Breakdown.of(name, [baseline, *others], metric) for name in by]
+        paths = len(set(_paths(baseline)))
+        return cls(episodes=len(ids), paths=paths, runs=runs, breakdowns=breakdowns)
 
     @property
-    def _title(self) -> str:
+    def title(self) -> str:
         episodes = "common episode" if len(self.runs) > 1 else "episode"
         return f"{plural(self.episodes, episodes)} on {plural(self.paths, 'path')}"
 
@@ -113,24 +105,22 @@ class Comparison(Tabulated):
         scores = self.runs[0].scores
         return metric_titles(scores.length_unit, scores.leading_metrics)
 
-    def _tables(self, format: Format) -> list[Table]:
-        tables = [self._summary_table()]
-        for run in self.runs[1:]:
-            tables.append(self._difference_table(run))
-            if format != "latex" and self.flips_shown and (run.gained or run.lost):
-                tables.append(self._flip_table(run))
+    def tables(self, format: Format) -> list[Table]:
+        names, marks = [run.name for run in self.runs], _mark_notes(self.runs)
+        tables = [self.summary_table(), *map(self.difference_table, self.runs[1:])]
+        tables += [breakdown.table(names, marks) for breakdown in self.breakdowns]
+        if format != "latex" and self.flips_shown:
+            tables += [self._flip_table(run) for run in self.runs if run.gained or run.lost]
         return tables
 
-    def _summary_table(self) -> Table:
+    def summary_table(self) -> Table:
         names = leading_first(self.runs[0].scores.leading_metrics, _SUMMARY_METRICS)
-        rows = [
-            [
-                run.label,
-                *(figure(getattr(run.scores, name), run.deviations.get(name)) for name in names),
-                f"{run.tokens_per_episode:,.0f}" if run.tokens_per_episode else "",
-            ]
-            for run in self.runs
-        ]
+        has_tokens = any(run.tokens_per_episode for run in self.runs)
+        rows = []
+        for run in self.runs:
+            cells = [score_cell(getattr(run.scores, key), run.deviations.get(key)) for key in names]
+            tokens = f"{run.tokens_per_episode:,.0f}" if run.tokens_per_episode else ""
+            rows.append(Row([run.name, *cells, *[tokens] * has_tokens], run.marks))
         notes = [
             f"Left out of {run.name}: {run.left_out:,} of its episodes. "
             f"On all that it scored, its SR is {run.own_sr:.2f}."
@@ -142,12 +132,11 @@ class Comparison(Tabulated):
         if len(self.runs) == 1 and (interval := self.runs[0].scores.intervals.get(names[0])):
             title = self._metric_titles[names[0]]
             notes.append("The 95% interval of {} is {:.1f} to {:.1f}.".format(title, *interval))
-        titles = [*(self._metric_titles[name] for name in names), "Tokens/episode"]
-        if not any(run.tokens_per_episode for run in self.runs):
-            titles, rows = titles[:-1], [row[:-1] for row in rows]
-        return Table(self._title, [Column("Run", False), *map(Column, titles)], rows, notes)
+        titles = [self._metric_titles[name] for name in names] + ["Tokens/episode"] * has_tokens
+        columns = [Column("Run", is_number=False), *map(Column, titles)]
+        return Table(self.title, columns, rows, notes, " vs ".join(run.name for run in self.runs))
 
-    def _difference_table(self, run: ComparedRun) -> Table:
+    def difference_table(self, run: ComparedRun) -> Table:
         rows = [
             [
                 title,
@@ -166,15 +155,16 @@ class Comparison(Tabulated):
         ]
         note = "Paired by episode and clustered by path. Each row is a test of its own."
         base = self.runs[0]
-        marks = [f"{each.name}: {', '.join(each.marks)}" for each in (run, base) if each.marks]
-        return Table(marked(f"{run.name} minus {base.name}", marks), columns, rows, [note])
+        return Table(
+            f"{run.name} minus {base.name}", columns, rows, [note, *_mark_notes([run, base])]
+        )
 
     def _flip_table(self, run: ComparedRun) -> Table:
         rows = [
             [
                 flip.instr_id,
                 change,
-                FAILURES[flip.failure].title,
+                ", ".join(FAILURES[kind].title for kind in flip.failures),
                 textwrap.shorten(flip.instruction, _INSTRUCTION_WIDTH, placeholder="..."),
             ]
             for change, flips in (("gained", run.gained), ("lost", run.lost))
@@ -189,43 +179,29 @@ class Comparison(Tabulated):
             [f"And {hidden:,} more, which --flips N or --json lists."] if hidden else [],
         )
 
-    def _records(self) -> list[dict[str, object]]:
-        records: list[dict[str, object]] = []
-        for run in self.runs:
-            for name in self._metric_titles:
-                if (mean := getattr(run.scores, name)) is None:
-                    continue
-                low, high = run.scores.intervals.get(name, (None, None))
-                record = {"run": run.name, "marks": "; ".join(run.marks), "metric": name}
-                records.append(
-                    record
-                    | {"episodes": self.episodes, "mean": mean, "low": low, "high": high}
-                    | difference_fields(run.differences.get(name))
-                    | {"seeds": run.seeds, "deviation": run.deviations.get(name)}
-                )
-        return records
+    def records(self) -> list[dict[str, object]]:
+        runs: list[dict[str, object]] = [
+            {"run": run.name, "marks": "; ".join(run.marks)} for run in self.runs
+        ]
+        records = [
+            about
+            | {"metric": name, "episodes": self.episodes, "mean": mean}
+            | dict(zip(("low", "high"), run.scores.intervals.get(name, (None, None)), strict=True))
+            | difference_fields(run.differences.get(name))
+            | {"seeds": run.seeds, "deviation": run.deviations.get(name)}
+            for about, run in zip(runs, self.runs, strict=True)
+            for name in self._metric_titles
+            if (mean := getattr(run.scores, name)) is not None
+        ]
+        return records + [row for breakdown in self.breakdowns for row in breakdown.records(runs)]
 
-    def _bars(self) -> tuple[str, list[Bars]]:
-        return self._title, [Bars(run.label, run.scores) for run in self.runs]
-
-
-def difference_fields(difference: Difference | None, prefix: str = "") -> dict[str, object]:
-    low, high = (difference and difference.interval) or (None, None)
-    fields: dict[str, object] = {
-        "difference": difference and difference.mean,
-        "difference_low": low,
-        "difference_high": high,
-        "p": difference and difference.p,
-        "within_noise": difference and difference.within_noise,
-    }
-    return {prefix + name: value for name, value in fields.items()}
+    def bars(self) -> tuple[str, list[Bars]]:
+        return self.title, [Bars(run.label, run.scores) for run in self.runs]
 
 
-def noise_verdict(difference: Difference, paths: int) -> str:
-    """Empty for a difference that chance does not explain."""
-    if not difference.within_noise:
-        return ""
-    return "too few paths to tell" if paths < _FEWEST_PATHS else "within noise"
+def _mark_notes(runs: Sequence[ComparedRun]) -> list[str]:
+    """For a table in which the runs are not the rows."""
+    return [f"{run.name}: {'; '.join(run.marks)}." for run in runs if run.marks]
 
 
 def _direction(metric: str, difference: Difference) -> str:
@@ -234,39 +210,10 @@ def _direction(metric: str, difference: Difference) -> str:
     return "better" if (difference.mean > 0) == (metric in RATES) else "worse"
 
 
-def _common_ids(sources: Sequence[RunResults], only: Collection[str] | None) -> list[str]:
-    first = sources[0]
-    for source in sources:
-        if not source.scored:
-            raise InputError(
-                f"{source.name}: has no scored episode. Compare runs on a split with goals."
-            )
-        for key, results in source.scored.items():
-            twins = [each.episode for each in (*results, *first.scored.get(key, ()))]
-            goals = {frozenset(each.goal_viewpoints or ()) for each in twins}
-            for what, kinds in (("path", {each.route for each in twins}), ("goal", goals)):
-                if len(kinds) > 1:
-                    raise InputError(
-                        f"Episode {key} has one {what} in {first.name} and another in "
-                        f"{source.name}. Compare runs on the same data."
-                    )
-    names = " and ".join(each.name for each in sources)
-    if not (ids := set(first.scored).intersection(*(each.scored for each in sources))):
-        raise InputError(
-            f"{names} have no scored episode in common. "
-            "Run them on the same split, with the same --sample and --seed."
-        )
-    if only is not None and not (ids := ids.intersection(only)):
-        raise InputError(f"{names} scored none of the episodes that --episodes or --split names.")
-    return sorted(ids, key=lambda each: (len(each), each))
-
-
 def _summarised(source: RunResults, results: _Results) -> ComparedRun:
-    by_seed = [scores_of(each) for each in zip(*results, strict=True)]
-    kept = source.summary.model_dump(
-        include={"length_unit", "benchmark", "leading_metrics", "absent"}
-    )
-    usages = [each.outcome.usage for each in chain(*results)]
+    by_seed = [scores_of(seed) for seed in zip(*results, strict=True)]
+    kept = {name: getattr(source.sources[0].summary, name) for name in _FROM_SUMMARY}
+    usages = [result.outcome.usage for result in chain(*results)]
     return ComparedRun(
         name=source.name,
         marks=source.marks,
@@ -275,11 +222,11 @@ def _summarised(source: RunResults, results: _Results) -> ComparedRun:
         deviations={
             name: stdev(means)
             for name in (*RATES, *LENGTHS)
-            if len(means := [getattr(each, name) for each in by_seed]) > 1 and None not in means
+            if len(means := [getattr(seed, name) for seed in by_seed]) > 1 and None not in means
         },
         left_out=len(source.ids) - len(results),
-        own_sr=fmean(each.sr for each in _mean_metrics(list(source.scored.values()))),
-        tokens_per_episode=fmean(each.prompt_tokens + each.completion_tokens for each in usages),
+        own_sr=fmean(means.sr for means in _mean_metrics(list(source.scored.values()))),
+        tokens_per_episode=fmean(used.prompt_tokens + used.completion_tokens for used in usages),
     )
 
 
@@ -287,11 +234,13 @@ def _mean_metrics(results: _Results) -> list[Metrics]:
     """Seeds of one episode are no new evidence about other episodes, so they count as one."""
 
     def mean(first: Metrics, *others: Metrics) -> Metrics:
-        values = {name: [each, *(getattr(other, name) for other in others)] for name, each in first}
-        means = {name: None if None in each else fmean(each) for name, each in values.items()}
+        if not others:
+            return first
+        values = {name: [own, *(getattr(other, name) for other in others)] for name, own in first}
+        means = {name: None if None in seeds else fmean(seeds) for name, seeds in values.items()}
         return first.model_copy(update=means)
 
-    return [mean(*filter(None, (each.outcome.metrics for each in seeds))) for seeds in results]
+    return [mean(*filter(None, (seed.outcome.metrics for seed in seeds))) for seeds in results]
 
 
 def _paths(results: _Results) -> list[tuple[str, ...]]:
@@ -302,7 +251,7 @@ def _differences(first: _Results, second: _Results) -> dict[str, Difference]:
     runs = _mean_metrics(first), _mean_metrics(second)
     differences = {}
     for name in (*RATES, *LENGTHS):
-        before, after = ([getattr(each, name) for each in run] for run in runs)
+        before, after = ([getattr(metrics, name) for metrics in run] for run in runs)
         if None not in before and None not in after:
             largest = 100.0 if name in RATES else math.inf
             differences[name] = paired_difference(before, after, _paths(first), largest)
@@ -311,10 +260,17 @@ def _differences(first: _Results, second: _Results) -> dict[str, Difference]:
 
 def _flips(failed: _Results, succeeded: _Results) -> list[Flip]:
     """With repeats, an episode flips only if it does so with every seed."""
+
+    def successes(seeds: Seeds) -> list[bool]:
+        return [bool(seed.outcome.metrics and seed.outcome.metrics.sr) for seed in seeds]
+
     return [
-        Flip(instr_id=bad.episode.instr_id, instruction=bad.episode.instruction, failure=failure)
-        for (bad, *again), good in zip(failed, succeeded, strict=True)
-        if (failure := bad.failure)
-        and all(each.failure for each in again)
-        and not any(each.failure for each in good)
+        Flip(
+            instr_id=bad[0].episode.instr_id,
+            instruction=bad[0].episode.instruction,
+            failures=list(bad[0].failures),
+            failure=next(iter(bad[0].failures), None),
+        )
+        for bad, good in zip(failed, succeeded, strict=True)
+        if all(successes(good)) and not any(successes(bad))
     ]

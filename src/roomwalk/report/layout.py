@@ -99,8 +99,6 @@ def _relaxed(
     points: NDArray[np.float64], edges: NDArray[np.int64], wanted: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """Share out the error of closed loops, and part viewpoints that landed on each other."""
-    from scipy.spatial import KDTree
-
     links_at = np.maximum(1, np.bincount(edges.ravel(), minlength=len(points)))[:, None]
     points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)
     for _ in range(_ROUNDS):
@@ -109,10 +107,24 @@ def _relaxed(
         np.add.at(pull, edges[:, 0], error)
         np.add.at(pull, edges[:, 1], -error)
         points += 0.3 * pull / links_at
-        close = KDTree(points).query_pairs(_LEAST_GAP, output_type="ndarray")
+        close = _close_pairs(points)
         gap = points[close[:, 1]] - points[close[:, 0]]
         length = np.linalg.norm(gap, axis=1, keepdims=True) + 1e-9
         push = gap / length * (_LEAST_GAP - length) / 2
         np.add.at(points, close[:, 0], -push)
         np.add.at(points, close[:, 1], push)
     return points
+
+
+def _close_pairs(points: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Those nearer than the least gap. SciPy's KDTree takes longer to import than `go` may."""
+    # Sorted along a slanted line, since corridors put many points on one x or one y.
+    along = points @ np.array([np.cos(1), np.sin(1)])
+    order = np.argsort(along)
+    along, places = along[order], np.arange(len(points))
+    counts = np.searchsorted(along, along + _LEAST_GAP) - places - 1
+    first = np.repeat(places, counts)
+    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(counts) - counts, counts)
+    pairs = np.stack([order[first], order[second]], axis=1)
+    gaps = points[pairs[:, 0]] - points[pairs[:, 1]]
+    return np.asarray(pairs[np.hypot(*gaps.T) < _LEAST_GAP], np.int64)

@@ -1,6 +1,5 @@
 """What the page shows of buildings. A run folder keeps it, so it can do without the data."""
 
-import base64
 import logging
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -8,25 +7,24 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol, Self
 
-import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.files import read_json
-from roomwalk.errors import InputError, how_to_add
+from roomwalk.errors import InputError
 from roomwalk.evaluation.metrics import success_radius
 from roomwalk.report.layout import lay_out
+from roomwalk.report.photos import photo_strip
 from roomwalk.storage import require_version
 from roomwalk.world.building import Building, Scene
-from roomwalk.world.graph import Graph
-from roomwalk.world.observation import Coverage, Panorama
+from roomwalk.world.episode import Episode
+from roomwalk.world.graph import Graph, Routes
 
 log = logging.getLogger(__name__)
 
 MAPS = "buildings.json"
 DEFAULT_PHOTOS = 60
 _FORMAT_VERSION = 1
-_PHOTO_SIZE, _PHOTO_QUALITY = (1440, 320), 70
 
 Visited = Mapping[str, Collection[str]]
 """By building, the viewpoints that were walked through, in the order in which they were met."""
@@ -64,6 +62,27 @@ class BuildingMap(BaseModel):
     has_pictures: bool
     places: dict[str, MapNode]
     photos: dict[str, str] = {}
+    floor_titles: dict[int, str] = {}
+    """Where it is known which floor is which. Otherwise they are counted from the lowest."""
+
+    def floor_title(self, floor: int) -> str:
+        return self.floor_titles.get(floor, f"Floor {floor + 1}")
+
+    def goal_zone(self, episode: Episode) -> set[str]:
+        """The places where a stop succeeds. Walking distance decides, so it is no circle."""
+        if episode.goal_viewpoints is not None or not episode.has_goal:
+            return self.places.keys() & set(episode.goal_viewpoints or ())
+        backwards: dict[str, dict[str, float]] = {name: {} for name in self.places}
+        for name, place in self.places.items():
+            for end, (length, _) in place.links.items():
+                backwards[end][name] = length
+        return set(Routes(backwards, episode.path[-1]).within(self.goal_radius))
+
+    def without_views(self) -> Self:
+        places = {
+            name: place.model_copy(update={"view": None}) for name, place in self.places.items()
+        }
+        return self.model_copy(update={"places": places, "photos": {}})
 
 
 class BuildingMaps(BaseModel):
@@ -92,6 +111,12 @@ class BuildingMaps(BaseModel):
             for name in names
         )
 
+    def lacks_photos(self, visited: Visited, wanted: int) -> bool:
+        return wanted > sum(len(plan.photos) for plan in self.plans.values()) and any(
+            plan.has_pictures and not plan.photos.keys() >= set(visited.get(scan, ()))
+            for scan, plan in self.plans.items()
+        )
+
     def redraw(self, data: Buildings, visited: Visited, most_photos: int) -> Self:
         """Photos are slow to make, so those that are here already are kept."""
         buildings = {scan: _building(data, scan, names) for scan, names in visited.items()}
@@ -106,8 +131,6 @@ class BuildingMaps(BaseModel):
     def with_at_most(self, photos: int | None) -> Self:
         if photos is None:
             return self
-        if photos and not any(plan.has_pictures for plan in self.plans.values()):
-            log.warning("--photos adds nothing: these buildings have no pictures.")
         for plan in self.plans.values():
             plan.photos = dict(islice(plan.photos.items(), photos))
             photos -= len(plan.photos)
@@ -127,11 +150,6 @@ class BuildingMaps(BaseModel):
         for plan, name, pictures in wanted[:room]:
             try:
                 plan.photos[name] = photo_strip(pictures)
-            except ImportError:
-                log.warning(
-                    f"The report has no photos without the vision extra. {how_to_add('vision')}"
-                )
-                return
             except InputError as problem:
                 problems.append(problem)
         if problems:
@@ -189,36 +207,7 @@ def _text_of(scene: Scene | None) -> SceneText:
     return SceneText(
         summary=scene.summary,
         captions=[sector.caption for sector in scene.sectors],
-        objects=[list(dict.fromkeys(seen.name for seen in each.objects)) for each in scene.sectors],
+        objects=[
+            list(dict.fromkeys(seen.name for seen in sector.objects)) for sector in scene.sectors
+        ],
     )
-
-
-def photo_strip(panorama: Panorama) -> str:
-    """A JPEG in base64: 360 by 80 degrees about the horizon, heading 0 at its left edge."""
-    import cv2
-
-    from roomwalk.tours.photos import read_photo, to_jpeg
-    from roomwalk.tours.sphere import read_sphere
-
-    width, height = _PHOTO_SIZE
-    is_whole = panorama.layout == "equirectangular" and panorama.coverage in (None, Coverage())
-    file = panorama.files[0]
-    # Decoding at a fraction of the size is several times faster than `read_sphere`.
-    sphere = read_photo(file, width) if is_whole and file else read_sphere(panorama)
-    small = cv2.resize(sphere, (width, width // 2), interpolation=cv2.INTER_AREA)
-    per_pixel = 2 * np.pi / width
-    heading, pitch = np.meshgrid(
-        (np.arange(width) + 0.5) * per_pixel, (height / 2 - np.arange(height) - 0.5) * per_pixel
-    )
-    rays = np.stack([np.sin(heading), np.cos(heading), np.tan(pitch)], -1)
-    right, forward, up = np.moveaxis(rays @ np.array(panorama.rotation), -1, 0)
-    columns = (np.pi + np.arctan2(right, forward)) / per_pixel - 0.5
-    rows = (np.pi / 2 - np.arctan2(up, np.hypot(right, forward))) / per_pixel - 0.5
-    band = cv2.remap(
-        small,
-        columns.astype(np.float32),
-        rows.astype(np.float32),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_WRAP,
-    )
-    return base64.b64encode(to_jpeg(np.asarray(band, np.uint8), _PHOTO_QUALITY)).decode()

@@ -1,7 +1,7 @@
 """What metrics and runs are called, in every page and table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,50 +40,21 @@ def plural(count: int, noun: str) -> str:
 
 
 def marks_of(config: "RunConfig") -> list[str]:
-    """What a reader must know before trusting a run's scores."""
-    applies = {
-        "harness check": config.harness_check,
-        "known map": config.map == "known",
-        f"{config.episodes:,} of {config.selected_from or 0:,}": config.selected_from,
-        "an earlier run's failures": config.failed_in,
-        f"the server overrode {', '.join(config.overridden)}": config.overridden,
-        "resumed despite changes": config.resumed_despite,
-        "trained on R2R": config.trained_on_r2r,
-        "text-only": config.text_only and bool(config.model),
-    }
-    return [mark for mark, is_so in applies.items() if is_so]
+    return [mark.label for mark in config.marks]
 
 
-def marks_with_progress(config: "RunConfig", ended: int) -> list[str]:
-    """For a table or file, which has no room for the page's notice of an unfinished run."""
-    planned = config.episodes
-    return marks_of(config) + [f"unfinished, {ended:,} of {planned:,} ended"] * (ended < planned)
-
-
-def notices_of(config: "RunConfig") -> list[str]:
-    """The marks that need a sentence."""
-    asked = ", ".join(f"{name}={value}" for name, value in config.overridden.items())
-    applies = {
-        "This agent was given the reference path. Its scores check the harness, and say nothing "
-        "about navigation.": config.harness_check,
-        "The agent knew the map and every place in it, so its scores are not comparable with "
-        "those of agents that explore.": config.map == "known",
-        f"This run takes {config.episodes:,} of {config.selected_from or 0:,} episodes, so its "
-        "scores are not those of them all.": config.selected_from,
-        f"The server refused or ignored {asked}.": asked,
-        "The run was resumed despite changes, so its episodes may not be alike: "
-        f"{'; '.join(config.resumed_despite)}.": config.resumed_despite,
-    }
-    return [notice for notice, is_so in applies.items() if is_so]
-
-
-def marked(name: str, marks: list[str]) -> str:
+def marked(name: str, marks: Sequence[str]) -> str:
     return f"{name} ({'; '.join(marks)})" if marks else name
 
 
 def printable(text: str) -> str:
     """One line, with nothing in it that a terminal would obey."""
     return _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+
+
+def place_name(viewpoint: str, title: str | None) -> str:
+    """R2R's viewpoints have no titles, and their ids are too long to read."""
+    return title or (viewpoint[:8] if re.fullmatch("[0-9a-f]{32}", viewpoint) else viewpoint)
 
 
 def run_title(config: "RunConfig") -> str:

@@ -1,197 +1,106 @@
-"""report.html: one page that needs no server and no network.
+"""report.html: a run's scores, its list of episodes, and each step of each episode.
 
-Its data is gzipped blocks, which the browser unpacks as it needs them: an index with the overview
-and the list, a map for each building, and packs of episodes.
+Its blocks are an index with the overview and the list, a map for each building, and packs of
+episodes.
 """
 
-import base64
-import gzip
-import hashlib
-import html
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
-from string import Template
-from typing import Any, TextIO
+from typing import Any
 
-from pydantic import BaseModel
-from pydantic_core import to_json
-
-from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
+from roomwalk.evaluation.failures import FAILURES
 from roomwalk.evaluation.records import EpisodeRecord
-from roomwalk.evaluation.results import FAILURES, EpisodeResult, scores_of
-from roomwalk.evaluation.run_folder import METRICS, Run
+from roomwalk.evaluation.results import EpisodeResult, scores_of
+from roomwalk.evaluation.run_folder import REPORT, Run
 from roomwalk.evaluation.statistics import rate_interval
 from roomwalk.llm.chat import Usage
-from roomwalk.report.maps import DEFAULT_PHOTOS, MAPS, BuildingMaps, Buildings, Visited
-from roomwalk.report.naming import (
-    leading_first,
-    marks_of,
-    metric_titles,
-    notices_of,
-    run_title,
-    source_of,
+from roomwalk.report.html_file import HTML_SUFFIXES, HtmlFile, as_json, writing_html
+from roomwalk.report.maps import Buildings
+from roomwalk.report.naming import leading_first, metric_titles
+from roomwalk.report.sources import Source, StoredRun
+from roomwalk.storage import replacing, writing_output
+
+_SCRIPTS = (
+    *("dom", "blocks", "frame", "walk", "compass", "map"),
+    *("store", "mistakes", "overview", "list", "step", "episode", "app"),
 )
-from roomwalk.storage import replacing, write_text
-from roomwalk.world.episode import R2R
-
-REPORT = "report.html"
-
-_ASSETS = Path(__file__).parent / "assets"
-# One script, in this order: each file may use what those before it define.
-_SCRIPTS = ("dom", "store", "walk", "overview", "list", "map", "compass", "step", "episode", "app")
 _PACK_CHARACTERS = 1_500_000
 _WAITING_CHARACTERS = 8_000_000
-_GZIP_LEVEL = 3  # Half the time of level 6, for a page a quarter larger.
 _TILES = ("sr", "spl", "osr", "ne")
 _SHOWN_OPTIONS = {"map", "seed", "max_steps", "limit", "sample", "buildings", "ids"}
 _LONG_TEXTS = ("prompt", "reply", "reasoning")
 
 
-class PageHeader(BaseModel):
-    """What the page says of where its episodes came from."""
-
-    title: str
-    source: str
-    expected: int
-    marks: list[str] = []
-    notices: list[str] = []
-    """The marks that need a sentence."""
-    map_is_known: bool = False
-    leading_metrics: tuple[str, ...] = R2R.leading_metrics
-    settings: dict[str, Any] = {}
-    cost: float | None = None
-    caveat: str | None = None
-    is_predictions: bool = False
-    """Only the walks are known: not how they ended, nor what they cost."""
+def write_report(run: Run, data: Buildings | None = None) -> Path:
+    """Into the run's folder. With no `data`, the buildings are those that the folder has kept."""
+    return write_page(StoredRun(run, data, stores_maps=True))
 
 
-def write_report(
-    run: Run,
-    data: Buildings | None = None,
-    *,
-    out: Path | None = None,
-    photos: int | None = None,
-) -> Path:
-    """With no `data`, the buildings are those that the run folder kept from its last report."""
-    maps = partial(maps_of, run, data, photos=photos, store=out is None)
-    return write_page(out or run.folder / REPORT, _header(run), records_of(run), maps)
-
-
-def maps_of(
-    run: Run, data: Buildings | None, visited: Visited, *, photos: int | None, store: bool
-) -> BuildingMaps:
-    """Without `store` the folder is left alone: it may be another's, and read-only."""
-    file = run.folder / MAPS
-    maps = BuildingMaps.read(file, run.config.fingerprints.get("data", ""))
-    plans = maps.plans.values()
-    lacks_photos = (photos or 0) > sum(len(plan.photos) for plan in plans) and any(
-        plan.has_pictures and not plan.photos.keys() >= set(visited.get(scan, ()))
-        for scan, plan in maps.plans.items()
-    )
-    if data or lacks_photos or not maps.covers(visited):
-        maps.redraw(data or _data_of(run), visited, DEFAULT_PHOTOS if photos is None else photos)
-        if store:
-            write_text(file, maps.model_dump_json(exclude_none=True))
-    return maps.with_at_most(photos)
-
-
-def records_of(run: Run) -> Iterator[EpisodeRecord]:
-    """NavGPT sums a move up on arrival, so its record has that a step late. It is moved back."""
-    for record in run.episodes():
-        steps = record.steps
-        if run.config.agent in ("navgpt", "retrieval") and steps and not steps[0].memory:
-            for step, later in pairwise(steps):
-                step.memory, later.memory = later.memory, ""
-        yield record
-
-
-def write_page(
-    file: Path,
-    header: PageHeader,
-    records: Iterable[EpisodeRecord],
-    get_maps: Callable[[Visited], BuildingMaps],
-) -> Path:
-    opening, closing = _frame(header.title)
-    with replacing(file) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as page:
-        page.write(opening)
-        packer = _Packer(page)
-        results, rows = [], []
-        visited: dict[str, dict[str, None]] = defaultdict(dict)
-        for record in records:
-            results.append(EpisodeResult.of(record))
-            rows.append(_list_row(results[-1]) | {"pack": packer.add(record)})
-            visited[record.scan].update(dict.fromkeys(record.path))
-        packer.finish()
-        maps = get_maps(visited)
-        unit = "m" if all(plan.has_scale for plan in maps.plans.values()) else "hops"
-        index: dict[str, object] = {"header": header.model_dump(mode="json"), "rows": rows}
-        index |= _overview(results, unit, header.leading_metrics)
-        _write_block(page, "index", _json(index | {"plans": _write_plans(page, maps)}))
-        page.write(closing)
+def write_page(source: Source, out: Path | None = None, photos: int | None = None) -> Path:
+    """By default into a run's folder, or beside a file of predictions."""
+    if photos is not None and photos < 0:
+        raise InputError(f"--photos is {photos}. Make it 0 or more.")
+    if out and out.suffix.lower() not in HTML_SUFFIXES:
+        raise InputError(f"--out {out} is not the name of a page. Give one that ends in .html.")
+    is_run = isinstance(source, StoredRun)
+    usual = source.path / REPORT if is_run else source.path.with_suffix(".report.html")
+    file = out or usual
+    is_runs_own = is_run and file.resolve() == usual.resolve()
+    with (
+        replacing(file) if is_runs_own else writing_output(file, "report") as scratch,
+        writing_html(scratch, source.title, _SCRIPTS) as page,
+    ):
+        _fill(page, source, photos)
     return file
 
 
-def _write_plans(page: TextIO, maps: BuildingMaps) -> dict[str, int]:
-    """Returns each building's number, since its name may not be fit for an attribute."""
-    for number, plan in enumerate(maps.plans.values()):
-        _write_block(page, f"plan-{number}", plan.model_dump_json(exclude_none=True))
-    return {scan: number for number, scan in enumerate(maps.plans)}
+def _fill(page: HtmlFile, source: Source, photos: int | None) -> None:
+    packer = _Packer(page)
+    results, rows = [], []
+    visited: dict[str, dict[str, None]] = defaultdict(dict)
+    for record in source.records():
+        results.append(EpisodeResult.of(record))
+        rows.append(_list_row(results[-1]) | {"pack": packer.add(record)})
+        visited[record.scan].update(dict.fromkeys(record.path))
+    packer.finish()
+    maps = source.maps(visited, photos)
+    unit = "m" if all(plan.has_scale for plan in maps.plans.values()) else "hops"
+    index = {"header": _header(source), "rows": rows, "plans": page.add_maps(maps)}
+    page.add_block(
+        "index", as_json(index | _overview(results, unit, source.summary.leading_metrics))
+    )
 
 
-def _frame(title: str) -> tuple[str, str]:
-    """The page before and after its data."""
-
-    def asset(name: str) -> str:
-        return (_ASSETS / name).read_text(encoding="utf-8")
-
-    script = "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
-    values = {
-        "title": html.escape(title.encode(errors="replace").decode()),
-        "style": asset("page.css"),
-        "script": script,
-        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+def _header(source: Source) -> dict[str, object]:
+    """What the page says of where its episodes came from."""
+    labels = [mark.label for mark in source.marks]
+    notices = [*(mark.sentence for mark in source.marks), source.summary.caveat]
+    header: dict[str, object] = {
+        "title": source.title,
+        "source": source.origin,
+        "expected": source.expected,
+        "notices": list(filter(None, notices)),
     }
-    opening, closing = asset("page.html").split("<!-- data -->\n")
-    return Template(opening).substitute(values), Template(closing).substitute(values)
-
-
-def _header(run: Run) -> PageHeader:
-    config = run.config
-    summary = run.metrics if (run.folder / METRICS).exists() else None
+    if not isinstance(source, StoredRun):
+        marks = ["from a prediction file", *labels]
+        return header | {"marks": marks, "settings": {}, "is_predictions": True}
+    config = source.run.config
     flags = config.model_dump(include=_SHOWN_OPTIONS)
     settings = flags | config.settings | {"roomwalk": config.versions.get("roomwalk")}
-    return PageHeader(
-        title=run_title(config),
-        source=source_of(config),
-        expected=config.episodes,
-        marks=marks_of(config),
-        notices=notices_of(config),
-        map_is_known=config.map == "known",
-        leading_metrics=summary.leading_metrics if summary else R2R.leading_metrics,
-        settings={
+    return header | {
+        "marks": labels,
+        "settings": {
             name: value
             for name, value in settings.items()
             if value not in (None, ()) and not name.endswith("_url")
         },
-        cost=summary and summary.cost,
-        caveat=summary and summary.caveat,
-    )
-
-
-def _data_of(run: Run) -> DataFolder:
-    try:
-        return DataFolder(run.config.data)
-    except InputError:
-        raise InputError(
-            f"{run.folder}: this report needs the run's data, which is no longer at "
-            f"{run.config.data}. Say where it is with --data."
-        ) from None
+        "cost": getattr(source.summary, "cost", None),
+        "full_cost": getattr(source.summary, "full_cost", None),
+    }
 
 
 def _overview(
@@ -199,7 +108,8 @@ def _overview(
 ) -> dict[str, object]:
     tiles = leading_first(leading, _TILES)[: len(_TILES)]
     scores = scores_of(results)
-    failures = Counter(each.failure for each in results)
+    outcomes = [result.outcome for result in results]
+    counts = Counter(kind for result in results for kind in result.failures)
     return {
         "unit": length_unit,
         "tiles": tiles,
@@ -210,26 +120,26 @@ def _overview(
             if (mean := getattr(scores, name)) is not None
         ],
         "failures": [
-            {"name": name, "count": failures[name], **wording._asdict()}
-            for name, wording in FAILURES.items()
+            {"name": kind, "count": counts[kind], **text._asdict()}
+            for kind, text in FAILURES.items()
         ],
-        "buildings": _breakdown(results, lambda each: each.episode.scan, tiles),
+        "buildings": _breakdown(results, lambda result: result.episode.scan, tiles),
         "lengths": _breakdown(results, _reference_moves, tiles),
-        "ends": Counter(each.outcome.end for each in results),
-        "usage": asdict(sum((each.outcome.usage for each in results), Usage())),
-        "cached_calls": sum(each.outcome.cached_usage.calls for each in results),
-        "seconds": sum(each.outcome.seconds for each in results),
+        "ends": Counter(outcome.end for outcome in outcomes),
+        "usage": asdict(sum((outcome.usage for outcome in outcomes), Usage())),
+        "cached_calls": sum(outcome.cached_usage.calls for outcome in outcomes),
+        "seconds": sum(outcome.seconds for outcome in outcomes),
     }
 
 
 def _list_row(result: EpisodeResult) -> dict[str, object]:
     outcome, metrics = result.outcome, result.outcome.metrics
-    unscored = {"error": "error", "not_found": "declined"}.get(outcome.end, "unscored")
     return {
         "id": outcome.instr_id,
         "building": result.episode.scan,
         "instruction": result.episode.instruction,
-        "result": result.failure or ("success" if metrics else unscored),
+        "succeeded": bool(metrics.sr) if metrics else None,
+        "failures": result.failures,
         "end": outcome.end,
         "length": _reference_moves(result),
         "moves": len(outcome.path) - 1,
@@ -256,22 +166,13 @@ def _breakdown(
             groups[key_of(result)].append(result)
     rows, names = [], (*tiles[:2], "ne")
     for key, group in sorted(groups.items()):
-        values = {name: [getattr(each.outcome.metrics, name) for each in group] for name in names}
-        paths = [each.episode.route for each in group]
+        metrics = [result.outcome.metrics for result in group]
+        values = {name: [getattr(measured, name) for measured in metrics] for name in names}
+        paths = [result.episode.route for result in group]
         interval = rate_interval(values[tiles[0]], paths) if len(set(paths)) > 1 else None
-        means = {name: fmean(each) for name, each in values.items()}
+        means = {name: fmean(values[name]) for name in names}
         rows.append({"key": key, "episodes": len(group), "interval": interval, **means})
     return rows
-
-
-def _write_block(page: TextIO, name: str, content: str) -> None:
-    """Base64 has no `<`, so no text in `content` can close the element."""
-    squeezed = base64.b64encode(gzip.compress(content.encode(), _GZIP_LEVEL, mtime=0)).decode()
-    page.write(f'<script type="application/gzip" id="{name}">{squeezed}</script>\n')
-
-
-def _json(value: object) -> str:
-    return to_json(value, inf_nan_mode="null").decode()
 
 
 @dataclass
@@ -290,8 +191,9 @@ class _Pack:
             episode = record.model_dump(include=kept, exclude_defaults=True)
             for step in episode["steps"]:
                 for call in (step, *step.get("other_calls", ())):
+                    call.pop("roles", None)
                     self._number_lines(call)
-            self.episodes.append(_json(episode))
+            self.episodes.append(as_json(episode))
         else:
             self.episodes.append(record.model_dump_json(include=kept, exclude_defaults=True))
         self.characters += len(self.episodes[-1])
@@ -309,7 +211,7 @@ class _Pack:
 class _Packer:
     """Writes packs as they fill, so that memory stays the same however long the run."""
 
-    def __init__(self, page: TextIO) -> None:
+    def __init__(self, page: HtmlFile) -> None:
         self._page = page
         self._open: dict[str, _Pack] = {}
         self._begun = 0
@@ -321,7 +223,7 @@ class _Packer:
             self._begun += 1
         pack = self._open[record.scan]
         pack.add(record)
-        sizes = {scan: each.characters for scan, each in self._open.items()}
+        sizes = {scan: waiting.characters for scan, waiting in self._open.items()}
         if pack.characters > _PACK_CHARACTERS or sum(sizes.values()) > _WAITING_CHARACTERS:
             self._write(max(sizes, key=sizes.__getitem__))
         return pack.number, len(pack.episodes) - 1
@@ -332,7 +234,5 @@ class _Packer:
 
     def _write(self, scan: str) -> None:
         pack = self._open.pop(scan)
-        lines, episodes = _json(list(pack.lines)), ",".join(pack.episodes)
-        _write_block(
-            self._page, f"pack-{pack.number}", f'{{"lines":{lines},"episodes":[{episodes}]}}'
-        )
+        lines, episodes = as_json(list(pack.lines)), ",".join(pack.episodes)
+        self._page.add_block(f"pack-{pack.number}", f'{{"lines":{lines},"episodes":[{episodes}]}}')

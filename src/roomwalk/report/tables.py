@@ -1,74 +1,169 @@
-"""Tables as terminal text, Markdown, LaTeX and CSV. In each, text stays text."""
+"""A table as terminal text, Markdown, LaTeX or CSV. In each, text stays text."""
 
 import csv
 import io
 import re
 import textwrap
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from string import ascii_lowercase
+from typing import NamedTuple
 
-from pydantic import BaseModel
-
-from roomwalk.errors import InputError, suggest
-from roomwalk.evaluation.results import to_dataframe
-from roomwalk.evaluation.statistics import Difference
-from roomwalk.report.chart import Bars, draw_chart
-from roomwalk.report.naming import printable
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-Format = Literal["text", "markdown", "csv", "latex", "json"]
+from roomwalk.report import latex
+from roomwalk.report.naming import marked, printable
 
 _NOTE_WIDTH = 100
+_LONGEST_MARKED_NAME = 50
 # `:` and `@` would start a link in GitHub's Markdown, and `$` a formula.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.")
+# rich's notation for a table whose only line is under its header.
+_HEADER_LINE = "    \n    \n -  \n    \n    \n    \n    \n    \n"
 
 
 class Column(NamedTuple):
     title: str
     is_number: bool = True
+    group: str = ""
+    """A heading over neighbouring columns, such as their split."""
 
 
-class Table(NamedTuple):
+class Row(NamedTuple):
+    cells: Sequence[str]
+    marks: Sequence[str] = ()
+    """What a reader must know of this row. They are shown with its first cell."""
+    section: str = ""
+    """A heading over neighbouring rows."""
+    is_indented: bool = False
+    """It belongs to the row above."""
+
+
+@dataclass(frozen=True)
+class Table:
     title: str
     columns: Sequence[Column]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Row | Sequence[str]]
     notes: Sequence[str] = ()
+    label: str = ""
+    """For LaTeX's \\ref. By default it is made from the title."""
 
     def text(self) -> str:
-        notes = (textwrap.fill(printable(note), _NOTE_WIDTH) for note in self.notes)
-        return "\n".join([printable(self.title), self._grid("simple", printable), *notes])
+        from rich import box, console, table, text
+
+        grid = table.Table(
+            box=box.Box(_HEADER_LINE, ascii=True), show_edge=False, padding=(0, 1, 0, 0)
+        )
+        for column, group in zip(self.columns, self._group_starts(), strict=True):
+            heading = "\n".join(filter(None, [printable(group), printable(column.title)]))
+            grid.add_column(text.Text(heading), justify="right" if column.is_number else "left")
+        lines, notes = self._plain(printable, "{}:", "  ")
+        for line in lines:
+            grid.add_row(*map(text.Text, line))
+        output = io.StringIO()
+        console.Console(file=output, width=10**6, color_system=None, force_jupyter=False).print(
+            grid
+        )
+        body = (line.rstrip() for line in output.getvalue().splitlines())
+        wrapped = (textwrap.fill(note, _NOTE_WIDTH) for note in notes)
+        return "\n".join(filter(None, [printable(self.title), *body, *wrapped]))
 
     def markdown(self) -> str:
-        grid = self._grid("pipe", _markdown)
-        return "\n\n".join([f"**{_markdown(self.title)}**", grid, *map(_markdown, self.notes)])
+        lines, notes = self._plain(_markdown, "*{}*", "… ")
+        titles = [
+            _markdown(f"{group}: {column.title}" if group else column.title)
+            for column, group in zip(self.columns, self._group_starts(), strict=True)
+        ]
+        rules = ["--:" if column.is_number else ":--" for column in self.columns]
+        grid = "\n".join(f"| {' | '.join(cells)} |" for cells in [titles, rules, *lines])
+        return "\n\n".join([f"**{_markdown(self.title)}**", grid, *notes])
 
     def latex(self) -> str:
-        from tabulate import LATEX_ESCAPE_RULES
-
-        caption = printable(" ".join([f"{self.title}.", *self.notes]))
-        caption = caption.translate(str.maketrans(LATEX_ESCAPE_RULES))
-        # At the start of a row, `[` or `*` would be read as an argument of the `\\` before it.
-        grid = re.sub(r"(?m)^ ([\[*])", r" {\1}", self._grid("latex_booktabs", printable))
-        table = (
-            "\\begin{table} % Needs \\usepackage{booktabs}.\n\\centering\\small\n"
-            f"\\caption{{{caption}}}\n{grid}\n\\end{{table}}"
+        footnotes = self._footnotes()
+        notes = [
+            latex.superscript(letter) + latex.escape(footnote)
+            for letter, (footnote, _) in footnotes.items()
+        ]
+        return latex.table(
+            caption=latex.escape(self.title),
+            label=self.label or self.title,
+            alignments="".join("r" if column.is_number else "l" for column in self.columns),
+            head=self._latex_head(),
+            body=list(self._latex_body(footnotes)),
+            notes=[*notes, *map(latex.escape, self.notes)],
         )
-        return table.replace("|", r"\textbar{}").replace("±", r"$\pm$")
 
-    def _grid(self, style: str, escape: Callable[[str], str]) -> str:
-        from tabulate import tabulate
+    @property
+    def whole_rows(self) -> list[Row]:
+        return [row if isinstance(row, Row) else Row(row) for row in self.rows]
 
-        return tabulate(
-            [[escape(cell) for cell in row] for row in self.rows],
-            [escape(column.title) for column in self.columns],
-            style,
-            colalign=["right" if column.is_number else "left" for column in self.columns],
-            disable_numparse=True,
-        )
+    def _group_starts(self) -> list[str]:
+        """For each column, its group's heading if it is the first under it."""
+        groups = [column.group for column in self.columns]
+        return [group * (group != last) for last, group in zip(["", *groups], groups, strict=False)]
+
+    def _footnotes(self) -> dict[str, tuple[str, set[int]]]:
+        """By letter, a text and its rows. Marks that are on the same rows share a letter."""
+        rows_by_mark: dict[str, list[int]] = {}
+        for number, row in enumerate(self.whole_rows):
+            for mark in row.marks:
+                rows_by_mark.setdefault(mark, []).append(number)
+        marks_by_rows: dict[frozenset[int], list[str]] = {}
+        for mark, numbers in rows_by_mark.items():
+            marks_by_rows.setdefault(frozenset(numbers), []).append(mark)
+        return {
+            _letter(index): ("; ".join(marks).rstrip(".") + ".", set(numbers))
+            for index, (numbers, marks) in enumerate(marks_by_rows.items())
+        }
+
+    def _plain(
+        self, escape: Callable[[str], str], section_style: str, indent: str
+    ) -> tuple[list[list[str]], list[str]]:
+        """The lines and the notes. Marks stand beside the names, unless that is too wide."""
+        rows = self.whole_rows
+        fits = all(len(marked(row.cells[0], row.marks)) <= _LONGEST_MARKED_NAME for row in rows)
+        footnotes = {} if fits else self._footnotes()
+        lines, section = [], ""
+        for number, row in enumerate(rows):
+            if row.section and row.section != section:
+                blanks = [""] * (len(self.columns) - 1)
+                lines.append([section_style.format(escape(row.section)), *blanks])
+            section, letters = row.section, _letters_of(number, footnotes)
+            name = marked(row.cells[0], row.marks if fits else [letters] if letters else [])
+            lines.append([indent * row.is_indented + escape(name), *map(escape, row.cells[1:])])
+        notes = [f"({letter}) {footnote}" for letter, (footnote, _) in footnotes.items()]
+        return lines, [escape(note) for note in (*notes, *self.notes)]
+
+    def _latex_head(self) -> list[str]:
+        titles = latex.row([latex.escape(column.title) for column in self.columns])
+        groups = [(name, len(list(run))) for name, run in groupby(c.group for c in self.columns)]
+        return [*latex.group_headings(groups), titles]
+
+    def _latex_body(self, footnotes: Mapping[str, tuple[str, set[int]]]) -> Iterator[str]:
+        section = ""
+        for number, row in enumerate(self.whole_rows):
+            if row.section != section:
+                yield from [r"\midrule"] * (number > 0)
+                yield from [latex.section(row.section, len(self.columns))] * bool(row.section)
+            section = row.section
+            name, *others = (
+                latex.number(cell) if column.is_number else latex.escape(cell)
+                for cell, column in zip(row.cells, self.columns, strict=True)
+            )
+            letters = latex.superscript(_letters_of(number, footnotes))
+            yield latex.row([r"\quad " * row.is_indented + name + letters, *others])
+
+
+def _letter(index: int) -> str:
+    lap, letter = divmod(index, len(ascii_lowercase))
+    return f"{ascii_lowercase[letter]}{lap + 1 if lap else ''}"
+
+
+def _letters_of(row: int, footnotes: Mapping[str, tuple[str, set[int]]]) -> str:
+    return ",".join(letter for letter, (_, rows) in footnotes.items() if row in rows)
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text))
 
 
 def to_csv(records: Sequence[Mapping[str, object]]) -> str:
@@ -76,7 +171,7 @@ def to_csv(records: Sequence[Mapping[str, object]]) -> str:
     names = dict.fromkeys(name for record in records for name in record)
     writer = csv.DictWriter(file, names, lineterminator="\n")
     writer.writeheader()
-    writer.writerows({name: _csv_cell(each) for name, each in row.items()} for row in records)
+    writer.writerows({name: _csv_cell(value) for name, value in row.items()} for row in records)
     return file.getvalue().removesuffix("\n")
 
 
@@ -86,54 +181,3 @@ def _csv_cell(value: object) -> object:
     text = printable(value)
     # A spreadsheet would run it as a formula.
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
-
-
-def _markdown(text: str) -> str:
-    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text))
-
-
-class Tabulated(BaseModel, ABC):
-    format_version: int = 1
-
-    @abstractmethod
-    def _tables(self, format: Format) -> list[Table]: ...
-
-    @abstractmethod
-    def _records(self) -> list[dict[str, object]]:
-        """Unrounded, with one value in each field."""
-
-    @abstractmethod
-    def _bars(self) -> tuple[str, list[Bars]]:
-        """The chart's title and content."""
-
-    def render(self, format: Format = "text") -> str:
-        if format == "json":
-            return self.model_dump_json(indent=2)
-        if format == "csv":
-            return to_csv(self._records())
-        styles = {"text": Table.text, "markdown": Table.markdown, "latex": Table.latex}
-        if format not in styles:
-            raise InputError(f"Unknown format {format!r}. {suggest(format, get_args(Format))}")
-        return "\n\n".join(map(styles[format], self._tables(format)))
-
-    def to_dataframe(self) -> "DataFrame":
-        return to_dataframe(self._records())
-
-    def chart(self, file: str | Path) -> Path:
-        """Draw the benchmark's main metrics into a .png, .svg or .pdf."""
-        return draw_chart(Path(file), *self._bars())
-
-    def __str__(self) -> str:
-        return self.render()
-
-    def _repr_markdown_(self) -> str:
-        """What a notebook shows."""
-        return self.render("markdown")
-
-
-def figure(value: float | None, deviation: float | None = None) -> str:
-    return " ± ".join(f"{each:.2f}" for each in (value, deviation) if each is not None)
-
-
-def signed_interval(difference: Difference) -> str:
-    return "{:+.1f} to {:+.1f}".format(*difference.interval) if difference.interval else ""

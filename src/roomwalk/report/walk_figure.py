@@ -20,14 +20,16 @@ _CORRIDOR_METRES = 2.3
 _LARGEST_INCHES = (7.0, 3.8)
 _NARROWEST_INCHES = 5.6
 _LETTERS_PER_INCH = 14
-_LEGEND = ("Start", "Walk", "Between floors", "End", "Reference", "Goal", "Goal zone")
+_SUCCEEDS = "A stop succeeds"
+_LEGEND = ("Start", "Walk", "Between floors", "End", "Reference", "Goal", _SUCCEEDS)
 
 _Point = tuple[float, float]
 
 
 def draw_walk(file: Path, plan: BuildingMap, record: EpisodeRecord, caption: str) -> None:
     floors = sorted({plan.places[name].floor for name in (*record.path, *record.reference)})
-    (left, right), (bottom, top) = extent = _extent(plan, record)
+    zone = plan.goal_zone(record.episode())
+    (left, right), (bottom, top) = extent = _extent(plan, [*record.path, *record.reference, *zone])
     across, down = (right - left) * len(floors), top - bottom
     inches_per_unit = min(_LARGEST_INCHES[0] / across, _LARGEST_INCHES[1] / down)
     width = max(_NARROWEST_INCHES, across * inches_per_unit)
@@ -35,16 +37,16 @@ def draw_walk(file: Path, plan: BuildingMap, record: EpisodeRecord, caption: str
     lines = textwrap.wrap(printable(f"“{record.instruction}”"), letters, max_lines=12)
     lines.append(textwrap.fill(printable(caption), letters))
     height = down * inches_per_unit + 0.9 + 0.16 * len(lines)
-    with drawing(file, width, height) as figure:
+    with drawing(file, "export", width, height) as figure:
         panels = figure.subplots(1, len(floors), squeeze=False)[0]
         for axes, floor in zip(panels, floors, strict=True):
             axes.set(xlim=extent[0], ylim=extent[1], aspect="equal", xticks=[], yticks=[])
             axes.spines[:].set(visible=True, color="#dfe3ea")
             _draw_floor(axes, plan, floor, 72 * inches_per_unit)
-            _draw_routes(axes, plan, floor, record)
+            _draw_routes(axes, plan, floor, record, zone)
             _name_places(axes, plan, floor, record)
             if len(floors) > 1:
-                axes.set_title(f"Floor {floor + 1}", loc="left", fontsize=8, color="#5a6476")
+                axes.set_title(plan.floor_title(floor), loc="left", fontsize=8, color="#5a6476")
         _draw_scale(panels[0], plan.has_scale, right - left)
         keys = {
             label: handle
@@ -62,25 +64,10 @@ def _point(plan: BuildingMap, name: str) -> _Point:
     return plan.places[name].x, plan.places[name].y
 
 
-def _goal_radius(plan: BuildingMap, record: EpisodeRecord) -> float:
-    is_by_distance = len(record.reference) > 1 and record.goal_viewpoints is None
-    return plan.goal_radius if plan.has_scale and is_by_distance else 0.0
-
-
-def _extent(plan: BuildingMap, record: EpisodeRecord) -> tuple[_Point, _Point]:
+def _extent(plan: BuildingMap, names: list[str]) -> tuple[_Point, _Point]:
     margin = 2.2 if plan.has_scale else 0.9
-    margins = dict.fromkeys((*record.path, *record.reference), margin)
-    margins[record.reference[-1]] = max(margin, _goal_radius(plan, record) + 0.3)
-
-    def span(axis: int) -> _Point:
-        ends = [
-            _point(plan, name)[axis] + side * each
-            for name, each in margins.items()
-            for side in (-1, 1)
-        ]
-        return min(ends), max(ends)
-
-    return span(0), span(1)
+    xs, ys = zip(*(_point(plan, name) for name in names), strict=True)
+    return (min(xs) - margin, max(xs) + margin), (min(ys) - margin, max(ys) + margin)
 
 
 def _draw_floor(axes: "Axes", plan: BuildingMap, floor: int, points_per_unit: float) -> None:
@@ -101,9 +88,10 @@ def _draw_floor(axes: "Axes", plan: BuildingMap, floor: int, points_per_unit: fl
     axes.plot(*zip(*(_point(plan, name) for name in here), strict=True), "o", ms=2.5, color=_GREY)
 
 
-def _draw_routes(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRecord) -> None:
+def _draw_routes(
+    axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRecord, zone: set[str]
+) -> None:
     """A move between floors is drawn on both, dashed."""
-    from matplotlib.patches import Circle
 
     def is_here(name: str) -> bool:
         return plan.places[name].floor == floor
@@ -134,15 +122,11 @@ def _draw_routes(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRec
     for name in record.path:
         mark(name, "o", "", ms=4.5, mfc="white", color=_BLUE)
     mark(record.path[0], "s", "Start", ms=7, color=_INK)
-    goal = record.reference[-1]
     if record.episode().has_goal:
-        mark(goal, "D", "Goal", ms=6, color=_GREEN)
-    for name in set(record.goal_viewpoints or ()) & plan.places.keys() - {goal}:
-        mark(name, "D", "Goal", ms=6, color=_GREEN)
-    if (radius := _goal_radius(plan, record)) and is_here(goal):
-        zone = Circle(_point(plan, goal), radius, fill=False, ec=_GREEN, ls="--", lw=0.7)
-        axes.add_patch(zone).set_label("Goal zone")
-    mark(record.path[-1], "o", "End", ms=12, mfc="none", mew=1.6, color=_BLUE)
+        mark(record.reference[-1], "D", "Goal", ms=5, color=_GREEN)
+    for name in sorted(zone):
+        mark(name, "o", _SUCCEEDS, ms=9.5, mfc="none", mew=1, color=_GREEN)
+    mark(record.path[-1], "o", "End", ms=13.5, mfc="none", mew=1.6, color=_BLUE)
 
 
 def _name_places(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRecord) -> None:
@@ -163,8 +147,8 @@ def _name_places(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRec
         if place.floor != floor or (not place.title and re.fullmatch("[0-9a-f]{32}", name)):
             continue
         at = {(x, y): (place.x + x * reach, place.y + y * reach) for x, y in sides}
-        others = [each for each in taken if each != (place.x, place.y)]
-        side = max(at, key=lambda s: min((math.dist(at[s], each) for each in others), default=0))
+        others = [point for point in taken if point != (place.x, place.y)]
+        side = max(at, key=lambda s: min((math.dist(at[s], to) for to in others), default=0))
         taken.append(at[side])
         axes.annotate(
             textwrap.fill(printable(place.title or name), 20, max_lines=2),
@@ -182,7 +166,7 @@ def _name_places(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRec
 def _draw_scale(axes: "Axes", has_scale: bool, across: float) -> None:
     label, start = "Not to scale", 0.03
     if has_scale:
-        metres = next((each for each in (1, 2, 5, 10, 20) if each > across / 8), 50)
+        metres = next((length for length in (1, 2, 5, 10, 20) if length > across / 8), 50)
         label, start = f"{metres} m", 0.06 + metres / across
         axes.plot(
             [0.04, start - 0.02], [0.04] * 2, "|-", color=_INK, lw=1, transform=axes.transAxes

@@ -1,48 +1,18 @@
 // The header, and choosing the view from the address.
 
-const THEME = "roomwalk-theme";
 // Keys that an element needs for its own scrolling.
 const SCROLL_KEYS = { pre: ["Home", "End"], ".window": ["Home", "End", "ArrowLeft", "ArrowRight"] };
 
 let shown = {};
 let latestRequest = 0;
 
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null; // Some browsers give a file no storage.
-  }
-}
-
-function switchTheme() {
-  const root = document.documentElement;
-  const isDark = getComputedStyle(root).colorScheme === "dark";
-  root.dataset.theme = isDark ? "light" : "dark";
-  withStorage((storage) => storage.setItem(THEME, root.dataset.theme));
-}
-
 function drawHeader(query, isOverview) {
   const { title, source, marks } = report.header;
   const tab = (text, href, isCurrent) => el("a", { href, "aria-current": isCurrent && "page" }, text);
-  replace(
-    document.getElementById("top"),
-    el(
-      "div.identity",
-      {},
-      el("span.brand", {}, "roomwalk"),
-      el("h1", {}, title),
-      el("span.note", {}, source),
-      marks.map((mark) => el("span.badge.plain", {}, mark)),
-    ),
-    el(
-      "nav.tabs",
-      {},
-      tab("Overview", address({ view: "overview" }), isOverview),
-      tab("Episodes", listAddress(query), !isOverview),
-      el("button.theme", { click: switchTheme, "aria-label": "Switch between light and dark" }, "◐"),
-    ),
-  );
+  drawTop(title, source, marks, [
+    tab("Overview", address({ view: "overview" }), isOverview),
+    tab("Episodes", listAddress(query), !isOverview),
+  ]);
 }
 
 async function viewOf(query) {
@@ -79,6 +49,4 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("hashchange", show);
 history.scrollRestoration = "manual";
-const theme = withStorage((storage) => storage.getItem(THEME));
-if (theme) document.documentElement.dataset.theme = theme;
 await show();

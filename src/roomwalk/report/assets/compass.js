@@ -16,14 +16,14 @@ function likeliestId({ probabilities }) {
 }
 
 /** Neighbours, then further places that were weighed, then stopping. A tag names each on screen. */
-function choicesOf(step) {
+function choicesOf(step, withStop = Boolean(step.number)) {
   const neighbours = new Map(step.options.map((option) => [option.id, option]));
   const likely = Object.keys(step.probabilities).filter(
     (id) => step.probabilities[id] >= LEAST_SHOWN_PROBABILITY || id === likeliestId(step),
   );
   const ids = new Set([...neighbours.keys(), ...likely, ...Object.keys(step.labels), chosenId(step) ?? FINISHED]);
   ids.delete(FINISHED);
-  if (step.number) ids.add(FINISHED);
+  if (withStop) ids.add(FINISHED);
   return [...ids].map((id, number) => {
     const label = step.labels[id];
     const stops = id === FINISHED || id.startsWith(STOP_AT);

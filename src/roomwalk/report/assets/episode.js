@@ -2,7 +2,7 @@
 
 /** Returns the view's elements, its keys, and what to do once it is on screen. */
 function episodeView(episode, query) {
-  const { row, steps, plan, mistake } = episode;
+  const { row, steps, plan, mistakes } = episode;
   const instruction = el("p.instruction");
   const strip = el("nav.steps", { "aria-label": "Steps" });
   const mapTools = el("div.tools");
@@ -43,7 +43,7 @@ function episodeView(episode, query) {
     content: [
       episodeHeading(row, previous, next),
       instruction,
-      mistake && el("p.mistake", {}, el("button", { click: () => goToStep(mistake.index) }, stepTitle(steps[mistake.index])), ` ${mistake.text}.`),
+      mistakes.length > 0 && el("div.mistakes", {}, mistakes.map(({ index, text }) => el("p.mistake", {}, el("button", { click: () => goToStep(index) }, stepTitle(steps[index])), ` ${text}.`))),
       el("div.stepper", {}, strip, el("p.note.keys", {}, el("kbd", {}, "←"), el("kbd", {}, "→"), " steps ", el("kbd", {}, "K"), el("kbd", {}, "J"), " episodes")),
       el("div.stage", {}, el("div.card.plan", {}, mapTools, drawing, mapLegend(episode)), panel),
     ],
@@ -56,7 +56,7 @@ function episodeView(episode, query) {
       j: () => follow(next),
       Escape: () => follow(listAddress(query)),
     },
-    start: () => goToStep(query.step ? indexOfStep(steps, query.step) : (mistake?.index ?? 0)),
+    start: () => goToStep(query.step ? indexOfStep(steps, query.step) : (mistakeToOpen(episode, query.show)?.index ?? 0)),
   };
 }
 
@@ -84,7 +84,7 @@ function episodeHeading(row, previous, next) {
     "div.episode-heading",
     {},
     el("h2", {}, `Episode ${row.id}`),
-    resultBadge(row),
+    resultBadges(row),
     el(
       "dl.facts",
       {},
@@ -101,13 +101,14 @@ function episodeHeading(row, previous, next) {
   );
 }
 
-function stepButtons({ steps, plan, mistake }, index, goToStep) {
+function stepButtons({ steps, plan, mistakes }, index, goToStep) {
   const arrow = (text, label, target) =>
     el("button", { "aria-label": label, "aria-disabled": !steps[target], click: () => goToStep(target) }, text);
   const numbered = (step, number) => {
     const change = floorChange(plan, step);
-    const isMistake = number === mistake?.index;
-    const hints = [isMistake && mistake.text, change && `${change.word.toLowerCase()} to floor ${change.floor}`];
+    const wrong = mistakes.filter((mistake) => mistake.index === number).map(({ text }) => text);
+    const isMistake = wrong.length > 0;
+    const hints = [...wrong, change && `${change.word.toLowerCase()} to ${change.floor}`];
     return el(
       `button.${isMistake ? "wrong" : ""}`,
       { "aria-current": number === index && "step", title: hints.filter(Boolean).join("; ") || null, click: () => goToStep(number) },

@@ -4,7 +4,7 @@ const PAGE_ROWS = 100;
 
 const LIST_COLUMNS = [
   { key: "id", title: "Episode" },
-  { key: "result", title: "Result" },
+  { key: "result", title: "Result", classes: "result" },
   { key: "instruction", title: "Instruction", classes: "instruction" },
   { key: "building", title: "Building", classes: "wide" },
   { key: "moves", title: "Moves", classes: "number.wide", format: count },
@@ -19,7 +19,7 @@ function matchingRows({ q = "", show, building, length, sort = "id" }) {
   const rows = report.rows.filter((row) => {
     const text = `${row.id} ${row.building} ${row.instruction}`.toLowerCase();
     return (
-      (!show || row.result === show || (show === "failed" && RESULTS[row.result].tone === "bad")) &&
+      (!show || row.results.includes(show) || (show === "failed" && row.succeeded === false)) &&
       (!building || row.building === building) &&
       (!length || row.length === Number(length)) &&
       words.every((word) => text.includes(word))
@@ -47,6 +47,7 @@ function listView(query) {
 
   function change(changes) {
     remember(Object.assign(query, changes));
+    drawHeader(query, false); // Its link to this list must have the new filters.
     most = PAGE_ROWS;
     draw();
   }
@@ -77,13 +78,8 @@ function listView(query) {
 }
 
 function filterControls(query, change) {
-  const menu = (name, label, choices) =>
-    el(
-      "select",
-      { "aria-label": label, change: ({ target }) => change({ [name]: target.value }) },
-      choices.map(([value, text]) => el("option", { value, selected: String(value) === (query[name] ?? "") }, text)),
-    );
-  const distinct = (key) => [...new Set(report.rows.map((row) => row[key]))].sort(naturally);
+  const distinct = (key) => [...new Set(report.rows.flatMap((row) => row[key]))].sort(naturally);
+  const choose = (name, label, choices) => menu(name, label, choices, query, change);
   return [
     el("input", {
       type: "search",
@@ -92,13 +88,13 @@ function filterControls(query, change) {
       value: query.q,
       input: ({ target }) => change({ q: target.value }),
     }),
-    menu("show", "Result", [
+    choose("show", "Result", [
       ["", "Every result"],
       ["failed", "All failures"],
-      ...distinct("result").map((name) => [name, RESULTS[name].title]),
+      ...distinct("results").filter((name) => name !== "failed").map((name) => [name, RESULTS[name].title]),
     ]),
-    menu("building", "Building", [["", "Every building"], ...distinct("building").map((name) => [name, name])]),
-    menu("length", "Path length", [
+    choose("building", "Building", [["", "Every building"], ...distinct("building").map((name) => [name, name])]),
+    choose("length", "Path length", [
       ["", "Any path length"],
       ...distinct("length").filter(Boolean).map((moves) => [moves, plural(moves, "move")]),
     ]),
@@ -117,7 +113,7 @@ function episodeTable(rows, query, change) {
   };
   const line = (row) => {
     const href = address({ ...query, view: "", episode: row.id });
-    const special = { id: el("a", { href }, row.id), result: resultBadge(row) };
+    const special = { id: el("a", { href }, row.id), result: resultBadges(row) };
     const click = ({ target }) => {
       if (!target.closest("a") && getSelection().isCollapsed) location.hash = href;
     };

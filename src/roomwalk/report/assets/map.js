@@ -23,77 +23,113 @@ function projection({ plan, goal, hasGoalCircle }, names, width, height) {
   return { at, scale, width, height };
 }
 
-/** `floor` is drawn in full; the routes on other floors are faint, but for this step's. */
-function floorMap(episode, index, { floor, whole }, goToStep) {
-  const { plan, steps, path, reference, goal } = episode;
+const floorsOf = ({ places }) => [...new Set(Object.values(places).map((place) => place.floor))].sort((a, b) => a - b);
+const movesOf = (steps) => steps.flatMap((step) => pairs([step.viewpoint, ...step.reached]));
+
+/**
+ * The tools to draw on one floor, framed on `names`. Of other floors it shows only where a way
+ * from this one ends. `below` is the building and the reference path, and `above` the ends.
+ */
+function floorDrawing(episode, floor, names, [width, height], pick) {
+  const { plan, path, reference, goal, succeedsAt, nameOf } = episode;
   const { places } = plan;
-  const [width, height] = innerWidth < 600 ? [360, 360] : [580, 470];
-  const isMapped = (name) => Object.hasOwn(places, name);
-  const isHere = (name) => places[name].floor === floor;
+  const isHere = (name) => Object.hasOwn(places, name) && places[name].floor === floor;
   const onFloor = Object.keys(places).filter(isHere);
-  const route = [...path, ...reference].filter(isMapped);
-  const offered = steps.flatMap((each) => each.options.map(({ id }) => id)).filter(isMapped);
-  const framed = [...route, ...offered, ...(whole || !route.some(isHere) ? onFloor : [])];
-  const frame = projection(episode, framed, width, height);
+  const stairs = [...pairs(path), ...pairs(reference)].filter((move) => move.some(isHere)).flat();
+  const framed = names.filter((name) => isHere(name) || stairs.includes(name));
+  const frame = projection(episode, framed.length ? framed : onFloor, width, height);
   const { at, scale } = frame;
 
-  const trace = (edges) => edges.map(([start, end]) => `M${at(start)}L${at(end)}`).join("");
-  const lines = (classes, edges) => [
-    svg(`path.${classes}.elsewhere`, { d: trace(edges.filter((edge) => !edge.some(isHere))) }),
-    svg(`path.${classes}`, { d: trace(edges.filter((edge) => edge.some(isHere))) }),
-  ];
-  const marker = (classes, name, attributes, ...shapes) =>
-    svg(
-      `g.${classes}.${isHere(name) ? "" : "elsewhere"}`,
-      { transform: `translate(${at(name)})`, ...attributes },
-      svg("title", {}, name),
-      shapes,
-    );
-  const arrow = ([start, end]) => {
+  const trace = (edges) => edges.filter((edge) => edge.some(isHere)).map(([start, end]) => `M${at(start)}L${at(end)}`).join("");
+  const lines = (classes, edges) => svg(`path.${classes}`, { d: trace(edges) });
+  const marker = (classes, name, ...shapes) =>
+    isHere(name) && svg(`g.${classes}`, { transform: `translate(${at(name)})`, click: pick?.(name) }, svg("title", {}, nameOf(name)), shapes);
+  const arrow = ([start, end], along = 0.5) => {
     const [[x, y], [toX, toY]] = [at(start), at(end)];
     const turn = (Math.atan2(toY - y, toX - x) * 180) / Math.PI;
-    return svg("path.arrow", { d: "M7 0-5 6.5-5-6.5z", transform: `translate(${(x + toX) / 2} ${(y + toY) / 2}) rotate(${turn})` });
+    const transform = `translate(${x + along * (toX - x)} ${y + along * (toY - y)}) rotate(${turn})`;
+    return (isHere(start) || isHere(end)) && svg("path.arrow", { d: "M7 0-5 6.5-5-6.5z", transform });
   };
-
-  const step = steps[index];
-  const moves = (some) => some.flatMap((each) => pairs([each.viewpoint, ...each.reached]));
-  const now = moves([step]);
-  const blocked = step.arrived_at == null ? [] : pairs([step.viewpoint, ...step.route].filter(isMapped));
   const edges = onFloor.flatMap((start) => Object.keys(places[start].links).filter(isHere).map((end) => [start, end]));
-  const stepAt = (name) => {
-    const later = steps.findIndex((each, number) => number > index && each.viewpoint === name);
-    return later >= 0 ? later : steps.findIndex((each) => each.viewpoint === name);
+  return {
+    ...frame,
+    floor,
+    isHere,
+    lines,
+    marker,
+    arrow,
+    pick,
+    below: [
+      plan.has_scale && svg("path.ground", { d: trace(edges), "stroke-width": CORRIDOR_METRES * scale }),
+      episode.hasGoalCircle && marker("zone", goal, svg("circle", { r: plan.goal_radius * scale })),
+      lines("edges", edges),
+      onFloor.map((name) => marker("place", name, svg("circle", { r: 3 }))),
+      lines("reference", pairs(reference)),
+    ],
+    above: [
+      onFloor.filter(succeedsAt).map((name) => marker("counts", name, svg("circle", { r: name === goal ? 13 : 8 }))),
+      [...new Set(path)].map((name) => marker("stood", name, svg("circle", { r: 4.5 }))),
+      marker("start", path[0], svg("rect", { x: -6, y: -6, width: 12, height: 12 })),
+      goal !== null && marker("goal", goal, svg("path", { d: "M0-9 9 0 0 9-9 0z" })),
+      plan.has_scale && scaleBar(scale, height),
+    ],
   };
-  const { leaders, labels } = mapLabels(episode, step, floor, frame);
+}
 
+/** The walk as it stands at one step. A click on a place where it stood goes to that step. */
+function floorMap(episode, index, { floor, whole }, goToStep) {
+  const { plan, steps, path, reference, nameOf } = episode;
+  const step = steps[index];
+  const pick = (name) => {
+    const later = steps.findIndex(({ viewpoint }, number) => number > index && viewpoint === name);
+    const target = later >= 0 ? later : steps.findIndex(({ viewpoint }) => viewpoint === name);
+    return target >= 0 && (() => goToStep(target));
+  };
+  const offered = steps.flatMap(({ options, choices }) => [...options.map(({ id }) => id), ...choices]);
+  const names = [...path, ...reference, ...offered, ...(whole ? Object.keys(plan.places) : [])];
+  const drawing = floorDrawing(episode, floor, names, innerWidth < 600 ? [360, 360] : [580, 470], pick);
+  const { lines, marker, arrow } = drawing;
+  const now = movesOf([step]);
+  const tried = step.arrived_at == null ? [] : [step.viewpoint, ...step.route].filter((name) => Object.hasOwn(plan.places, name));
+  const { leaders, labels } = mapLabels(episode, step, drawing);
   return svg(
     "svg.map",
-    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Map, standing at ${step.viewpoint}` },
-    plan.has_scale && svg("path.ground", { d: trace(edges), "stroke-width": CORRIDOR_METRES * scale }),
-    episode.hasGoalCircle && marker("zone", goal, {}, svg("circle", { r: plan.goal_radius * scale })),
-    svg("path.edges", { d: trace(edges) }),
-    onFloor.map((name) => marker("place", name, {}, svg("circle", { r: 3 }))),
-    lines("reference", pairs(reference)),
-    lines("walk.later", moves(steps.slice(index + 1))),
-    lines("walk", moves(steps.slice(0, index))),
-    svg("path.walk.blocked", { d: trace(blocked) }),
-    svg("path.walk.now", { d: trace(now) }),
-    Object.keys(places).filter(episode.succeedsAt).map((name) => marker("counts", name, {}, svg("circle", { r: name === goal ? 13 : 8 }))),
+    { viewBox: `0 0 ${drawing.width} ${drawing.height}`, role: "img", "aria-label": `Map, standing at ${nameOf(step.viewpoint)}` },
+    drawing.below,
+    lines("walk.later", movesOf(steps.slice(index + 1))),
+    lines("walk", movesOf(steps.slice(0, index))),
+    lines("walk.blocked", pairs(tried)),
+    lines("walk.now", now),
     leaders,
-    [...new Set(steps.map((each) => each.viewpoint))].map((name) =>
-      marker("stood", name, { click: () => goToStep(stepAt(name)) }, svg("circle", { r: 4.5 })),
-    ),
-    now.map(arrow),
-    marker("start", path[0], { click: () => goToStep(0) }, svg("rect", { x: -6, y: -6, width: 12, height: 12 })),
-    goal !== null && marker("goal", goal, {}, svg("path", { d: "M0-9 9 0 0 9-9 0z" })),
-    marker("agent", step.viewpoint, {}, agentShape(step.heading + places[step.viewpoint].north)),
+    drawing.above,
+    step.choices.map((name) => marker("doubted", name, svg("circle", { r: 9 }))),
+    now.map((move) => arrow(move)),
+    marker("agent", step.viewpoint, agentShape(step.heading + plan.places[step.viewpoint].north)),
     labels,
-    plan.has_scale && scaleBar(scale, height),
+  );
+}
+
+/** The finished walk, framed on `names`. */
+function wholeWalkMap(episode, floor, names) {
+  const { steps, path, nameOf } = episode;
+  const drawing = floorDrawing(episode, floor, names, innerWidth < 600 ? [340, 280] : [580, 340]);
+  const { leaders, labels } = mapLabels(episode, steps.at(-1), drawing, "End");
+  return svg(
+    "svg.map.whole",
+    { viewBox: `0 0 ${drawing.width} ${drawing.height}`, role: "img", "aria-label": `Map of a walk that ends at ${nameOf(path.at(-1))}` },
+    drawing.below,
+    drawing.lines("walk", pairs(path)),
+    leaders,
+    drawing.above,
+    // Past the middle, so that the arrows of a move and of its way back both show.
+    pairs(path).map((move) => drawing.arrow(move, 0.62)),
+    drawing.marker("last", path.at(-1), svg("circle", { r: 6.5 })),
+    labels,
   );
 }
 
 /** Tags and words, each clear of the rest. One that had to move is tied to its place by a line. */
-function mapLabels({ plan, steps, path, reference, goal, nameOf }, step, floor, { at, scale, width, height }) {
+function mapLabels({ plan, steps, path, reference, goal, nameOf }, step, { at, scale, width, height, isHere, pick }, stepLabel) {
   const { places } = plan;
   const claim = spacer(width, height);
   const [leaders, labels] = [[], []];
@@ -108,39 +144,40 @@ function mapLabels({ plan, steps, path, reference, goal, nameOf }, step, floor, 
   };
   const put = (classes, name, centre, content, isTied) => {
     if (isTied) leaders.push(svg("path.leader", { d: `M${at(name)}L${centre}` }));
-    labels.push(svg(`g.${classes}`, { transform: `translate(${centre})` }, content));
+    labels.push(svg(`g.${classes}`, { transform: `translate(${centre})`, click: pick?.(name) }, content));
   };
   const write = (classes, name, text, gaps) => {
+    if (!isHere(name)) return;
     const across = ruler.measureText(text).width + 4;
     const centres = around(name, across, 16, gaps);
     const centre = claim(across, 16, centres);
-    if (centre) put(`label.${classes}`, name, centre, svg("text", { y: 4 }, text), centres.indexOf(centre) >= 16);
+    if (centre) put(`label.${classes}`, name, centre, [svg("rect", { x: -across / 2, y: -7, width: across, height: 14 }), svg("text", { y: 4 }, text)], centres.indexOf(centre) >= 16);
   };
   const gaps = [13, 19, 30, 42, 60, 80];
-  const withFloor = (text, name) => (places[name].floor === floor ? text : `${text}, floor ${places[name].floor + 1}`);
-
   claim(80, 26, [[44, height - 20]], { force: true }); // The scale bar.
-  claim(24, 24, [at(step.viewpoint)], { force: true });
-  claim(15, 15, [at(path[0])], { force: true });
-  if (goal !== null) claim(21, 21, [at(goal)], { force: true });
-  const choices = choicesOf(step).filter(({ place, stops, isChosen }) => Object.hasOwn(places, place) && (isChosen || !stops));
+  for (const [name, size] of [[step.viewpoint, 24], [path[0], 15], [goal, 21]]) {
+    if (name !== null && isHere(name)) claim(size, size, [at(name)], { force: true });
+  }
+  const isNear = (place) => isHere(place) || (isHere(step.viewpoint) && step.options.some(({ id }) => id === place));
+  const choices = choicesOf(step).filter(({ place, stops, isChosen }) => Object.hasOwn(places, place) && isNear(place) && (isChosen || !stops));
   for (const choice of byImportance(choices)) {
     const own = at(choice.place);
     const centre = claim(TAG_SIZE, TAG_SIZE, [own, ...around(choice.place, TAG_SIZE, TAG_SIZE, [2, 12, ...gaps.slice(2)])]);
-    const isFaint = places[choice.place].floor !== floor && !choice.isChosen && !choice.isWay;
+    const isFaint = !isHere(choice.place) && !choice.isChosen && !choice.isWay;
     if (centre) put(`offer.${isFaint ? "other-floor" : ""}`, choice.place, centre, svgTag(choice), centre !== own);
   }
-  write("end", path[0], withFloor("Start", path[0]), gaps);
-  if (goal !== null) write("end", goal, withFloor("Goal", goal), gaps);
-  for (const each of steps) {
-    const change = floorChange(plan, each);
-    const isShown = each === step || (places[each.viewpoint].floor === floor && !floorChange(plan, step));
-    if (change && isShown) write("stairs", each.viewpoint, `${change.arrow} to floor ${change.floor}`, gaps);
+  write("end", path[0], "Start", gaps);
+  if (goal !== null) write("end", goal, "Goal", gaps);
+  if (stepLabel) write("end", step.viewpoint, stepLabel, gaps);
+  for (const name of step.choices) write("end", name, `${nameOf(name)}?`, gaps);
+  for (const other of steps) {
+    const change = floorChange(plan, other);
+    if (change && (other === step || !floorChange(plan, step))) write("stairs", other.viewpoint, `${change.arrow} to ${change.floor}`, gaps);
   }
+  const named = [...new Set([...path, ...Object.keys(places)])].filter((name) => isHere(name) && !step.choices.includes(name));
   // With no floor plan to go by, names are what a reader knows the places by.
-  if (!plan.has_scale && scale >= NAMES_FIT_AT_SCALE) {
-    for (const name of new Set([...path, ...Object.keys(places)])) write("name", name, nameOf(name), [6, 13]);
-  }
+  const showsIds = !plan.has_scale && scale >= NAMES_FIT_AT_SCALE;
+  for (const name of named.filter((name) => showsIds || (plan.has_scale && places[name].title))) write("name", name, nameOf(name), [6, 13]);
   return { leaders, labels };
 }
 
@@ -164,32 +201,48 @@ function scaleBar(scale, height) {
   );
 }
 
-function mapLegend({ plan, goal, steps, hasGoalCircle }) {
-  const key = (shape, text) => el("span", {}, svg("svg", { viewBox: "-14 -9 28 18", "aria-hidden": true }, shape), text);
-  const stroke = (classes) => svg(`path.${classes}`, { d: "M-11 0H11" });
-  const disc = (classes, r) => svg(`g.${classes}`, {}, svg("circle", { r }));
+const legendKey = (shape, text) => el("span", {}, svg("svg", { viewBox: "-14 -9 28 18", "aria-hidden": true }, shape), text);
+const legendStroke = (classes, text) => legendKey(svg(`path.${classes}`, { d: "M-11 0H11" }), text);
+const legendDisc = (classes, r, text) => legendKey(svg(`g.${classes}`, {}, svg("circle", { r })), text);
+
+function legend(plan, hasGoal, hasGoalCircle, ...keys) {
   return el(
     "p.legend.note",
     {},
-    key(stroke("walk"), "Walked"),
-    key(stroke("walk.now"), "This step"),
-    key(stroke("walk.later"), "Still to walk"),
-    steps.some((step) => step.arrived_at != null) && key(stroke("walk.blocked"), "Tried"),
-    goal !== null && [
-      key(stroke("reference"), "Reference"),
-      hasGoalCircle && key(disc("zone", 8), `${plan.goal_radius} m around the goal`),
-      key(disc("counts", 6), "A stop here succeeds"),
+    legendStroke("walk", "Walked"),
+    keys,
+    hasGoal && [
+      legendStroke("reference", "Reference"),
+      hasGoalCircle && legendDisc("zone", 8, `${plan.goal_radius} m in a straight line`),
+      legendDisc("counts", 6, "A stop here succeeds"),
     ],
     !plan.has_scale && el("strong", {}, "Not to scale: laid out from the directions of the links."),
   );
 }
 
-function floorButtons(episode, view, change) {
-  const { places } = episode.plan;
-  const floors = [...new Set(Object.values(places).map((place) => place.floor))].sort((a, b) => a - b);
+const wholeWalkLegend = (plan, { goal_viewpoints }) => legend(plan, true, plan.has_scale && !goal_viewpoints);
+
+function mapLegend({ plan, goal, steps, hasGoalCircle }) {
+  return legend(
+    plan,
+    goal !== null,
+    hasGoalCircle,
+    legendStroke("walk.now", "This step"),
+    legendStroke("walk.later", "Still to walk"),
+    steps.some((step) => step.arrived_at != null) && legendStroke("walk.blocked", "Tried"),
+    steps.at(-1).choices.length > 0 && legendDisc("doubted", 6, "Offered as a choice"),
+  );
+}
+
+function floorButtons({ plan, path, goal }, view, change) {
+  const floors = floorsOf(plan);
   const button = (text, isOn, changes) => el("button", { "aria-pressed": isOn ? "true" : "false", click: () => change(changes) }, text);
+  const floorButton = (floor) => {
+    const ends = [["start", path[0]], ["goal", goal]].filter(([, name]) => name !== null && plan.places[name].floor === floor);
+    return button([floorTitle(plan, floor), ends.map(([end]) => ` · ${end}`)], floor === view.floor, { floor });
+  };
   return [
-    el("div.segments", {}, floors.length > 1 && floors.map((floor) => button(`Floor ${floor + 1}`, floor === view.floor, { floor }))),
+    el("div.segments.floors", {}, floors.length > 1 && floors.map(floorButton)),
     el("div.segments", {}, button("Route", !view.whole, { whole: false }), button("Whole floor", view.whole, { whole: true })),
   ];
 }

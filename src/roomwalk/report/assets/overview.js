@@ -64,14 +64,14 @@ function metricTile(name) {
 }
 
 function failuresCard() {
-  const total = report.failures.reduce((sum, kind) => sum + kind.count, 0);
+  const total = report.rows.filter((row) => row.succeeded === false).length;
   if (!total) return card("Why it failed", el("p.empty", {}, "No scored episode failed."));
   const kinds = report.failures.toSorted((a, b) => b.count - a.count);
   const absent = kinds.filter((kind) => !kind.count).map((kind) => kind.title.toLowerCase());
   return card(
     ["Why it failed", el("span.aside", {}, listLink({ show: "failed" }, plural(total, "failure")))],
     table(
-      ["Kind", "Episodes.number", "Share.number", ".chart"],
+      ["Kind", "Episodes.number", "Of failures.number", ".chart"],
       kinds.filter((kind) => kind.count).map((kind) => [
         [listLink({ show: kind.name }, kind.title), el("p.note", {}, kind.meaning)],
         count(kind.count),
@@ -79,7 +79,7 @@ function failuresCard() {
         bar((100 * kind.count) / total, null, "bad"),
       ]),
     ),
-    absent.length > 0 && el("p.note.foot", {}, `None of: ${absent.join(", ")}.`),
+    el("p.note.foot", {}, "An episode can fail in several ways, so the kinds overlap.", absent.length > 0 && ` None of: ${absent.join(", ")}.`),
   );
 }
 
@@ -123,8 +123,10 @@ function costCard() {
     line("… in a reused prefix", usage.prefix_tokens),
     line("Tokens written", usage.completion_tokens),
   ];
-  const price = header.cost == null ? "The model's price is not known." : `It cost $${header.cost.toFixed(header.cost > 0 && header.cost < 0.1 ? 4 : 2)}.`;
-  const endings = Object.entries(ends).map(([end, number]) => `${count(number)} ${end}`);
+  const dollars = (cost) => `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
+  const uncached = header.full_cost > header.cost ? ` Without the reply cache it would cost ${dollars(header.full_cost)}.` : "";
+  const price = header.cost == null ? "The model's price is not known." : `It cost ${dollars(header.cost)}.${uncached}`;
+  const endings = Object.entries(ends).map(([end, number]) => `${count(number)} ${end.replace("_", " ")}`);
   return card(
     "Cost",
     table(

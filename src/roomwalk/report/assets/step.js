@@ -4,10 +4,20 @@ const DECIDERS = new Map([["llm", "the language model"], ["scout", "the scout"],
 const ENDINGS = {
   finished: "The walk ends here",
   not_found: "No such place was found: the walk ends here",
+  unsure: "Unsure which place is meant: the walk ends here",
+  not_understood: "The command was not understood: the walk ends here",
   max_steps: "Out of steps: the walk ends here",
   invalid_reply: "No valid reply: the walk ends here",
   error: "An error ended the walk here",
 };
+
+const STAYS = {
+  not_found: "no such place was found",
+  unsure: "it is unsure which place is meant",
+  not_understood: "the command was not understood",
+  max_steps: "the steps have run out",
+};
+const CUT_SHORT = ["max_steps", "invalid_reply", "error"];
 
 // A section that the reader opened stays open from step to step.
 const opened = new Set();
@@ -27,13 +37,15 @@ function stepPanel(episode, index) {
   return [
     decision(episode, step),
     remarks.filter(Boolean).map((text) => el("p.notice", {}, text)),
-    step.answer && el("p.answer", {}, step.answer),
+    step.answer && !CUT_SHORT.includes(episode.row.end) && el("p.answer", {}, step.answer),
+    step.choices.length > 0 && section("It offered these places", el("ul.offered", {}, step.choices.map((id) => el("li", {}, placeAndFloor(episode, id))))),
     step.thought && el("blockquote.thought", {}, step.thought),
     Object.entries(step.reply_fields).map(([name, text]) => section(name, el("p.field", {}, text))),
     photo(episode.plan, step),
     (view.summary || step.room) &&
       section("What it saw", el("p", {}, view.summary), step.room && el("p.note.room", {}, `Type of room, as the agent judges it: ${step.room}`)),
     !step.isArrival && el("div.choices", {}, compassFigure(step), choiceTable(episode, step)),
+    step.choice_share != null && el("p.note.share", {}, `The options held ${percent(step.choice_share)} of the model's probability.`),
     why && el("p.note.why", {}, why),
     step.questions.length > 0 && section("Questions and answers", questions(step)),
     memories(episode, index, section),
@@ -52,8 +64,13 @@ function decisionTitle({ row, nameOf }, { choice, route, goesBack, partOf }) {
   const far = goesBack ? `Go back through ${through} to ${destination}` : `Walk ${route.length} moves to ${destination}`;
   const move = route.length > 1 ? far : `Go to ${destination}`;
   if (choice !== FINISHED) return move;
-  const cause = { not_found: ": no such place was found", max_steps: ": the steps have run out" }[row.end] ?? "";
-  return (route.length ? `${move}, and stop` : "Stop here") + cause;
+  const stop = route.length ? `${move}, and stop` : row.moves ? "Stop here" : "Stay here";
+  return STAYS[row.end] ? `${stop}: ${STAYS[row.end]}` : stop;
+}
+
+function placeAndFloor({ plan, nameOf }, id) {
+  const isNeeded = Object.hasOwn(plan.places, id) && floorsOf(plan).length > 1;
+  return [nameOf(id), isNeeded && el("span.note", {}, ` ${floorTitle(plan, plan.places[id].floor)}`)];
 }
 
 function decision(episode, step) {
@@ -64,7 +81,7 @@ function decision(episode, step) {
     "header.decision",
     {},
     el("h2", {}, decisionTitle(episode, step)),
-    change && el("span.badge.warn.stairs", {}, `${change.arrow} ${change.word} to floor ${change.floor}`),
+    change && el("span.badge.warn.stairs", {}, `${change.arrow} ${change.word} to ${change.floor}`),
     step.confidence != null && el("span.badge.plain.confidence", {}, `${percent(step.confidence)} sure of the place`),
     step.decided_by && step.choice != null && el("span.badge.accent.decider", {}, `Decided by ${DECIDERS.get(step.decided_by) ?? step.decided_by}`),
     el(
@@ -100,7 +117,7 @@ function whyNotLikeliest({ row, plan, nameOf }, step) {
   const isStop = choice === FINISHED;
   const reasons = [
     [isStop && !stops && (row.end === "max_steps" || step.number === report.header.settings.max_steps), "this was the last step allowed, so it had to stop"],
-    [isStop && row.end === "not_found", "it judged that the building has no such place"],
+    [isStop && DECLINED.includes(row.end), STAYS[row.end]],
     [Object.keys(step.advice).length && decided_by !== "scout", "those are the scout's odds, and the model's advice outweighed them"],
     [decided_by === "llm", "the model's reply named another option, and the reply decides"],
     [isStop && decided_by === "scout" && plan.has_scale, `a stop succeeds anywhere within ${plan.goal_radius} m of the goal, so the scout adds up the chances near each stop, and counts the walk to it`],
@@ -157,9 +174,10 @@ function compassFigure(step) {
   return el("figure", {}, compass(step), el("figcaption.note", {}, scores + pruned || "The front is at the top."));
 }
 
-function choiceTable({ reference, goal, nameOf }, step) {
-  const position = reference.indexOf(step.viewpoint);
-  const rightWay = goal === null || position < 0 ? null : (reference[position + 1] ?? FINISHED);
+function choiceTable(episode, step) {
+  const { row, nameOf, succeedsAt } = episode;
+  const rightWay = rightWayAt(episode, step);
+  const wouldSucceed = ({ stops, place }) => row.succeeded === false && stops && succeedsAt(place ?? step.viewpoint);
   const line = (choice) => {
     const { id, label, place, stops, option, isChosen, isWay, isPruned } = choice;
     const probability = step.probabilities[id];
@@ -175,15 +193,16 @@ function choiceTable({ reference, goal, nameOf }, step) {
         isChosen && el("span.badge.accent", {}, "chosen"),
         isWay && !isChosen && el("span.badge.accent", {}, step.goesBack ? "way back" : "way there"),
         id === rightWay && el("span.badge.good", {}, "reference"),
+        wouldSucceed(choice) && el("span.badge.good.missed", {}, "would have succeeded"),
         isPruned && el("span.badge.warn", {}, "pruned"),
-        place && el("p.note", {}, option ? bearing(option) : report.header.map_is_known ? "on the map" : "seen earlier", label?.length > 2 && `, shown as ${label}`),
+        place && el("p.note", {}, option ? bearing(option) : report.header.settings.map === "known" ? "on the map" : "seen earlier", label?.length > 2 && `, shown as ${label}`),
         step.advice[id] > 0 && el("p.note", {}, `The model gave it ${percent(step.advice[id])}`),
         words?.length > 0 && el("p.note", {}, `Leaned on: ${[...new Set(words)].join(", ")}`),
       ),
       probability != null && el("span.chance", {}, percent(probability), bar(100 * probability)),
     );
   };
-  return el("ul.options", {}, choicesOf(step).map(line));
+  return el("ul.options", {}, choicesOf(step, Boolean(step.number) || wouldSucceed({ stops: true })).map(line));
 }
 
 function bearing({ heading, elevation, distance }) {
@@ -211,7 +230,7 @@ function questions(step) {
 }
 
 function memories({ steps }, index, section) {
-  const entry = (step, number) => step.memory && el(`li.${number === index ? "new" : ""}`, { value: step.number }, step.memory);
+  const entry = (step, number) => step.memory && el(`li.${number === index ? "new" : ""}`, {}, step.memory);
   const entries = steps.slice(0, index + 1).map(entry).filter(Boolean);
   return entries.length > 0 && section("Memory", el("ol.memory", {}, entries));
 }
@@ -234,7 +253,7 @@ function calls(episode, step) {
       ([title, lines]) => lines && [el("h3", {}, title), el(`pre.${title.toLowerCase()}`, { tabindex: 0 }, episode.text(lines))],
     );
   const other = (call, number) => {
-    const purpose = call.purpose === "action" ? "an earlier try" : call.purpose;
+    const purpose = call.purpose !== "action" ? call.purpose : call.option ? `another vote or an earlier choice, for ${episode.nameOf(call.option)}` : "a try that was not used";
     return el("div.call", {}, el("strong", {}, `${number + 1}. ${purpose}`), exchange(call));
   };
   return [

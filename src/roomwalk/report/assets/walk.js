@@ -1,14 +1,20 @@
-// From an episode's record to the steps that the page shows, and the one at which it went wrong.
+// From an episode's record to the steps that a page shows.
 
 const FINISHED = "finished";
 
+// No prototype, so that a viewpoint called "constructor" is a name like any other.
+const bare = (_, value) =>
+  value?.constructor === Object ? Object.setPrototypeOf(value, null) : value;
+const NOTHING = Object.create(null);
+
+const floorTitle = (plan, floor) => plan.floor_titles?.[floor] ?? `Floor ${floor + 1}`;
 const pairs = (path) => path.slice(1).map((end, index) => [path[index], end]);
 
 /** The record leaves out what an agent did not fill in. */
 function wholeStep(stored) {
   return {
     options: [], route: [], sector_scores: [], pruned_sectors: [], exemplars: [], questions: [],
-    warnings: [], other_calls: [],
+    warnings: [], other_calls: [], choices: [],
     probabilities: NOTHING, advice: NOTHING, labels: NOTHING, answers: NOTHING, attended_words: NOTHING,
     reply_fields: NOTHING,
     ...JSON.parse(JSON.stringify(stored), bare),
@@ -50,8 +56,14 @@ function stepsToShow({ steps: decisions = [], path, heading }, { places, has_sca
   const last = steps.at(-1);
   if (!last || last.route.length) {
     const arrival = wholeStep({ viewpoint: path.at(-1), heading: facing, reached: [], isArrival: true });
-    const { answer, confidence } = decisions.at(-1) ?? {};
-    steps.push({ ...arrival, name: String(decisions.length + 1), answer, confidence });
+    steps.push({ ...arrival, name: String(decisions.length + 1) });
+  }
+  // A stop's answer speaks of where the walk ends, which may be many moves after the decision.
+  const decision = steps.findLast((step) => step.number);
+  if (decision && decision !== steps.at(-1)) {
+    const { answer, confidence, choices, room } = decision;
+    if (decision.choice === FINISHED && decision.arrived_at == null) Object.assign(steps.at(-1), { answer, confidence, choices });
+    Object.assign(decision, { answer: "", choices: [], room: answer ? "" : room });
   }
   return steps;
 }
@@ -67,32 +79,42 @@ function optionsAt(places, here, facing, hasScale) {
 }
 
 /** The floor that a step leads to, and which way that is; null if it stays on its own. */
-function floorChange({ places }, { viewpoint, reached }) {
-  const [from, to] = [viewpoint, reached.at(-1) ?? viewpoint].map((name) => places[name].floor);
-  return from === to ? null : { floor: to + 1, arrow: to > from ? "↑" : "↓", word: to > from ? "Up" : "Down" };
+function floorChange(plan, { viewpoint, reached }) {
+  const [from, to] = [viewpoint, reached.at(-1) ?? viewpoint].map((name) => plan.places[name].floor);
+  return from === to ? null : { floor: floorTitle(plan, to), arrow: to > from ? "↑" : "↓", word: to > from ? "Up" : "Down" };
 }
 
-/** The step to look at first in an episode that failed, and what happened there. */
-function mistakeOf({ row, steps, reference, succeedsAt }) {
-  const last = steps.length - 1;
-  if (row.result === "error") return { index: last, text: "met an error" };
-  if (RESULTS[row.result].tone !== "bad") return null;
-  if (row.result === "invalid_reply") return { index: last, text: "got no valid reply" };
-  if (row.result === "not_found") {
-    return { index: steps.findLastIndex((step) => step.number), text: "said that there is no such place" };
+/** A stored episode with its steps, its building, and where it would succeed. */
+function walkIn(plan, stored) {
+  const listedGoals = stored.goal_viewpoints;
+  const goal = stored.reference.length > 1 || listedGoals ? stored.reference.at(-1) : null;
+  const toGoal = goal === null ? null : distancesTo(goal, plan.places);
+  return {
+    ...stored,
+    plan,
+    goal,
+    toGoal,
+    hasGoalCircle: goal !== null && plan.has_scale && !listedGoals,
+    succeedsAt: (name) => (listedGoals ? listedGoals.includes(name) : toGoal?.get(name) < plan.goal_radius),
+    steps: stepsToShow(stored, plan),
+    nameOf: (id) => (Object.hasOwn(plan.places, id) && plan.places[id].title) || shortName(id),
+  };
+}
+
+/** By the shortest walk, which is how success is judged. */
+function distancesTo(goal, places) {
+  const distances = new Map([[goal, 0]]);
+  for (let changed = true; changed; ) {
+    changed = false;
+    for (const [name, place] of Object.entries(places)) {
+      for (const [neighbour, [length]] of Object.entries(place.links)) {
+        const through = length + (distances.get(neighbour) ?? Infinity);
+        if (through < (distances.get(name) ?? Infinity)) {
+          distances.set(name, through);
+          changed = true;
+        }
+      }
+    }
   }
-  if (row.result === "passed_goal") {
-    const index = steps.findLastIndex((step) => [step.viewpoint, ...step.reached].some(succeedsAt));
-    return { index, text: "left the goal zone" };
-  }
-  // A detour that rejoined the route further on did not decide the episode.
-  let [index, furthest] = [0, 0];
-  for (const [number, { viewpoint }] of steps.entries()) {
-    const position = reference.indexOf(viewpoint, furthest);
-    if (position > furthest) [index, furthest] = [number, position];
-  }
-  const { reached, arrived_at } = steps[index];
-  if (arrived_at != null && !reached.length) return { index, text: "was blocked" };
-  if (reached.length) return { index, text: reference.includes(reached.at(-1)) ? "turned back along the route" : "left the route" };
-  return { index, text: row.end === "finished" ? "stopped short of the goal" : "was on the route when the steps ran out" };
+  return distances;
 }

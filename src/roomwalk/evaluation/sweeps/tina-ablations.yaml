@@ -7,6 +7,8 @@ notes:
   - >-
     The paper's ablations used an unpublished sample of all of R2R, not val_unseen. Compare the
     differences between rows, not the levels.
+  - The paper gives rates as whole numbers. The prompts are roomwalk's own.
+paper_model: GPT-4
 base:
   agent: tina
   max_steps: 10 # As in NavGPT's code.
