@@ -9,22 +9,24 @@ from PIL import Image
 from roomwalk.report.layout import _close_pairs, lay_out
 from roomwalk.report.photos import photo_strip
 from roomwalk.tours.photos import from_jpeg
+from roomwalk.world.building import Building, Scene
 from roomwalk.world.graph import Graph, Link
 from roomwalk.world.observation import Panorama
 
 
 def test_the_sample_house_has_two_floors(house):
-    placed = lay_out(house.graph("sample_house"))
+    placed = lay_out(house.building("sample_house"))
     assert {point.floor for point in placed.values()} == {0, 1}
     names = ["pantry", "stairs_bottom", "stairs_top", "guest_room"]
     assert [placed[name].floor for name in names] == [0, 0, 1, 1]
 
 
-def unscaled(headings):
+def unscaled(headings, floors=None):
     links = {name: {} for edge in headings for name in edge}
     for (start, end), heading in headings.items():
         links[start][end] = Link(heading, 0, None)
-    return Graph(links)
+    scenes = {name: Scene("", (), floor=floors and floors[name]) for name in links}
+    return Building("tour", Graph(links), scenes)
 
 
 def test_a_sketch_follows_the_links_even_where_photos_disagree_about_north():
@@ -38,6 +40,12 @@ def test_a_sketch_follows_the_links_even_where_photos_disagree_about_north():
 def test_a_sketch_puts_no_two_viewpoints_on_one_point():
     placed = lay_out(unscaled({"ab": 0, "ac": 0, "ad": 0, "ef": 90}))
     assert min(math.dist(a[:2], b[:2]) for a, b in itertools.combinations(placed.values(), 2)) > 0.4
+
+
+def test_places_on_different_floors_may_lie_above_each_other():
+    placed = lay_out(unscaled({"ab": 0, "ac": 0}, {"a": 0, "b": 0, "c": 1}))
+    assert [placed[name].floor for name in "abc"] == [0, 0, 1]
+    assert math.dist(placed["b"][:2], placed["c"][:2]) < 0.05
 
 
 def test_close_pairs_are_those_that_a_full_search_finds():

@@ -281,7 +281,7 @@ def test_no_label_covers_another_and_stairs_are_marked(visit, house, tmp_path):
             assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) <= 0
         badges += page.locator(".badge.stairs").all_text_contents()
         page.keyboard.press("ArrowRight")
-    assert badges == ["↑ Up to Floor 2"]
+    assert badges == ["↑ Up to Floor 1"]
 
 
 def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):

@@ -1,18 +1,17 @@
 """Where a building's viewpoints go on a flat map, and on which floor."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from roomwalk.places.floors import floors_to_draw
+from roomwalk.world.building import Building
 from roomwalk.world.geometry import displaced
 from roomwalk.world.graph import Graph
 
-_LOWEST_STOREY_METRES = 2.0
-_LEVEL_METRES = 0.4
-_FEWEST_ON_A_FLOOR = 3
 _ROUNDS = 100
 _LEAST_GAP = 0.7
 
@@ -21,38 +20,30 @@ class MapPoint(NamedTuple):
     x: float
     y: float
     floor: int
+    """0 is the ground floor, and that of every place where floors are unknown."""
     north: float = 0.0
     """Where this viewpoint's heading 0 points on the map, as photos may disagree about it."""
 
 
-def lay_out(graph: Graph) -> dict[str, MapPoint]:
-    """Metres, or with no scale a sketch in which a link is about 1 long."""
+def lay_out(building: Building | Graph) -> dict[str, MapPoint]:
+    """Metres, or with no scale a sketch of each floor in which a link is about 1 long."""
+    if isinstance(building, Graph):
+        return (
+            _sketch(building, dict.fromkeys(building.links, 0))
+            if not building.positions
+            else {name: MapPoint(*building.positions[name][:2], 0) for name in building.links}
+        )
+    graph = building.graph
+    floors = {name: floor or 0 for name, floor in floors_to_draw(building).items()}
     if graph.positions is None:
-        return _sketch(graph)
-    positions = [graph.positions[name] for name in graph.links]
-    floors = floors_of([z for _, _, z in positions])
-    return {
-        name: MapPoint(x, y, floor)
-        for name, (x, y, _), floor in zip(graph.links, positions, floors, strict=True)
+        return _sketch(graph, floors)
+    return {name: MapPoint(*graph.positions[name][:2], floors[name]) for name in graph.links}
+
+
+def _sketch(graph: Graph, floors: Mapping[str, int]) -> dict[str, MapPoint]:
+    placed = {
+        name: point._replace(floor=floors[name]) for name, point in _dead_reckoning(graph).items()
     }
-
-
-def floors_of(heights: Sequence[float]) -> list[int]:
-    """A floor is a height that many viewpoints share. Those on stairs join the nearest."""
-    ordered = np.sort(heights)
-    shared_by = np.searchsorted(ordered, ordered + _LEVEL_METRES, "right") - np.searchsorted(
-        ordered, ordered - _LEVEL_METRES
-    )
-    levels: list[float] = []
-    for index in np.argsort(-shared_by, kind="stable"):
-        is_apart = all(abs(ordered[index] - each) >= _LOWEST_STOREY_METRES for each in levels)
-        if is_apart and (not levels or shared_by[index] >= _FEWEST_ON_A_FLOOR):
-            levels.append(ordered[index])
-    return [int(np.abs(np.sort(levels) - height).argmin()) for height in heights]
-
-
-def _sketch(graph: Graph) -> dict[str, MapPoint]:
-    placed = _dead_reckoning(graph)
     index = {name: number for number, name in enumerate(placed)}
     edges = [(start, end) for start in graph.links for end in graph.links[start]]
     if not edges:
@@ -65,6 +56,7 @@ def _sketch(graph: Graph) -> dict[str, MapPoint]:
         np.array([point[:2] for point in placed.values()], np.float64),
         np.array([(index[start], index[end]) for start, end in edges]),
         np.array(wanted),
+        np.array([point.floor for point in placed.values()]),
     )
     return {
         name: point._replace(x=x, y=y)
@@ -79,7 +71,7 @@ def _dead_reckoning(graph: Graph) -> dict[str, MapPoint]:
         if origin in placed:
             continue
         placed[origin] = MapPoint(
-            max((each.x + 2 for each in placed.values()), default=0.0), 0.0, 0
+            max((point.x + 2 for point in placed.values()), default=0.0), 0.0, 0
         )
         waiting = deque([origin])
         while waiting:
@@ -96,9 +88,12 @@ def _dead_reckoning(graph: Graph) -> dict[str, MapPoint]:
 
 
 def _relaxed(
-    points: NDArray[np.float64], edges: NDArray[np.int64], wanted: NDArray[np.float64]
+    points: NDArray[np.float64],
+    edges: NDArray[np.int64],
+    wanted: NDArray[np.float64],
+    floors: NDArray[np.int64],
 ) -> NDArray[np.float64]:
-    """Share out the error of closed loops, and part viewpoints that landed on each other."""
+    """Share out the error of closed loops, and part viewpoints that collide on one floor."""
     links_at = np.maximum(1, np.bincount(edges.ravel(), minlength=len(points)))[:, None]
     points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)
     for _ in range(_ROUNDS):
@@ -108,6 +103,7 @@ def _relaxed(
         np.add.at(pull, edges[:, 1], -error)
         points += 0.3 * pull / links_at
         close = _close_pairs(points)
+        close = close[floors[close[:, 0]] == floors[close[:, 1]]]
         gap = points[close[:, 1]] - points[close[:, 0]]
         length = np.linalg.norm(gap, axis=1, keepdims=True) + 1e-9
         push = gap / length * (_LEAST_GAP - length) / 2

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol, Self
@@ -13,9 +14,12 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.files import read_json
 from roomwalk.errors import InputError
 from roomwalk.evaluation.metrics import success_radius
+from roomwalk.places.floors import floor_name
+from roomwalk.places.names import own_name
 from roomwalk.report.layout import lay_out
 from roomwalk.report.photos import photo_strip
 from roomwalk.storage import require_version
+from roomwalk.tours.robot_map_picture import GridPicture
 from roomwalk.world.building import Building, Scene
 from roomwalk.world.episode import Episode
 from roomwalk.world.graph import Graph, Routes
@@ -63,7 +67,9 @@ class BuildingMap(BaseModel):
     places: dict[str, MapNode]
     photos: dict[str, str] = {}
     floor_titles: dict[int, str] = {}
-    """Where it is known which floor is which. Otherwise they are counted from the lowest."""
+    """Empty in files of release 0.1, whose floors are counted from the lowest."""
+    grid: GridPicture | None = None
+    """The robot's map that the building was made from."""
 
     def floor_title(self, floor: int) -> str:
         return self.floor_titles.get(floor, f"Floor {floor + 1}")
@@ -168,7 +174,8 @@ def _building(data: Buildings, scan: str, visited: Collection[str]) -> Building:
 
 
 def _map_of(building: Building, visited: Collection[str], photos: dict[str, str]) -> BuildingMap:
-    graph = _with_every_viewpoint(building.graph, visited)
+    building = _with_every_viewpoint(building, visited)
+    graph, scenes = building.graph, building.scenes
     places = {
         name: MapNode(
             x=round(point.x, 2),
@@ -179,31 +186,35 @@ def _map_of(building: Building, visited: Collection[str], photos: dict[str, str]
                 end: (round(link.length, 5), round(graph.heading_after(name, end), 2))
                 for end, link in graph.links[name].items()
             },
-            title=scene.title or None if (scene := building.scenes.get(name)) else None,
-            view=_text_of(scene) if name in visited else None,
+            title=own_name(name, title) or None if (title := scenes[name].title) else None,
+            view=_text_of(scenes[name]) if name in visited else None,
         )
-        for name, point in lay_out(graph).items()
+        for name, point in lay_out(building).items()
     }
+    floors = sorted({place.floor for place in places.values()})
     return BuildingMap(
         has_scale=graph.has_scale,
         goal_radius=success_radius(graph),
         has_pictures=any(scene.pictures for scene in building.scenes.values()),
         places=places,
         photos=photos,
+        floor_titles={floor: floor_name(floor).capitalize() for floor in floors},
+        grid=GridPicture.of(building.grid) if building.grid else None,
     )
 
 
-def _with_every_viewpoint(graph: Graph, visited: Collection[str]) -> Graph:
+def _with_every_viewpoint(building: Building, visited: Collection[str]) -> Building:
     """A live walk's graph lacks the viewpoints that were only seen, or that it ended at."""
+    graph = building.graph
     names = chain(graph.links, *graph.links.values(), visited)
     links = {name: graph.links.get(name, {}) for name in names}
     is_measured = graph.positions is not None and graph.positions.keys() >= links.keys()
-    return Graph(links, graph.positions if is_measured else None)
+    scenes = {name: building.scenes.get(name, Scene("", ())) for name in links}
+    whole = Graph(links, graph.positions if is_measured else None)
+    return replace(building, graph=whole, scenes=scenes)
 
 
-def _text_of(scene: Scene | None) -> SceneText:
-    if scene is None:
-        return SceneText()
+def _text_of(scene: Scene) -> SceneText:
     return SceneText(
         summary=scene.summary,
         captions=[sector.caption for sector in scene.sectors],

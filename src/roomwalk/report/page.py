@@ -13,6 +13,7 @@ from typing import Any
 
 from roomwalk.errors import InputError
 from roomwalk.evaluation.failures import FAILURES
+from roomwalk.evaluation.local_paths import shareable
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.evaluation.results import EpisodeResult, scores_of
 from roomwalk.evaluation.run_folder import REPORT, Run
@@ -88,7 +89,7 @@ def _header(source: Source) -> dict[str, object]:
     if not isinstance(source, StoredRun):
         marks = ["from a prediction file", *labels]
         return header | {"marks": marks, "settings": {}, "is_predictions": True}
-    config = source.run.config
+    config = shareable(source.run.config)
     flags = config.model_dump(include=_SHOWN_OPTIONS)
     settings = flags | config.settings | {"roomwalk": config.versions.get("roomwalk")}
     return header | {
@@ -186,7 +187,7 @@ class _Pack:
     characters: int = 0
 
     def add(self, record: EpisodeRecord) -> None:
-        kept = {"path", "reference", "goal_viewpoints", "heading", "error", "steps"}
+        kept = {"path", "reference", "goal_viewpoints", "heading", "error", "steps", "poses"}
         if any(step.prompt or step.other_calls for step in record.steps):
             episode = record.model_dump(include=kept, exclude_defaults=True)
             for step in episode["steps"]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
+from roomwalk.evaluation.local_paths import shareable
 from roomwalk.evaluation.marks import Mark
 from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.predictions import Walks
@@ -63,7 +64,7 @@ class StoredRun(Source):
     """Its folder is changed only with `stores_maps`: it may be another's, and read-only."""
 
     def __init__(self, run: Run, data: Buildings | None = None, stores_maps: bool = False) -> None:
-        config = run.config
+        config = shareable(run.config)
         self.run, self._data, self._stores_maps = run, data, stores_maps
         self.path, self.title, self.origin = run.folder, run_title(config), source_of(config)
         self.split = config.split or Path(config.episodes_file or "").stem
@@ -115,13 +116,12 @@ class StoredRun(Source):
         return BuildingMaps.read(self.path / MAPS, self.run.config.fingerprints.get("data", ""))
 
     def _own_data(self) -> DataFolder:
-        try:
-            return DataFolder(self.run.config.data)
-        except InputError:
+        if not (location := self.run.config.data_if_here):
             raise InputError(
-                f"{self.path}: needs the run's data, which is no longer at "
-                f"{self.run.config.data}. Say where it is with --data."
-            ) from None
+                f"{self.path}: this needs the run's data, which has moved or is on another "
+                "machine. Say where it is with --data."
+            )
+        return DataFolder(location)
 
 
 class WalksInData(Source):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from roomwalk.errors import InputError, MissingData
+from roomwalk.evaluation.local_paths import shareable
 from roomwalk.evaluation.run_folder import Run
 from roomwalk.evaluation.sweep import TABLE, RowOutcome
 from roomwalk.evaluation.sweep_file import Sweep
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 def tabulate_sweep(sweep: Sweep, outcomes: Sequence[RowOutcome], folder: Path) -> SweepTable:
     baselines: dict[str, RunResults] = {}
     rows = [_row(outcome, folder, baselines) for outcome in outcomes]
-    configs = [outcome.runs[0].config for outcome in outcomes if outcome.runs]
+    configs = [shareable(outcome.runs[0].config) for outcome in outcomes if outcome.runs]
     data = ", ".join(dict.fromkeys(data_name(config.data) for config in configs))
     models = ", ".join(dict.fromkeys(config.model for config in configs if config.model))
     return SweepTable(
@@ -76,7 +77,7 @@ def _row(outcome: RowOutcome, folder: Path, baselines: dict[str, RunResults]) ->
 def _add_scores_and_costs(row: SweepRow, runs: Sequence[Run]) -> None:
     """A reply from the cache counts with the time and the money that it first took."""
     summaries, planned = [run.metrics for run in runs], runs[0].config.episodes * len(runs)
-    row.model, row.scores, row.seeds = runs[0].config.model, summaries[0], len(runs)
+    row.model, row.scores, row.seeds = shareable(runs[0].config).model, summaries[0], len(runs)
     ended = max(1, planned - sum(summary.absent for summary in summaries))
     usage = sum((summary.usage for summary in summaries), Usage())
     cached = sum((summary.cached_usage for summary in summaries), Usage())

@@ -1,5 +1,6 @@
 """An episode's map for a paper: a panel for each floor, with the reference path and the walk."""
 
+import io
 import math
 import re
 import textwrap
@@ -11,6 +12,7 @@ from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.report.chart import drawing
 from roomwalk.report.maps import BuildingMap
 from roomwalk.report.naming import printable
+from roomwalk.tours.robot_map_picture import GridPicture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -80,12 +82,27 @@ def _draw_floor(axes: "Axes", plan: BuildingMap, floor: int, points_per_unit: fl
         for end in plan.places[start].links
         if plan.places[end].floor == floor
     ]
-    if plan.has_scale:
+    if plan.grid:
+        _draw_grid(axes, plan.grid)
+    elif plan.has_scale:
         width = _CORRIDOR_METRES * points_per_unit
         ground = LineCollection(edges, color="#f0f2f5", lw=width, capstyle="round", zorder=0)
         axes.add_collection(ground)
     axes.add_collection(LineCollection(edges, color=_GREY, lw=0.5, zorder=1))
     axes.plot(*zip(*(_point(plan, name) for name in here), strict=True), "o", ms=2.5, color=_GREY)
+
+
+def _draw_grid(axes: "Axes", grid: GridPicture) -> None:
+    from matplotlib.image import imread
+    from matplotlib.transforms import Affine2D
+
+    axes.imshow(
+        imread(io.BytesIO(grid.png)),
+        extent=(0, grid.width, grid.height, 0),
+        transform=Affine2D.from_values(*grid.matrix) + axes.transData,
+        interpolation="none",
+        zorder=0,
+    )
 
 
 def _draw_routes(
@@ -144,7 +161,8 @@ def _name_places(axes: "Axes", plan: BuildingMap, floor: int, record: EpisodeRec
     }
     for name in dict.fromkeys(record.path):
         place = plan.places[name]
-        if place.floor != floor or (not place.title and re.fullmatch("[0-9a-f]{32}", name)):
+        has_no_name = not place.title and (plan.grid or re.fullmatch("[0-9a-f]{32}", name))
+        if place.floor != floor or has_no_name:
             continue
         at = {(x, y): (place.x + x * reach, place.y + y * reach) for x, y in sides}
         others = [point for point in taken if point != (place.x, place.y)]

@@ -16,11 +16,23 @@ function projection({ plan, goal, hasGoalCircle }, names, width, height) {
   };
   const [[x, across], [y, down]] = [extent("x"), extent("y")];
   const scale = Math.min(width / across, height / down, plan.has_scale ? 60 : 170);
-  const at = (name) => [
-    width / 2 + (plan.places[name].x - x) * scale,
-    height / 2 - (plan.places[name].y - y) * scale,
+  const toPixel = (east, north) => [width / 2 + (east - x) * scale, height / 2 - (north - y) * scale];
+  const at = (name) => toPixel(plan.places[name].x, plan.places[name].y);
+  return { at, toPixel, scale, width, height };
+}
+
+/** A robot's occupancy grid, and its way from where it really starts to the first viewpoint. */
+function robotsMap({ plan: { grid, places }, path, poses = [] }, { toPixel, scale }) {
+  const transform = `translate(${toPixel(0, 0)}) scale(${scale} ${-scale}) matrix(${grid.matrix})`;
+  const joins = poses.findIndex(([x, y]) => path.some((name) => Math.hypot(places[name].x - x, places[name].y - y) < 0.02));
+  const points = poses.slice(0, Math.max(joins, 0) + 1).map(([x, y]) => toPixel(x, y));
+  return [
+    svg("image.grid", { href: grid.url, width: grid.width, height: grid.height, transform }),
+    points.length > 0 && [
+      svg("path.poses", { d: `M${points.join("L")}` }),
+      svg("circle.poses", { cx: points[0][0], cy: points[0][1], r: Math.max(4, 0.15 * scale) }, svg("title", {}, "The robot's first pose")),
+    ],
   ];
-  return { at, scale, width, height };
 }
 
 const floorsOf = ({ places }) => [...new Set(Object.values(places).map((place) => place.floor))].sort((a, b) => a - b);
@@ -60,7 +72,7 @@ function floorDrawing(episode, floor, names, [width, height], pick) {
     arrow,
     pick,
     below: [
-      plan.has_scale && svg("path.ground", { d: trace(edges), "stroke-width": CORRIDOR_METRES * scale }),
+      plan.grid ? robotsMap(episode, frame) : plan.has_scale && svg("path.ground", { d: trace(edges), "stroke-width": CORRIDOR_METRES * scale }),
       episode.hasGoalCircle && marker("zone", goal, svg("circle", { r: plan.goal_radius * scale })),
       lines("edges", edges),
       onFloor.map((name) => marker("place", name, svg("circle", { r: 3 }))),
@@ -210,6 +222,7 @@ function legend(plan, hasGoal, hasGoalCircle, ...keys) {
     "p.legend.note",
     {},
     legendStroke("walk", "Walked"),
+    plan.grid && legendStroke("poses", "From the robot's pose"),
     keys,
     hasGoal && [
       legendStroke("reference", "Reference"),
