@@ -82,10 +82,9 @@ class Ops:
     def max(self, values: Array, axis: int) -> Array:
         return values.max(axis)
 
-    def dot(self, *factors: Array, axis: int = -1) -> Array:
-        """The sum along `axis` of the factors' product. They broadcast; `axis` is -1 or -2."""
-        inputs, output = ("...i", "...") if axis == -1 else ("...ij", "...j")
-        return np.einsum(f"{','.join([inputs] * len(factors))}->{output}", *factors)
+    def dot(self, first: Array, second: Array, axis: int = -1) -> Array:
+        """The sum along `axis` of their product. They broadcast; `axis` is -1 or -2."""
+        return np.einsum("...i,...i->..." if axis == -1 else "...ij,...ij->...j", first, second)
 
     def affine(self, inputs: Array, weight: Array, bias: Array) -> Array:
         outputs = inputs @ weight
@@ -101,6 +100,7 @@ class Ops:
     def tanh(self, values: Array) -> Array:
         return np.tanh(values)
 
+    @np.errstate(over="ignore")
     def sigmoid(self, values: Array) -> Array:
         return _sigmoid_of_negated(-values)
 
@@ -149,8 +149,7 @@ NUMPY = Ops()
 
 def _sigmoid_of_negated(values: Floats) -> Floats:
     """In place."""
-    with np.errstate(over="ignore"):
-        np.exp(values, out=values)
+    np.exp(values, out=values)
     values += 1
     return np.divide(1, values, out=values)
 
@@ -172,6 +171,7 @@ def _gelu(inputs: Floats, outputs: Floats) -> None:
     outputs *= 0.5
 
 
+@np.errstate(over="ignore")
 def _run_lstms(cells: Sequence[Lstm], rows: Floats, sentences: Integers, outputs: Floats) -> None:
     count, width = len(cells), outputs.shape[-1]
     # tanh(x) is 2 * sigmoid(2x) - 1, which NumPy computes in half the time.

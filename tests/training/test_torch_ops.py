@@ -13,9 +13,10 @@ INDICES = np.array([[4, 0, 0], [1, 3, 2]])
 CALLS = {
     "split": lambda ops, x: ops.concat(ops.split(x, [1, 4], 1)[::-1], 1),
     "take": lambda ops, x: ops.take(x, INDICES, 1),
+    "take_in_parts": lambda ops, x: [*ops.take_in_parts(x, INDICES[1], [1, 2])][1],
     "add_at": lambda ops, x: ops.add_at(x, np.array([2, 0, 2, 2, 1]), 4),
     "max": lambda ops, x: ops.max(x, 1),
-    "dot": lambda ops, x: ops.dot(x, x[:1], x) / 100,
+    "dot": lambda ops, x: ops.dot(x, x[:1]),
     "dot_of_rows": lambda ops, x: ops.dot(x, x[:1], axis=-2),
     "affine": lambda ops, x: ops.affine(x[:1], x.swapaxes(1, 2), x[:, :1, :5]),
     "linear": lambda ops, x: ops.linear({"a.weight": x[0], "a.bias": x[1, :, 0]}, "a", x),

@@ -1,6 +1,7 @@
 """Many episodes: one by one, in threads, or in batches. Records come as they end."""
 
 import queue
+import re
 import threading
 import time
 from collections.abc import Generator, Sequence
@@ -47,12 +48,14 @@ def usual_concurrency(server: str | None) -> int:
 
 def _in_batches(rollouts: RolloutFactory, episodes: Sequence[Episode], size: int) -> Records:
     # Instructions of like length go together, which saves padding.
-    order = sorted(range(len(episodes)), key=lambda index: len(episodes[index].instruction))
+    lengths = [len(re.findall(r"\w+|[.,]", episode.instruction)) for episode in episodes]
+    order = sorted(range(len(episodes)), key=lengths.__getitem__)
     for first in range(0, len(order), size):
-        yield from _run_batch(rollouts, [episodes[i] for i in sorted(order[first : first + size])])
+        batch = [episodes[index] for index in sorted(order[first : first + size])]
+        with without_gc():  # Until the records are stored and freed, which leaves less to search.
+            yield from _run_batch(rollouts, batch)
 
 
-@without_gc()
 def _run_batch(rollouts: RolloutFactory, episodes: Sequence[Episode]) -> list[EpisodeRecord]:
     forward, batch = rollouts.navigator.prepared.forward_batch, list(map(rollouts, episodes))
     assert forward

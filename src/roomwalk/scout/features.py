@@ -3,17 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
+from itertools import groupby, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roomwalk.arrays import Floats, Integers
-from roomwalk.scout.lexicon import CAPTION_SIZE, Caption, Lexicon, described_by
+from roomwalk.scout.lexicon import CAPTION_SIZE, Lexicon, Place, described_by
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.scout.tree import Node
-from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of, wrap
+from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH
+
+Column = NDArray[Any]
+"""A value for each edge."""
 
 GEOMETRY_SIZE = 59
 TEXT_SIZE = 2 * CAPTION_SIZE + len(ROOMS)
@@ -35,10 +38,11 @@ class Features:
     groups: list[tuple[int, int]]
     """The nodes in runs that have as many edges: how many nodes, and how many edges each has."""
     has_scale: NDArray[np.bool_]
-    """For each node."""
     geometry: Floats
-    captions: Floats
-    """The vector of the view along the edge, and of the whole scene; the room's type."""
+    views: Floats
+    """The vector of the view along the edge."""
+    scenes: Floats
+    """For each node, the vector of its whole scene, and the type of its room."""
     matches: Floats
     """(edges, windows, words): how strongly each word of the instruction is seen."""
 
@@ -48,56 +52,105 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
     counts = np.array([len(node.edges) for node in nodes])
     node_of, slot_of = np.nonzero(np.arange(counts.max()) < counts[:, None])
     places = [_read_place(lexicon, node) for node in nodes]
-    views = [lexicon.with_ways(each, n.observation) for each, n in zip(places, nodes, strict=True)]
-    mentions, directions = [], []
-    objects = np.zeros((len(nodes), SECTOR_COUNT, tokens.shape[1]), np.float32)
-    for index, (node, words) in enumerate(zip(nodes, tokens, strict=True)):
-        seen = node.observation
-        mentions += [caption.mentions.take(words) for caption in views[index]]
-        for number, sector in enumerate(seen.sectors):
-            if sector.objects:
-                names = lexicon.read_caption(" ".join(sorted({o.name for o in sector.objects})))
-                objects[index, number] = names.mentions.take(words)
-        # From the front sector to each edge, in degrees.
-        facing = wrap(seen.heading - sector_of(seen.heading) * SECTOR_WIDTH) + node.offset
-        directions += [facing + edge.turn for edge in node.edges]
+    by_node = _NodeColumns(*np.array([_node_row(node) for node in nodes])[node_of].T)
+    by_edge = _EdgeColumns(*np.array([row for node in nodes for row in _edge_rows(node)]).T)
+    weights = _window_weights(((by_node.heading + by_edge.turn) % 360).astype(np.float32))
 
-    def by_edge(rows: Sequence[NDArray[np.generic]]) -> Floats:
-        stacked = np.concatenate(rows).reshape(len(nodes), SECTOR_COUNT + 1, -1)
-        return stacked.astype(np.float32, copy=False)[node_of]
-
-    weights = _window_weights(np.array(directions, np.float32))
-    rooms = lexicon.room_probabilities(places)
+    rows = [place.mentions.take(words, 1) for place, words in zip(places, tokens, strict=True)]
+    mentions = np.array(rows) / np.float32(255)
+    in_captions, in_objects = mentions[:, : SECTOR_COUNT + 1], mentions[:, SECTOR_COUNT + 1 :]
+    rooms = np.array([place.rooms for place in places])
     matches = [
-        weights / 255 @ by_edge(mentions),
-        weights[:, :1, :-1] / 255 @ objects[node_of],
-        objects.max(1, keepdims=True)[node_of] / 510,
-        np.einsum("nr,rnw->nw", rooms, lexicon.room_words[:, tokens])[node_of, None] / 2,
+        weights @ in_captions[node_of],
+        weights[:, :1, :-1] @ in_objects[node_of],
+        in_objects.max(1, keepdims=True)[node_of] / 2,
+        (rooms[:, None] @ lexicon.room_words[:, tokens].swapaxes(0, 1))[node_of] / 2,
     ]
-    vectors = weights[:, [0, -1]] @ by_edge([caption.vector for each in views for caption in each])
-    words = np.count_nonzero(tokens, axis=1)
+    vectors = np.array([place.vectors for place in places])
+    unseen = np.array([place.unseen for place in places])[node_of]
+    words = np.count_nonzero(tokens, axis=1)[node_of]
     geometry = [
-        *_geometry(nodes, node_of, slot_of, words),
-        *_context(nodes, node_of, words, weights[:, 0, :-1]),
+        *_geometry(by_node, by_edge, node_of, slot_of, words),
+        *_context(by_node, by_edge, words, unseen, weights[:, 0, :-1]),
     ]
     return Features(
         node_of=node_of,
         slot_of=slot_of,
         groups=[(len(list(run)), edges) for edges, run in groupby(counts.tolist())],
-        has_scale=np.array(
-            [all(w.distance is not None for w in n.observation.candidates) for n in nodes]
-        ),
+        has_scale=by_node.has_no_scale == 0,
         geometry=np.array(geometry, np.float32).T.copy(),
-        captions=np.hstack([vectors.reshape(len(vectors), -1), 4 * rooms[node_of]]),
+        views=(weights[:, :1] @ vectors[node_of])[:, 0],
+        scenes=np.hstack([vectors[:, -1], 4 * rooms]),
         matches=np.concatenate(matches, 1),
     )
 
 
-def _read_place(lexicon: Lexicon, node: Node) -> list[Caption]:
+def _read_place(lexicon: Lexicon, node: Node) -> Place:
     seen = node.observation
     if node.reached_by:
         seen = described_by(node.reached_by.node.observation.candidates, seen)
     return lexicon.read_place(seen)
+
+
+class _NodeColumns(NamedTuple):
+    heading: Column
+    """The way that the scout counts as facing, from north."""
+    facing: Column
+    walked: Column
+    height: Column
+    from_start: Column
+    depth: Column
+    legs: Column
+    neighbours: Column
+    has_no_scale: Column
+    usual_elevation: Column
+
+
+def _node_row(node: Node) -> tuple[float, ...]:
+    ways = node.observation.candidates
+    return (
+        node.observation.heading + node.offset,
+        node.facing,
+        node.walked,
+        node.position[2],
+        math.hypot(*node.position),
+        len(node.trail),
+        node.leg.number,
+        len(ways),
+        None in [way.distance for way in ways],
+        sum([way.elevation for way in ways]) / (len(ways) or 1),
+    )
+
+
+class _EdgeColumns(NamedTuple):
+    turn: Column
+    length: Column
+    across: Column
+    ahead: Column
+    up: Column
+    nearest: Column
+    """How near it comes to a place before this one on its leg."""
+    was_passed: Column
+    is_start: Column
+    was_offered: Column
+    elevation: Column
+
+
+def _edge_rows(node: Node) -> list[tuple[float, ...]]:
+    trail, passed = node.trail, node.leg.passed
+    return [
+        (
+            edge.turn,
+            edge.length,
+            *edge.position,
+            min(map(math.dist, trail, repeat(edge.position))) if trail else 4,
+            edge.act.viewpoint in passed,
+            edge.act.viewpoint in passed[:1],
+            edge.was_offered,
+            edge.elevation,
+        )
+        for edge in node.edges
+    ]
 
 
 def _window_weights(directions: Floats) -> Floats:
@@ -113,40 +166,17 @@ def _window_weights(directions: Floats) -> Floats:
 
 
 def _geometry(
-    nodes: Sequence[Node], node_of: Integers, slot_of: Integers, words: Integers
-) -> list[NDArray[Any]]:
+    node: _NodeColumns, edge: _EdgeColumns, node_of: Integers, slot_of: Integers, words: Integers
+) -> list[Column]:
     """Scaled to about 1, and capped near the most that R2R's paths reach."""
-    turn, length, across, ahead, up, nearest = np.array(
-        [
-            (
-                edge.turn,
-                edge.length,
-                *edge.position,
-                min([math.dist(edge.position, each) for each in node.trail], default=4),
-            )
-            for node in nodes
-            for edge in node.edges
-        ]
-    ).T
-    facing, walked, height, node_from_start, depth, neighbours = np.array(
-        [
-            (
-                node.facing,
-                node.walked,
-                node.position[2],
-                math.hypot(*node.position),
-                len(node.trail),
-                len(node.observation.candidates),
-            )
-            for node in nodes
-        ]
-    )[node_of].T
-    rise, walked = up - height, walked + length
+    turn, length, across, ahead, up, nearest, *_ = edge
+    depth = node.depth
+    rise, walked = up - node.height, node.walked + length
     from_start = np.sqrt(across**2 + ahead**2 + up**2)
-    angle, course = np.radians(turn), np.radians(facing + turn)
+    angle, course = np.radians(turn), np.radians(node.facing + turn)
 
     # For each edge, a row with the values of all its node's moves. NaN fails every comparison.
-    grid = np.full((3, len(nodes), slot_of.max() + 1), np.nan)
+    grid = np.full((3, node_of[-1] + 1, slot_of.max() + 1), np.nan)
     grid[:, node_of, slot_of] = turn, length, rise
     grid[:, :, 0] = np.nan
     turns, lengths, rises = grid[:, node_of]
@@ -171,7 +201,7 @@ def _geometry(
         ahead / 6,
         up.clip(-4, 4) / 2,
         from_start / 6,
-        (from_start - node_from_start) / np.maximum(length, 0.1),
+        (from_start - node.from_start) / np.maximum(length, 0.1),
         (walked - from_start) / 3,
         walked / 10,
         walked > 5,
@@ -187,7 +217,7 @@ def _geometry(
         depth >= 4,
         depth >= 5,
         depth >= 6,
-        neighbours / 6,
+        node.neighbours / 6,
         is_move.sum(1) / 4,
         ~is_move.any(1),
         (abs(turns) < 35).any(1),
@@ -195,60 +225,35 @@ def _geometry(
         ((turns <= -35) & (turns > -135)).any(1),
         (rises > _STAIR_METRES).any(1),
         (rises < -_STAIR_METRES).any(1),
-        np.minimum(words, 80)[node_of] / 40,
+        np.minimum(words, 80) / 40,
     ]
 
 
 def _context(
-    nodes: Sequence[Node], node_of: Integers, words: Integers, ahead: Floats
-) -> list[NDArray[Any]]:
+    node: _NodeColumns, edge: _EdgeColumns, words: Integers, unseen: Column, ahead: Floats
+) -> list[Column]:
     """What kind of building, camera and command this is, and what earlier legs passed."""
-    has_no_scale, legs, depth = np.array(
-        [
-            (
-                any(each.distance is None for each in node.observation.candidates),
-                node.leg.number,
-                len(node.trail),
-            )
-            for node in nodes
-        ]
-    )[node_of].T
-    unseen = np.array([[not each.seen for each in node.observation.sectors] for node in nodes])
-    was_passed, is_start, was_offered, elevation = np.array(
-        [
-            (
-                edge.act.viewpoint in node.leg.passed,
-                edge.act.viewpoint in node.leg.passed[:1],
-                edge.was_offered,
-                edge.elevation,
-            )
-            for node in nodes
-            for edge in node.edges
-        ]
-    ).T
+    has_no_scale, legs, depth = node.has_no_scale, node.legs, node.depth
     # With no scale this alone tells of stairs, though many tours put every link on the floor.
-    elevation = has_no_scale * elevation.clip(-40, 40)
-    ways = [node.observation.candidates for node in nodes]
-    usual = np.array([sum(way.elevation for way in each) / max(1, len(each)) for each in ways])
-    words = words[node_of]
+    elevation = has_no_scale * edge.elevation.clip(-40, 40)
     return [
         has_no_scale,
         has_no_scale * np.minimum(depth, 6) / 2,
         legs > 0,
         legs > 1,
         (legs > 0) & (depth == 0),
-        was_passed,
-        is_start,
+        edge.was_passed,
+        edge.is_start,
         words <= 4,
         np.maximum(1 - words / 16, 0) * 2,
         (words - 40).clip(0, 60) / 30,
         np.minimum(4 * depth / words, 3),
         depth == 1,
-        unseen.mean(1)[node_of],
-        (unseen[node_of] * ahead).sum(1),
-        was_offered,
+        unseen.mean(1),
+        (unseen * ahead).sum(1),
+        edge.was_offered,
         elevation / 15,
         (elevation / 5).clip(-1, 1),
         abs(elevation) > 5,
-        has_no_scale * usual[node_of].clip(-40, 40) / 15,
+        has_no_scale * node.usual_elevation.clip(-40, 40) / 15,
     ]

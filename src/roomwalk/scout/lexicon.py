@@ -3,18 +3,22 @@
 So the scout downloads nothing, and reads a new building in a second.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roomwalk.arrays import Floats, Integers
+from roomwalk.arrays import NUMPY, Floats, Integers
 from roomwalk.scout.rooms import ROOMS
-from roomwalk.world.observation import Candidate, Observation
+from roomwalk.world.geometry import SECTOR_COUNT, sector_of
+from roomwalk.world.observation import Candidate, Observation, Sector
 
 PADDING, UNKNOWN = 0, 1
 MARKERS = ("<padding>", "<unknown>")
@@ -24,6 +28,8 @@ WORD_SIZE = 128
 MOST_WORDS = 256
 _SYNONYM_COSINE = 0.55
 _CACHED_CAPTIONS = 400_000
+_CACHED_PLACES = 2_000
+_WORD = re.compile(r"[^\W\d_]+|\d+|[.,]")
 _SAME = {
     other: word
     for word, others in {
@@ -47,7 +53,7 @@ _SAME = {
 
 
 def split_words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+|[.,]", text.lower())
+    return _WORD.findall(text.lower())
 
 
 def padded(sentences: Sequence[Sequence[int]]) -> Integers:
@@ -61,7 +67,7 @@ def labelled_summary(seen: Observation) -> str:
 
 def described_by(ways: Iterable[Candidate], seen: Observation) -> Observation:
     """A place with no words of its own takes those of the ways that lead to it."""
-    if labelled_summary(seen) or any(each.caption or each.objects for each in seen.sectors):
+    if labelled_summary(seen) or any(sector.caption or sector.objects for sector in seen.sectors):
         return seen
     return replace(
         seen, summary=" ".join(w.caption for w in ways if w.id == seen.viewpoint).strip()
@@ -75,14 +81,39 @@ def stem(word: str) -> str:
     return re.sub(r"(?<=\w{2})(ies|y|(?<=[^s])e?s|e)$", "", re.sub("ves$", "f", word))
 
 
-@dataclass(frozen=True)
-class Caption:
+class Caption(NamedTuple):
     mentions: NDArray[np.uint8]
     """For each instruction word, how strongly it or a near synonym appears, out of 255."""
     vector: Floats
     """The mean of its words' vectors, shortened."""
     rooms: Floats
     """Its evidence for each type of room."""
+
+
+class Place(NamedTuple):
+    """What is seen at a viewpoint. Its sectors run clockwise from north, not from the front."""
+
+    mentions: NDArray[np.uint8]
+    """Those of the 8 sectors' captions, of the summary, and of the 8 sectors' objects."""
+    vectors: Floats
+    """Those of the 8 sectors' captions, and of the summary."""
+    rooms: Floats
+    """The probability of each type of room."""
+    unseen: NDArray[np.bool_]
+    """The sectors that no view covers."""
+
+
+class _SameSectors:
+    """Sectors as a cache's key. Comparing their identities is much quicker than their contents."""
+
+    def __init__(self, sectors: tuple[Sector, ...]) -> None:
+        self.sectors, self._ids = sectors, tuple(map(id, sectors))
+
+    def __hash__(self) -> int:
+        return hash(self._ids)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _SameSectors) and self._ids == other._ids
 
 
 class Lexicon:
@@ -98,53 +129,49 @@ class Lexicon:
         self.instruction_words = len(arrays["instruction_vectors"])
         self._index = {word: index for index, word in enumerate(words)}
         vectors = arrays["vectors"]
-        cosines = vectors @ vectors[: self.instruction_words].T
-        likeness = ((cosines - _SYNONYM_COSINE) / (1 - _SYNONYM_COSINE)).clip(0, 1)
-        likeness[:, : len(MARKERS)] = 0
-        self._likeness = (likeness * 255).round().astype(np.uint8)
         self._weighted = (vectors - vectors.mean(0)) * arrays["rarity"][:, None]
         self.knows_rooms = "room_weights" in arrays
         no_weights = np.zeros((self.instruction_words + 1, len(ROOMS)), np.float32)
         self._room_weights = arrays.get("room_weights", no_weights)
-        self.read_caption = lru_cache(_CACHED_CAPTIONS)(self._read_caption)
+        self._place = lru_cache(_CACHED_PLACES)(self._read_place)
+        self._caption = lru_cache(_CACHED_CAPTIONS)(self._read_caption)
+        self._known_rows = lru_cache(_CACHED_CAPTIONS)(self._find_rows)
+        self._mentions = lru_cache(8 * len(words))(self._mentions_by_word)
         self.synonyms = lru_cache(len(words))(self._synonyms)
+
+    @cached_property
+    def _likeness(self) -> NDArray[np.uint8]:
+        """(words, instruction words): how nearly they are synonyms, out of 255."""
+        vectors = self.arrays["vectors"]
+        cosines = vectors @ vectors[: self.instruction_words].T
+        cosines[:, : len(MARKERS)] = 0
+        alike = np.flatnonzero(cosines > _SYNONYM_COSINE)
+        shares = (cosines.take(alike) - _SYNONYM_COSINE) / (1 - _SYNONYM_COSINE)
+        likeness = np.zeros(cosines.shape, np.uint8)
+        likeness.put(alike, (shares.clip(0, 1) * 255).round())
+        return likeness
 
     @cached_property
     def room_words(self) -> Floats:
         """(rooms, instruction words): how nearly each word is a name for each type of room."""
         names = [" ".join([room, *others]) for room, others in ROOMS.items()]
         rows = [
-            self._bag([re.sub(r"\b(room|area|walk-in|toilet)\b", "", each)])[0] for each in names
+            self._bag([re.sub(r"\b(room|area|walk-in|toilet)\b", "", name)])[0] for name in names
         ]
-        return np.array([self._likeness[each].max(0, initial=0) / 255 for each in rows], np.float32)
+        return np.array(
+            [self._likeness[words].max(0, initial=0) / 255 for words in rows], np.float32
+        )
 
-    def read_place(self, observation: Observation) -> list[Caption]:
-        """Its 8 sectors, and then its summary."""
-        sectors = [self.read_caption(s.caption, *s.view_captions) for s in observation.sectors]
-        return [*sectors, self.read_caption(labelled_summary(observation))]
-
-    def with_ways(self, place: list[Caption], observation: Observation) -> list[Caption]:
-        """What `read_place` gave, with each way's caption added to its sector's."""
-        ways = [way for way in observation.candidates if way.caption]
-        place = place.copy()
-        for index in {way.sector for way in ways}:
-            sector = observation.sectors[index]
-            texts = [sector.caption, *(way.caption for way in ways if way.sector == index)]
-            place[index] = self.read_caption(" ".join(texts), *sector.view_captions)
-        return place
-
-    def room_probabilities(self, places: Sequence[Sequence[Caption]]) -> Floats:
-        """(places, rooms), from what `read_place` gave."""
-        evidence = np.array([[caption.rooms for caption in place] for place in places])
-        with_text = evidence.any(-1).sum(1, keepdims=True, dtype=np.float32).clip(1)
-        scores = evidence.sum(1) / with_text + self._room_weights[-1]
-        odds = np.exp(scores - scores.max(1, keepdims=True))
-        probabilities: Floats = odds / odds.sum(1, keepdims=True)
-        return probabilities
+    def read_place(self, seen: Observation) -> Place:
+        front = sector_of(seen.heading)
+        sectors = _SameSectors(seen.sectors[-front:] + seen.sectors[:-front])
+        ways = [(way.sector + front, way.caption) for way in seen.candidates if way.caption]
+        by_sector = tuple(sorted((sector % SECTOR_COUNT, caption) for sector, caption in ways))
+        return self._place(sectors, labelled_summary(seen), by_sector)
 
     def read_instruction(self, text: str) -> list[int]:
-        indices = (self._index.get(word, UNKNOWN) for word in split_words(text)[:MOST_WORDS])
-        return [each if each < self.instruction_words else UNKNOWN for each in indices] or [UNKNOWN]
+        rows = (self._index.get(word, UNKNOWN) for word in split_words(text)[:MOST_WORDS])
+        return [row if row < self.instruction_words else UNKNOWN for row in rows] or [UNKNOWN]
 
     def can_read(self, instruction: str) -> bool:
         """English route instructions are almost all known words; other languages are mostly not."""
@@ -170,22 +197,57 @@ class Lexicon:
         """The unit mean of the texts' words, with rare words counting more."""
         return self._mean(*self._bag(texts))
 
+    def _read_place(
+        self, key: _SameSectors, summary: str, ways: tuple[tuple[int, str], ...]
+    ) -> Place:
+        """`ways` are the captions of the ways out, each with its sector."""
+        sectors = key.sectors
+        captions = [self._caption(sector.caption, *sector.view_captions) for sector in sectors]
+        captions.append(self._caption(summary))
+        evidence = np.array([caption.rooms for caption in captions])
+        with_text = max(1, int(np.count_nonzero(evidence.any(1))))
+        rooms = NUMPY.softmax(evidence.sum(0) / with_text + self._room_weights[-1])
+        # What lies along a way is no evidence for the type of this room, so it is added only now.
+        for index in {index for index, _ in ways}:
+            texts = [sectors[index].caption, *(text for at, text in ways if at == index)]
+            captions[index] = self._caption(" ".join(texts), *sectors[index].view_captions)
+        objects = [
+            self._caption(" ".join(sorted({thing.name for thing in sector.objects})))
+            for sector in sectors
+        ]
+        return Place(
+            mentions=np.array([caption.mentions for caption in (*captions, *objects)]),
+            vectors=np.array([caption.vector for caption in captions]),
+            rooms=rooms,
+            unseen=np.array([not sector.seen for sector in sectors]),
+        )
+
     def _read_caption(self, *texts: str) -> Caption:
         """`texts` describe one view. A word that several of them use is the more certain."""
         rows, strengths = self._bag(texts)
-        mentions = (self._likeness[rows] * strengths[:, None]).max(0, initial=0)
+        pairs = np.frombuffer(b"".join(map(self._mentions, rows, strengths.tolist())), np.float32)
+        mentions = np.zeros(self.instruction_words, np.float32)
+        np.maximum.at(mentions, pairs[0::2].astype(np.intp), pairs[1::2])
         vector = (self._mean(rows, strengths) - self.arrays["centre"]) @ self.arrays["projection"]
         return Caption(mentions.astype(np.uint8), vector, mentions @ self._room_weights[:-1] / 255)
 
+    def _mentions_by_word(self, row: int, strength: float) -> bytes:
+        """Pairs of a near synonym and its strength. Bytes are much quicker to join than arrays."""
+        (alike,) = self._likeness[row].nonzero()
+        strengths = self._likeness[row, alike] * np.float32(strength)
+        return np.array([alike, strengths], np.float32).T.tobytes()
+
+    def _find_rows(self, text: str) -> tuple[int, ...]:
+        words = dict.fromkeys(split_words(text))
+        return tuple([self._index[word] for word in words if word in self._index])
+
     def _bag(self, texts: Sequence[str]) -> tuple[list[int], Floats]:
-        counts = Counter(word for text in texts for word in dict.fromkeys(split_words(text)))
-        known = [word for word in counts if word in self._index]
-        shares = np.array([counts[word] / len(texts) for word in known], np.float32)
+        counts = Counter(chain.from_iterable(map(self._known_rows, texts)))
+        shares = np.fromiter(counts.values(), np.float32, len(counts)) / len(texts)
         # A lone sentence cannot tell a sure word from a passing one.
-        strengths = 0.35 + 0.65 * shares if len(texts) > 1 else 0.7 * shares
-        return [self._index[word] for word in known], strengths
+        return list(counts), 0.35 + 0.65 * shares if len(texts) > 1 else 0.7 * shares
 
     def _mean(self, rows: list[int], strengths: Floats) -> Floats:
-        total = strengths @ self._weighted[rows]
-        unit: Floats = total / max(float(np.linalg.norm(total)), 1e-6)
+        total = strengths @ self._weighted.take(rows, 0)
+        unit: Floats = total / max(math.sqrt(total @ total), 1e-6)
         return unit

@@ -85,9 +85,9 @@ class ScoutModel:
         """Its type, or "" where that is unsure. Perception's word comes first."""
         if observation.room or self.network.config.blind:
             return observation.room
-        place = self.lexicon.read_place(observation)
-        (probabilities,) = self.lexicon.room_probabilities([place])
-        return list(ROOMS)[probabilities.argmax()] if probabilities.max() > _SURE_OF_ROOM else ""
+        rooms = self.lexicon.read_place(observation).rooms
+        best = int(rooms.argmax())
+        return list(ROOMS)[best] if rooms[best] > _SURE_OF_ROOM else ""
 
     def index_of(self, building: Building) -> PlaceIndex:
         """Kept for as long as the building is."""

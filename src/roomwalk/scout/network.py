@@ -3,6 +3,7 @@
 Every array has the members first. The same code walks on NumPy and trains on torch.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from pydantic import Field
 
 from roomwalk.arrays import NUMPY, Array, Floats, Integers, Ops, Weights
 from roomwalk.scout.features import GEOMETRY_SIZE, MATCH_SIZE, TEXT_SIZE, Features
-from roomwalk.scout.lexicon import PADDING, UNKNOWN, WORD_SIZE
+from roomwalk.scout.lexicon import CAPTION_SIZE, PADDING, UNKNOWN, WORD_SIZE
 from roomwalk.scout.reader import read_both_ways, reader_layout
 from roomwalk.settings import Settings
 from roomwalk.weights.layout import Layout, Parameter, initial_weights
@@ -120,6 +121,10 @@ class Network:
     def untrained(cls, config: NetworkConfig, vectors: Floats, seed: int = 0) -> "Network":
         return cls(config, initial_weights(network_layout(config, len(vectors)), seed), vectors)
 
+    @property
+    def detour_cost(self) -> float:
+        return math.fsum(self.weights["detour_cost"].tolist()) / self.config.members
+
     @cached_property
     def second_half(self) -> "Network":
         """An ensemble of the later members alone."""
@@ -140,7 +145,9 @@ class Network:
         in_context = read_both_ways(ops, self.weights, rows, sentences, lengths)
         words = self._drop(2 * in_context + ops.take(rows, sentences, 1))
         gates = self._dense("word_gates", words.reshape(members, count * longest, -1))
-        gain = np.full((members, count, TEXT_SIZE), _CAPTION_GAIN * (not self.config.blind))
+        # With no dropout, all members have the same gain.
+        gain_shape = (members if ops.training else 1, count, TEXT_SIZE)
+        gain = np.full(gain_shape, _CAPTION_GAIN * (not self.config.blind))
         encoding = Encoding(
             words=words,
             gates=gates.reshape(members, count, longest, -1).swapaxes(2, 3),
@@ -167,11 +174,9 @@ class Network:
             return ops.take(values, node_of, 1)
 
         geometry = ops.gelu(self._dense("geometry_in", ops.array(features.geometry[None])))
-        gain = encoding.caption_gain
-        gain = ops.take(gain, instruction_of, 1) if ops.training else gain[:1, :1]
         edges = self._dense("geometry_out", geometry)
         edges *= 3
-        edges += self._dense("caption", ops.array(features.captions) * gain)
+        edges += self._captions(ops.take(encoding.caption_gain, instructions, 1), features)
         from_memory = self._dense("from_memory", state.memory)
 
         # Each edge asks the instruction for itself, drawn to words seen that way.
@@ -245,6 +250,16 @@ class Network:
             inverse = np.arange(tokens.size)
         return rows, inverse.reshape(tokens.shape)
 
+    def _captions(self, gain: Array, features: Features) -> Array:
+        """One layer on an edge's view and its node's scene, with the scene's part done once."""
+        ops, sizes = self.ops, [CAPTION_SIZE, TEXT_SIZE - CAPTION_SIZE]
+        view_gain, scene_gain = ops.split(gain, sizes, 2)
+        for_view, for_scene = ops.split(self.weights["caption.weight"], sizes, 1)
+        scenes = ops.array(features.scenes) * scene_gain
+        scenes = ops.affine(scenes, for_scene, self.weights["caption.bias"])
+        views = ops.array(features.views) * ops.take(view_gain, features.node_of, 1)
+        return ops.affine(views, for_view, ops.take(scenes, features.node_of, 1))
+
     def _attend(
         self,
         encoding: Encoding,
@@ -267,7 +282,7 @@ class Network:
             draws, counts = gates[:, :, None, :MATCH_SIZE], gates[:, :, None, MATCH_SIZE:]
             affinity = affinity + queries @ words.swapaxes(2, 3) * self.config.width**-0.5
             attention = ops.softmax(affinity + ops.dot(draws, matches, axis=-2))
-            evidence = 2 * ops.dot(1 + counts, matches, attention[:, :, :, None])
+            evidence = 2 * ops.dot((1 + counts) * matches, attention[:, :, :, None])
             results.append([attention, attention @ words, evidence])
         return [
             ops.concat([part.reshape(len(part), -1, part.shape[-1]) for part in column], 1)

@@ -50,7 +50,7 @@ class PlaceIndex:
             ],
             np.int64,
         ).reshape(-1, 2)
-        self.rooms = lexicon.room_probabilities([lexicon.read_place(each) for each in observations])
+        self.rooms = np.array([lexicon.read_place(seen).rooms for seen in observations])
         self._heights = _heights(observations)
         self._terms: dict[str, dict[int, list[float]]] = defaultdict(dict)
         for row, seen in enumerate(observations):

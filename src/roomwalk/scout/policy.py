@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from statistics import fmean
 
 from roomwalk.scout.acts import Act
 from roomwalk.scout.model import Penalty, ScoutModel
@@ -23,7 +22,7 @@ def edge_probabilities(
     model: ScoutModel, edges: Mapping[Edge, float], penalty: Penalty
 ) -> list[float]:
     """`edges` have their metres of detour."""
-    cost = penalty.detour * fmean(model.network.weights["detour_cost"].tolist())
+    cost = penalty.detour * model.network.detour_cost
     scores = [
         edge.score - cost * detour - penalty.move * edge.node.depth - penalty.leg * edge.leg.number
         for edge, detour in edges.items()
@@ -64,9 +63,11 @@ def success(tree: Tree, viewpoint: str, probabilities: dict[Act, float]) -> floa
     """The probability that the goal is near enough to `viewpoint`."""
     # With no scale, only the goal itself counts.
     radius = NEAR_METRES if tree.map.has_scale else 1e-9
-    apart = tree.map.routes_from(viewpoint).lengths
+    near = tree.map.routes_from(viewpoint).within(radius)
     return sum(
-        probability * (1 if act.stop else _ENDS_THERE)
-        for act, probability in probabilities.items()
-        if apart.get(act.viewpoint, radius) < radius
+        [
+            p * (1 if stop else _ENDS_THERE)
+            for (end, stop), p in probabilities.items()
+            if end in near
+        ]
     )

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from roomwalk.arrays import NUMPY, Array, Floats
+from roomwalk.arrays import NUMPY, Array, Floats, Integers
 from roomwalk.scout.features import extract_features
-from roomwalk.scout.lexicon import padded
+from roomwalk.scout.lexicon import MOST_WORDS, padded, split_words
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.network import Output, State
 from roomwalk.scout.tree import Node
 
 _WHOLE_ROUTE_ABOVE = 0.3
 """True of 97% of val_seen's routes, 7% of its long commands and 11% of its short ones."""
+_ATTENDED_WORDS = 3
+_UNTELLING = frozenset({"the", "a", "an", "and", "of", "to", "s", ".", ","})
 
 
 class Search:
@@ -32,6 +34,12 @@ class Search:
             self._network = model.network.second_half
         self._tokens = padded(sentences)
         self._encoding, self._first_state = self._network.encode(self._tokens)
+        self._is_telling = np.zeros(self._tokens.shape, bool)
+        for row, text in enumerate(instructions):
+            words = split_words(text)[:MOST_WORDS]
+            self._is_telling[row, : len(words)] = [word not in _UNTELLING for word in words]
+        self._episode_of: list[Integers] = []
+        self._attended: dict[int, list[list[int]]] = {}
         self.outputs: list[Output] = []
         """One for each call of `score`."""
         self.attention: list[Floats] = []
@@ -50,7 +58,7 @@ class Search:
             state = State(*(network.ops.take(values, rows, 1) for values in self._first_state))
         features = extract_features(self._lexicon, nodes, self._tokens[rows])
         output = network.score(self._encoding, rows, state, features)
-        all_vote = (self.is_whole_route[rows] & features.has_scale)[features.node_of]
+        all_vote = self.is_whole_route[rows][features.node_of] & features.has_scale
         scores, this_pass = self._mean(output.scores, all_vote).tolist(), len(self.outputs)
         row = 0
         for node in nodes:
@@ -61,6 +69,20 @@ class Search:
                 row += 1
         self.outputs.append(output)
         self.attention.append(self._mean(output.attention, all_vote))
+        self._episode_of.append(rows[features.node_of])
+
+    def attended_words(self, which_pass: int) -> list[list[int]]:
+        """For each edge of an output, the positions of the words that it attended to most.
+
+        They are in order, and -1 stands in where the instruction has too few telling words.
+        """
+        if which_pass not in self._attended:
+            is_telling = self._is_telling[self._episode_of[which_pass]]
+            attention = np.where(is_telling, self.attention[which_pass], -1)
+            best = attention.argsort()[:, -_ATTENDED_WORDS:]
+            best[~np.take_along_axis(is_telling, best, 1)] = -1
+            self._attended[which_pass] = np.sort(best).tolist()
+        return self._attended[which_pass]
 
     def _mean(self, by_member: Array, all_vote: NDArray[np.bool_]) -> Floats:
         values = self._network.ops.numpy(by_member)

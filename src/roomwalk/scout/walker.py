@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import islice
 
-import numpy as np
-
 from roomwalk.scout import policy
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.known_map import Plan
@@ -18,8 +16,6 @@ from roomwalk.world.building import Building
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
 
-_ATTENDED_WORDS = 3
-_UNTELLING = frozenset({"the", "a", "an", "and", "of", "to", "s"})
 _MOST_RECALLS = 16
 """Places that it may look at again from memory in one step, as a route that turns back needs."""
 _KEEP_LOOKING_ABOVE = 0.3
@@ -41,9 +37,6 @@ class Walker:
     ) -> None:
         self.model, self._instruction, self._known_map = model, instruction, known_map
         self._words = split_words(instruction)
-        self._is_telling = np.array(
-            [w.isalnum() and w not in _UNTELLING for w in self._words], bool
-        )
         self.can_read = model.lexicon.can_read(instruction)
         self.unread_words = sum(map(str.isalnum, self._words[MOST_WORDS:]))
         self.tree = Tree(model.knows_tours)
@@ -52,7 +45,10 @@ class Walker:
         self.plan: Plan | None = None
         """On a known map, from the first observation on."""
         self._observation: Observation | None = None
-        self._probabilities: dict[Act, float] = {}
+        self._shown: dict[Act, float] = {}
+        """The probabilities of the open acts, less those of moves to where it has stood."""
+        self._recalled = 0.0
+        """The probability of those moves."""
         self._recalls = 0
         self._places: tuple[dict[str, float], float] | None = None
 
@@ -74,7 +70,7 @@ class Walker:
     def weigh(self, observation: Observation) -> dict[Act, float]:
         """With no map: the probability of each stop so far, and of each move to a new place."""
         self._observe(observation)
-        shown = {act: p for act, p in self._probabilities.items() if not self._is_recall(act)}
+        shown = self._shown
         total = sum(shown.values())
         return {act: p / total if total else 1 / len(shown) for act, p in shown.items()}
 
@@ -131,12 +127,10 @@ class Walker:
         """For each edge of a place, the words that it attended to most, in their order."""
         edges = self.tree.nodes[viewpoint].edges
         which_pass, first = edges[0].row
-        attention = self._search.attention[which_pass][first : first + len(edges)]
-        words = self._is_telling[: attention.shape[1]].nonzero()[0]
-        best = words[attention[:, words].argsort()[:, -_ATTENDED_WORDS:]]
+        attended = self._search.attended_words(which_pass)[first : first + len(edges)]
         return {
-            edge.act: [self._words[index] for index in sorted(indices)]
-            for edge, indices in zip(edges, best.tolist(), strict=True)
+            edge.act: [self._words[position] for position in positions if position >= 0]
+            for edge, positions in zip(edges, attended, strict=True)
         }
 
     @staticmethod
@@ -188,9 +182,11 @@ class Walker:
         if self._focus != self._here:
             reach = tree.map.routes_from(self._here).lengths
             edges = {edge: detour for edge, detour in edges.items() if edge.act.viewpoint in reach}
-        self._probabilities = policy.act_probabilities(self.model, edges, self._penalty)
-        best = max(self._probabilities, key=self._probabilities.__getitem__)
-        if not self._is_recall(best) or self._recalls == _MOST_RECALLS:
+        probabilities = policy.act_probabilities(self.model, edges, self._penalty)
+        best = max(probabilities, key=probabilities.__getitem__)
+        recalls = [act for act in probabilities if not act.stop and act.viewpoint in tree.nodes]
+        self._shown, self._recalled = probabilities, sum(map(probabilities.pop, recalls))
+        if best not in recalls or self._recalls == _MOST_RECALLS:
             return []
         self._recalls, self._focus = self._recalls + 1, best.viewpoint
         return [
@@ -205,13 +201,10 @@ class Walker:
         is_whole_route = self._search.is_whole_route[self._index]
         return penalties.on_a_whole_route if is_whole_route else penalties.with_scale
 
-    def _is_recall(self, act: Act) -> bool:
-        return not act.stop and act.viewpoint in self.tree.nodes
-
     def _with_recalls(self, probabilities: dict[Act, float]) -> dict[Act, float]:
         """Less the share of the moves that `weigh` left out, which are no reason to stop."""
-        rest = 1 - sum(p for act, p in self._probabilities.items() if self._is_recall(act))
-        return {act: p * max(rest, 1e-6) for act, p in probabilities.items()}
+        rest = max(1 - self._recalled, 1e-6)
+        return {act: p * rest for act, p in probabilities.items()}
 
     def _weigh_places(self) -> tuple[dict[str, float], float]:
         if not self._places:

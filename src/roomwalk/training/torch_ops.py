@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -69,8 +68,8 @@ class TorchOps(Ops):
     def max(self, values: Array, axis: int) -> Array:
         return values.amax(axis)
 
-    def dot(self, *factors: Array, axis: int = -1) -> Array:
-        return reduce(torch.mul, factors).sum(axis)
+    def dot(self, first: Array, second: Array, axis: int = -1) -> Array:
+        return (first * second).sum(axis)
 
     def affine(self, inputs: Array, weight: Array, bias: Array) -> Array:
         if weight.ndim == 2:

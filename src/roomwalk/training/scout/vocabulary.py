@@ -13,6 +13,7 @@ from roomwalk.encoders.minilm import MINILM
 from roomwalk.scout.lexicon import CAPTION_SIZE, MARKERS, WORD_SIZE, Lexicon, split_words
 from roomwalk.scout.rooms import ROOMS
 from roomwalk.world.building import Building
+from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
 
 _FEWEST_USES = 3
@@ -83,7 +84,7 @@ def with_rooms(lexicon: Lexicon, places: Sequence[tuple[Observation, str]]) -> L
     """Logistic regression from the words seen at a place to its type of room."""
     rows = []
     for observation, _ in places:
-        mentions = np.array([each.mentions for each in lexicon.read_place(observation)])
+        mentions = lexicon.read_place(observation).mentions[: SECTOR_COUNT + 1]
         rows.append(mentions.sum(0, np.float32) / (255 * max(1, mentions.any(1).sum())))
     inputs = torch.tensor(np.array(rows, np.float32))
     targets = torch.tensor([list(ROOMS).index(room) for _, room in places])
