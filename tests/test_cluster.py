@@ -49,8 +49,8 @@ def test_a_workers_refusal_arrives_as_one_line(cli):
 
 
 def test_the_workers_share_one_budget(tmp_path):
-    usage = {"prompt_tokens": 1000, "completion_tokens": 0}  # A cent a call.
-    settings = {"price_in": 10, "price_out": 10, "cache": False}
+    usage = {"prompt_tokens": 1000, "completion_tokens": 5}  # A cent a call.
+    settings = {"price_in": 10, "price_out": 0, "cache": False}
     options = {"agent": "navgpt", "settings": settings, "concurrency": 1, "engine": "ray"}
 
     def never_stop(body):

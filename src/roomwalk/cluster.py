@@ -113,7 +113,14 @@ class Hosted:
         self._actor = actor
 
     def call(self, method: str, *arguments: object) -> Any:
-        result = _import_ray().get(self._actor.call.remote(method, arguments))
+        ray = _import_ray()
+        try:
+            result = ray.get(self._actor.call.remote(method, arguments))
+        except ray.exceptions.RayError as error:
+            raise RoomwalkError(
+                f"The head node of the Ray cluster does not answer ({first_line(error)}). "
+                "Finished work is kept; mend the cluster and run the same command again."
+            ) from None
         if isinstance(result, RoomwalkError):
             raise result
         return result
@@ -121,12 +128,10 @@ class Hosted:
 
 @contextmanager
 def hosted(kind: Callable[..., object], *arguments: object) -> Iterator[Hosted]:
-    """Make `kind(*arguments)` on this process's own node, so that it outlives any other."""
+    """Make `kind(*arguments)` on the head node, which outlives all the others."""
     with _connected() as ray:
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
-        actor = ray.remote(num_cpus=0, scheduling_strategy=here)(_Host).remote(kind, arguments)
+        on_head = {"node:__internal_head__": 0.001}
+        actor = ray.remote(num_cpus=0, resources=on_head)(_Host).remote(kind, arguments)
         try:
             yield Hosted(actor)
         finally:

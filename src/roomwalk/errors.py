@@ -16,6 +16,17 @@ class MissingData(InputError):
     """The data lacks what a setting needs, such as pictures, depth or a train split."""
 
 
+class FieldError(InputError):
+    """One field of a request cannot be used. A server reports the two parts apart."""
+
+    def __init__(self, field: str, reason: str) -> None:
+        super().__init__(field, reason)
+        self.field, self.reason = field, reason
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.reason}"
+
+
 def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     """The second half of a message about an unknown name."""
     names = sorted(known)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 
 import typer
@@ -103,7 +104,11 @@ def print_moves(episode: Episode, step: Step) -> None:
     if step.thought and step.reply:
         say(step.thought, dim=True)
     if step.route:
-        say(" > ".join(map(step.title, [step.viewpoint, *step.route])))
+        places = [step.viewpoint, *step.route]
+        # A robot's map has many waypoints with no name. Only the two ends need one.
+        named = [place for place in places[1:-1] if place in step.titles or not step.titles]
+        titles = [title for title, _ in groupby(map(step.title, [places[0], *named]))]
+        say(" > ".join([*titles, step.title(places[-1])]))
     if step.answer and step.choice != FINISHED:
         say(step.answer, bold=True)
 

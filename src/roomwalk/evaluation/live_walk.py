@@ -59,6 +59,10 @@ def walk_live(
         if on_step:
             on_step(episode, step)
 
+    def title_of(viewpoint: str) -> str:
+        places = (walk.observation, agent.observation, seen.get(viewpoint))
+        return next((place.title for place in places if place and place.viewpoint == viewpoint), "")
+
     config = run_config(
         navigator,
         _LIVE,
@@ -69,7 +73,6 @@ def walk_live(
         map="known" if agent.known_map else "unknown",
     )
     config.text_only = not first.has_pictures
-    titles = {name: place.title for name, place in seen.items() if place.title}
     model = navigator.spec.model_name
     with (
         writing_run(folder, config, lambda _: Match()) as writer,
@@ -80,7 +83,7 @@ def walk_live(
             walk,
             lambda: (agent, agent.llm),
             known_map=agent.known_map,
-            titles=titles,
+            title_of=title_of,
             on_step=note,
         )
         try:

@@ -55,7 +55,7 @@ class Step(Notes):
     """From a back end that scores the options: how much of the model's probability they held."""
     other_calls: list[Call] = Field(default_factory=list)
     titles: dict[str, str] = Field(default_factory=dict)
-    """By id, what the owner calls the places that this step names. R2R's have no titles."""
+    """By id, what a person would call the places that this step names. Only for a command."""
 
     def title(self, viewpoint: str) -> str:
         return self.titles.get(viewpoint, viewpoint)

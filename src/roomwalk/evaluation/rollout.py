@@ -2,9 +2,10 @@
 
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from roomwalk.errors import RoomwalkError, first_line
 from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.records import End, EpisodeRecord, Step
 from roomwalk.llm.chat import ChatModel, ModelFault, Usage
+from roomwalk.places.names import name_of
 from roomwalk.tours.robot_map_poses import poses_along
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
@@ -42,13 +44,13 @@ class Rollout:
         *,
         graph: Graph | None = None,
         known_map: Building | None = None,
-        titles: Mapping[str, str] | None = None,
+        title_of: Callable[[str], str] | None = None,
         on_step: OnStep | None = None,
         poses_of: Callable[[list[str]], Sequence[Pose]] = lambda path: (),
     ) -> None:
         """With no `graph`, as in a live walk, the episode is not scored."""
         self._episode, self._graph, self._on_step = episode, graph, on_step
-        self._titles, self._poses_of = dict(titles or {}), poses_of
+        self._title_of, self._poses_of = title_of, poses_of
         self._legal = LegalMoves(known_map)
         self._steps: list[Step] = []
         self._llm: Conversation | None = None
@@ -78,21 +80,12 @@ class Rollout:
             finally:
                 calls = self._llm.take_calls() if self._llm else []
                 self._steps.append(step := _step(observation, decision, notes, arrived_at, calls))
-                self._add_titles(step, observation)
+                if self._title_of:
+                    step.titles = _titles(step, self.walk.path[-1], self._title_of)
                 if self._on_step:
                     self._on_step(self._episode, self._steps[-1])
             if self.walk.is_over:
                 self.end = decision.end if self.walk.has_stopped else "max_steps"
-
-    def _add_titles(self, step: Step, before: Observation) -> None:
-        titles = self._titles
-        for seen in (before, self.walk.observation):
-            if seen.title:
-                titles[seen.viewpoint] = seen.title
-        if titles:
-            named = [step.viewpoint, *step.route, self.walk.path[-1], *step.choices]
-            named += [option.id for option in step.options]
-            step.titles = {place: titles[place] for place in named if place in titles}
 
     def abort(self, cause: BaseException) -> None:
         self.end, self._error = "error", first_line(cause)
@@ -157,25 +150,41 @@ class RolloutFactory:
     def with_model(self, model: ChatModel | None) -> Self:
         return replace(self, navigator=replace(self.navigator, model=model))
 
-    def __call__(self, episode: Episode, on_step: OnStep | None = None) -> Rollout:
+    def __call__(
+        self,
+        episode: Episode,
+        on_step: OnStep | None = None,
+        earlier_walks: Sequence[Sequence[str]] = (),
+    ) -> Rollout:
         building = self.data.building(episode.scan)
         known_map = building if self.map_is_known else None
         return Rollout(
             episode,
             Walk(BuildingEnv(building, episode.start, episode.heading), self.max_steps),
             lambda: self.navigator.start_episode(
-                episode, self.max_steps, self.seed, known_map, reads_command=self.reads_command
+                episode,
+                self.max_steps,
+                self.seed,
+                known_map,
+                reads_command=self.reads_command,
+                earlier_walks=earlier_walks,
             ),
             graph=building.graph,
-            titles=titles_in(building) if self.reads_command else None,
+            title_of=partial(_title, building) if self.reads_command else None,
             known_map=known_map,
             on_step=on_step,
             poses_of=lambda path: poses_along(building, path, episode.heading, episode.pose),
         )
 
 
-def titles_in(building: Building) -> dict[str, str]:
-    return {place: scene.title for place, scene in building.scenes.items() if scene.title}
+def _title(building: Building, viewpoint: str) -> str:
+    scene = building.scenes[viewpoint]
+    return name_of(building, viewpoint) if scene.title or scene.room or scene.summary else ""
+
+
+def _titles(step: Step, here: str, title_of: Callable[[str], str]) -> dict[str, str]:
+    places = [step.viewpoint, *step.route, here, *(option.id for option in step.options)]
+    return {place: title for place in places if (title := title_of(place))}
 
 
 def _deciding(

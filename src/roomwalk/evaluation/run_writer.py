@@ -65,7 +65,10 @@ class RunWriter:
             index: {name for name in _OPTIONAL if not values[name] and values[name] != 0}
             for index, values in enumerate(map(vars, record.steps))
         }
-        self._lines.write(record.model_dump_json(exclude={"steps": empty}).encode() + b"\n")
+        self._lines.write(
+            record.model_dump_json(exclude={"steps": empty, "poses": not record.poses}).encode()
+            + b"\n"
+        )
         self._lines.flush()
         if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
             os.fsync(self._lines.fileno())

@@ -56,7 +56,12 @@ class _LedRollout(Rollout):
 
 
 class LedRolloutFactory(RolloutFactory):
-    def __call__(self, episode: Episode, on_step: OnStep | None = None) -> Rollout:
+    def __call__(
+        self,
+        episode: Episode,
+        on_step: OnStep | None = None,
+        earlier_walks: Sequence[Sequence[str]] = (),
+    ) -> Rollout:
         env = _LedEnv(self.data.building(episode.scan), episode.start, episode.heading)
         return _LedRollout(
             episode,
