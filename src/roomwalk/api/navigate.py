@@ -50,12 +50,25 @@ def navigate(
     instruction: str,
     *,
     max_steps: int = DEFAULT_MAX_STEPS,
+    max_metres: float | None = None,
     seed: int = 0,
     known_map: Iterable[Observation] | None = None,
     out: str | Path | None = None,
     on_step: OnStep | None = None,
 ) -> Run:
-    """Follow one command in `env`. A walk that fails or is interrupted keeps its report."""
+    """Follow one command in `env`. A walk that fails or is interrupted keeps its report.
+
+    With `max_metres`, the agent stops before a move that would take it farther than that.
+    """
     return walk_live(
-        navigator, env, instruction, max_steps, seed, known_map or (), out, on_step, write_report
+        navigator,
+        env,
+        instruction,
+        max_steps,
+        max_metres,
+        seed,
+        known_map or (),
+        out,
+        on_step,
+        write_report,
     )

@@ -36,6 +36,7 @@ def walk_live(
     env: Env,
     instruction: str,
     max_steps: int,
+    max_metres: float | None,
     seed: int,
     known_map: Iterable[Observation],
     out: str | Path | None,
@@ -48,7 +49,9 @@ def walk_live(
     if (folder / CONFIG).exists():
         raise InputError(f"{folder}: holds a run, and a live walk cannot resume. Use another out.")
     seen = {place.viewpoint: place for place in known_map}
-    agent = navigator.start(instruction, max_steps=max_steps, seed=seed, known_map=seen.values())
+    agent = navigator.start(
+        instruction, max_steps=max_steps, max_metres=max_metres, seed=seed, known_map=seen.values()
+    )
     walk = Walk(env, max_steps)
     first = walk.observation
     episode = Episode(f"{_LIVE}_0", _LIVE, agent.instruction, first.heading, (first.viewpoint,))

@@ -1,5 +1,6 @@
 """`places.yaml`, in which a building's owner adds to what perception found."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from roomwalk.data.formats.fields import AnyKeyCase, by_folded_name, folded, is_blank, tidy
-from roomwalk.data.formats.files import checked, read_yaml
+from roomwalk.data.formats.files import checked, parse_yaml, read_text
 from roomwalk.errors import InputError, suggest
 from roomwalk.numbers import to_number
 from roomwalk.world.building import Scene
@@ -52,7 +53,9 @@ def read_places(
     file: Path, scans: Collection[str], viewpoints_of: Callable[[str], Collection[str]]
 ) -> dict[tuple[str, str], OwnersEntry]:
     """The entries by building and viewpoint. A key is `PLACE` or `BUILDING/PLACE`."""
-    content = read_yaml(file, as_text=True) if file.exists() else None
+    # perceive writes comments for each place, which the parser is slow to skip.
+    text = re.sub(r"(?m)^#.*", "", read_text(file)) if file.exists() else ""
+    content = parse_yaml(file, text, as_text=True) if text.strip() else None
     if is_blank(content):
         return {}
     shape = TypeAdapter(dict[str, Annotated[OwnersEntry, BeforeValidator(lambda v: v or {})]])
