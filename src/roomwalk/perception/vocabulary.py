@@ -41,16 +41,27 @@ class Vocabulary:
         self.signs: dict[str, list[str]] = lists["signs"]
         self.vectors = {name: vector.astype(np.float32) for name, vector in vectors.items()}
         self._rivals = [*self.things, *lists["backgrounds"]]
+        self._stacked: dict[tuple[str, ...], tuple[Vectors, Vectors]] = {}
 
     def logits(self, views: Vectors, names: Sequence[str]) -> Vectors:
-        vectors = np.stack([self.vectors[name] for name in names])
-        penalties = np.array([_PENALTIES.get(name, 0) for name in names], np.float32)
+        if (key := tuple(names)) not in self._stacked:
+            vectors = np.stack([self.vectors[name] for name in names])
+            self._stacked[key] = vectors, np.array([_PENALTIES.get(n, 0) for n in names], "float32")
+        vectors, penalties = self._stacked[key]
         return np.asarray(_LOGIT_SCALE * (views @ vectors.T) - penalties)
 
     def log_odds(self, views: Vectors, vector: Vectors, ignoring: Collection[str]) -> Vectors:
         """For each window: that it shows what `vector` stands for, and no other known thing."""
-        rivals = self.logits(views, [name for name in self._rivals if name not in ignoring])
+        is_rival = [name not in ignoring for name in self._rivals]
+        rivals = self.logits(views, self._rivals)[..., is_rival]
         return np.asarray(_LOGIT_SCALE * (views @ vector) - _logsumexp(rivals))
+
+    def log_odds_of_things(self, views: Vectors) -> Vectors:
+        """For each window and thing: that it shows this thing, and no other known one."""
+        logits = self.logits(views, self._rivals).astype(np.float64)
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        others = (odds.sum(axis=-1, keepdims=True) - odds).clip(1e-12)
+        return np.asarray(np.log(odds / others)[..., : len(self.things)], np.float32)
 
     def things_by_view(self, views: Vectors) -> Vectors:
         """A thing's share among all things, in the two windows that show it best."""
