@@ -7,6 +7,7 @@ from pathlib import Path
 
 import typer
 
+from roomwalk.agents.parts.choosing import ChoiceSettings
 from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.cli.app import app
 from roomwalk.llm.settings import ModelSettings
@@ -19,10 +20,14 @@ OPENING = """\
 
 <!-- Written by `python -m docs.write_settings`. -->
 
-Change a setting with `--set KEY=VALUE`, or keep flags and settings in a YAML file for `--config`.
-The command line wins over the file. Paths count from the working folder. Keys may be in any letter
-case, and a setting's number may have a decimal comma; one that could be a thousand, such as
-`1.000`, is refused.
+This page lists every command, option and setting. An *option*, such as `--sample`, says what to
+run. A *setting*, such as `temperature`, changes how an agent or a model behaves:
+
+```sh
+roomwalk run --agent retrieval --model ollama/qwen3:8b --sample 100 --set top_directions=3
+```
+
+You can also keep options and settings in a YAML file, and pass it with `--config FILE`:
 
 ```yaml
 agent: retrieval
@@ -33,7 +38,12 @@ settings:
   thinking: true
 ```
 
-The settings of `perceive` are in [Your own building](own-building.md#settings).
+The command line wins over the file. Relative paths start from the working folder, and keys may be
+in any letter case. A number may have a decimal comma, but a count such as `1.000` is refused, since
+it could mean one or a thousand.
+
+In Python, options are keywords with underscores, and `--set` is the dictionary `settings`. The
+settings of `perceive` are in [Your own building](own-building.md#settings).
 """
 
 
@@ -63,17 +73,18 @@ def _table(title, settings):
 
 
 def page():
-    lines = [OPENING, "## Commands", "", "Each has `--help`.", ""]
-    lines += ["| Command | Does | Takes |", "|---|---|---|"]
+    lines = [OPENING, "## Commands", "", "Add `--help` to any command to see what its options mean.", ""]
+    lines += ["| Command | What it does | Arguments and options |", "|---|---|---|"]
     for name, command in commands():
         takes = [
-            each.opts[0] if each.opts[0].startswith("-") else each.name.upper()
-            for each in command.params
+            parameter.opts[0] if parameter.opts[0].startswith("-") else parameter.name.upper()
+            for parameter in command.params
         ]
         lines.append(
             f"| `{name}` | {_cell(command.help.splitlines()[0])} | `{'` `'.join(takes)}` |"
         )
     lines += ["", *_table("Models", ModelSettings)]
+    lines += _table("Every agent that uses a language model", ChoiceSettings)
     users = {}
     for agent in AGENTS:
         for each in find_agent(agent).settings_type.model_fields.items():
