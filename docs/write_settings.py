@@ -73,7 +73,13 @@ def _table(title, settings):
 
 
 def page():
-    lines = [OPENING, "## Commands", "", "Add `--help` to any command to see what its options mean.", ""]
+    lines = [
+        OPENING,
+        "## Commands",
+        "",
+        "Add `--help` to any command to see what its options mean.",
+        "",
+    ]
     lines += ["| Command | What it does | Arguments and options |", "|---|---|---|"]
     for name, command in commands():
         takes = [

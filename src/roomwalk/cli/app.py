@@ -50,7 +50,11 @@ def _start(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """A language model follows an instruction through a building. No simulator, no GPU."""
+    """Follow a written instruction through a real building, with no simulator and no GPU.
+
+    Try `roomwalk go "Go to the kitchen." --data sample`. Add --help to any command to see its
+    options.
+    """
     log_to_stderr()
 
 
@@ -73,7 +77,7 @@ def dispatch(arguments: list[str] | None) -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         say(
-            f"Error: {place}{error.strerror or error}. Mend that and run the same command again; "
+            f"Error: {place}{error.strerror or error}. Fix that and run the same command again; "
             "finished work is kept.",
             err=True,
         )

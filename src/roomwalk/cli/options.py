@@ -76,23 +76,16 @@ def _type_of(kind: type[Options], name: str) -> Any:
 Data = Annotated[str | None, flag("data")]
 Split = Annotated[str | None, flag("split")]
 Episodes = Annotated[Path | None, flag("episodes")]
-Buildings = Annotated[list[str] | None, flag("buildings")]
-Ids = Annotated[list[str] | None, flag("ids")]
 Limit = Annotated[int | None, flag("limit")]
 Sample = Annotated[int | None, flag("sample")]
-Agent = Annotated[str | None, flag("agent")]
 Model = Annotated[str | None, flag("model")]
 BaseUrl = Annotated[str | None, flag("base_url")]
 Set = Annotated[list[str] | None, flag("settings")]
 Config = Annotated[Path | None, flag("config")]
-Map = Annotated[str | None, flag("map")]
 Seed = Annotated[int | None, flag("seed")]
-MaxSteps = Annotated[int | None, flag("max_steps")]
-Repeats = Annotated[int | None, flag("repeats")]
 Concurrency = Annotated[int | None, flag("concurrency")]
 Budget = Annotated[float | None, flag("budget")]
 Engine = Annotated[str | None, flag("engine")]
-ResumeAnyway = Annotated[bool | None, flag("resume_anyway")]
 
 
 def merged(config: Path | None, assignments: Sequence[str] | None, **flags: Any) -> dict[str, Any]:

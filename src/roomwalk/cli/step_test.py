@@ -18,12 +18,10 @@ def steptest(options: StepTestOptions) -> None:
     The agent is led along each reference path and asked what it would do. If the test is
     interrupted, the same command takes the replies so far from the cache.
     """
-    from rich.console import Console
-    from rich.table import Table
-
     from roomwalk.api.step_test import step_test
     from roomwalk.cli.score import print_marks
     from roomwalk.llm.settings import dollars
+    from roomwalk.report.tables import Column, Table
 
     try:
         test = step_test(**options.given())
@@ -31,12 +29,12 @@ def steptest(options: StepTestOptions) -> None:
         say("Stopped. The same command takes the replies so far from the cache.", err=True)
         raise typer.Exit(1) from None
     names = {"agent": "The agent", "frontal": "The most frontal option", "chance": "Chance"}
-    columns = [f"{kind.title()} ({cell.steps})" for kind, cell in test.accuracy["agent"].items()]
-    table = Table("% right (95% interval)", *columns, box=None, pad_edge=False)
-    for name, row in test.accuracy.items():
-        table.add_row(names[name], *map(str, row.values()))
-    say(f"\n{test.title}: {test.episodes} episodes", bold=True)
-    Console(width=100, highlight=False).print(table)
+    columns = [Column("% right (95% interval)", is_number=False)]
+    columns += [
+        Column(f"{kind.title()} ({cell.steps})") for kind, cell in test.accuracy["agent"].items()
+    ]
+    rows = [[names[name], *map(str, row.values())] for name, row in test.accuracy.items()]
+    say(f"\n{Table(f'{test.title}: {test.episodes} episodes', columns, rows).text()}")
     print_marks(test.marks)
     if test.usage.calls:
         say(

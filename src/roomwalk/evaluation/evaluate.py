@@ -228,7 +228,7 @@ class Evaluation:
 
     def _on_cluster(self, episodes: Sequence[Episode]) -> Records:
         expected, budget = self.identity.config.fingerprints, self.navigator.budget
-        per_worker = self.options.concurrency or usual_concurrency(self.navigator.spec.server)
+        per_worker = self.options.concurrency or usual_concurrency(self.navigator)
         if not episodes:
             return
         with on_cluster(budget) as shared:

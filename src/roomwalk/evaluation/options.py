@@ -110,7 +110,7 @@ class EpisodeOptions(_Seeded):
     sample_seed: int | None = None
     """Draws the sample, so that runs with different seeds can share one. By default `seed`."""
     concurrency: Annotated[int | None, _COUNT] = None
-    """How many episodes run at once. By default what suits the model: 4 for a server."""
+    """How many episodes run at once. By default 4 for a server, and 8 for hf/ on a GPU."""
 
     @model_validator(mode="after")
     def _check_alternatives(self) -> Self:

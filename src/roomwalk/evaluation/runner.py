@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Generator, Sequence
 
+from roomwalk.agents.parts.navigator import Navigator
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import without_gc
 from roomwalk.evaluation.records import EpisodeRecord, Step
@@ -35,15 +36,16 @@ def run_episodes(
     """Closing the generator abandons the episodes in flight."""
     if rollouts.navigator.prepared.forward_batch and not on_step:
         return _in_batches(rollouts, episodes, concurrency or _BATCH_SIZE)
-    server = rollouts.navigator.spec.server
-    concurrency = concurrency or (1 if on_step else usual_concurrency(server))
+    concurrency = concurrency or (1 if on_step else usual_concurrency(rollouts.navigator))
     if concurrency == 1:
         return (rollouts(episode, on_step).run() for episode in episodes)
     return _in_threads(rollouts, episodes, concurrency, on_step)
 
 
-def usual_concurrency(server: str | None) -> int:
-    return _SERVER_CONCURRENCY if server else 1
+def usual_concurrency(navigator: Navigator) -> int:
+    if navigator.model:
+        return navigator.model.concurrency
+    return _SERVER_CONCURRENCY if navigator.spec.server else 1  # Only Ray's workers load the model.
 
 
 def _in_batches(rollouts: RolloutFactory, episodes: Sequence[Episode], size: int) -> Records:
