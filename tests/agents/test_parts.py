@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +10,9 @@ import roomwalk
 from roomwalk import Agent, Decision, InputError, parts
 from roomwalk.agents.parts.calls import Call, transcript
 from roomwalk.agents.parts.second_models import second_address
+from roomwalk.data.folder import DataFolder
 from roomwalk.llm.chat import Reply
+from roomwalk.world.observation import Frame
 from tests.builders import MINILM, FakeModel
 from tests.scripted_server import ScriptedServer, text_of
 
@@ -172,3 +175,19 @@ def test_the_step_test_shows_no_thought_beside_an_action_that_it_did_not_argue_f
     roomwalk.step_test(data=flat, agent=agent, model=FakeModel(script=script))
     assert "90° right" in choosing[2]
     assert "quokka" not in choosing[2] and "sub-goal 2" not in choosing[2]
+
+
+def test_a_served_answerer_shares_the_main_models_address_and_budget(flat, monkeypatch):
+    def script(body):
+        text = str(body["messages"])
+        return "Is there a door?" if "one question per line" in text else "Action: b"
+
+    monkeypatch.setattr("roomwalk.agents.parts.questioning.candidate_view", lambda *_: b"photo")
+    monkeypatch.setattr("roomwalk.agents.parts.live.describe", lambda seen: seen)
+    seen = replace(DataFolder(flat).building("flat").observe("a", 0), frames=(Frame(b""),))
+    with ScriptedServer(script) as server:
+        settings = {"vqa_model": "openai/eye"}
+        navigator = roomwalk.load_agent("tina", settings=settings, **server.arguments)
+        navigator.start("Go.").decide(seen)
+    assert [body["model"] for body in server.requests].count("eye") == 1
+    assert navigator.budget.usage.calls == len(server.requests) == 5
