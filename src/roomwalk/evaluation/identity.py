@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from roomwalk.agents.base import Agent
-from roomwalk.agents.parts.conversation import DECIDING, transcript
+from roomwalk.agents.parts.calls import transcript
 from roomwalk.agents.parts.navigator import Navigator
 from roomwalk.agents.parts.own_code import is_built_in
 from roomwalk.evaluation.local_paths import without_folders
@@ -202,11 +202,16 @@ class _RecordedModel(ChatModel):
         for step in record.steps:
             # The record does not say why a reply was rejected. Cut short, it is rejected again.
             for call in step.other_calls:
-                reply = Reply(call.reply, cut_short=call.purpose == DECIDING)
+                reply = Reply(call.reply, cut_short=call.rejected, choice_share=call.choice_share)
                 self._replies[call.prompt].append(reply)
             if step.prompt:
                 odds = {step.labels.get(name, name): each for name, each in step.advice.items()}
-                reply = Reply(step.reply, cut_short=step.choice is None, probabilities=odds)
+                reply = Reply(
+                    step.reply,
+                    cut_short=step.choice is None,
+                    probabilities=odds,
+                    choice_share=step.choice_share,
+                )
                 self._replies[step.prompt].append(reply)
 
     def was_asked_otherwise(self, replayed: EpisodeRecord) -> bool:

@@ -86,8 +86,8 @@ class Conversation:
         temperature: float | None = None,
     ) -> str:
         """The model's answer in its own words. `purpose` names the call in the record."""
-        request = Request(_messages(prompt), max_tokens=max_tokens)
-        return self._call(_at(request, temperature), purpose, purpose).text
+        request = Request(_messages(prompt), max_tokens=max_tokens, temperature=temperature)
+        return self._call(request, purpose, purpose).text
 
     def choose(
         self,
@@ -104,14 +104,15 @@ class Conversation:
         After two corrections in vain, the episode ends as `invalid_reply`.
         """
         shown = dict(options) if isinstance(options, Mapping) else {name: name for name in options}
-        request = _at(Request(_messages(prompt), tuple(shown), tuple(fields)), temperature)
+        request = Request(_messages(prompt), tuple(shown), tuple(fields), temperature=temperature)
         if self._settings.votes == 1:
             choice = self._choose_once(request, shown)
         else:
-            is_greedy = temperature is None and not self._samples
-            choice = self._vote(_at(request, VOTING_TEMPERATURE) if is_greedy else request, shown)
+            if temperature is None and not self._samples:
+                request = replace(request, temperature=VOTING_TEMPERATURE)
+            choice = self._vote(request, shown)
         if self._settings.check_stop and choice.option == FINISHED and len(shown) > 1:
-            return self._check_stop(request, shown, choice)
+            return self._check_stop(replace(request, temperature=temperature), shown, choice)
         return choice
 
     def take_calls(self) -> list[Call]:
@@ -180,7 +181,7 @@ class Conversation:
                 reply=reply.text,
                 reasoning=reply.reasoning,
                 roles=[(message.role, len(message.text)) for message in request.messages],
-                choice_share=getattr(reply, "choice_share", None),
+                choice_share=reply.choice_share,
             )
         )
         return reply
@@ -192,10 +193,6 @@ def majority(choices: Sequence[Choice]) -> Choice:
     winner = max(reversed(choices), key=lambda choice: counts[choice.option])
     shares = {option: count / len(choices) for option, count in counts.items()}
     return replace(winner, probabilities=shares)
-
-
-def _at(request: Request, temperature: float | None) -> Request:
-    return request if temperature is None else replace(request, temperature=temperature)
 
 
 def _continued(request: Request, reply: str, prompt: str) -> Request:
