@@ -16,7 +16,7 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.perception.fast import CAMERAS
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.tina.captions import tidy_caption
-from roomwalk.perception.tina.pipeline import TinaModels
+from roomwalk.perception.tina.models import TinaModels
 from roomwalk.tours.camera import cameras_around
 from roomwalk.tours.sphere import cut_view, read_sphere
 
@@ -34,7 +34,7 @@ SIDE, CELL = 300, 380
 def main(built: Path, preset: str, out: Path) -> None:
     settings = PerceptionSettings.parse({"preset": "small"})
     models, font = TinaModels(settings), ImageFont.load_default(15)
-    level = [each for each in cameras_around(settings.view_size) if each.elevation == 0]
+    level = [camera for camera in cameras_around(settings.view_size) if camera.elevation == 0]
     out.mkdir(parents=True, exist_ok=True)
     for tour, numbers in PLACES.items():
         folder = DataFolder(built / tour)
@@ -44,7 +44,7 @@ def main(built: Path, preset: str, out: Path) -> None:
             assert scene.pictures
             sphere, cameras = read_sphere(scene.pictures), CAMERAS if preset == "fast" else level
             views = [cut_view(sphere, scene.pictures.rotation, camera) for camera in cameras]
-            captions = [each.caption.partition('Marked "')[0] for each in scene.sectors]
+            captions = [sector.caption.partition('Marked "')[0] for sector in scene.sectors]
             if preset == "small":
                 written = models.captioner.caption(views, settings.caption_tokens)
                 captions = list(map(tidy_caption, written))

@@ -1,8 +1,13 @@
 import pytest
 
-from roomwalk.perception.tina.pipeline import TinaModels
+from roomwalk.perception.tina.models import TinaModels
 from tests.scripted_server import ScriptedServer
 from tests.tours.synthetic import DiscDetector, colour_reader, save_panorama, save_tour
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: path.read_bytes() for path in files}
 
 
 @pytest.fixture

@@ -1,22 +1,20 @@
-"""Fast perception, and commands in its buildings. Coloured discs stand for furniture."""
+"""Fast perception. Coloured discs stand for furniture."""
 
 import io
 import json
 import re
 import shutil
-import zlib
+import subprocess
+import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import roomwalk
-from roomwalk.agents.goals import place_search, plan_goal
-from roomwalk.agents.goals.commands import Command, read_command
-from roomwalk.agents.goals.terms import overlap, terms_of
 from roomwalk.data.folder import DataFolder
+from roomwalk.data.formats.perceived import read_embeddings
 from roomwalk.errors import InputError
 from roomwalk.perception import fast, looking
 from roomwalk.perception import vocabulary as words
@@ -35,7 +33,7 @@ MEANINGS = {
 }
 
 
-class DiscTower:
+class DiscEncoder:
     """Embeds a view as the words that the disc near its middle stands for."""
 
     def __init__(self):
@@ -51,29 +49,11 @@ class DiscTower:
         return np.array(embedded)
 
 
-class NoMeanings:
-    """To this embedder no two texts are alike."""
-
-    name = "no meanings"
-
-    def embed(self, texts):
-        seeds = (zlib.crc32(text.encode()) for text in texts)
-        return np.array([np.random.default_rng(seed).normal(0, 1 / 16, 256) for seed in seeds])
-
-
 @pytest.fixture
-def tower(monkeypatch):
-    tower = DiscTower()
-    monkeypatch.setattr(fast, "image_encoder", lambda device: tower)
-    return tower
-
-
-@pytest.fixture
-def no_text_models(monkeypatch):
-    monkeypatch.setattr(place_search, "load_embedder", lambda name: NoMeanings())
-    monkeypatch.setattr(place_search, "embed_phrases", lambda texts: np.zeros((1, 768)))
-    uncached = place_search._phrase_meanings.__wrapped__
-    monkeypatch.setattr(place_search, "_phrase_meanings", uncached)
+def encoder(monkeypatch):
+    encoder = DiscEncoder()
+    monkeypatch.setattr(fast, "image_encoder", lambda device: encoder)
+    return encoder
 
 
 @pytest.fixture
@@ -97,13 +77,9 @@ def tour(tmp_path):
 
 
 @pytest.fixture
-def ring(tour, tower, tmp_path):
+def ring(tour, encoder, tmp_path):
     roomwalk.perceive(tour, tmp_path / "out", progress=False)
     return DataFolder(tmp_path / "out").building("ring")
-
-
-def plan(building, command, start="a", **more):
-    return plan_goal(command, building, building.observe(start, 0), **more)
 
 
 def test_each_direction_says_what_it_shows_or_nothing(ring):
@@ -116,16 +92,16 @@ def test_each_direction_says_what_it_shows_or_nothing(ring):
     assert ring.scenes["c"].labels == ("Onward",)
 
 
-def test_only_a_changed_or_damaged_photo_is_embedded_again(ring, tour, tower, tmp_path):
+def test_only_a_changed_or_damaged_photo_is_embedded_again(ring, tour, encoder, tmp_path):
     synthetic.save_panorama(tmp_path / "b.png", {"blue": (0, 0)})
     ring.scenes["c"].embeddings.write_bytes(b"cut")
-    tower.views_seen = 0
+    encoder.views_seen = 0
     roomwalk.perceive(tour, tmp_path / "out", progress=False)
-    assert tower.views_seen == 16
+    assert encoder.views_seen == 16
     assert not ring.scenes["b"].embeddings.exists()
 
 
-def test_a_python_caller_is_warned_of_a_place_that_no_walk_reaches(tour, tower, tmp_path, caplog):
+def test_a_python_caller_is_warned_of_a_place_that_no_walk_reaches(tour, encoder, tmp_path, caplog):
     links = {"a": {"b": 90}, "b": {"a": -90}, "c": {"a": 10}}
     viewpoints = {name: {"photo": f"{name}.png", "links": ends} for name, ends in links.items()}
     with caplog.at_level("WARNING"):
@@ -142,7 +118,7 @@ def test_a_python_caller_is_warned_of_a_place_that_no_walk_reaches(tour, tower, 
         ("Enter the garden", [], ["Enter the garden"]),
     ],
 )
-def test_a_links_text_labels_the_place_that_it_names(tour, tower, tmp_path, text, here, there):
+def test_a_links_text_labels_the_place_that_it_names(tour, encoder, tmp_path, text, here, there):
     scenes = {
         "a": {"panorama": "a.png", "hotSpots": [{"sceneId": "b", "yaw": 90, "text": text}]},
         "b": {"panorama": "b.png", "hotSpots": [{"sceneId": "a", "yaw": -90}]},
@@ -168,158 +144,77 @@ def test_a_setting_of_tinas_pipeline_is_never_dropped(cli, tour):
     assert "no use for --model" in cli(*fast_run, "--model", "hf/x").error
 
 
-@pytest.mark.parametrize("is_finished", [True, False])
-def test_a_folder_that_tinas_pipeline_began_goes_on_with_it(
-    is_finished, perceive, flat, cli, tower, tmp_path, monkeypatch
-):
+def test_the_default_preset_never_replaces_what_tinas_pipeline_wrote(perceive, flat, cli, encoder):
     perceive(flat)
-    shutil.rmtree(tmp_path / "out" / ("work" if is_finished else "buildings"))
-
-    def refuse(*_):
-        raise InputError("TINA was asked.")
-
-    monkeypatch.setattr("roomwalk.perception.building.TinaPerceiver", refuse)
-    assert "TINA was asked" in cli("perceive", flat, "--out", "out").error
+    assert "Add --set preset=small" in cli("perceive", flat, "--out", "out").error
     assert cli("perceive", flat, "--out", "out", "--set", "preset=fast").status == 0
     assert cli("perceive", flat, "--out", "out").status == 0
 
 
-@pytest.mark.parametrize(
-    ("instruction", "expected"),
-    [
-        ("Could you please take me to the red sofa?", Command("red sofa")),
-        ("go to the den and stop there", Command("den")),
-        ("Go from the kitchen to the attic.", Command("attic")),
-        ("Find the bathroom, not the toilet", Command("bathroom")),
-        ("Where can I wash my hands?", Command("wash my hands", is_loose=True)),
-        ("Emmène-moi à l'entrée !", Command("entrée", is_loose=True)),
-        ("Go to the hall, then to the gym.", Command("gym", via=("hall",))),
-        ("Enter the study. Wait by the desk.", Command("desk", "study", is_route=True)),
-        ("Turn left and go into the study.", Command("study", is_route=True)),
-        ("Take me straight to the step ladder", Command("step ladder")),
-        ("Does this flat have a garage?", Command("garage")),
-        ("Find the sink in the kitchen.", Command("sink", context="kitchen")),
-        ("Walk past the sofa.", None),
-        ("Leave the bedroom.", None),
-        ("Don't go to the kitchen.", None),
-        ("Go straight ahead.", None),
-        ("Go upstairs.", None),
-        ("Go.", None),
-        ("?!", None),
-    ],
-)
-def test_a_command_is_read(instruction, expected):
-    assert read_command(instruction) == expected
-
-
-@pytest.mark.parametrize(
-    ("asked", "label", "holds_all"),
-    [
-        ("table saw", "Woodshop Tablesaw", True),
-        ("north-east bedroom", "chambre_nord_est", True),
-        ("second bedroom", "Bedroom02", True),
-        ("kitchn", "Cuisine", True),
-        ("main bedroom", "09_MasterBed", True),
-        ("couches", "Sofa", True),
-        ("बैठक कमरा", "बैठक कमरा", True),
-        ("bedroom 2", "2-bedroom", False),
-        ("pool", "Pool table", False),
-        ("bedroom", "Bathroom", False),
-    ],
-)
-def test_words_match_across_spellings(asked, label, holds_all):
-    assert (overlap(terms_of(asked), terms_of(label)) >= 0.8) == holds_all
-
-
-@pytest.mark.usefixtures("no_text_models")
-@pytest.mark.parametrize(
-    ("command", "start", "route"),
-    [
-        ("Find the oven.", "e", "ab"),
-        ("Where can I sleep?", "a", "e"),
-        ("Where can I sleep?", "b", "c"),
-        ("Go to bedroom 1.", "a", "bc"),
-        ("Go to the bedroom next to the oven.", "a", "bc"),
-        ("Find the table saw.", "a", "ed"),
-        ("Go to the corridor.", "a", ""),
-        ("Find the oven, then go to bedroom 2.", "a", "bae"),
-        ("Turn right and stop by the oven.", "a", "b"),
-    ],
-)
-def test_a_goal_is_reached_by_the_shortest_way(ring, command, start, route):
-    decision = plan(ring, command, start)
-    assert (decision.route, decision.stop, decision.end) == (tuple(route), True, "finished")
-    assert f"{decision.notes.confidence:.0%} sure" in decision.notes.answer
-
-
-@pytest.mark.usefixtures("no_text_models")
-@pytest.mark.parametrize(
-    ("far", "near", "asked", "absent"),
-    [
-        ("Room 2.01", "Room 1.02", "room 2.01", "room 2.02"),
-        ("Bedroom 12-1", "Bedroom 1-12", "bedroom 12-1", "bedroom 1-1"),
-        ("Bedroom 1, floor 2", "Bedroom 2, floor 1", "the second floor bedroom 1", "bedroom 3"),
-        ("Bedroom 1", "Bedroom 2", "the first bedroom", "the third bedroom"),
-        ("Bedroom A", "Bedroom B", "bedroom A", "bedroom C"),
-        ("Bedroom 4a", "Bedroom 4b", "bedroom 4a", "bedroom 4c"),
-        ("Tom's bedroom", "Anna's bedroom", "Tom's bedroom", "Maria's bedroom"),
-        ("Chambre nord est", "Chambre nord ouest", "the east bedroom", "the south bedroom"),
-    ],
-)
-def test_like_places_are_told_apart(ring, monkeypatch, far, near, asked, absent):
-    # Whatever is asked, both look just like it.
-    monkeypatch.setattr(
-        place_search.PlaceSearch, "_look", lambda *_: np.array([-3.0, -3, 4, -3, 4])
-    )
-    titled = {name: replace(ring.scenes[name], title=t) for name, t in (("c", far), ("e", near))}
-    building = replace(ring, scenes={**ring.scenes, **titled})
-    assert plan(building, f"Go to {asked}.").route == ("b", "c")
-    assert plan(building, f"Go to {absent}.").end == "not_found"
-
-
-@pytest.mark.usefixtures("no_text_models")
 def test_a_start_that_two_buildings_have_needs_its_building(ring, tour, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     out = tmp_path / "out"
     roomwalk.perceive(shutil.copy(tour, tmp_path / "twin.json"), out, progress=False)
     with pytest.raises(InputError, match=r"2 viewpoints called 'a'.*'ring/a' or 'twin/a'"):
-        roomwalk.go("Find the oven.", data=out, start="a")
+        roomwalk.go("Go.", data=out, start="a", agent="stay")
     for start in ("twin/a", "Twin/A"):
-        run = roomwalk.go("Find the oven.", data=out, start=start)
-        assert [(each.scan, each.path) for each in run.episodes()] == [("twin", ["a", "b"])]
+        run = roomwalk.go("Go.", data=out, start=start, agent="stay")
+        assert [(each.scan, each.path) for each in run.episodes()] == [("twin", ["a"])]
 
 
-@pytest.mark.usefixtures("no_text_models")
-def test_what_is_absent_is_declined_and_a_doubtful_route_is_left_alone(ring):
-    decision = plan(ring, "Find the bathtub.")
-    assert (decision.route, decision.end) == ((), "not_found")
-    assert decision.notes.answer.startswith("There is no bathtub here; the nearest match is ")
-    assert plan(ring, "Go to room 7.").end == "not_found"
-    assert plan(ring, "Turn left and go into the bedroom.") is None
-    text_only = DataFolder("sample").building(DataFolder("sample").scans()[0])
-    assert plan(text_only, "Go to the kitchen.", next(iter(text_only.scenes))) is None
-
-
-@pytest.mark.usefixtures("no_text_models")
-def test_a_shut_door_is_walked_round(ring):
-    assert plan(ring, "Find the oven.", blocked={("a", "b")}).route == tuple("edcb")
-    shut_in = replace(ring.observe("a", 0), candidates=())
-    assert "no open way" in plan_goal("Find the oven.", ring, shut_in).notes.answer
-
-
-def test_a_released_building_is_searched_by_its_words_alone():
-    building = DataFolder(Path(__file__).parents[1] / "stored/v1/building").building("flat")
-    assert plan(building, "Go to the den.", "hall").route == ("den",)
-    assert plan(building, "Go to the garage.", "hall") is None
-
-
-def test_the_real_text_models_read_other_languages(ring, downloaded):
-    downloaded(place_search.MULTILINGUAL)
+def test_the_shipped_vectors_are_those_of_the_listed_names(downloaded):
     downloaded(words.SIGLIP)
-    assert plan(ring, "Где спальня?").route == ("e",)
     known = words.vocabulary()
-    assert set(known.other_words) < set(known.vectors)
+    assert {*known.rooms, *known.things} < set(known.vectors)
     assert words.embed_phrases(["a bed"])[0] @ known.vectors["a bed"] > 0.999
+
+
+@pytest.fixture
+def office(tmp_path):
+    """A robot's map of one corridor, 10 m along x, with a desk named at its west end."""
+    cells = np.zeros((14, 104), np.uint8)
+    cells[1:-1, 1:-1] = 254
+    Image.fromarray(cells).save(tmp_path / "map.pgm")
+    (tmp_path / "map.yaml").write_text(
+        "{image: map.pgm, resolution: 0.1, origin: [0, -0.7, 0], negate: 0,"
+        " occupied_thresh: 0.65, free_thresh: 0.196}"
+    )
+    (tmp_path / "office.yaml").write_text("map: map.yaml\nplaces: {desk: [1, 0], end: [9.5, 0]}\n")
+    return tmp_path / "office.yaml"
+
+
+def test_a_robots_map_needs_no_vision_library(office, tmp_path):
+    absent = "torch", "transformers", "cv2", "py360convert", "lxml", "tree_sitter", "pi_heif"
+    code = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent})); import roomwalk; "
+        f"print(roomwalk.perceive({str(office)!r}, {str(tmp_path / 'out')!r}).viewpoints[:2])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "('desk', 'end')\n"
+
+
+def test_a_robots_frames_describe_the_sectors_that_they_face(office, encoder, tmp_path):
+    (tmp_path / "oven.jpg").write_bytes(flat_picture(60, red=(0, 0)))
+    (tmp_path / "frames.csv").write_text("image,x,y,yaw,fov\noven.jpg,9.4,0,0,60\n")
+    office.write_text(office.read_text() + "frames: frames.csv\n")
+    for _ in range(2):
+        roomwalk.perceive(office, tmp_path / "out", progress=False)
+    scenes = DataFolder(tmp_path / "out").building("office").scenes
+    said = {k: sector.caption for k, sector in enumerate(scenes["end"].sectors) if sector.seen}
+    assert (said, scenes["end"].room) == ({2: "A kitchen with an oven."}, "kitchen")
+    assert list(read_embeddings(scenes["end"].embeddings).any(axis=(1, 2)).nonzero()[0]) == [2]
+    assert (scenes["desk"].embeddings, encoder.views_seen) == (None, 1)
+
+
+def test_another_map_does_not_replace_a_building(office, tmp_path):
+    roomwalk.perceive(office, tmp_path / "out")
+    office.write_text("map: map.yaml\nplaces: {lab: [2, 0]}\n")
+    assert roomwalk.perceive(office, tmp_path / "out").viewpoints[0] == "lab"
+    Image.open(tmp_path / "map.pgm").resize((80, 14), Image.NEAREST).save(tmp_path / "map.pgm")
+    assert roomwalk.perceive(office, tmp_path / "out").viewpoints[0] == "lab"
+    office.write_text("map: map.yaml\n")
+    Image.open(tmp_path / "map.pgm").resize((60, 14), Image.NEAREST).save(tmp_path / "map.pgm")
+    with pytest.raises(InputError, match="already holds a building called office"):
+        roomwalk.perceive(office, tmp_path / "out")
 
 
 def observation(*frames, **given):
@@ -339,7 +234,7 @@ def flat_picture(fov, **discs):
     return to_jpeg(synthetic.paint(np.stack([x, forward, -y], -1), discs))
 
 
-def test_one_camera_describes_one_sector_and_keeps_the_callers_words(tower):
+def test_one_camera_describes_one_sector_and_keeps_the_callers_words(encoder):
     frame = Frame(flat_picture(60, red=(0, 0)), heading=-90)
     seen = describe(observation(frame, summary="mine", views=[{"heading": 0, "caption": "a cat"}]))
     said = {k: each.caption for k, each in enumerate(seen.sectors) if each.seen}
@@ -354,13 +249,13 @@ def test_one_camera_describes_one_sector_and_keeps_the_callers_words(tower):
         (Frame(flat_picture(150, green=(42, 0)), fov=150), [0, 1, 7]),
     ],
 )
-def test_a_wide_picture_is_cut_into_sectors(frame, covered, tower):
+def test_a_wide_picture_is_cut_into_sectors(frame, covered, encoder):
     sectors = describe(observation(frame)).sectors
     assert [k for k in range(8) if sectors[k].seen] == list(covered)
     assert [k for k in range(8) if sectors[k].objects] == [1]
 
 
-def test_a_live_agent_is_given_words_for_its_pictures(tower):
+def test_a_live_agent_is_given_words_for_its_pictures(encoder):
     class Reader(roomwalk.Agent):
         def decide(self, observation):
             return roomwalk.Decision.finish(observation.sectors[0].caption)

@@ -12,7 +12,7 @@ from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.tina.answering import DEFAULT_ANSWERER, load_answerer
 from roomwalk.perception.tina.detection import DepthModel, Segmenter
 from roomwalk.perception.tina.loading import remember_last_call
-from roomwalk.perception.tina.pipeline import TinaModels
+from roomwalk.perception.tina.models import TinaModels
 from roomwalk.perception.tina.vision_language import VisionLanguageModel
 from roomwalk.tours.camera import Camera
 from roomwalk.tours.photos import to_jpeg

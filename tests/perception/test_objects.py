@@ -199,11 +199,10 @@ def test_without_depth_the_record_says_whether_the_height_was_assumed(perceive, 
         ((), 1.5, "assumed_camera_height"),
         (("camera_height=1.1",), 1.1, "camera_height"),
     ):
-        result = perceive(flat, "detector=discs", "view_size=128", *settings)
+        perceive(flat, "detector=discs", "view_size=128", *settings)
         chair = stored_objects(tmp_path, "flat", "hall")[4]["chair"]
         assert chair["distance"] == pytest.approx(height / math.tan(dip), abs=0.08)
         assert (chair["distance_from"], chair["estimated"]) == (source, True)
-        assert ("assume a camera" in result.err) == (not settings)
     assert not DataFolder(tmp_path / "out").has_centre_distances("flat")
 
 

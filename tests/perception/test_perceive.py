@@ -5,17 +5,14 @@ import sys
 import pytest
 from PIL import Image
 
-from roomwalk import perception
+from roomwalk import extras
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.perceived import ThreeViews
 from roomwalk.perception.settings import PerceptionSettings
 from roomwalk.perception.tina import captions
-from tests.scripted_server import Raw, text_of
+from tests.perception.conftest import contents
+from tests.scripted_server import Raw, completion, text_of
 from tests.tours.synthetic import colour_reader, save_panorama
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_perceived_building_is_run_and_scored_in_hops(perceive, cli, flat, tmp_path):
@@ -121,6 +118,30 @@ def test_no_key_address_or_photo_tag_reaches_the_folder(
     assert b"127.0.0.1" not in stored
 
 
+def test_the_budget_covers_every_model_and_the_cost_is_printed(perceive, flat, server):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 1}
+    server.script = lambda request: completion(colour_reader(request), usage=usage)
+    priced = ("price_in=1000", "price_out=0", "answerer=openai/asked", "batch_size=1")
+    assert "needs the prices" in perceive(flat, flags=["--budget", 1]).error
+    assert server.requests == []
+
+    # A dollar a call: 24 captions, 24 answers, one way out, and then the language model.
+    stopped = perceive(flat, *priced, flags=["--model", "openai/writer", "--budget", 50])
+    assert (stopped.status != 0, len(server.requests)) == (True, 50)
+    assert {request["model"] for request in server.requests} == {"eye", "asked", "writer"}
+    assert "Cost: $50.00" in stopped.err
+    server.requests.clear()
+    finished = perceive(flat, *priced)
+    assert f"Cost: ${len(server.requests)}.00" in finished.err
+
+
+def test_photos_go_to_no_provider_that_was_given_no_address(cli, flat, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    flags = ("--model", "ollama/writer", "--set", "captioner=openai/eye")
+    assert "vision_url=URL" in cli("perceive", flat, "--out", "out", *flags).error
+    assert server.requests == []
+
+
 def test_settings_are_checked_and_may_come_from_a_file(cli, perceive, flat, tmp_path):
     assert "Did you mean 'detector'" in perceive(flat, "detecter=x").error
     assert "--out DIR" in cli("perceive", flat).error
@@ -136,7 +157,7 @@ def test_the_papers_preset_yields_to_a_given_setting():
 
 
 def test_a_missing_extra_says_what_to_install(perceive, flat, monkeypatch):
-    monkeypatch.setattr(perception, "find_spec", lambda name: None if name == "cv2" else name)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None if name == "cv2" else name)
     assert 'pip install ".[vision]"' in perceive(flat).error
 
 

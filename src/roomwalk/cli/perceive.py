@@ -7,45 +7,38 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from roomwalk.cli import options
-from roomwalk.cli.options import merged
+from roomwalk.api import perceive as api
+from roomwalk.cli.options import Data, with_flags
 from roomwalk.cli.output import say
 from roomwalk.errors import InputError
 
 _THINGS_LISTED = 5
 
 
+@with_flags(api.PerceiveOptions, without=("data",))
 def perceive(
     source: Annotated[
         Path,
         Argument(
-            metavar="TOUR|FOLDER",
-            help="A tour (its file, page, folder or zip), a Matterport scan, or 360° photos.",
+            metavar="SOURCE",
+            help="A 360° tour (its file, page, folder or zip), a folder of 360° photos, a "
+            "Matterport scan, or a robot's map (its YAML file).",
         ),
     ],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The data folder to write or go on with.")
-    ] = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    assignments: options.Set = None,
-    config: options.Config = None,
-    engine: options.Engine = None,
+    options: api.PerceiveOptions,
 ) -> None:
-    """Turn 360° photos into a building that agents can walk."""
-    from roomwalk.api import perceive as perceiving
+    """Turn 360° photos or a robot's map into a building that agents can walk."""
     from roomwalk.data.folder import DataFolder
 
-    arguments = merged(config, assignments, out=out, model=model, base_url=base_url, engine=engine)
-    if "out" not in arguments:
+    if not options.out:
         raise InputError("perceive needs a folder to write to. Add --out DIR.")
-    done = perceiving.perceive(source, **arguments)
+    done = api.perceive(source, **options.given())
     folder, count = shlex.quote(str(done.folder)), len(done.viewpoints)
     if done.link_page:
         say(f"Found {count} panorama{'s' * (count != 1)}. Next:")
-        say(f"1. Open {done.link_page} and click where each photo leads.")
-        say(f"2. Save the tour as {done.folder / 'tour.yaml'}, or edit that file yourself.")
-        say(f"3. roomwalk perceive {shlex.quote(str(done.folder / 'tour.yaml'))} --out {folder}")
+        say(f"1. Open {done.link_page} in a browser, and click where each photo leads.")
+        say("2. Press Save. Your browser puts tour.yaml with your downloads.")
+        say(f"3. Give that file to perceive: roomwalk perceive THAT_FILE --out {folder}")
     else:
         lengths = "in metres" if done.has_scale else "in hops, since the tour has no scale"
         say(f"{done.scan}: {count} viewpoint{'s' * (count != 1)}. Lengths are {lengths}. Next:")
@@ -53,7 +46,7 @@ def perceive(
         say(f'roomwalk go "INSTRUCTION" --data {folder} --from {shlex.quote(start)}')
     if done.left_out:
         say(
-            f"Photos left out: {len(done.left_out)}. Mend them and run the same command again; "
+            f"Photos left out: {len(done.left_out)}. Correct them and run the same command again; "
             "finished work is kept.",
             err=True,
         )
@@ -61,28 +54,26 @@ def perceive(
 
 
 def places(
-    data: options.Data = None,
+    data: Data = None,
     building: Annotated[
-        str | None, Option(metavar="NAME", help="Only this building. [default: all]")
+        str | None, Option(metavar="NAME", help="List only this building. By default all.")
     ] = None,
 ) -> None:
-    """List each place: its name, room type and main things."""
-    from tabulate import tabulate
+    """List each place: its name, title, floor, type of room and main things."""
+    from roomwalk.report.tables import Column, Table
 
-    from roomwalk.api import perceive as perceiving
-
-    for scan, listed in groupby(perceiving.places(data, building), lambda each: each.building):
+    for scan, listed in groupby(api.places(data, building), lambda place: place.building):
         rows = [
-            (
-                each.name,
-                each.title * (each.title != each.name),
-                each.room,
-                ", ".join(each.things[:_THINGS_LISTED]),
-            )
-            for each in listed
+            {
+                "Place": place.name,
+                "Title": place.title * (place.title != place.name),
+                "Floor": "" if place.floor is None else str(place.floor),
+                "Room": place.room,
+                "Things": ", ".join(place.things[:_THINGS_LISTED]),
+            }
+            for place in listed
         ]
-        headers = ("Place", "Title", "Room", "Things")
-        columns = zip(headers, zip(*rows, strict=True), strict=True)
+        filled = [header for header in rows[0] if any(row[header] for row in rows)]
+        columns = [Column(header, is_number=False) for header in filled]
         say(scan, bold=True)
-        filled = {header: column for header, column in columns if any(column)}
-        say(tabulate(filled, "keys", disable_numparse=True) + "\n")
+        say(Table("", columns, [[row[header] for header in filled] for row in rows]).text() + "\n")

@@ -1,9 +1,9 @@
-"""Turning a whole tour into a building."""
+"""Turning a tour with links into a stored building."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,61 +13,93 @@ from roomwalk.data.formats.perceived import (
     StoredBuilding,
     StoredLink,
     StoredViewpoint,
-    building_file,
-    read_building,
 )
 from roomwalk.errors import InputError
-from roomwalk.perception.fast import perceive_viewpoint
+from roomwalk.llm.cluster_budget import on_cluster
+from roomwalk.perception import fast
 from roomwalk.perception.output_folder import OutputFolder
+from roomwalk.perception.pictures import shares_a_photo, store_pictures
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.perception.tina.pipeline import (
-    ASSUMED_CAMERA_HEIGHT,
-    STAGES,
-    TinaModels,
-    TinaPerceiver,
-    WorkCache,
-)
-from roomwalk.perception.vocabulary import SIGLIP
+from roomwalk.perception.tina.models import TinaModels
 from roomwalk.progress import Progress
 from roomwalk.tours.layout import connection_notes, links_from
-from roomwalk.tours.photos import BadPhoto
-from roomwalk.tours.tour import Tour
+from roomwalk.tours.tour import Tour, file_safe
 
-_WORK = "work"
+log = logging.getLogger(__name__)
+
 # A link's text names where it leads, unless it says that it leaves a place.
 _LEAVING = re.compile(
     r"(?:leave|exit(?= the )|(?:\w+ )?out of|exit from|from|quitter|sortir d[eu]) "
     r"(?!(?:to|for) )(?P<here>.+?)(?:,? (?:to|into|towards?|for|vers) (?P<there>.+))?",
     re.IGNORECASE,
 )
+_SAVED_AGAIN = re.compile(r" ?\(\d+\)$")  # As a browser names a second download.
+
+_Perceive = Callable[[str, Callable[[], None]], Findings]
+"""Is given a viewpoint's name, and what to call as each stage of the work ends."""
 
 
-def was_begun_by_tina(folder: OutputFolder, scan: str) -> bool:
-    """Whether TINA's pipeline made this building, or has work under way in its folder."""
-    with suppress(InputError):
-        return read_building(building_file(folder.root, scan)).made_with.get("preset") != "fast"
-    return any((folder.root / _WORK).glob("*.json"))
+def write_building(
+    tour: Tour, folder: OutputFolder, models: TinaModels, on_ray: bool, shown: bool
+) -> tuple[Tour, dict[str, str]]:
+    """The tour as it was stored, and why each photo that it lacks was left out."""
+    settings = models.settings
+    _check_depth(tour, settings)
+    tour = replace(tour, name=_building_name(tour, folder))
+    _check_preset(tour.name, folder, settings)
+    if shown:
+        log.info(f"Perceiving {tour.name} with preset={settings.preset}.")
+    pictures, left_out = store_pictures(tour, folder, folder.pictures(tour.name), shown)
+    warn_of_left_out(left_out)
+    tour = tour.without(left_out)
+    for note in connection_notes(tour.viewpoints):
+        log.warning(note)
+    found = _perceive_all(tour, pictures, folder.root, models, on_ray, shown)
+    is_fast = settings.preset == "fast"
+    building = StoredBuilding(
+        has_depth=not is_fast and not _without_depth(tour, settings),
+        made_with=fast.MADE_WITH if is_fast else models.made_with,
+        viewpoints=_stored_viewpoints(tour, pictures, folder.root, found),
+    )
+    folder.write(tour.name, building, found)
+    return tour, left_out
 
 
-def store_pictures(
-    tour: Tour, folder: OutputFolder, shown: bool
-) -> tuple[dict[str, Path], dict[str, str]]:
-    """The stored pictures, and why each of the others cannot be used."""
-    pictures, left_out = {}, {}
-    with Progress("Reading photos", len(tour.viewpoints), shown=shown) as progress:
-        for name, viewpoint in tour.viewpoints.items():
-            try:
-                pictures[name] = folder.add_picture(tour.name, viewpoint)
-            except BadPhoto as error:
-                left_out[name] = str(error)
-            progress.advance()
-    if not pictures:
-        name, problem = next(iter(left_out.items()))
-        raise InputError(f"{tour.file}: no photo can be used. The first is of {name!r}: {problem}")
-    return pictures, left_out
+def warn_of_left_out(left_out: Mapping[str, str]) -> None:
+    for name, problem in left_out.items():
+        log.warning(f"{name} is left out: {problem}")
 
 
-def check_depth(tour: Tour, settings: PerceptionSettings) -> None:
+def _building_name(tour: Tour, folder: OutputFolder) -> str:
+    """A tour updates the building that has its name, but only if the two share a photo."""
+
+    def is_the_same(scan: str) -> bool:
+        stored = folder.stored_building(scan)
+        return stored is None or shares_a_photo(
+            tour, {Path(viewpoint.picture).name for viewpoint in stored.viewpoints.values()}
+        )
+
+    if scan := folder.find_building(tour.name):
+        if not is_the_same(scan):
+            raise folder.name_is_taken(scan, f"{tour.file} has none of its photos")
+        return scan
+    scan = folder.find_building(file_safe(_SAVED_AGAIN.sub("", tour.title)))
+    return scan if scan and _SAVED_AGAIN.search(tour.title) and is_the_same(scan) else tour.name
+
+
+def _check_preset(scan: str, folder: OutputFolder, settings: PerceptionSettings) -> None:
+    """The default preset must not replace captions that took hours, or were paid for."""
+    stored = folder.stored_building(scan)
+    if stored and "preset" not in settings.model_fields_set:
+        preset = stored.made_with.get("preset", "small")
+        if preset != settings.preset:
+            raise InputError(
+                f"{folder.root}: {scan} was perceived with preset={preset}. Add --set "
+                f"preset={preset} to go on with that, or --set preset=fast to replace it."
+            )
+
+
+def _check_depth(tour: Tour, settings: PerceptionSettings) -> None:
     if settings.distances == "box_centre" and (lacking := _without_depth(tour, settings)):
         raise InputError(
             f"{tour.file}, {lacking[0]}: distances=box_centre needs depth, and this photo has "
@@ -75,71 +107,69 @@ def check_depth(tour: Tour, settings: PerceptionSettings) -> None:
         )
 
 
-def notes_on(tour: Tour, settings: PerceptionSettings) -> list[str]:
-    notes = [*tour.notes, *connection_notes(tour.viewpoints)]
-    if settings.preset == "fast":
-        if any(each.depth or each.camera_height for each in tour.viewpoints.values()):
-            notes.append(
-                "preset=fast gives objects no distance. For distances from the tour's depth "
-                "images or camera height, add --set preset=small."
-            )
-        return notes
-    heights = [tour.viewpoints[name].camera_height for name in _without_depth(tour, settings)]
-    if settings.detector and not settings.camera_height and not all(heights):
-        notes.append(
-            f"Objects' distances are estimates that assume a camera {ASSUMED_CAMERA_HEIGHT} m "
-            "above the floor. Give its real height with --set camera_height=METRES."
-        )
-    return notes
+def _without_depth(tour: Tour, settings: PerceptionSettings) -> list[str]:
+    return [
+        name
+        for name, viewpoint in tour.viewpoints.items()
+        if not (viewpoint.depth or settings.depth_model)
+    ]
 
 
-def perceive_tour(
+def _perceive_all(
     tour: Tour,
     pictures: Mapping[str, Path],
-    folder: OutputFolder,
-    settings: PerceptionSettings,
+    root: Path,
     models: TinaModels,
     on_ray: bool,
     shown: bool,
-) -> None:
-    """`models` has loaded none yet, so it can be sent to a cluster's workers."""
-    work, is_fast = WorkCache(folder.root / _WORK), settings.preset == "fast"
-    stages = 1 if is_fast else len(STAGES)
-
-    def perceive(
-        name: str, on_stage_done: Callable[[], None] = lambda: None
-    ) -> tuple[str, Findings]:
-        viewpoint, links = tour.viewpoints[name], links_from(name, tour.viewpoints)
-        if is_fast:
-            findings = perceive_viewpoint(viewpoint, links, pictures[name], folder.root, settings)
-            on_stage_done()
-            return name, findings
-        perceiver = TinaPerceiver(viewpoint, pictures[name], settings, models, work)
-        return name, perceiver.perceive(links, on_stage_done)
-
-    names, found = list(tour.viewpoints), {}
+) -> dict[str, Findings]:
+    names = list(tour.viewpoints)
+    perceive, stages = _perceiver(tour, pictures, root, models)
     with Progress("Perceiving", len(names) * stages, shown=shown) as progress:
-        if on_ray:
-            for name, findings in spread(lambda: perceive, names, per_worker=1):
+        if not on_ray:
+            return {name: perceive(name, partial(progress.advance, 1, name)) for name in names}
+        with on_cluster(models.budget) as shared:
+            on_worker, _ = _perceiver(tour, pictures, root, models.charging(shared))
+
+            def named(name: str) -> tuple[str, Findings]:
+                return name, on_worker(name, lambda: None)
+
+            found = {}
+            for name, findings in spread(lambda: named, names, per_worker=1):
                 found[name] = findings
                 progress.advance(stages, name)
-        else:
-            found = dict(perceive(name, partial(progress.advance, 1, name)) for name in names)
-    _store(tour, pictures, folder, settings, models, {name: found[name] for name in names})
+    return {name: found[name] for name in names}
 
 
-def _store(
-    tour: Tour,
-    pictures: Mapping[str, Path],
-    folder: OutputFolder,
-    settings: PerceptionSettings,
-    models: TinaModels,
-    found: Mapping[str, Findings],
-) -> None:
+def _perceiver(
+    tour: Tour, pictures: Mapping[str, Path], root: Path, models: TinaModels
+) -> tuple[_Perceive, int]:
+    """The preset's way to perceive one viewpoint, and how many stages that has."""
+
+    def by_siglip(name: str, on_stage_done: Callable[[], None]) -> Findings:
+        links, device = links_from(name, tour.viewpoints), models.settings.device
+        found = fast.perceive_viewpoint(tour.viewpoints[name], links, pictures[name], root, device)
+        on_stage_done()
+        return found
+
+    if models.settings.preset == "fast":
+        return by_siglip, 1
+    from roomwalk.perception.tina.pipeline import STAGES, TinaPerceiver
+
+    def by_tina(name: str, on_stage_done: Callable[[], None]) -> Findings:
+        perceiver = TinaPerceiver(tour.viewpoints[name], pictures[name], models, root)
+        return perceiver.perceive(links_from(name, tour.viewpoints), on_stage_done)
+
+    return by_tina, len(STAGES)
+
+
+def _stored_viewpoints(
+    tour: Tour, pictures: Mapping[str, Path], root: Path, found: Mapping[str, Findings]
+) -> dict[str, StoredViewpoint]:
     labels = _labels(tour)
-    viewpoints = {
+    return {
         name: StoredViewpoint(
-            picture=pictures[name].relative_to(folder.root).as_posix(),
+            picture=pictures[name].relative_to(root).as_posix(),
             rotation=viewpoint.rotation,
             north_from=viewpoint.north_from,
             position=viewpoint.position,
@@ -149,25 +179,19 @@ def _store(
             },
             title=viewpoint.title,
             labels=labels[name],
+            floor=viewpoint.floor,
             room=found[name].room,
             room_confidence=found[name].room_confidence,
             embeddings=found[name].embeddings,
         )
         for name, viewpoint in tour.viewpoints.items()
     }
-    llm, is_fast = models.llm_key, settings.preset == "fast"
-    # A server's address may hold a key.
-    of_tina = settings.model_dump(exclude={"vision_url"}) | {"model": llm and llm[0]}
-    building = StoredBuilding(
-        has_depth=not is_fast and not _without_depth(tour, settings),
-        made_with={"preset": "fast", "encoder": SIGLIP} if is_fast else of_tina,
-        viewpoints=viewpoints,
-    )
-    folder.write(tour.name, building, found)
 
 
 def _labels(tour: Tour) -> dict[str, tuple[str, ...]]:
-    labels = {name: [info.text for info in each.info] for name, each in tour.viewpoints.items()}
+    labels = {
+        name: [info.text for info in viewpoint.info] for name, viewpoint in tour.viewpoints.items()
+    }
     for name, viewpoint in tour.viewpoints.items():
         for end, link in viewpoint.links.items():
             if leaving := _LEAVING.fullmatch(link.text):
@@ -176,11 +200,3 @@ def _labels(tour: Tour) -> dict[str, tuple[str, ...]]:
             else:
                 labels[end].append(link.text)
     return {name: tuple(dict.fromkeys(filter(None, texts))) for name, texts in labels.items()}
-
-
-def _without_depth(tour: Tour, settings: PerceptionSettings) -> list[str]:
-    return [
-        name
-        for name, viewpoint in tour.viewpoints.items()
-        if not (viewpoint.depth or settings.depth_model)
-    ]

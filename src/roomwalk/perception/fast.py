@@ -3,8 +3,9 @@
 It chooses among names and writes no free text, and it leaves out what it is unsure of.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +21,8 @@ from roomwalk.data.formats.perceived import (
     write_embeddings,
 )
 from roomwalk.errors import InputError
-from roomwalk.perception.settings import PerceptionSettings
+from roomwalk.perception.frames import decode, squeezed, view_towards
+from roomwalk.perception.looking import frame_towards
 from roomwalk.perception.text import sentence, shortened
 from roomwalk.perception.vocabulary import EMPTY_ROOM, SIGLIP, Vectors, bare, vocabulary
 from roomwalk.storage import fingerprint
@@ -30,16 +32,19 @@ from roomwalk.tours.sphere import cut_view, read_sphere
 from roomwalk.tours.tour import Viewpoint
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of
 from roomwalk.world.graph import Link
-from roomwalk.world.observation import Panorama, Rotation
+from roomwalk.world.observation import Frame, Panorama, Rotation
 
 if TYPE_CHECKING:
     from roomwalk.perception.siglip import ImageEncoder
+    from roomwalk.tours.robot_map import PosedFrame
 
 VIEW_SIZE = 224
 # Wide enough to show what kind of room it is, and tilted towards the furniture.
 CAMERAS = [Camera(k * SECTOR_WIDTH, -12, VIEW_SIZE, VIEW_SIZE, 72) for k in range(SECTOR_COUNT)]
 # A view cut from a finer sphere would be aliased.
 SPHERE_WIDTH = 1280
+
+MADE_WITH: dict[str, object] = {"preset": "fast", "encoder": SIGLIP}
 
 _SURE_OF_THING = 0.8
 _SURE_OF_ROOM = 0.5
@@ -48,6 +53,7 @@ _VIEWS_OF_A_ROOM = 4
 _THINGS_IN_CAPTION = 4
 _THINGS_IN_SUMMARY = 6
 _LONGEST_QUOTE = 80
+_WIDEST_SEEN_WHOLE = 90.0
 
 
 @dataclass(frozen=True)
@@ -93,44 +99,103 @@ def describe_views(views: Vectors) -> tuple[Description, list[Description]]:
     return place, described
 
 
+def views_of_frames(frames: Sequence[Frame], heading: float) -> tuple[list[Pixels], dict[int, int]]:
+    """The views to embed, and which of them shows each stored sector that a frame covers.
+
+    A sector is covered by a frame that holds its centre, or whose own centre lies in it. The
+    frames' headings are counted from `heading`.
+    """
+    pixels = {frame: decode(frame, frames) for frame in frames}
+    centred_in = {sector_of(heading + frame.heading): frame for frame in frames}
+    views: dict[tuple[Frame, int | None], Pixels] = {}
+    view_of_sector = {}
+    for sector, camera in enumerate(CAMERAS):
+        centre = camera.heading - heading
+        if frame := frame_towards(frames, centre) or centred_in.get(sector):
+            # A narrow frame is embedded whole, once, however many sectors it serves.
+            if frame.fov > _WIDEST_SEEN_WHOLE:
+                key: tuple[Frame, int | None] = frame, sector
+                views[key] = view_towards(frame, pixels[frame], replace(camera, heading=centre))
+            else:
+                key = frame, None
+                views[key] = squeezed(pixels[frame], VIEW_SIZE)
+            view_of_sector[sector] = list(views).index(key)
+    return list(views.values()), view_of_sector
+
+
 def perceive_viewpoint(
-    viewpoint: Viewpoint,
-    links: Mapping[str, Link],
-    picture: Path,
-    root: Path,
-    settings: PerceptionSettings,
+    viewpoint: Viewpoint, links: Mapping[str, Link], picture: Path, root: Path, device: str
 ) -> Findings:
     """The embeddings are kept under `root`: for commands, and so that none is made twice."""
-    made_from = fingerprint(repr((viewpoint.rotation, CAMERAS)), SIGLIP)
-    file = root / EMBEDDINGS / picture.parent.name / f"{picture.stem}-{made_from}.safetensors"
-    try:
-        embeddings = read_embeddings(file)
-    except InputError:
+
+    def embed() -> Vectors:
         views = _cut_views(read_sphere(Panorama((picture,))), viewpoint.rotation)
-        write_embeddings(file, image_encoder(settings.device).embed(views))
-        embeddings = read_embeddings(file)
-    place, sectors = describe_views(embeddings)
-    phrases = [sector.phrase() for sector in sectors]
-    captions = list(map(sentence, phrases))
+        return image_encoder(device).embed(views)
+
+    made_from = fingerprint(repr((viewpoint.rotation, CAMERAS)), SIGLIP)
+    file = Path(EMBEDDINGS, picture.parent.name, f"{picture.stem}-{made_from}.safetensors")
+    place, sectors = describe_views(_stored_embeddings(root / file, embed))
+    found = _findings(place, sectors, viewpoint.title, file)
+    captions = list(found.sectors)
     for info in viewpoint.info:
         sector = sector_of(viewpoint.heading_of(info.yaw))
         captions[sector] += f' Marked "{shortened(info.text, _LONGEST_QUOTE)}".'
+    link_captions = {
+        end: _after(viewpoint.links[end].text, sectors[sector_of(link.heading)].phrase())
+        for end, link in links.items()
+    }
+    return replace(found, sectors=list(map(str.strip, captions)), link_captions=link_captions)
+
+
+def perceive_frames(
+    posed: Sequence["PosedFrame"], title: str, root: Path, scan: str, device: str
+) -> Findings:
+    """As `perceive_viewpoint`, from a robot's camera. The sectors that it missed stay empty."""
+    frames = [Frame(path.read_bytes(), heading, fov, str(path)) for path, heading, fov in posed]
+    views, view_of_sector = views_of_frames(frames, 0)
+
+    def embed() -> Vectors:
+        embedded = image_encoder(device).embed(views)
+        by_sector = np.zeros((SECTOR_COUNT, *embedded.shape[1:]), np.float32)
+        by_sector[list(view_of_sector)] = embedded[list(view_of_sector.values())]
+        return by_sector
+
+    pictures = fingerprint(*(view.tobytes() for view in views))
+    made_from = fingerprint(repr(view_of_sector), SIGLIP)
+    file = Path(EMBEDDINGS, scan, f"{pictures}-{made_from}.safetensors")
+    sector_of_view = {view: sector for sector, view in view_of_sector.items()}
+    embeddings = _stored_embeddings(root / file, embed)
+    place, described = describe_views(embeddings[[sector_of_view[at] for at in range(len(views))]])
+    sectors = [
+        described[view_of_sector[sector]] if sector in view_of_sector else Description("", None, {})
+        for sector in range(SECTOR_COUNT)
+    ]
+    return _findings(place, sectors, title, file)
+
+
+def _stored_embeddings(file: Path, embed: Callable[[], Vectors]) -> Vectors:
+    with suppress(InputError):
+        return read_embeddings(file)
+    write_embeddings(file, embed())
+    return read_embeddings(file)  # As they were rounded, so that a second run says the same.
+
+
+def _findings(
+    place: Description, sectors: Sequence[Description], title: str, embeddings: Path
+) -> Findings:
     return Findings(
-        summary=place.summary(viewpoint.title),
-        sectors=[caption.strip() for caption in captions],
+        summary=place.summary(title),
+        sectors=[sentence(sector.phrase()) for sector in sectors],
         views=[],
         objects=[
             FoundObject(bare(name), camera.heading, confidence=confidence)
             for camera, sector in zip(CAMERAS, sectors, strict=True)
             for name, confidence in sector.things.items()
         ],
-        link_captions={
-            end: _after(viewpoint.links[end].text, phrases[sector_of(link.heading)])
-            for end, link in links.items()
-        },
+        link_captions={},
         room=bare(place.room),
         room_confidence=place.room_confidence and round(place.room_confidence, 2),
-        embeddings=file.relative_to(root).as_posix(),
+        embeddings=embeddings.as_posix(),
     )
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from roomwalk.errors import InputError, first_line
+from roomwalk.errors import FieldError, first_line
 from roomwalk.tours.camera import Camera
 from roomwalk.tours.photos import Pixels
 from roomwalk.world.geometry import wrap
@@ -29,18 +29,19 @@ def decode(frame: Frame, among: Sequence[Frame]) -> Pixels:
     try:
         pixels = _decoded(frame.image)
     except UnidentifiedImageError:
-        raise InputError(f"{field}: is not a JPEG or PNG. Send one of those.") from None
+        raise FieldError(field, "is not a JPEG or PNG. Send one of those.") from None
     except Image.DecompressionBombError:
-        raise InputError(
-            f"{field}: has over {MOST_PIXELS // 10**6} megapixels. Send a smaller picture."
+        raise FieldError(
+            field, f"has over {MOST_PIXELS // 10**6} megapixels. Send a smaller picture."
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(f"{field}: cannot be read ({first_line(error)}). Send it whole.") from None
+        raise FieldError(field, f"cannot be read ({first_line(error)}). Send it whole.") from None
     height, width = pixels.shape[:2]
     if frame.fov >= EQUIRECTANGULAR_FROM and frame.fov * height / width > 190:
-        raise InputError(
-            f"{field}: is too tall for a panorama of {frame.fov:g}°. Send an equirectangular "
-            "picture, or give an ordinary one as a view with its own fov."
+        raise FieldError(
+            field,
+            f"is too tall for a panorama of {frame.fov:g}°. Send an equirectangular "
+            "picture, or give an ordinary one as a view with its own fov.",
         )
     return pixels
 
@@ -72,7 +73,7 @@ def view_towards(frame: Frame, pixels: Pixels, wanted: Camera) -> Pixels:
         per_radian = width / np.radians(frame.fov)
         x = np.clip(width / 2 + np.arctan2(right, forward) * per_radian, 0.5, width - 0.5)
         y = height / 2 - np.arctan2(up, np.hypot(right, forward)) * per_radian
-    columns, rows = (np.nan_to_num(each - 0.5, nan=-2).astype(np.float32) for each in (x, y))
+    columns, rows = (np.nan_to_num(axis - 0.5, nan=-2).astype(np.float32) for axis in (x, y))
     return np.asarray(cv2.remap(pixels, columns, rows, cv2.INTER_LINEAR), np.uint8)
 
 

@@ -3,42 +3,25 @@
 from dataclasses import replace
 
 from roomwalk.extras import require_extra
-from roomwalk.perception.looking import frame_towards
-from roomwalk.world.geometry import sector_of
+from roomwalk.world.geometry import SECTOR_COUNT, sector_of
 from roomwalk.world.observation import Observation, SeenObject
-
-_WIDEST_SEEN_WHOLE = 90.0
 
 
 def describe(observation: Observation) -> Observation:
-    """Fill from `frames` the captions, objects, room and summary that the caller left empty.
-
-    A sector is covered by a frame that holds its centre, or whose own centre lies in it.
-    """
+    """Fill from `frames` the captions, objects, room and summary that the caller left empty."""
     if not observation.frames:
         return observation
     require_extra("vision", "Describing pictures")
-    from roomwalk.perception.fast import CAMERAS, VIEW_SIZE, describe_views, image_encoder
-    from roomwalk.perception.frames import decode, squeezed, view_towards
+    from roomwalk.perception.fast import describe_views, image_encoder, views_of_frames
     from roomwalk.perception.text import sentence
     from roomwalk.perception.vocabulary import bare
 
-    frames, front = observation.frames, sector_of(observation.heading)
-    pixels = {frame: decode(frame, frames) for frame in frames}
-    centred_in = {sector_of(observation.heading + frame.heading): frame for frame in frames}
-    # A narrow frame is embedded whole, once, however many sectors it serves.
-    views, view_of_sector = {}, {}
-    for index, camera in enumerate(CAMERAS[front:] + CAMERAS[:front]):
-        centre = camera.heading - observation.heading
-        if frame := frame_towards(frames, centre) or centred_in.get(sector_of(camera.heading)):
-            key = view_of_sector[index] = (frame, index if frame.fov > _WIDEST_SEEN_WHOLE else None)
-            if frame.fov > _WIDEST_SEEN_WHOLE:
-                views[key] = view_towards(frame, pixels[frame], replace(camera, heading=centre))
-            else:
-                views[key] = squeezed(pixels[frame], VIEW_SIZE)
-    place, described = describe_views(image_encoder("auto").embed(list(views.values())))
-    by_view = dict(zip(views, described, strict=True))
-    seen = {index: by_view[key] for index, key in view_of_sector.items()}
+    views, view_of_sector = views_of_frames(observation.frames, observation.heading)
+    place, described = describe_views(image_encoder("auto").embed(views))
+    front = sector_of(observation.heading)
+    seen = {
+        (sector - front) % SECTOR_COUNT: described[view] for sector, view in view_of_sector.items()
+    }
     sectors = tuple(
         replace(
             sector,

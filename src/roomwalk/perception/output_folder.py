@@ -1,14 +1,17 @@
-"""The data folder that `perceive` writes: NavGPT's text files, the graph, and the pictures."""
+"""The data folder that `perceive` writes. Nothing that a user put there is lost."""
 
+import json
 import logging
-import os
 import re
+import secrets
+import shutil
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
+import filelock
 from pydantic import BaseModel, Field, TypeAdapter
 
 from roomwalk.data.formats.fields import folded
@@ -22,186 +25,207 @@ from roomwalk.data.formats.perceived import (
     building_file,
     read_building,
 )
+from roomwalk.data.formats.places import PLACES_FILE
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.errors import InputError
-from roomwalk.storage import fingerprint, replacing, require_version, write_json
-from roomwalk.tours.photos import BadPhoto, PackedPanorama, opened, to_jpeg
-from roomwalk.tours.sphere import read_range_sphere, read_sphere
-from roomwalk.tours.tour import Tour, Viewpoint
+from roomwalk.perception.places_template import places_template
+from roomwalk.storage import fingerprint, require_version, write_json, write_text
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of
-from roomwalk.world.observation import NEARBY_METRES, Panorama
+from roomwalk.world.observation import NEARBY_METRES
 
 log = logging.getLogger(__name__)
 
 _MARKER = "perceive.json"
 _VERSION = 1
-_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
-
-
-class _Source(BaseModel):
-    file: str
-    title: str
+_LOCK = ".perceive.lock"
+_EARLIER = "earlier"
+_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", _LOCK}
+_HASHED_NAME = re.compile(r"[0-9a-f]{16}(\.jpg|-[0-9a-f]{16}\.safetensors)")
 
 
 class _Marker(BaseModel):
     version: int = _VERSION
-    tours: dict[str, _Source] = Field(default_factory=dict)
-    """Where each building came from. The first release did not record that."""
+    written: dict[str, str] = Field(default_factory=dict)
+    """The hash of each text file as `perceive` left it, by its path in the folder."""
+    link_page_id: str = ""
+    """Browsers keep the link page's unsaved work under this, wherever the folder moves."""
 
 
 class OutputFolder:
+    """Open one with `output_folder`."""
+
     def __init__(self, root: Path) -> None:
-        """Refuses a folder with other things in it. Nothing is written yet."""
         self.root = root
-        self._claimed = False
-        self._picture_names: dict[Panorama, str] = {}
-        self._sources: dict[str, _Source] = {}
-        marker = root / _MARKER
-        if marker.is_file():
-            stored = read_json(marker)
-            require_version(marker, isinstance(stored, dict) and stored.get("version"), _VERSION)
+        self._marker = _Marker()
+        if (path := root / _MARKER).is_file():
+            stored = read_json(path)
+            require_version(path, isinstance(stored, dict) and stored.get("version"), _VERSION)
             expected = "the file as roomwalk perceive wrote it"
-            self._sources = checked(marker, stored, TypeAdapter(_Marker), expected).tours
-        elif root.is_file() or (root.is_dir() and {e.name for e in root.iterdir()} - _CLUTTER):
-            raise InputError(
-                f"{root}: holds things that roomwalk perceive did not write. "
-                "Give --out a new or empty folder."
-            )
+            self._marker = checked(path, stored, TypeAdapter(_Marker), expected)
 
     def claim(self) -> None:
-        if not self._claimed:
-            write_json(self.root / _MARKER, _Marker(tours=self._sources).model_dump())
-            self._claimed = True
+        """Call before the first file is written, so that a later run may go on here."""
+        if not (self.root / _MARKER).is_file():
+            self._save_marker()
 
-    def admit(self, tour: Tour) -> Tour:
-        """The tour under a name that replaces no building but an earlier form of itself."""
-        taken = {folded(each.stem): each for each in self.root.glob(f"{BUILDINGS}/*.json")}
-        numbered = [f"{tour.name}-{number}" for number in range(2, len(taken) + 2)]
-        # The first release dropped combining marks from a name.
-        as_released = re.sub(r"[^\w-]+", "_", tour.title)[:50].strip("_") or "building"
-        earlier = [
-            taken[key]
-            for each in (tour.name, as_released, *numbered)
-            if (key := folded(each)) in taken
-        ]
-        name = next((each.stem for each in earlier if self._is_form_of(each, tour)), None)
-        if name is None:
-            name = next(each for each in (tour.name, *numbered) if folded(each) not in taken)
-            if name != tour.name:
-                log.warning(
-                    f"{self.root} holds another building called {tour.name}, so this one is {name}."
-                )
-        self._sources[name], self._claimed = (
-            _Source(file=os.fsencode(tour.file).decode(errors="replace"), title=tour.title),
-            False,
+    def link_page_id(self) -> str:
+        if not self._marker.link_page_id:
+            self._marker.link_page_id = secrets.token_hex(8)
+            self._save_marker()
+        return self._marker.link_page_id
+
+    def pictures(self, scan: str) -> Path:
+        return self.root / "pictures" / scan
+
+    def find_building(self, name: str) -> str | None:
+        """As the folder spells it, since some disks ignore letter case."""
+        return next((scan for scan in self._scans() if folded(scan) == folded(name)), None)
+
+    def stored_building(self, scan: str) -> StoredBuilding | None:
+        """None for a damaged one too: writing it again keeps a copy."""
+        with suppress(InputError):
+            return read_building(building_file(self.root, scan))
+        return None
+
+    def name_is_taken(self, scan: str, reason: str) -> InputError:
+        return InputError(
+            f"{self.root}: already holds a building called {scan}, and {reason}. To keep both, "
+            f"add --name NAME. To replace it, delete {building_file(self.root, scan)}."
         )
-        return replace(tour, name=name)
-
-    def add_picture(self, scan: str, viewpoint: Viewpoint) -> Path:
-        return self.add_sphere(self._pictures(scan), viewpoint)
-
-    def add_sphere(self, folder: Path, viewpoint: Viewpoint) -> Path:
-        """Store the panorama as one whole sphere, without the photo's GPS and other tags."""
-        path = folder / self._picture_name(viewpoint)
-        if viewpoint.depth:
-            read_range_sphere(viewpoint.depth, viewpoint.panorama)
-        jpeg = None if path.exists() else to_jpeg(read_sphere(viewpoint.panorama), quality=95)
-        self.claim()
-        if jpeg:
-            with replacing(path) as scratch:
-                scratch.write_bytes(jpeg)
-        return path
-
-    def _picture_name(self, viewpoint: Viewpoint) -> str:
-        if viewpoint.problem:
-            raise BadPhoto(viewpoint.problem)
-        panorama = viewpoint.panorama
-        if panorama not in self._picture_names:
-            for file in filter(None, panorama.files):
-                with opened(file):
-                    pass  # Its size is checked before the whole file is hashed.
-            packing = [repr(panorama.packing)] if isinstance(panorama, PackedPanorama) else []
-            files = (file or "" for file in panorama.files)
-            self._picture_names[panorama] = fingerprint(repr(panorama.coverage), *files, *packing)
-        return f"{self._picture_names[panorama]}.jpg"
-
-    def _is_form_of(self, building: Path, tour: Tour) -> bool:
-        """A wrong no costs only a second name, since finished work is kept by picture."""
-        source = self._sources.get(building.stem)
-        is_same_file = source is not None and Path(source.file) == tour.file
-        try:
-            old = read_building(building).viewpoints
-        except InputError:
-            return is_same_file
-        pictures = {}
-        for name, viewpoint in tour.viewpoints.items():
-            with suppress(BadPhoto):
-                pictures[name] = self._picture_name(viewpoint)
-        old_pictures = {name: Path(each.picture).name for name, each in old.items()}
-        kept, fewest = len(old_pictures.items() & pictures.items()), min(len(old), len(pictures))
-        if source and source.title != tour.title and kept < len(old):
-            return False
-        if is_same_file:
-            names_kept = len(old.keys() & tour.viewpoints.keys())
-            return 2 * names_kept > fewest or bool({*old_pictures.values()} & {*pictures.values()})
-        if source and Path(source.file).exists():
-            # A copy, such as the link page saves, must hold all that the building does.
-            return (
-                source.title == tour.title
-                and kept == len(old)
-                and all(
-                    each.links.keys() <= tour.viewpoints[name].links.keys()
-                    for name, each in old.items()
-                )
-            )
-        return 2 * kept >= max(fewest, 1)
 
     def write(self, scan: str, building: StoredBuilding, found: Mapping[str, Findings]) -> None:
+        """Store the building, and remove the pictures and embeddings that it no longer has."""
         files = SceneFiles.of(self.root, scan)
-        write_json(files.captions, {name: each.sectors for name, each in found.items()})
-        write_json(files.summaries, {name: each.summary for name, each in found.items()})
-        write_json(files.objects, {name: _by_sector(each.objects) for name, each in found.items()})
-        write_json(
-            files.view_captions,
-            {
-                name: [
-                    f"down: {down}\nmiddle: {level}\ntop: {up}" for down, level, up in each.views
-                ]
-                for name, each in found.items()
-                if each.views
-            },
+        view_captions = {
+            name: [f"down: {down}\nmiddle: {level}\ntop: {up}" for down, level, up in seen.views]
+            for name, seen in found.items()
+            if seen.views
+        }
+        contents: dict[Path, object] = {
+            files.captions: {name: seen.sectors for name, seen in found.items()},
+            files.summaries: {name: seen.summary for name, seen in found.items()},
+            files.objects: {name: _by_sector(seen.objects) for name, seen in found.items()},
+            files.view_captions: view_captions,
+            # Last, because this is the file that makes it a building.
+            building_file(self.root, scan): building.model_dump(mode="json"),
+        }
+        self.claim()
+        for path, content in contents.items():
+            self._replace_json(path, content)
+        self._write_places_once(scan, building)
+        in_use = {
+            self.root / file
+            for viewpoint in building.viewpoints.values()
+            for file in (viewpoint.picture, viewpoint.embeddings)
+        }
+        for folder in (self.pictures(scan), self.root / EMBEDDINGS / scan):
+            _remove_others(folder, in_use)
+
+    def keep_copy(self, path: Path) -> Path:
+        """Copy a file of this folder to earlier/1/, or to the first number that lacks one."""
+        inside = path.relative_to(self.root)
+        copies = (self.root / _EARLIER / str(number) / inside for number in count(1))
+        copy = next(copy for copy in copies if not copy.exists())
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+        return copy
+
+    def _replace_json(self, path: Path, content: object) -> None:
+        as_written = self._marker.written.get(self._key(path))
+        if path.is_file() and fingerprint(path) != as_written and not _holds(path, content):
+            copy = self.keep_copy(path)
+            if as_written:
+                log.warning(
+                    f"{path}: was edited, and is now written afresh. Your version is kept as "
+                    f"{copy}. To make edits last, put them in {self.root / PLACES_FILE}."
+                )
+            else:  # An earlier release wrote it, so nothing tells whether it was edited.
+                log.info(f"{path} is written afresh. The earlier version is kept as {copy}.")
+        write_json(path, content)
+        self._record(path)
+
+    def _write_places_once(self, scan: str, building: StoredBuilding) -> None:
+        path = self.root / PLACES_FILE
+        if not path.exists() and self._key(path) not in self._marker.written:
+            prefix = f"{scan}/" if len(self._scans()) > 1 else ""
+            write_text(path, places_template(building, prefix))
+            self._record(path)
+
+    def _record(self, path: Path) -> None:
+        self._marker.written[self._key(path)] = fingerprint(path)
+        self._save_marker()
+
+    def _key(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def _save_marker(self) -> None:
+        write_json(self.root / _MARKER, self._marker.model_dump())
+
+    def _scans(self) -> list[str]:
+        return sorted(path.stem for path in self.root.glob(f"{BUILDINGS}/*.json"))
+
+
+@contextmanager
+def output_folder(root: Path) -> Iterator[OutputFolder]:
+    """The folder, for this process alone. One that stays unused is left as it was found."""
+    is_new = not root.exists()
+    if not (is_new or (root / _MARKER).is_file() or _is_empty(root)):
+        raise InputError(
+            f"{root}: holds things that roomwalk perceive did not write. "
+            "Give --out a new or empty folder."
         )
-        # Last, because this is the file that makes it a building.
-        write_json(building_file(self.root, scan), building.model_dump(mode="json"))
+    root.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(root / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(
+            f"{root}: another roomwalk perceive is writing here. Wait until it has ended."
+        ) from None
+    try:
+        yield OutputFolder(root)
+    finally:
+        lock.release()
+        if not (root / _MARKER).is_file():
+            with suppress(OSError):
+                (root / _LOCK).unlink(missing_ok=True)
+                if is_new:
+                    root.rmdir()
 
-    def remove_other_pictures(self, scan: str, in_use: Iterable[Path]) -> None:
-        """A photo that was taken out of the tour should not be passed on with the folder."""
-        for picture in set(self._pictures(scan).glob(f"{'[0-9a-f]' * 16}.jpg")) - set(in_use):
-            for embeddings in (self.root / EMBEDDINGS / scan).glob(f"{picture.stem}-*"):
-                embeddings.unlink()
-            picture.unlink()
 
-    def _pictures(self, scan: str) -> Path:
-        return self.root / "pictures" / scan
+def _is_empty(root: Path) -> bool:
+    return root.is_dir() and {entry.name for entry in root.iterdir()} <= _CLUTTER
+
+
+def _holds(path: Path, content: object) -> bool:
+    with suppress(InputError):
+        return bool(read_json(path) == json.loads(json.dumps(content)))
+    return False
+
+
+def _remove_others(folder: Path, in_use: Collection[Path]) -> None:
+    for path in folder.glob("*"):
+        if _HASHED_NAME.fullmatch(path.name) and path not in in_use:
+            path.unlink()
 
 
 def _by_sector(objects: Sequence[FoundObject]) -> list[dict[str, object]]:
     sectors: list[dict[str, object]] = [{} for _ in range(SECTOR_COUNT)]
     repeats: Counter[tuple[int, str]] = Counter()
-    for each in objects:
-        if each.distance is not None and each.distance > NEARBY_METRES:
+    for thing in objects:
+        if thing.distance is not None and thing.distance > NEARBY_METRES:
             continue
-        sector = sector_of(each.heading)
-        count = repeats[sector, each.name]
-        repeats[sector, each.name] += 1
-        source = each.distance_from if each.distance else None
-        sectors[sector][f"{each.name}_{count}" if count else each.name] = {
-            "heading": round(each.heading, 1),
-            "elevation": round(each.elevation, 1),
-            "distance": each.distance and round(each.distance, 2),
-            "centre_distance": each.centre_distance and round(each.centre_distance, 2),
+        sector = sector_of(thing.heading)
+        earlier = repeats[sector, thing.name]
+        repeats[sector, thing.name] += 1
+        source = thing.distance_from if thing.distance else None
+        sectors[sector][f"{thing.name}_{earlier}" if earlier else thing.name] = {
+            "heading": round(thing.heading, 1),
+            "elevation": round(thing.elevation, 1),
+            "distance": thing.distance and round(thing.distance, 2),
+            "centre_distance": thing.centre_distance and round(thing.centre_distance, 2),
             "distance_from": source,
             "estimated": source not in (None, "depth_image"),
-            "mask_from": each.mask_from,
-        } | ({"confidence": each.confidence} if each.confidence else {})
+            "mask_from": thing.mask_from,
+        } | ({"confidence": thing.confidence} if thing.confidence else {})
     return sectors

@@ -1,9 +1,12 @@
 """Which models perceive a building, and how."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field, model_validator
 
+from roomwalk.errors import InputError, suggest
+from roomwalk.llm.settings import ModelSettings
 from roomwalk.perception.tina.answering import DEFAULT_ANSWERER
 from roomwalk.settings import Settings
 from roomwalk.tours.camera import FIELD_OF_VIEW
@@ -62,3 +65,24 @@ class PerceptionSettings(Settings):
             if str(values.get(optional, "")).lower() == "none":
                 values[optional] = None
         return values
+
+
+def split_settings(
+    values: Mapping[str, object], has_model: bool
+) -> tuple[PerceptionSettings, ModelSettings]:
+    """What `--set` gave, as perception's own settings and those of the language model."""
+    own, of_model = PerceptionSettings.model_fields, ModelSettings.model_fields
+    for key in values.keys() - own.keys() - of_model.keys():
+        raise InputError(f"perceive has no setting {key!r}. {suggest(key, own | of_model, 30)}")
+    if has_model:
+        values = {"preset": "small", **values}
+        if values["preset"] == "fast":
+            raise InputError(
+                "preset=fast has no use for --model. Leave it out, or set preset=small."
+            )
+    # The output folder keeps every reply already, and is the one place to delete them from.
+    for_model = {"cache": False} | {key: values[key] for key in values if key in of_model}
+    return (
+        PerceptionSettings.parse({key: values[key] for key in values if key in own}),
+        ModelSettings.parse(for_model),
+    )

@@ -142,7 +142,7 @@ class _Int8Linear:
         steps = torch.maximum(
             inputs.amax(dim=-1, keepdim=True) / (255 - self._zero_level),
             inputs.amin(dim=-1, keepdim=True) / -self._zero_level,
-        )
+        ).clamp_(min=1e-12)
         levels = torch.addcmul(self._offset, inputs, 1 / steps).to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
             *(levels, 1.0, self._zero_level),

@@ -239,16 +239,16 @@ def locate_objects(
     @cache
     def masks_in(camera: Camera) -> dict[Detection, tuple[Mask, MaskSource]]:
         offered = segment(views[camera]) if segment else ()
-        masks = masks_for(views[camera], [each.box for each in detections[camera]], offered)
+        masks = masks_for(views[camera], [found.box for found in detections[camera]], offered)
         return dict(zip(detections[camera], masks, strict=True))
 
     ranges_in = cache(measures.ranges) if measures.ranges else None
     detected = [
-        DetectionInView(camera, each) for camera in detections for each in detections[camera]
+        DetectionInView(camera, found) for camera in detections for found in detections[camera]
     ]
     objects = []
     for group in group_by_object(detected):
-        best = max(group, key=lambda each: (each.is_whole, each.detection.box.area))
+        best = max(group, key=lambda seen: (seen.is_whole, seen.detection.box.area))
         mask, mask_source = masks_in(best.camera)[best.detection]
         if ranges_in:
             distance = mean_range(ranges_in(best.camera), mask)
@@ -280,8 +280,8 @@ def _along_floor(
 ) -> float | None:
     """The least of the views' answers, since a partly hidden foot looks farther than it is."""
     answers = (
-        floor_distance(each, height, [other.box for other in detections[each.camera]])
-        for each in group
+        floor_distance(seen, height, [other.box for other in detections[seen.camera]])
+        for seen in group
     )
     return min(filter(None, answers), default=None)
 
@@ -292,5 +292,5 @@ def _direction(
     if best.is_whole:
         rows, columns = np.nonzero(mask)
         return angles_of(best.camera.rays(columns.mean() + 0.5, rows.mean() + 0.5))
-    pieces = [each.rays().mean(axis=0) * each.detection.box.area for each in group]
+    pieces = [seen.rays().mean(axis=0) * seen.detection.box.area for seen in group]
     return angles_of(np.sum(pieces, axis=0))
