@@ -86,5 +86,5 @@ def test_serve_stops_at_its_budget(server, house):
         for _ in range(6):
             episode = httpx2.post(f"{url}/v1/episodes", json={"instruction": "Go on."}).json()
             answer = httpx2.post(f"{url}/v1/episodes/{episode['id']}/steps", json=seen, timeout=60)
-    assert len(server.requests) == AFFORDABLE
+    assert len(server.requests) == AFFORDABLE, answer.text
     assert "budget" in answer.text

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import roomwalk
-from roomwalk.api.sweep_files import Sweep
 from roomwalk.data.formats.predictions import read_predictions
+from roomwalk.evaluation.sweep_file import Sweep
 from tests.builders import MINILM
 from tests.scripted_server import ScriptedServer, reference_walker, text_of, wanderer
 

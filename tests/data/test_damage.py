@@ -12,12 +12,12 @@ import pytest
 
 import roomwalk
 from roomwalk.api.data import check_data
-from roomwalk.api.sweep_files import Sweep
 from roomwalk.data.fetch import fetch_data
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.layout import DATA_FOLDERS
 from roomwalk.errors import InputError
 from roomwalk.evaluation.config_files import read_config
+from roomwalk.evaluation.sweep_file import Sweep
 from roomwalk.retrieval.exemplars import ExemplarMemory
 from tests.builders import write_json
 from tests.data import test_saved_forms as forms

@@ -1,1 +1,0 @@
-from roomwalk.evaluation.sweep_file import Sweep as Sweep
