@@ -337,7 +337,7 @@ function makeRoomButton(id) {
   const source = previews.get(id)?.source;
   return make("button", { onclick: () => chooseRoom(id) },
     source ? make("img", { src: source, alt: "" }) : make("span", { className: "no-photo" }),
-    make("span", { className: "one-line" }), make("small", { className: "one-line" }));
+    make("span", { className: "name" }), make("small", {}));
 }
 
 function showRooms() {

@@ -101,6 +101,7 @@ def write_page(folder: OutputFolder, shown: bool) -> LinkPage:
     tour_file = folder.root / TOUR_FILE
     tour, header = read_short_yaml(Site(tour_file)), _read(tour_file)
     previews, left_out = _previews(tour, shown)
+    require_a_photo(tour, left_out)
     photos = (folder.root / header.get("folder", ".")).resolve()
     header["folder"] = _relative(photos, folder.root)
     viewpoints = header.pop("viewpoints")
