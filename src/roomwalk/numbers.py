@@ -17,7 +17,7 @@ def to_number(value: object) -> float:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError
         if isinstance(value, str):
-            shown = "".join(each for each in value if unicodedata.category(each) != "Cf")
+            shown = "".join(letter for letter in value if unicodedata.category(letter) != "Cf")
             plain = unicodedata.normalize("NFKC", shown).strip().lstrip("'")
             number = float(plain.replace(",", ".").replace("\u2212", "-"))
         else:

@@ -227,7 +227,7 @@ BAD_PREDICTIONS = {
 BAD_CONFIGS = {
     "twice.yaml": (CONFIG + "seed: 2", "line 7: repeats 'seed'"),
     "thousand.yaml": ("budget: 1,500", "could mean 1500 or 1.5;"),
-    "tabs.yaml": ("settings:\n\tsteps: 2", "Use spaces, not tabs"),
+    "tabs.yaml": ("settings:\n\tsteps: 2", "indent with spaces, not tabs"),
     "deep.yaml": ("a: " + "[" * 5000, "limit of 50 levels"),
     "backslash.yaml": (r'out: "C:\new"', "single quotes if it has backslashes"),
     "loop.yaml": ("a: &a [*a]", "limit of 50 levels"),

@@ -105,15 +105,15 @@ def _print(checked: "Checked") -> None:
         f"{found.with_pictures}."
     )
     if found.splits:
-        width = max(len("Split"), *(len(each.name) for each in found.splits))
-        wider = max(len("Benchmark"), *(len(each.benchmark) for each in found.splits))
+        width = max(len("Split"), *(len(split.name) for split in found.splits))
+        wider = max(len("Benchmark"), *(len(split.benchmark) for split in found.splits))
         row = f"{{:<{width}}}  {{:<{wider}}}  {{:>9}}  {{:>8}}  {{:>10}}  {{:>9}}  {{}}".format
         titles = ("Split", "Benchmark", "Buildings", "Episodes", "With graph", "With text", "Goals")
         say("\n" + row(*titles), dim=True)
-        for each in found.splits:
-            counts = (each.buildings, each.episodes, each.with_graph, each.with_text)
-            goals = "yes" if each.has_goals else "withheld"
-            say(row(each.name, each.benchmark, *(f"{count:,}" for count in counts), goals))
+        for split in found.splits:
+            counts = (split.buildings, split.episodes, split.with_graph, split.with_text)
+            goals = "yes" if split.has_goals else "withheld"
+            say(row(split.name, split.benchmark, *(f"{count:,}" for count in counts), goals))
     agents = [f"{names}: {support}" for names, support in checked.agents.items()]
     for title, lines in (("Agents", agents), ("Missing", found.gaps), ("Damaged", found.problems)):
         if lines:

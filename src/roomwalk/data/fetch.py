@@ -304,12 +304,11 @@ def _verify(staged: Path, is_download: bool) -> None:
     if not find_scans(staged):
         raise InputError("It has no graphs under connectivity/. Add an --archive that has them.")
     log.info("Checking what arrived")
-    data = DataFolder(staged)
-    contents, splits = inspect_folder(data), data.splits()
-    own = [file for name, file in splits.items() if name in PUBLISHED_EPISODES]
-    others = tuple(str(file) for file in staged.glob("annotations/*") if file not in own)
+    contents = inspect_folder(DataFolder(staged))
+    splits = contents.split_problems
+    in_extras = [splits[name] for name in splits if name not in PUBLISHED_EPISODES]
     for problem in contents.problems:
-        if not problem.startswith(others):
+        if problem not in in_extras:
             raise InputError(problem)
         log.warning(f"An extra split is unusable. {problem.replace(str(staged), '.')}")
     if is_download and not contents.with_text:

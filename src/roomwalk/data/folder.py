@@ -149,7 +149,7 @@ class DataFolder:
     def episodes(self, path: Path, needs_text: bool = True) -> list[Episode]:
         """All the episodes of a file, each checked against its building's graph."""
         episodes = self.read_episodes(path)
-        for first in {each.scan: each for each in reversed(episodes)}.values():
+        for first in {episode.scan: episode for episode in reversed(episodes)}.values():
             self._require(first.scan, needs_text, f"{path}, episode {first.instr_id}")
         return self.located(path, episodes, self._scans)
 
@@ -170,7 +170,7 @@ class DataFolder:
     def _locate(self, episode: Episode, scan: str, where: str) -> Episode:
         path, goals = self.check_path(scan, episode.path, where), episode.goal_viewpoints
         if goals:
-            goals = tuple(self.viewpoint(scan, each, where) for each in goals)
+            goals = tuple(self.viewpoint(scan, goal, where) for goal in goals)
             if len(path) == 1:  # Only the start is given, so take the way to the nearest goal.
                 graph = self.graph(scan)
                 path += graph.route(path[0], min(goals, key=partial(graph.distance, path[0])))
@@ -190,7 +190,7 @@ class DataFolder:
         """The path as the graph spells it, if it can be walked. `where` names file and record."""
         links = self.graph(scan).links
         # A repeat is a turn on the spot.
-        names = (each if each in links else self.viewpoint(scan, each, where) for each in path)
+        names = (name if name in links else self.viewpoint(scan, name, where) for name in path)
         walked = tuple(name for name, _ in groupby(names))
         for start, end in pairwise(walked):
             if end not in links[start]:
@@ -291,10 +291,10 @@ class DataFolder:
             if file.exists()
         ]
         lines = [
-            f"{each.instr_id} {each.route} {each.heading:.3f} {each.instruction}"
-            + (f" {each.goal_viewpoints}" if each.goal_viewpoints else "")
-            + (f" {each.pose}" if each.pose else "")
-            for each in episodes
+            f"{episode.instr_id} {episode.route} {episode.heading:.3f} {episode.instruction}"
+            + (f" {episode.goal_viewpoints}" if episode.goal_viewpoints else "")
+            + (f" {episode.pose}" if episode.pose else "")
+            for episode in episodes
         ]
         scans = {episode.scan for episode in episodes}
         lines += [
@@ -303,6 +303,6 @@ class DataFolder:
         return fingerprint(*lines, *files)
 
     def _format(self, scan: str) -> tuple[BuildingFormat, Path]:
-        present = (each for each in BUILDING_FORMATS if each.file(self.root, scan).exists())
+        present = (kind for kind in BUILDING_FORMATS if kind.file(self.root, scan).exists())
         found = next(present, MATTERPORT)
         return found, found.file(self.root, scan)

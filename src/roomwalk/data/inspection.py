@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.files import checked, read_json
@@ -39,6 +39,8 @@ class Contents(BaseModel):
     """What is absent and can be done without."""
     problems: list[str] = []
     """What is damaged or inconsistent."""
+    split_problems: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """Those of `problems` that are in a split's file, by the split's name."""
 
 
 def inspect_folder(data: DataFolder) -> Contents:
@@ -58,7 +60,7 @@ def inspect_folder(data: DataFolder) -> Contents:
                 _inspect_building(data, building, contents)
             progress.advance()
         for name in sorted(names.values()):
-            with _noting(contents):
+            with _noting(contents, name):
                 _inspect_split(data, name, splits[name], walkable, readable, contents)
             progress.advance()
     contents.with_text = len(readable)
@@ -67,11 +69,13 @@ def inspect_folder(data: DataFolder) -> Contents:
 
 
 @contextmanager
-def _noting(contents: Contents) -> Iterator[None]:
+def _noting(contents: Contents, split: str | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
         contents.problems.append(str(error))
+        if split:
+            contents.split_problems[split] = str(error)
 
 
 def _inspect_building(data: DataFolder, building: Building, contents: Contents) -> None:
@@ -112,13 +116,13 @@ def _inspect_split(
             file=file,
             benchmark=episodes[0].benchmark.name,
             episodes=len(episodes),
-            buildings=len({each.scan for each in episodes}),
-            has_goals=any(each.has_goal for each in episodes),
+            buildings=len({episode.scan for episode in episodes}),
+            has_goals=any(episode.has_goal for episode in episodes),
             with_graph=len(here),
-            with_text=sum(each.scan in readable for each in here),
+            with_text=sum(episode.scan in readable for episode in here),
         )
     )
-    if absent := {each.scan for each in episodes if not data.find_scan(each.scan)}:
+    if absent := {episode.scan for episode in episodes if not data.find_scan(episode.scan)}:
         contents.gaps.append(
             f"{name} has episodes in {_some(absent)}, with no graph here. Runs leave them out; "
             "`roomwalk data fetch` gets every building."

@@ -83,7 +83,7 @@ def find_root(given: Path) -> Path | None:
 
 
 def find_scans(root: Path) -> list[str]:
-    return sorted({scan for each in BUILDING_FORMATS for scan in each.scans(root)})
+    return sorted({scan for kind in BUILDING_FORMATS for scan in kind.scans(root)})
 
 
 def annotation_folders(root: Path) -> list[Path]:

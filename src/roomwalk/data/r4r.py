@@ -42,7 +42,7 @@ def joined_paths(
 
 def write_r4r(data: DataFolder, out: Path, split: str | None = None) -> Iterator[tuple[Path, int]]:
     """Each file as it is written, with its number of paths. By default, every split with goals."""
-    splits = [split] if split else [each for each in _SPLITS if each in data.splits()]
+    splits = [split] if split else [name for name in _SPLITS if name in data.splits()]
     for name in map(data.split_name, splits or _SPLITS):
         records = _r4r_records(data, data.splits()[name])
         file, text = out / f"R4R_{name}.json", json.dumps(records, sort_keys=True) + "\n"
@@ -54,18 +54,18 @@ def write_r4r(data: DataFolder, out: Path, split: str | None = None) -> Iterator
 
 def _r4r_records(data: DataFolder, file: Path) -> list[dict[str, object]]:
     # Paths are numbered in order, so a building that was left out would change the ids.
-    if not all(each.has_goal for each in data.episodes(file, needs_text=False)):
+    if not all(episode.has_goal for episode in data.episodes(file, needs_text=False)):
         raise InputError(f"{file}: withholds its goals, so it has no paths to join. Use another.")
     buildings: dict[str, list[_Path]] = {}
     expected = "R2R's own file, with a record for each path"
-    for each in checked(file, read_json(file), TypeAdapter(list[_Path]), expected):
-        each.scan = data.find_scan(each.scan) or each.scan
-        each.path = list(data.check_path(each.scan, each.path, str(file)))
-        buildings.setdefault(each.scan, []).append(each)
+    for record in checked(file, read_json(file), TypeAdapter(list[_Path]), expected):
+        record.scan = data.find_scan(record.scan) or record.scan
+        record.path = list(data.check_path(record.scan, record.path, str(file)))
+        buildings.setdefault(record.scan, []).append(record)
     records: list[dict[str, object]] = []
     for scan, paths in buildings.items():
         graph = data.graph(scan)
-        for first, second, path in joined_paths(graph, [each.path for each in paths]):
+        for first, second, path in joined_paths(graph, [record.path for record in paths]):
             record = _joined(graph, paths[first], paths[second], path)
             records.append(record | {"path_id": len(records)})
     if not records:
@@ -74,7 +74,7 @@ def _r4r_records(data: DataFolder, file: Path) -> list[dict[str, object]]:
 
 
 def _joined(graph: Graph, first: _Path, second: _Path, path: Sequence[str]) -> dict[str, object]:
-    before, after = (each.distance or graph.length(each.path) for each in (first, second))
+    before, after = (record.distance or graph.length(record.path) for record in (first, second))
     return {
         "scan": first.scan,
         "path": path,

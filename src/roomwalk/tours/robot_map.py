@@ -141,7 +141,7 @@ def is_robot_map(source: Path) -> bool:
     if re.search(r"(?im)^viewpoints\b", read_text(source)):  # A tour, which may be slow to parse.
         return False
     return not _keys(read_yaml(source, as_text=True)).isdisjoint(
-        ("map", "robotradius", "image", "resolution")
+        ("map", "places", "robotradius", "image", "resolution")
     )
 
 

@@ -77,8 +77,10 @@ def read_grid(file: Path, robot_radius: float) -> tuple[Grid, Cells]:
 
 def find_file(named_in: Path, written: str) -> Path:
     """map_saver may write the path on the robot, so the file is also looked for beside the YAML."""
-    path = named_in.parent / written.replace("\\", "/")
-    for place in (path, named_in.parent / PureWindowsPath(written).name):
+    places = [named_in.parent / written.replace("\\", "/")]
+    if (elsewhere := PureWindowsPath(written)).anchor:
+        places.append(named_in.parent / elsewhere.name)
+    for place in places:
         if written.isprintable() and len(written) < 1000 and place.is_file():
             return place
     raise InputError(

@@ -52,7 +52,7 @@ class Routes:
     def within(self, radius: float) -> dict[str, float]:
         """The viewpoints nearer than `radius`, with how far each is."""
         self._search(None, radius)
-        return {each: length for each, length in self._lengths.items() if length < radius}
+        return {end: length for end, length in self._lengths.items() if length < radius}
 
     def length(self, end: str) -> float:
         """Infinite if there is no way."""

@@ -243,14 +243,14 @@ def _sector(own: Sequence["ViewJson"], views: Sequence["ViewJson"], centre: floa
     reaching = [] if captions else [view for view in views if offset(view) <= view.fov / 2]
     captions += [*filter(None, map(caption, sorted(reaching, key=offset)))][:1]
     objects = [
-        SeenObject(_one_line(each.name), each.distance, each.centre_distance, each.estimated)
+        SeenObject(_one_line(thing.name), thing.distance, thing.centre_distance, thing.estimated)
         for view in own
-        for each in view.objects
-        if (each.distance or 0) <= NEARBY_METRES
+        for thing in view.objects
+        if (thing.distance or 0) <= NEARBY_METRES
     ]
     return Sector(
         _one_line("; ".join(dict.fromkeys(captions))),
-        tuple(sorted(objects, key=lambda each: (each.distance is None, each.distance or 0))),
+        tuple(sorted(objects, key=lambda thing: (thing.distance is None, thing.distance or 0))),
         next((tuple(view.view_captions) for view in own if view.view_captions), ()),
         seen=bool(own or reaching),
     )
@@ -263,17 +263,21 @@ def _as_dict(seen: Observation) -> dict[str, Any]:
             heading=centre,
             fov=SECTOR_WIDTH,
             caption=sector.caption,
-            objects=[_filled(**asdict(each)) for each in sector.objects],
+            objects=[_filled(**asdict(thing)) for thing in sector.objects],
             view_captions=list(sector.view_captions),
         )
         for centre, sector in zip(_sector_centres(seen.heading), seen.sectors, strict=True)
         if sector.seen
     ]
     views += [
-        {"heading": each.heading, "fov": each.fov, "image": base64.b64encode(each.image).decode()}
-        for each in seen.frames
+        {
+            "heading": frame.heading,
+            "fov": frame.fov,
+            "image": base64.b64encode(frame.image).decode(),
+        }
+        for frame in seen.frames
     ]
-    candidates = [_filled(**asdict(each) | {"sector": None}) for each in seen.candidates]
+    candidates = [_filled(**asdict(way) | {"sector": None}) for way in seen.candidates]
     texts = _filled(summary=seen.summary, room=seen.room, title=seen.title)
     place = {"viewpoint": seen.viewpoint, "heading": seen.heading}
     place |= _filled(position=list(seen.position or ()))

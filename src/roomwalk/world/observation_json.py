@@ -147,7 +147,7 @@ class ObservationJson(Json):
     def _are_other_places(
         cls, candidates: list[CandidateJson], so_far: ValidationInfo
     ) -> list[CandidateJson]:
-        for name, count in Counter(each.id for each in candidates).items():
+        for name, count in Counter(way.id for way in candidates).items():
             if count > 1:
                 raise ValueError(f"lists the id {name!r} {count} times. Keep one")
             if name == so_far.data.get("viewpoint"):
@@ -162,6 +162,9 @@ class ObservationJson(Json):
             field, reason = first_problem(error.errors(include_url=False), cls)
             raise InputError(f"{field or 'The observation'}: {reason}") from None
 
+    def warnings(self) -> list[str]:
+        return []
+
     def observation(self) -> Any:
         return importlib.import_module("roomwalk.world.observation").Observation.from_json(self)
 
@@ -169,9 +172,9 @@ class ObservationJson(Json):
 def first_problem(errors: Sequence[Mapping[str, Any]], model: type[BaseModel]) -> tuple[str, str]:
     """Of pydantic's errors: a field such as `views[1].image`, and what is wrong with it."""
     # A misspelt key is also a missing one, and its spelling is the cause.
-    error = next((each for each in errors if each["type"] == "extra_forbidden"), errors[0])
-    path = [each if isinstance(each, int) else ascii(each)[1:-1][:60] for each in error["loc"]]
-    field = "".join(f"[{each}]" if isinstance(each, int) else f".{each}" for each in path)
+    error = next((error for error in errors if error["type"] == "extra_forbidden"), errors[0])
+    path = [key if isinstance(key, int) else ascii(key)[1:-1][:60] for key in error["loc"]]
+    field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
     reason = error["msg"].removeprefix("Value error, ").replace(" after validation", "") + "."
     if error["type"] == "extra_forbidden":
         holder = _HOLDERS.get(path[-3], model) if len(path) > 2 else model

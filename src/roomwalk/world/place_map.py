@@ -45,8 +45,8 @@ class PlaceMap:
     def add(self, observation: Observation) -> None:
         here = observation.viewpoint
         self._routes = {}
-        self.has_scale &= all(each.distance is not None for each in observation.candidates)
-        self._edges[here] = {each.id: edge_length(each) for each in observation.candidates}
+        self.has_scale &= all(way.distance is not None for way in observation.candidates)
+        self._edges[here] = {way.id: edge_length(way) for way in observation.candidates}
         self.observations[here] = observation
         for viewpoint in (here, *self._edges[here]):
             self.numbers.setdefault(viewpoint, len(self.numbers))
@@ -79,11 +79,11 @@ def _facing(observation: Observation, heading: float) -> Observation:
     shift = sector_of(heading) - sector_of(observation.heading)
     ways = [
         replace(
-            each,
-            heading=wrap(each.heading + observation.heading - heading),
-            sector=(each.sector - shift) % SECTOR_COUNT,
+            way,
+            heading=wrap(way.heading + observation.heading - heading),
+            sector=(way.sector - shift) % SECTOR_COUNT,
         )
-        for each in observation.candidates
+        for way in observation.candidates
     ]
     return replace(
         observation,

@@ -20,7 +20,7 @@ class _Object(BaseModel):
 
 def find_boxes(folders: Iterable[Path]) -> Path | None:
     names = (BOXES_FILE, f"{BOXES_FILE}.gz", BOXES_FOLDER)
-    return next((each / name for each in folders for name in names if (each / name).exists()), None)
+    return next((home / name for home in folders for name in names if (home / name).exists()), None)
 
 
 def merged_boxes(folder: Path) -> dict[str, object]:

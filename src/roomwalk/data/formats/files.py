@@ -38,7 +38,7 @@ def checked(path: Path | str, value: object, shape: TypeAdapter[T], expected: st
             reason = "Input should be keys with values"
         if problem["type"] == "missing" and isinstance(problem["input"], dict):
             keys = {str(key).lower(): key for key in problem["input"]}
-            for near in get_close_matches(str(problem["loc"][-1]).lower(), keys, n=1):
+            for near in get_close_matches(str(problem["loc"][-1]).lower(), keys, 1, 0.82):
                 reason += f" (it has {quoted([keys[near]])})"
         where = f"{path}, {place}" if place else str(path)
         raise InputError(f"{where}: {reason}. Expected {expected}.") from None
@@ -208,7 +208,8 @@ def _describe(path: Path, error: json.JSONDecodeError) -> str:
         return f"{where}: ends in the middle of its JSON, so it is cut short. Get a whole copy."
     return (
         f"{where}: is not valid JSON ({error.msg.removesuffix(' at')} at {rest!r}). "
-        "Mend that line or, if the file is cut short, get a whole copy."
+        "JSON takes no comments, no comma before ] or }, and only straight double quotes. "
+        "If the file is cut short, get a whole copy."
     )
 
 
@@ -289,7 +290,7 @@ def parse_yaml(path: Path, text: str, *, as_text: bool = False) -> object:
         if isinstance(error, MaxDepthExceededError):
             raise _too_deep(where) from None
         reason = " ".join(str(getattr(error, "problem", error)).split())[:200]
-        fix = "Use spaces, not tabs." if "'\\t'" in reason else "Mend that line."
+        fix = "Mend that line, and indent with spaces, not tabs."
         raise InputError(f"{where}: is not valid YAML ({reason}). {fix}") from None
 
 

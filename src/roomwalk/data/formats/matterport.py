@@ -51,7 +51,7 @@ def _read_viewpoints(path: Path) -> list[_Viewpoint]:
     if isinstance(content, list):
         _check_count(path, len(content))
     viewpoints = checked(path, content, _FILE, expected)
-    if not any(each.included for each in viewpoints):
+    if not any(viewpoint.included for viewpoint in viewpoints):
         raise InputError(f"{path}: has no viewpoint that is included. Include at least one.")
     for viewpoint in viewpoints:
         # Read row by row, every viewpoint would lie at the origin, and every walk would succeed.
@@ -72,15 +72,19 @@ def _check_count(path: Path, count: int) -> None:
 
 def read_poses(path: Path) -> dict[str, list[float]]:
     """Each viewpoint's 4 x 4 camera-to-world matrix, row by row."""
-    return {each.image_id: each.pose for each in _read_viewpoints(path) if each.included}
+    return {
+        viewpoint.image_id: viewpoint.pose
+        for viewpoint in _read_viewpoints(path)
+        if viewpoint.included
+    }
 
 
 def read_connectivity(path: Path) -> Graph:
     viewpoints = _read_viewpoints(path)
     positions = {
-        each.image_id: (each.pose[3], each.pose[7], each.pose[11])
-        for each in viewpoints
-        if each.included
+        viewpoint.image_id: (viewpoint.pose[3], viewpoint.pose[7], viewpoint.pose[11])
+        for viewpoint in viewpoints
+        if viewpoint.included
     }
     links: dict[str, dict[str, Link]] = {}
     for start in viewpoints:
@@ -98,7 +102,11 @@ def read_connectivity(path: Path) -> Graph:
             for end in compress(viewpoints, start.unobstructed)
             if end.included and end is not start
         }
-    centres = {each.image_id: _centre(each.pose) for each in viewpoints if each.included}
+    centres = {
+        viewpoint.image_id: _centre(viewpoint.pose)
+        for viewpoint in viewpoints
+        if viewpoint.included
+    }
     return Graph(links, positions, centres)
 
 
@@ -131,11 +139,11 @@ def find_skybox_folder(root: Path, scan: str) -> Path | None:
 
 
 def _holds_scans(home: Path) -> bool:
-    scans = (each for inner in _SCAN_HOMES for each in (home / inner).glob("*"))
+    scans = (scan for inner in _SCAN_HOMES for scan in (home / inner).glob("*"))
     return any(
-        os.path.isdir(each / name / SKYBOX_FOLDER)  # noqa: PTH112
-        for each in scans
-        for name in ("", each.name)
+        os.path.isdir(scan / name / SKYBOX_FOLDER)  # noqa: PTH112
+        for scan in scans
+        for name in ("", scan.name)
     )
 
 

@@ -122,7 +122,7 @@ class StoredBuilding(_Stored):
 
     @model_validator(mode="after")
     def _is_one_graph(self) -> Self:
-        has_scale = any(each.position for each in self.viewpoints.values())
+        has_scale = any(viewpoint.position for viewpoint in self.viewpoints.values())
         if self.grid and not has_scale:
             raise ValueError("has a grid, but no positions")
         for name, viewpoint in self.viewpoints.items():
@@ -141,7 +141,9 @@ class StoredBuilding(_Stored):
             }
             for name, viewpoint in self.viewpoints.items()
         }
-        positions = {name: each.position for name, each in self.viewpoints.items() if each.position}
+        positions = {
+            name: stored.position for name, stored in self.viewpoints.items() if stored.position
+        }
         return Graph(links, positions or None)
 
     def completed(self, root: Path, described: Building) -> Building:

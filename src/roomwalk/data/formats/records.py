@@ -191,13 +191,9 @@ def _rows(path: Path, text: str, above: int, separator: str) -> Iterator[tuple[i
         for cells in reader:
             yield line, cells
             line = above + reader.line_num + 1
-    except csv.Error as error:
-        if "limit" in str(error):
-            raise InputError(
-                f"{path}, line {line}: has a cell over the limit of {csv.field_size_limit():,} "
-                "characters. Close its quote, or save the file as JSON."
-            ) from None
+    except csv.Error:
         raise InputError(
-            f"{path}, line {line}: has a quote that is never closed, or text after one. If the "
-            'file is whole, write a quote inside a quoted cell as "".'
+            f"{path}, line {line}: has a quote that is never closed, text after a closing quote, "
+            f"or a cell of over {csv.field_size_limit():,} characters. Inside a quoted cell, "
+            'write a quote as "".'
         ) from None

@@ -119,8 +119,8 @@ def _nearby(listed: Mapping[str, _Object]) -> tuple[SeenObject, ...]:
     if not listed:
         return ()
     seen = [
-        SeenObject(_object_name(name), each.distance, each.centre_distance, each.estimated)
-        for name, each in listed.items()
-        if each.distance is None or each.distance <= NEARBY_METRES
+        SeenObject(_object_name(name), thing.distance, thing.centre_distance, thing.estimated)
+        for name, thing in listed.items()
+        if thing.distance is None or thing.distance <= NEARBY_METRES
     ]
-    return tuple(sorted(seen, key=lambda each: (each.distance is None, each.distance or 0)))
+    return tuple(sorted(seen, key=lambda thing: (thing.distance is None, thing.distance or 0)))
