@@ -66,8 +66,8 @@ def _r4r_records(data: DataFolder, file: Path) -> list[dict[str, object]]:
     for scan, paths in buildings.items():
         graph = data.graph(scan)
         for first, second, path in joined_paths(graph, [record.path for record in paths]):
-            record = _joined(graph, paths[first], paths[second], path)
-            records.append(record | {"path_id": len(records)})
+            joined = _joined(graph, paths[first], paths[second], path)
+            records.append(joined | {"path_id": len(records)})
     if not records:
         raise InputError(f"{file}: no path ends within 3 m of a start, so none can be joined.")
     return records

@@ -120,7 +120,7 @@ class FreeSpace:
         """To every 5 cm of a square round a cell, or to every cell if they are larger."""
         step = max(1, round(0.05 * self.per_metre))
         count = math.ceil(_BEND_SEARCH_METRES * self.per_metre / step)
-        return (np.indices((2 * count + 1,) * 2, float).reshape(2, -1).T - count) * step
+        return np.argwhere(np.ones((2 * count + 1,) * 2)) * float(step) - count * step
 
     def spots_near(self, point: Points) -> dict[int, Points]:
         """Where the robot fits within FARTHEST_SHIFT: the nearest point of each connected area."""
@@ -141,7 +141,7 @@ class FreeSpace:
     @cached_property
     def areas(self) -> NDArray[np.int32]:
         """A number for each connected area in which the robot fits, and 0 elsewhere."""
-        return ndimage.label(self.fits)[0]
+        return np.asarray(ndimage.label(self.fits)[0], np.int32)
 
     def _skeleton(self, nearest: NDArray[np.int32]) -> Skeleton:
         """Across it, the nearest obstacle of two neighbouring cells jumps to the other side."""

@@ -174,7 +174,7 @@ def _doorways(space: FreeSpace) -> Points:
             widens[is_wider] |= space.is_clear(points[is_wider], beyond[is_wider])
         is_doorway &= widens
     order = np.lexsort((clearance[is_doorway], width[is_doorway]))
-    return points[is_doorway][order]
+    return np.asarray(points[is_doorway][order], float)
 
 
 def _open_spots(space: FreeSpace, roadmap: Roadmap) -> Points:
@@ -199,8 +199,9 @@ def _thinned(
         taken.append(np.array([row, column], float))
         top, left = max(row - reach, 0), max(column - reach, 0)
         window = np.s_[top : row + reach + 1, left : column + reach + 1]
-        rows, columns = np.indices(space.fits[window].shape, sparse=True)
-        is_near = (rows + top - row) ** 2 + (columns + left - column) ** 2 < reach**2
+        height, width = space.fits[window].shape
+        rows, columns = np.arange(height) + top - row, np.arange(width) + left - column
+        is_near = rows[:, None] ** 2 + columns**2 < reach**2
         parts = ndimage.label(space.fits[window] & is_near)[0]
         covered[window] |= parts == parts[row - top, column - left]
     return taken

@@ -107,7 +107,8 @@ class StoredGrid(_Stored):
     robot_radius: float = Field(gt=0)
 
     def grid(self, root: Path) -> Grid:
-        return Grid(**dict(self) | {"picture": root / self.picture, "origin": Pose(*self.origin)})
+        picture, origin = root / self.picture, Pose(*self.origin)
+        return Grid(picture, self.width, self.height, self.resolution, origin, self.robot_radius)
 
 
 class StoredBuilding(_Stored):
@@ -152,7 +153,7 @@ class StoredBuilding(_Stored):
             name: viewpoint.completed(root, described.scenes[name])
             for name, viewpoint in self.viewpoints.items()
         }
-        return replace(described, scenes=scenes, grid=self.grid and self.grid.grid(root))
+        return replace(described, scenes=scenes, grid=self.grid.grid(root) if self.grid else None)
 
 
 def building_file(root: Path, scan: str) -> Path:
