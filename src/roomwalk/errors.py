@@ -30,7 +30,7 @@ class FieldError(InputError):
 def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     """The second half of a message about an unknown name."""
     names = sorted(known)
-    longer = [each for each in names if each.startswith(f"{name}_")]
+    longer = [other for other in names if other.startswith(f"{name}_")]
     if nearest := longer or difflib.get_close_matches(name, names, n=1):
         return f"Did you mean {nearest[0]!r}?"
     if not names:

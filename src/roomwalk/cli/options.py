@@ -78,14 +78,11 @@ Split = Annotated[str | None, flag("split")]
 Episodes = Annotated[Path | None, flag("episodes")]
 Limit = Annotated[int | None, flag("limit")]
 Sample = Annotated[int | None, flag("sample")]
-Model = Annotated[str | None, flag("model")]
 BaseUrl = Annotated[str | None, flag("base_url")]
 Set = Annotated[list[str] | None, flag("settings")]
-Config = Annotated[Path | None, flag("config")]
 Seed = Annotated[int | None, flag("seed")]
 Concurrency = Annotated[int | None, flag("concurrency")]
 Budget = Annotated[float | None, flag("budget")]
-Engine = Annotated[str | None, flag("engine")]
 
 
 def merged(config: Path | None, assignments: Sequence[str] | None, **flags: Any) -> dict[str, Any]:

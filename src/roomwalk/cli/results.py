@@ -54,7 +54,7 @@ def print_runs(runs: Sequence[Run]) -> None:
 
 
 def print_answer(run: Run) -> None:
-    """How `go` ends: the answer to each part of the command has been printed but for the last."""
+    """How `go` ends. The answers for earlier stops were printed on the way."""
     (episode,) = run.episodes()
     say(episode.answer, bold=True)
     if episode.poses:
@@ -134,8 +134,9 @@ class Narrator:
 
 def _lines(step: Step) -> list[tuple[str, str]]:
     heeded = step.attended_words.get(step.choice or "", [])
+    is_about_the_end = step.route and (step.answer or step.choice == FINISHED)
     lines = [
-        ("Room", "" if step.route and step.choice == FINISHED else step.room),
+        ("Room", "" if is_about_the_end else step.room),
         ("Options", _options(step)),
         ("Thought", step.thought),
         ("Words", ", ".join(heeded) + " (what it attended to for this choice)" * bool(heeded)),

@@ -46,7 +46,7 @@ class _ScriptedModel(ChatModel):
     def complete(self, request: Request) -> Reply:
         text = _FILLER
         if request.choices:
-            ways = [each for each in request.choices if each != FINISHED]
+            ways = [choice for choice in request.choices if choice != FINISHED]
             stops = (self._moves_left <= 0 and FINISHED in request.choices) or not ways
             self._moves_left -= 1
             choice = FINISHED if stops else random.Random(request.seed).choice(ways)
@@ -65,13 +65,13 @@ def estimate_run(rollouts: RolloutFactory, episodes: Sequence[Episode], repeats:
         return rollouts.with_model(model)(episode).run()
 
     def scaled(records: Sequence[EpisodeRecord]) -> Usage:
-        total = sum((each.usage for each in records), Usage())
+        total = sum((record.usage for record in records), Usage())
         return Usage(*(round(count * size / len(sample)) for count in total.counts()))
 
     thinking_tokens = spec.model_settings.thinking_tokens * spec.model_settings.thinking
-    short = [walked(each, len(each.path) - 1 or _USUAL_MOVES, 0) for each in sample]
+    short = [walked(episode, len(episode.path) - 1 or _USUAL_MOVES, 0) for episode in sample]
     direct = scaled(short)
-    longest = scaled([walked(each, math.inf, thinking_tokens) for each in sample])
-    prompt = next((step.prompt for each in short for step in each.steps if step.prompt), "")
+    longest = scaled([walked(episode, math.inf, thinking_tokens) for episode in sample])
+    prompt = next((step.prompt for record in short for step in record.steps if step.prompt), "")
     costs = spec.prices.cost(direct), spec.prices.cost(longest)
     return Estimate(size, direct, longest, *costs, prompt)

@@ -131,8 +131,8 @@ class Identity:
 
     def _values(self, config: RunConfig) -> dict[str, object]:
         free, asked = self._spec.free_settings, config.settings | config.overridden
-        values = {f"setting {key}": each for key, each in asked.items() if key not in free}
-        values |= {f"{key} fingerprint": each for key, each in config.fingerprints.items()}
+        values = {f"setting {key}": value for key, value in asked.items() if key not in free}
+        values |= {f"{key} fingerprint": value for key, value in config.fingerprints.items()}
         return config.model_dump(include=_OPTIONS) | values
 
     def _differences(self, before: RunConfig) -> dict[str, str]:
@@ -155,7 +155,7 @@ class Identity:
     def _depends_on_our_code(self) -> bool:
         """An agent that is all the user's is not run again: it may pay for services of its own."""
         agent = self._spec.agent
-        ours = [each for each in agent.__mro__ if is_built_in(each) and each is not Agent]
+        ours = [base for base in agent.__mro__ if is_built_in(base) and base is not Agent]
         return bool(ours or agent.uses_llm or agent.template_folder)
 
     def _replay(self, run: Run, change: str) -> Match:
@@ -172,9 +172,9 @@ class Identity:
         return Match(rescored=rescored)
 
     def _run_again(self, run: Run) -> Iterator[tuple[Outcome, Outcome, bool]]:
-        ended = (each for each in run.episodes() if each.end != "error")
+        ended = (record for record in run.episodes() if record.end != "error")
         if not self._spec.model:  # With no replies to keep apart, they can go in batches.
-            outcomes = {each.instr_id: each.outcome() for each in ended}
+            outcomes = {record.instr_id: record.outcome() for record in ended}
             for now in run_episodes(self._rollouts, [self._episodes[name] for name in outcomes]):
                 yield outcomes[now.instr_id], now, False
             return
@@ -205,7 +205,7 @@ class _RecordedModel(ChatModel):
                 reply = Reply(call.reply, cut_short=call.rejected, choice_share=call.choice_share)
                 self._replies[call.prompt].append(reply)
             if step.prompt:
-                odds = {step.labels.get(name, name): each for name, each in step.advice.items()}
+                odds = {step.labels.get(name, name): share for name, share in step.advice.items()}
                 reply = Reply(
                     step.reply,
                     cut_short=step.choice is None,

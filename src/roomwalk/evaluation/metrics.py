@@ -55,8 +55,8 @@ def measure(
     # One-way links can lead where there is no way back; a mean needs a finite error.
     apart = [
         [
-            walked + intended if each == math.inf else each
-            for each in graph.distances_from(at, reference)
+            walked + intended if distance == math.inf else distance
+            for distance in graph.distances_from(at, reference)
         ]
         for at in path
     ]
@@ -72,7 +72,7 @@ def measure(
     # nDTW (Ilharco et al., 2019) and CLS (Jain et al., 2019).
     ndtw = math.exp(-_warping_cost(apart) / (radius * len(reference)))
     nearest = map(min, zip(*apart, strict=True))
-    coverage = sum(math.exp(-each / radius) for each in nearest) / len(reference)
+    coverage = sum(math.exp(-distance / radius) for distance in nearest) / len(reference)
     expected = coverage * intended
     length_score = expected / (expected + abs(expected - walked)) if expected else float(not walked)
     return Metrics(

@@ -207,13 +207,13 @@ def _step(
     deciding = _deciding(observation, decision, calls)
     options: list[Any] = [
         {
-            "id": each.id,
-            "heading": round(each.heading, 1),
-            "elevation": round(each.elevation, 1),
-            "distance": None if each.distance is None else round(each.distance, 2),
-            "sector": each.sector,
+            "id": way.id,
+            "heading": round(way.heading, 1),
+            "elevation": round(way.elevation, 1),
+            "distance": None if way.distance is None else round(way.distance, 2),
+            "sector": way.sector,
         }
-        for each in observation.candidates
+        for way in observation.candidates
     ]
     return Step(
         viewpoint=observation.viewpoint,

@@ -91,7 +91,9 @@ def stored_episodes(run: Run) -> Iterator[StoredEpisode]:
 
 def count_ended(run: Run) -> int:
     """Its episodes that ended without an error. metrics.json misses lines deleted since."""
-    return sum(each.end != "error" for _, each in stored_lines(run.folder / EPISODES, Outcome))
+    return sum(
+        outcome.end != "error" for _, outcome in stored_lines(run.folder / EPISODES, Outcome)
+    )
 
 
 def stored_lines(path: Path, shape: type[Line]) -> Iterator[tuple[bytes, Line]]:

@@ -65,10 +65,8 @@ class RunWriter:
             index: {name for name in _OPTIONAL if not values[name] and values[name] != 0}
             for index, values in enumerate(map(vars, record.steps))
         }
-        self._lines.write(
-            record.model_dump_json(exclude={"steps": empty, "poses": not record.poses}).encode()
-            + b"\n"
-        )
+        exclude: dict[str, Any] = {"steps": empty} | ({} if record.poses else {"poses": True})
+        self._lines.write(record.model_dump_json(exclude=exclude).encode() + b"\n")
         self._lines.flush()
         if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
             os.fsync(self._lines.fileno())
@@ -78,22 +76,28 @@ class RunWriter:
     def remaining(self, episodes: Sequence[Episode]) -> list[Episode]:
         """Those after the last that ended go first, so that lasting errors cannot bar their way."""
         ended = self.outcomes
-        last = max((i for i, each in enumerate(episodes) if each.instr_id in ended), default=0)
-        return [each for each in (*episodes[last:], *episodes[:last]) if each.instr_id not in ended]
+        last = max(
+            (i for i, episode in enumerate(episodes) if episode.instr_id in ended), default=0
+        )
+        return [
+            episode
+            for episode in (*episodes[last:], *episodes[:last])
+            if episode.instr_id not in ended
+        ]
 
     def write_metrics(self, scores: Scores, spending: Spending) -> None:
         outcomes = self.outcomes.values()
-        counts = Counter(each.end for each in outcomes)
-        cached = sum((each.cached_usage for each in outcomes), Usage())
+        counts = Counter(outcome.end for outcome in outcomes)
+        cached = sum((outcome.cached_usage for outcome in outcomes), Usage())
         summary = RunSummary(
             **vars(scores) | {"marks": self._config.marks},
             ends={end: counts[end] for end in get_args(End)},
-            usage=sum((each.usage for each in outcomes), Usage()),
+            usage=sum((outcome.usage for outcome in outcomes), Usage()),
             cached_usage=cached,
             paid_usage=spending.paid,
             cost=spending.cost,
             full_cost=spending.cost_with(cached),
-            seconds=round(sum(each.seconds for each in outcomes), 3),
+            seconds=round(sum(outcome.seconds for outcome in outcomes), 3),
         )
         write_json(self._folder / METRICS, summary.model_dump(mode="json"))
 

@@ -61,14 +61,14 @@ def _in_batches(rollouts: RolloutFactory, episodes: Sequence[Episode], size: int
 def _run_batch(rollouts: RolloutFactory, episodes: Sequence[Episode]) -> list[EpisodeRecord]:
     forward, batch = rollouts.navigator.prepared.forward_batch, list(map(rollouts, episodes))
     assert forward
-    while walking := [each for each in batch if not each.end]:
+    while walking := [rollout for rollout in batch if not rollout.end]:
         started = time.perf_counter()
-        forward([(each.agent, each.walk.observation) for each in walking])
+        forward([(rollout.agent, rollout.walk.observation) for rollout in walking])
         share = (time.perf_counter() - started) / len(walking)
-        for each in walking:
-            each.seconds += share
-            each.step()
-    return [each.record() for each in batch]
+        for rollout in walking:
+            rollout.seconds += share
+            rollout.step()
+    return [rollout.record() for rollout in batch]
 
 
 def _in_threads(
@@ -118,7 +118,7 @@ def _in_threads(
                 if isinstance(result, BaseException):
                     stop(patience=None if isinstance(result, BudgetSpent) else _PATIENCE)
                     leftovers = (ended.get() for _ in range(ended.qsize()))
-                    yield from (each for each in leftovers if isinstance(each, EpisodeRecord))
+                    yield from (item for item in leftovers if isinstance(item, EpisodeRecord))
                     raise result
                 yield result
                 room.release()

@@ -49,7 +49,7 @@ def average(metrics: Sequence[Metrics], routes: Sequence[Hashable]) -> Scores:
     """`routes` says, for each episode, which path it describes."""
     means, intervals = {}, {}
     for name in (*LENGTHS, *RATES):
-        values = [getattr(each, name) for each in metrics]
+        values = [getattr(scores, name) for scores in metrics]
         if not values or None in values:
             continue
         means[name] = math.fsum(values) / len(values)
@@ -65,17 +65,18 @@ def score_episodes(
     absent: int,
     marks: Sequence[Mark] = (),
 ) -> Scores:
-    scores = average([metrics for _, metrics in scored], [each.route for each, _ in scored])
-    has_scale = all(data.graph(scan).has_scale for scan in {each.scan for each, _ in scored})
-    benchmarks = list(dict.fromkeys(each.benchmark for each, _ in scored)) or [R2R]
-    leading = (name for each in benchmarks for name in each.leading_metrics)
+    scores = average([metrics for _, metrics in scored], [episode.route for episode, _ in scored])
+    has_scale = all(data.graph(scan).has_scale for scan in {episode.scan for episode, _ in scored})
+    benchmarks = list(dict.fromkeys(episode.benchmark for episode, _ in scored)) or [R2R]
+    leading = (name for benchmark in benchmarks for name in benchmark.leading_metrics)
     return scores.model_copy(
         update={
             "absent": absent,
             "marks": list(marks),
             "length_unit": "m" if has_scale else "hops",
-            "caveat": " ".join(each.caveat for each in benchmarks if each.caveat) or None,
-            "benchmark": " and ".join(each.name for each in benchmarks),
+            "caveat": " ".join(benchmark.caveat for benchmark in benchmarks if benchmark.caveat)
+            or None,
+            "benchmark": " and ".join(benchmark.name for benchmark in benchmarks),
             "leading_metrics": tuple(dict.fromkeys(leading)),
         }
     )
@@ -88,7 +89,7 @@ def clustered_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tu
     for value, cluster in zip(values, clusters, strict=True):
         residuals[cluster] += value - mean
     count = len(residuals)
-    variance = count / (count - 1) * math.fsum(each**2 for each in residuals.values())
+    variance = count / (count - 1) * math.fsum(residual**2 for residual in residuals.values())
     return math.sqrt(variance) / len(values), count
 
 

@@ -132,7 +132,9 @@ class Encoder:
     def __init__(self, buildings: Sequence[Building], instructions: Sequence[str]) -> None:
         self._templates = Templates()
         observations = [
-            each.observe(viewpoint, 0) for each in buildings for viewpoint in each.graph.links
+            building.observe(viewpoint, 0)
+            for building in buildings
+            for viewpoint in building.graph.links
         ]
         texts = [self.text(seen) for seen in observations]
         self.slots = max(1, *(len(seen.candidates) for seen in observations))

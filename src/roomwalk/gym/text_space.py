@@ -17,7 +17,7 @@ class LiveText(Text):
 
 
 class _TextView(Sequence[str]):
-    def __init__(self, read: Callable[[], tuple[str, ...]], count: int) -> None:
+    def __init__(self, read: Callable[[], Any], count: int) -> None:
         self._read, self._count = read, count
 
     def __len__(self) -> int:
@@ -28,7 +28,7 @@ class _TextView(Sequence[str]):
 
     def __deepcopy__(self, memo: object) -> tuple[str, ...]:
         """The env hands out a deep copy, unless it was made with `copy=False`."""
-        return self._read()
+        return tuple(self._read())
 
 
 @read_from_shared_memory.register(LiveText)
