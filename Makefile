@@ -11,15 +11,14 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c '$(NEW_ENOUGH)'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --editable ".[vision,ray,gym,serve,dev]"
+	$(BIN)/python -m pip install --editable ".[dev]"
 	@touch $@
 
-# No extras and no tools. TORCH may name a smaller build, such as a CPU wheel's address.
-TORCH ?= torch==2.13.0
+# The base install alone.
 $(DEMO)/.installed: pyproject.toml
 	@$(PYTHON) -c '$(NEW_ENOUGH)'
 	$(PYTHON) -m venv $(DEMO)
-	$(DEMO)/bin/python -m pip install --quiet $(TORCH) --editable .
+	$(DEMO)/bin/python -m pip install --quiet --editable .
 	@touch $@
 
 demo: $(DEMO)/.installed
@@ -28,8 +27,9 @@ demo: $(DEMO)/.installed
 	@echo "its odds and the words that it attended to. For an LLM's own reasons, see docs/models.md."
 	$(DEMO)/bin/roomwalk run --data sample --limit 1 --watch --out runs/demo
 
+# A process for each core, so each must keep to one thread.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

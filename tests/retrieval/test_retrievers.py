@@ -109,3 +109,13 @@ def test_a_newer_exemplar_file_is_refused_by_its_version(tmp_path):
     )
     with pytest.raises(InputError, match="format version 2"):
         ExemplarMemory.read(write_json(tmp_path / "e.json", content | {"format_version": 2}))
+
+
+def test_an_edited_file_may_change_a_keys_case_but_not_misspell_it(tmp_path):
+    text = ExemplarMemory(embedder="e", exemplars=[exemplar("Go.")]).model_dump_json()
+    path = tmp_path / "e.json"
+    path.write_text(text.replace('"direction"', '"Direction"'), encoding="utf-8")
+    assert ExemplarMemory.read(path).exemplars[0].steps[0].direction == "40° left"
+    path.write_text(text.replace('"direction"', '"directoin"'), encoding="utf-8")
+    with pytest.raises(InputError, match="directoin"):
+        ExemplarMemory.read(path)

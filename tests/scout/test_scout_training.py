@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from roomwalk.data.folder import DataFolder
+from roomwalk.errors import InputError
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout.commands import Commands
@@ -13,7 +14,7 @@ from roomwalk.training.scout.examples import Example, in_tour, mirrored, mirrore
 from roomwalk.training.scout.labels import Labels, read_labels
 from roomwalk.training.scout.mixture import Mixture
 from roomwalk.training.scout.rollouts import assess
-from roomwalk.training.scout.stages import first_stage
+from roomwalk.training.scout.stages import _given_start, first_stage
 from roomwalk.training.scout.teacher import Teacher
 from roomwalk.training.scout.trainer import Trainer
 from roomwalk.world.episode import Episode
@@ -133,3 +134,14 @@ def test_the_command_writes_weights_that_the_agent_loads_and_a_curve(cli, tmp_pa
         for each in (first, tmp_path / "more.safetensors")
     ]
     assert members[1] == 2 * members[0]
+
+
+def test_a_building_that_the_first_stage_learned_cannot_be_held_out(house):
+    first = Path(__file__).parents[1] / "stored/v1/scout.safetensors"
+    with pytest.raises(InputError, match="was trained in sample_house"):
+        _given_start(ScoutRecipe(start_from=first), house.split("train"))
+
+
+def test_without_torch_training_names_its_extra(cli, monkeypatch):
+    monkeypatch.setattr("roomwalk.extras.find_spec", lambda name: None)
+    assert 'pip install ".[train]"' in cli("train", "scout").error

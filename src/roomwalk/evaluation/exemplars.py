@@ -1,5 +1,6 @@
 """Building an exemplar memory, from reference paths or from a run's successes."""
 
+import logging
 import random
 import warnings
 from collections.abc import Collection, Iterable, Sequence
@@ -22,6 +23,8 @@ from roomwalk.storage import cache_folder, fingerprint
 from roomwalk.world.episode import Episode
 from roomwalk.world.observation import Candidate, Observation
 
+log = logging.getLogger(__name__)
+
 _POOL_PER_EXEMPLAR = 25
 _MOST_ALTERNATIVES = 2
 
@@ -29,8 +32,8 @@ _MOST_ALTERNATIVES = 2
 def from_reference_paths(
     data: DataFolder, episodes: Sequence[Episode], embedder: str, count: int, seed: int
 ) -> ExemplarMemory:
-    chosen = _spread([each for each in episodes if each.has_goal], embedder, count, seed)
-    exemplars = [_trace(data, each, each.path, ()) for each in chosen]
+    chosen = _spread([episode for episode in episodes if episode.has_goal], embedder, count, seed)
+    exemplars = [_trace(data, episode, episode.path, ()) for episode in chosen]
     return ExemplarMemory.embed(exemplars, embedder)
 
 
@@ -49,7 +52,8 @@ def from_successes(
             walks[episode] = record.path, thoughts if is_whole else []
     in_order = sorted(walks, key=lambda episode: episode.instr_id)
     exemplars = [
-        _trace(data, each, *walks[each]) for each in _spread(in_order, embedder, count, seed)
+        _trace(data, episode, *walks[episode])
+        for episode in _spread(in_order, embedder, count, seed)
     ]
     return ExemplarMemory.embed(exemplars, embedder)
 
@@ -65,7 +69,7 @@ def default_file(
             f"{data.root}: has no train paths, apart from those evaluated, to take exemplars "
             "from. Set exemplar_file=FILE, or exemplars=0."
         )
-    code = [__file__, *(str(each.__file__) for each in (landmarks, route_matching, wording))]
+    code = [__file__, *(str(module.__file__) for module in (landmarks, route_matching, wording))]
     key = fingerprint(data.fingerprint(usable), embedder, str(count), *map(Path, code))
     path = cache_folder("exemplars") / f"{key}.v{FORMAT_VERSION}.json"
     if not path.exists():
@@ -83,11 +87,13 @@ def _spread(episodes: Sequence[Episode], embedder: str, count: int, seed: int) -
         )
     shuffled = random.Random(seed).sample(episodes, len(episodes))
     by_route = {episode.route: episode for episode in shuffled}
-    pool = list({each.instruction: each for each in by_route.values()}.values())
+    pool = list({episode.instruction: episode for episode in by_route.values()}.values())
     pool = pool[: count * _POOL_PER_EXEMPLAR]
+    if len(pool) < count:
+        log.info(f"There are only {len(pool)} different paths to take exemplars from.")
     if len(pool) <= count:
         return pool
-    vectors = embed_cached(load_embedder(embedder), [each.instruction for each in pool])
+    vectors = embed_cached(load_embedder(embedder), [episode.instruction for episode in pool])
     with warnings.catch_warnings(action="ignore"):  # An empty cluster still has a centre.
         centres, _ = kmeans2(vectors.astype(np.float64), count, minit="++", rng=seed)
     chosen: list[int] = []
@@ -103,7 +109,9 @@ def reference_thoughts(instruction: str, walk: Sequence[Observation]) -> list[st
     begins = matcher.match(walk)[1]
     thoughts = []
     for step in range(len(walk)):
-        new = [each.text for each, at in zip(matcher.clauses, begins, strict=True) if at == step]
+        new = [
+            clause.text for clause, at in zip(matcher.clauses, begins, strict=True) if at == step
+        ]
         begun = sum(at <= step for at in begins)
         if step == len(walk) - 1:
             thoughts.append(f'This is the end: "{" and ".join(new) or matcher.clauses[-1].text}".')

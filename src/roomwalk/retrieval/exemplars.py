@@ -1,47 +1,30 @@
 """The exemplar memory: successful routes, found by the likeness of their instructions."""
 
-import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 
-from roomwalk.data.formats.fields import key_of
-from roomwalk.data.formats.files import checked, quoted, read_json
+from roomwalk.data.formats.fields import AnyKeyCase
+from roomwalk.data.formats.files import checked, read_json
 from roomwalk.encoders.embedder import embed_cached, load_embedder
 from roomwalk.errors import InputError
 from roomwalk.storage import fingerprint, require_version, write_text
-
-log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _SAME_TEXT_COSINE = 0.999
 _SUMMARY_CHARACTERS = 1600  # About 500 tokens.
 
 
-class _AnyKeyCase(BaseModel):
-    """People edit these files, and `Observation` for `observation` must not be dropped."""
-
-    model_config = ConfigDict(extra="allow")  # For `read` to name.
-
-    @model_validator(mode="before")
-    @classmethod
-    def _own_spelling(cls, given: object) -> object:
-        if not isinstance(given, dict):
-            return given
-        names = {key_of(name): name for name in cls.model_fields if name not in given}
-        return {names.get(key_of(key), key): each for key, each in given.items()}
-
-
-class TraceStep(_AnyKeyCase):
+class TraceStep(AnyKeyCase, extra="forbid"):
     thought: str
     action: str
     observation: str = ""
     direction: str = ""
     """Where the action led, which says more than an id from another building."""
-    ways: list[str] = []
+    ways: list[str] = Field(default_factory=list)
     """The way taken and its nearest rivals, from left to right."""
 
     def text(self, brief: bool) -> str:
@@ -61,13 +44,13 @@ class TraceStep(_AnyKeyCase):
         return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
 
 
-class Exemplar(_AnyKeyCase):
+class Exemplar(AnyKeyCase, extra="forbid"):
     instruction: str
     scan: str
     path: list[str]
     """The reference path, so that an evaluation of that path can be refused."""
     steps: list[TraceStep] = Field(min_length=1)
-    embedding: list[FiniteFloat] = []
+    embedding: list[FiniteFloat] = Field(default_factory=list)
 
     @property
     def route(self) -> tuple[str, ...]:
@@ -93,10 +76,12 @@ class ExemplarMemory(BaseModel):
 
     @classmethod
     def embed(cls, exemplars: Sequence[Exemplar], embedder: str) -> "ExemplarMemory":
-        vectors = load_embedder(embedder).embed([each.instruction for each in exemplars])
+        vectors = load_embedder(embedder).embed([exemplar.instruction for exemplar in exemplars])
         embedded = [
-            each.model_copy(update={"embedding": [round(value, 6) for value in vector.tolist()]})
-            for each, vector in zip(exemplars, vectors, strict=True)
+            exemplar.model_copy(
+                update={"embedding": [round(value, 6) for value in vector.tolist()]}
+            )
+            for exemplar, vector in zip(exemplars, vectors, strict=True)
         ]
         return cls(embedder=embedder, exemplars=embedded)
 
@@ -106,34 +91,30 @@ class ExemplarMemory(BaseModel):
         if isinstance(content, dict) and "format_version" in content:
             require_version(path, content["format_version"], FORMAT_VERSION)
         memory = checked(path, content, TypeAdapter(cls), "a file from `roomwalk exemplars`")
-        unknown: dict[str, object] = {}
-        for part in (part for each in memory.exemplars for part in (each, *each.steps)):
-            if extra := part.model_extra:
-                unknown |= extra
-                extra.clear()
-        if unknown:
-            log.warning(f"{path}: these keys are ignored: {quoted(unknown)}. Check their spelling.")
         # Files that were joined repeat exemplars, and a prompt would show one several times.
-        distinct = {each.model_dump_json(exclude={"embedding"}): each for each in memory.exemplars}
+        distinct = {
+            exemplar.model_dump_json(exclude={"embedding"}): exemplar
+            for exemplar in memory.exemplars
+        }
         return memory.model_copy(update={"exemplars": list(distinct.values())})
 
     @property
     def fingerprint(self) -> str:
         """Not of the embeddings: their last digits vary with the machine that built the file."""
-        texts = [each.model_dump_json(exclude={"embedding"}) for each in self.exemplars]
+        texts = [exemplar.model_dump_json(exclude={"embedding"}) for exemplar in self.exemplars]
         return fingerprint(self.embedder, *texts)
 
     @property
     def routes(self) -> list[tuple[str, ...]]:
         """For `Prepared`, so that a run on one of these paths is refused."""
-        return [each.route for each in self.exemplars]
+        return [exemplar.route for exemplar in self.exemplars]
 
     def write(self, path: Path) -> None:
         write_text(path, self.model_dump_json() + "\n")
 
     def check_embedder(self, path: Path) -> None:
         size = len(load_embedder(self.embedder).embed_query("Walk on."))
-        if any(len(each.embedding) not in (0, size) for each in self.exemplars):
+        if any(len(exemplar.embedding) not in (0, size) for exemplar in self.exemplars):
             raise InputError(
                 f"{path}: its embeddings are not the {size} numbers that {self.embedder} makes. "
                 "Build it again with `roomwalk exemplars`."
@@ -141,20 +122,20 @@ class ExemplarMemory(BaseModel):
 
     def with_edits_embedded(self) -> "ExemplarMemory":
         """An instruction that was edited or added must be found by its own words."""
-        texts = [each.instruction for each in self.exemplars]
+        texts = [exemplar.instruction for exemplar in self.exemplars]
         vectors = embed_cached(load_embedder(self.embedder), texts)
         exemplars = [
-            each
-            if each.embedding
-            and vector @ each.embedding > _SAME_TEXT_COSINE * np.linalg.norm(each.embedding)
-            else each.model_copy(update={"embedding": vector.tolist()})
-            for each, vector in zip(self.exemplars, vectors, strict=True)
+            exemplar
+            if exemplar.embedding
+            and vector @ exemplar.embedding > _SAME_TEXT_COSINE * np.linalg.norm(exemplar.embedding)
+            else exemplar.model_copy(update={"embedding": vector.tolist()})
+            for exemplar, vector in zip(self.exemplars, vectors, strict=True)
         ]
         return self.model_copy(update={"exemplars": exemplars})
 
     def nearest(self, instruction: str, count: int) -> list[Exemplar]:
         """The most similar by cosine (equation 8), best first."""
         query = load_embedder(self.embedder).embed_query(instruction)
-        stored = np.array([each.embedding for each in self.exemplars])
+        stored = np.array([exemplar.embedding for exemplar in self.exemplars])
         cosines = stored @ query / np.linalg.norm(stored, axis=1).clip(1e-9)
         return [self.exemplars[index] for index in np.argsort(-cosines, kind="stable")[:count]]

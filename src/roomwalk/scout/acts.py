@@ -1,5 +1,6 @@
 """What a map-keeping agent can decide."""
 
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 
@@ -16,3 +17,11 @@ class Route(NamedTuple):
     viewpoints: tuple[str, ...]
     """Without the start. Empty to stay."""
     probability: float
+
+
+def right_act(stood_at: Container[str], reference: Sequence[str]) -> Act:
+    """The viewpoint after the furthest one reached on the reference path, or stop at its end."""
+    furthest = max(index for index, viewpoint in enumerate(reference) if viewpoint in stood_at)
+    if furthest == len(reference) - 1:
+        return Act(reference[-1], stop=True)
+    return Act(reference[furthest + 1], stop=False)

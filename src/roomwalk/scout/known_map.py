@@ -81,7 +81,7 @@ class Plan:
         apart = {end: Routes(edges, end).within(radius) for end in likeliest}
 
         def worth(end: str) -> float:
-            return sum(ends.get(each, 0) * (1 - loss * d) for each, d in apart[end].items())
+            return sum(ends.get(place, 0) * (1 - loss * d) for place, d in apart[end].items())
 
         likeliest.sort(key=worth, reverse=True)
         reachable = [end for end in likeliest if reach.length(end) < math.inf]
@@ -93,9 +93,9 @@ class Plan:
                 continue
             taken.update(apart[end])
             walk = [here]
-            for stop in [*(each for each in self._leg_ends(end) if each not in passed), end]:
+            for stop in [*(stop for stop in self._leg_ends(end) if stop not in passed), end]:
                 walk += Routes(edges, walk[-1]).to(stop)
-            probability = sum(ends.get(each, 0) for each in apart[end]) * (
+            probability = sum(ends.get(place, 0) for place in apart[end]) * (
                 1 - self.missing_probability
             )
             yield Route(
@@ -129,8 +129,8 @@ class Plan:
             (self.goal_probability, as_goal),
         ):
             total = sum(odds.values())
-            for viewpoint, each in odds.items():
-                ends[viewpoint] += share * each / total
+            for viewpoint, weight in odds.items():
+                ends[viewpoint] += share * weight / total
         return ends
 
     @cached_property

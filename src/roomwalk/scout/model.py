@@ -92,7 +92,7 @@ class ScoutModel:
     def index_of(self, building: Building) -> PlaceIndex:
         """Kept for as long as the building is."""
         if building.graph not in self._indexes:
-            places = [building.observe(each, 0) for each in building.graph.links]
+            places = [building.observe(viewpoint, 0) for viewpoint in building.graph.links]
             self._indexes[building.graph] = PlaceIndex(self.lexicon, places)
         return self._indexes[building.graph]
 

@@ -35,7 +35,7 @@ class PlaceIndex:
         for way in (way for seen in observations for way in seen.candidates):
             ways_to[way.id].append(way)
         observations = [described_by(ways_to[seen.viewpoint], seen) for seen in observations]
-        self.viewpoints = [each.viewpoint for each in observations]
+        self.viewpoints = [seen.viewpoint for seen in observations]
         self._rows = {viewpoint: row for row, viewpoint in enumerate(self.viewpoints)}
         self.edges = {
             seen.viewpoint: {way.id: edge_length(way) for way in seen.candidates}
@@ -73,8 +73,8 @@ class PlaceIndex:
             for there, length in self.edges.get(here, {}).items():
                 if lengths[here] + length == lengths.get(there):
                     hops.setdefault(there, hops.get(here, 1) + 1)
-        metres = np.array([lengths.get(each, 50) for each in self.viewpoints])
-        steps = np.array([hops.get(each, 20) for each in self.viewpoints])
+        metres = np.array([lengths.get(place, 50) for place in self.viewpoints])
+        steps = np.array([hops.get(place, 20) for place in self.viewpoints])
         heights = self._heights * has_scale / _STOREY_METRES
         rise, level = heights - heights[self._rows.get(start, 0)], heights - heights.min()
         columns = [
@@ -89,8 +89,8 @@ class PlaceIndex:
             level > level.max() - 0.3,
             np.full(len(level), min(level.max(), 3)),
             np.full(len(level), heights.any()),
-            np.array([min(len(self.edges[each]), 8) / 4 for each in self.viewpoints]),
-            np.array([len(self.edges[each]) == 1 for each in self.viewpoints]),
+            np.array([min(len(self.edges[place]), 8) / 4 for place in self.viewpoints]),
+            np.array([len(self.edges[place]) == 1 for place in self.viewpoints]),
         ]
         return np.hstack([np.array(columns, np.float32).T, 2 * self.rooms])
 
@@ -128,16 +128,16 @@ def _terms_seen(seen: Observation) -> dict[str, list[float]]:
         terms[term][0] = math.sqrt(count / len(seen.sectors))
     for term in _terms(labelled_summary(seen)):
         terms[term][1] = 1.0
-    for each in (each for sector in seen.sectors for each in sector.objects):
-        nearness = 0.6 if each.distance is None else 1 - min(each.distance, 3) / 4
-        for term in _terms(each.name):
+    for thing in (thing for sector in seen.sectors for thing in sector.objects):
+        nearness = 0.6 if thing.distance is None else 1 - min(thing.distance, 3) / 4
+        for term in _terms(thing.name):
             terms[term][2] = max(terms[term][2], nearness)
     return terms
 
 
 def _heights(observations: Iterable[Observation]) -> Floats:
     """By dead reckoning. With no scale they are all 0."""
-    ways: Mapping[str, Observation] = {each.viewpoint: each for each in observations}
+    ways: Mapping[str, Observation] = {seen.viewpoint: seen for seen in observations}
     heights: dict[str, float] = {}
     for first in ways:
         heights.setdefault(first, 0.0)
@@ -148,4 +148,4 @@ def _heights(observations: Iterable[Observation]) -> Floats:
                     rise = (way.distance or 0) * math.sin(math.radians(way.elevation))
                     heights[way.id] = heights[here] + rise
                     reached.append(way.id)
-    return np.array([heights[each] for each in ways], np.float32)
+    return np.array([heights[viewpoint] for viewpoint in ways], np.float32)

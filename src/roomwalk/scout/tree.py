@@ -100,8 +100,8 @@ class Tree:
 
     def best_edge_to(self, viewpoint: str, leg: Leg | None = None) -> Edge | None:
         act = Act(viewpoint, stop=False)
-        edges = [each for each in self.open if each.act == act and leg in (None, each.leg)]
-        return max(edges, key=lambda each: each.score, default=None)
+        edges = [edge for edge in self.open if edge.act == act and leg in (None, edge.leg)]
+        return max(edges, key=lambda edge: edge.score, default=None)
 
     def grow(self, observation: Observation, edge: Edge | None) -> Node:
         """Add the node at the end of `edge`, or the root. It replaces one that is there."""
@@ -116,13 +116,13 @@ class Tree:
             is_offered_again = self._offers_again and candidate.distance is None
             if candidate.id not in (leg.nodes if is_offered_again else node.offered):
                 node.edges.append(_edge_to(candidate, node))
-        node.offered |= {here, *(each.id for each in observation.candidates)}
+        node.offered |= {here, *(way.id for way in observation.candidates)}
         self.nodes[here] = leg.nodes[here] = node
         self.open = [
-            each
-            for each in (*self.open, *node.edges)
-            if each.node is not replaced
-            and (each.act.stop or each.act.viewpoint not in each.leg.nodes)
+            edge
+            for edge in (*self.open, *node.edges)
+            if edge.node is not replaced
+            and (edge.act.stop or edge.act.viewpoint not in edge.leg.nodes)
         ]
         if node.trail:
             node.next_leg = Edge(node, Act(here, stop=False), Leg(leg.number + 1))
@@ -153,9 +153,9 @@ def _node_after(edge: Edge, observation: Observation) -> Node:
     before = edge.node
     if edge.starts_leg:
         edge.leg.ends = (*before.leg.ends, observation.viewpoint)
-        edge.leg.passed = tuple(each.observation.viewpoint for each in before.branch())
+        edge.leg.passed = tuple(node.observation.viewpoint for node in before.branch())
         return Node(observation, edge.leg, edge, before.depth, before.offset_in(observation))
-    way_back = [each for each in observation.candidates if each.id == before.observation.viewpoint]
+    way_back = [way for way in observation.candidates if way.id == before.observation.viewpoint]
     return Node(
         observation,
         edge.leg,

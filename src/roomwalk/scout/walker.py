@@ -81,11 +81,11 @@ class Walker:
         if not act.stop or self.goal_probability < 0.5:
             return act
         places, _ = self._weigh_places()
-        moves = [each for each in probabilities if not each.stop]
+        moves = [act for act in probabilities if not act.stop]
         if moves and not must_stop and self.missing_probability > _KEEP_LOOKING_ABOVE:
             return max(moves, key=probabilities.__getitem__)
-        stops = [each for each in probabilities if each.stop]
-        return max(stops, key=lambda each: (probabilities[each] + 1e-3) * places[each.viewpoint])
+        stops = [act for act in probabilities if act.stop]
+        return max(stops, key=lambda stop: (probabilities[stop] + 1e-3) * places[stop.viewpoint])
 
     def route_to(self, act: Act) -> tuple[str, ...]:
         return self.tree.map.routes_from(self._here).to(act.viewpoint)
@@ -93,7 +93,7 @@ class Walker:
     def confidence(self, stop: Act, probabilities: dict[Act, float]) -> float:
         """The probability that this stop succeeds."""
         if self.goal_probability >= 0.5:
-            places = {Act(each, stop=True): p for each, p in self._weigh_places()[0].items()}
+            places = {Act(place, stop=True): p for place, p in self._weigh_places()[0].items()}
             return policy.success(self.tree, stop.viewpoint, places) * (
                 1 - self.missing_probability
             )
@@ -118,8 +118,8 @@ class Walker:
         """As a pruner: for each sector, the probability that the next move should go that way."""
         probabilities = self.weigh(observation)
         scores = [0.0] * SECTOR_COUNT
-        for each in observation.candidates:
-            scores[each.sector] += probabilities.get(Act(each.id, stop=False), 0.0)
+        for way in observation.candidates:
+            scores[way.sector] += probabilities.get(Act(way.id, stop=False), 0.0)
         total = sum(scores) or 1.0
         return [score / total for score in scores]
 
@@ -135,7 +135,7 @@ class Walker:
 
     @staticmethod
     def _start_together(walkers: Sequence["Walker"]) -> None:
-        model, commands = walkers[0].model, [each._instruction for each in walkers]
+        model, commands = walkers[0].model, [walker._instruction for walker in walkers]
         scorer = model.place_scorer
         goal_probabilities = scorer.goal_probabilities(commands) if scorer else [0.0] * len(walkers)
         no_routes = [
@@ -170,7 +170,7 @@ class Walker:
             return [] if is_unchanged else [tree.grow(seen, node.reached_by)]
         edge = tree.best_edge_to(here)
         if last and not edge:  # It was carried off its map: as good as the move that it meant.
-            edge = max(last.edges[1:] or last.edges, key=lambda each: each.score)
+            edge = max(last.edges[1:] or last.edges, key=lambda edge: edge.score)
         return [tree.grow(seen, edge)]
 
     def _look_ahead(self) -> list[Node]:

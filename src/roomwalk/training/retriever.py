@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from roomwalk.agents.parts.wording import direction_text, history_line
 from roomwalk.arrays import NUMPY, Floats, Integers, Weights
 from roomwalk.data.folder import DataFolder
 from roomwalk.encoders.embedder import Embedder, embed_cached, load_embedder
+from roomwalk.evaluation.selection import Selection
 from roomwalk.evaluation.statistics import Interval, rate_interval
 from roomwalk.progress import Progress
 from roomwalk.retrieval.candidates import (
@@ -27,8 +29,9 @@ from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.recipes import RetrieverRecipe
 from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
+from roomwalk.weights import provenance
 from roomwalk.weights.layout import initial_weights
-from roomwalk.world.episode import Episode
+from roomwalk.world.episode import Episode, hold_out_buildings
 from roomwalk.world.geometry import SECTOR_COUNT
 
 log = logging.getLogger(__name__)
@@ -74,6 +77,14 @@ def embed_examples(data: DataFolder, episodes: Sequence[Episode], embedder: Embe
             history.append(history_line(move, there))
     vectors = embed_cached(embedder, list(texts), "Embedding")
     return Examples(vectors, *map(np.array, (contexts, directions, occupied, labels)))
+
+
+def train_and_save(out: Path, chosen: Selection, recipe: RetrieverRecipe) -> None:
+    train, held_out = hold_out_buildings(chosen.episodes, recipe.held_out_buildings)
+    retriever = fit_retriever(chosen.data, train, recipe)
+    retriever.save(out, {"recipe": recipe.model_dump(), **provenance(train)})
+    if held_out:
+        log.info(f"Held-out recall, {retriever_recall(chosen.data, held_out, retriever)}")
 
 
 def fit_retriever(
@@ -133,7 +144,7 @@ def scorer_recall(
         scorer = new_scorer(episode.instruction)
         walk = data.building(episode.scan).observe_along(episode.path, episode.heading)
         for here, there in pairwise(walk):
-            occupied = [bool(here.candidates_in(each)) for each in range(SECTOR_COUNT)]
+            occupied = [bool(here.candidates_in(sector)) for sector in range(SECTOR_COUNT)]
             ranking = ranked_sectors(scorer.score(here), occupied)
             ranks.append(ranking.index(here.candidate(there.viewpoint).sector))
     return _recall(ranks, episodes)
@@ -149,7 +160,7 @@ def retriever_recall(
         [score_directions(NUMPY, retriever.weights, *examples.inputs(rows)) for rows in batches]
     )
     steps = zip(scores.tolist(), examples.occupied.tolist(), examples.labels.tolist(), strict=True)
-    ranks = [ranked_sectors(each, occupied).index(label) for each, occupied, label in steps]
+    ranks = [ranked_sectors(row, occupied).index(label) for row, occupied, label in steps]
     return _recall(ranks, episodes)
 
 
@@ -158,8 +169,10 @@ def _recall(ranks: Sequence[int], episodes: Iterable[Episode]) -> Recall:
     hits = {kept: [100.0 * (rank < kept) for rank in ranks] for kept in CUTOFFS}
     return Recall(
         steps=len(ranks),
-        percent={kept: sum(each) / len(each) for kept, each in hits.items()},
+        percent={kept: sum(values) / len(values) for kept, values in hits.items()},
         intervals={
-            kept: rate_interval(each, routes) for kept, each in hits.items() if len(set(routes)) > 1
+            kept: rate_interval(values, routes)
+            for kept, values in hits.items()
+            if len(set(routes)) > 1
         },
     )

@@ -41,6 +41,11 @@ def count_learned(path: Path, episodes: Sequence[Episode]) -> int:
     return sum(_route_key(episode) in routes for episode in episodes)
 
 
+def learned_buildings(path: Path) -> set[str]:
+    with rebuilding(path):
+        return set(_metadata(path).get("buildings", ()))
+
+
 def _route_key(episode: Episode) -> str:
     """A hash, so that the weights give away none of the data."""
     return fingerprint(*episode.route)[:10]

@@ -80,10 +80,10 @@ class Commands:
                 self._rooms[rooms[viewpoint]].add(viewpoint)
             counts = Counter(thing for view in _views(scene) for thing in things_in(view))
             near = [
-                OTHER_NAMES.get(each.name, each.name)
+                OTHER_NAMES.get(thing.name, thing.name)
                 for sector in scene.sectors
-                for each in sector.objects
-                if (each.distance or 0) < 2.5
+                for thing in sector.objects
+                if (thing.distance or 0) < 2.5
             ]
             self._ever_seen.update(counts, near)
             for name in [*near, *(thing for thing, count in counts.items() if count >= 4)]:
@@ -138,7 +138,7 @@ class Commands:
         counts = self._phrases.get(phrase, Counter())
         if not counts and stem(phrase.split()[-1]) in self._stems:
             return None
-        places = [each for each, count in counts.items() if count > 0.7 * max(counts.values())]
+        places = [place for place, count in counts.items() if count > 0.7 * max(counts.values())]
         return Goal(_worded(_TO_THING, rng, phrase), tuple(places))
 
     @cached_property
@@ -161,8 +161,8 @@ class Commands:
         return set(map(stem, split_words(" ".join([*views, *self._ever_seen]))))
 
     def missing_goal(self, rng: random.Random) -> Goal | None:
-        rooms = [each for each in ROOMS if each and each not in self._rooms] if self._rooms else []
-        things = [each for each in THINGS.split(", ") if each not in self._ever_seen]
+        rooms = [room for room in ROOMS if room and room not in self._rooms] if self._rooms else []
+        things = [thing for thing in THINGS.split(", ") if thing not in self._ever_seen]
         if rooms and rng.random() < 0.6:
             return Goal(_worded(_TO_ROOM, rng, _room_name(rng.choice(rooms), rng)), ())
         return Goal(_worded(_TO_THING, rng, rng.choice(things)), ()) if things else None
@@ -197,7 +197,7 @@ class Commands:
 
 
 def _views(scene: Scene) -> list[str]:
-    return [view for each in scene.sectors for view in each.view_captions or [each.caption]]
+    return [view for sector in scene.sectors for view in sector.view_captions or [sector.caption]]
 
 
 def return_wording(rng: random.Random) -> str:

@@ -54,7 +54,7 @@ def _fit_route_classifier(
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05)
     for epoch in range(_EPOCHS):
         kinds = ((routes, 1.0), (_other_commands(routes, goals, rng), 0.0))
-        rows = [(lexicon.read_instruction(each), label) for texts, label in kinds for each in texts]
+        rows = [(lexicon.read_instruction(text), label) for texts, label in kinds for text in texts]
         # Roughly by length: that saves padding, and still mixes the two kinds.
         rows.sort(key=lambda row: len(row[0]) * rng.uniform(0.4, 1.6))
         batches = [rows[start : start + _BATCH_SIZE] for start in range(0, len(rows), _BATCH_SIZE)]

@@ -61,7 +61,9 @@ class Example:
         """A new leg starts wherever the path stops being a shortest way."""
         links, legs = building.graph.links, [[episode.start]]
         for viewpoint in episode.path[1:]:
-            if any(viewpoint == each or viewpoint in links[each] for each in legs[-1][:-1]):
+            if any(
+                viewpoint == earlier or viewpoint in links[earlier] for earlier in legs[-1][:-1]
+            ):
                 legs.append(legs[-1][-1:])
             legs[-1].append(viewpoint)
         places = sum(map(len, legs))
@@ -173,21 +175,22 @@ def thinned(
         if min(graph.distances_from(viewpoint, kept), default=spacing) >= spacing:
             kept.append(viewpoint)
     nearest = {
-        each: min(zip(graph.distances_from(each, kept), kept, strict=True)) for each in graph.links
+        viewpoint: min(zip(graph.distances_from(viewpoint, kept), kept, strict=True))
+        for viewpoint in graph.links
     }
     crossings = [
         (nearest[start][0] + link.length + nearest[end][0], start, end)
         for start, ends in graph.links.items()
         for end, link in ends.items()
     ]
-    links: dict[str, dict[str, Link]] = {each: {} for each in kept}
+    links: dict[str, dict[str, Link]] = {viewpoint: {} for viewpoint in kept}
     for _, start, end in sorted(crossings):
         here, there = nearest[start][1], nearest[end][1]
         if here != there and there not in links[here]:
             x, y, z = ((a + b) / 2 for a, b in zip(positions[start], positions[end], strict=True))
             heading, elevation, _ = bearing(positions[here], (x, y, z))
             links[here][there] = Link(heading, elevation, None)
-    return Graph(links), {each: area for each, (_, area) in nearest.items()}
+    return Graph(links), {viewpoint: area for viewpoint, (_, area) in nearest.items()}
 
 
 def in_tour(episode: Episode, stands_for: dict[str, str]) -> Episode:
@@ -195,7 +198,7 @@ def in_tour(episode: Episode, stands_for: dict[str, str]) -> Episode:
     path: Route = ()
     for area in map(stands_for.__getitem__, episode.path):
         path = path[: path.index(area) + 1] if area in path else (*path, area)
-    goals = {stands_for[each] for each in episode.goal_viewpoints or ()}
+    goals = {stands_for[goal] for goal in episode.goal_viewpoints or ()}
     return replace(episode, path=path, goal_viewpoints=tuple(sorted(goals)) or None)
 
 
@@ -203,26 +206,26 @@ def straightened(graph: Graph, path: Sequence[str]) -> Route:
     """Without its loops, and with every corner cut that a link can cut."""
     kept = [path[0]]
     while kept[-1] != path[-1]:
-        kept.append(next(each for each in reversed(path) if each in graph.links[kept[-1]]))
+        kept.append(next(place for place in reversed(path) if place in graph.links[kept[-1]]))
     return tuple(kept)
 
 
 def things_in(text: str) -> list[str]:
-    return list(dict.fromkeys(OTHER_NAMES.get(each, each) for each in _THING.findall(text.lower())))
+    return list(dict.fromkeys(OTHER_NAMES.get(name, name) for name in _THING.findall(text.lower())))
 
 
 def _restyled(scene: Scene, style: str, rng: random.Random) -> Scene:
     if style == "whole":
         return scene
     if style == "sentences":
-        return replace(scene, sectors=tuple(Sector(each.caption) for each in scene.sectors))
+        return replace(scene, sectors=tuple(Sector(sector.caption) for sector in scene.sectors))
     if style == "blank":
         return Scene("", (Sector(""),) * SECTOR_COUNT)
     sectors = []
     for sector in scene.sectors:
         caption = _as_list(" ".join(sector.view_captions[:2]) or sector.caption, 4, rng)
         sectors.append(
-            Sector(caption, tuple(SeenObject(each, None) for each in things_in(caption)))
+            Sector(caption, tuple(SeenObject(thing, None) for thing in things_in(caption)))
         )
     return Scene(_as_list(scene.summary, 6, rng), tuple(sectors))
 
@@ -230,10 +233,10 @@ def _restyled(scene: Scene, style: str, rng: random.Random) -> Scene:
 def _as_list(caption: str, most: int, rng: random.Random) -> str:
     """Its room and a few things, as `perceive` writes them, which misses some of each."""
     room = _ROOM.search(caption.lower()) if rng.random() < 0.7 else None
-    things = [each for each in things_in(caption) if rng.random() < 0.6]
+    things = [thing for thing in things_in(caption) if rng.random() < 0.6]
     return _listed(room and room[0], things[:most])
 
 
 def _listed(room: str | None, things: Sequence[str]) -> str:
-    listed = " and ".join(f"a {each}" for each in things)
+    listed = " and ".join(f"a {thing}" for thing in things)
     return " with ".join(filter(None, [room and f"a {room}", listed]))

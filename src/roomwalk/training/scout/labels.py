@@ -39,7 +39,7 @@ def read_labels(data: DataFolder, folder: Path | None, scans: Collection[str]) -
     folders = [folder] if folder else [data.root, data.root / "annotations"]
 
     def find(pattern: str, loss: str) -> Path | None:
-        found = [file for each in folders for file in sorted(each.glob(pattern))]
+        found = [file for parent in folders for file in sorted(parent.glob(pattern))]
         if not found:
             log.warning(f"{folders[0]} has no {pattern}, so the scout will {loss}.")
         return found[-1] if found else None
@@ -48,16 +48,19 @@ def read_labels(data: DataFolder, folder: Path | None, scans: Collection[str]) -
     if file := find("REVERIE_train*.json", "learn goals from made-up commands alone"):
         boxes = find("BBoxes.json", "count only the end of a REVERIE path as its goal")
         in_sight = read_object_viewpoints(boxes) if boxes else {}
-        for each in data.located(file, read_episodes(file, to_score=False), scans):
-            right = in_sight.get((each.scan, each.instr_id.split("_")[1]), ())
-            goals.append(replace(each, goal_viewpoints=tuple(sorted({*right, each.path[-1]}))))
+        for episode in data.located(file, read_episodes(file, to_score=False), scans):
+            right = in_sight.get((episode.scan, episode.instr_id.split("_")[1]), ())
+            goals.append(
+                replace(episode, goal_viewpoints=tuple(sorted({*right, episode.path[-1]})))
+            )
     if file := find("house_pano_info.json", "not learn the types of room"):
         expected = "for each building, a room type's number for each viewpoint"
         numbers = checked(file, read_json(file), TypeAdapter(dict[str, dict[str, int]]), expected)
         names = dict(enumerate(_MATTERPORT_ROOMS.split(", ")))
         rooms = {
             scan: {
-                each: names.get(numbers[scan].get(each, -1), "") for each in data.graph(scan).links
+                viewpoint: names.get(numbers[scan].get(viewpoint, -1), "")
+                for viewpoint in data.graph(scan).links
             }
             for scan in sorted(scans)
             if scan in numbers

@@ -42,10 +42,10 @@ class GivenRoutes:
         self.size = len(episodes)
 
     def draw(self, rng: random.Random) -> list[Example]:
-        return [self._variations.draw(each, rng) for each in self._routes]
+        return [self._variations.draw(route, rng) for route in self._routes]
 
     def _examples(self, episodes: Sequence[Episode]) -> list[Example]:
-        return [Example.of(each, self._data.building(each.scan)) for each in episodes]
+        return [Example.of(episode, self._data.building(episode.scan)) for episode in episodes]
 
 
 class Mixture(GivenRoutes):
@@ -75,19 +75,24 @@ class Mixture(GivenRoutes):
     def draw(self, rng: random.Random) -> list[Example]:
         counts = self._counts
         made = [self._made(rng) for _ in range(counts["made"])]
-        short = [_reworded(each, rng) for each in _sample(self._openings, counts["openings"], rng)]
+        short = [
+            _reworded(opening, rng) for opening in _sample(self._openings, counts["openings"], rng)
+        ]
         examples = [
             *_sample(self._routes, counts["routes"], rng),
             *(self._joined(rng) for _ in range(counts["joined"])),
-            *(_there_and_back(each, rng) for each in _sample(short + made, counts["returns"], rng)),
+            *(
+                _there_and_back(example, rng)
+                for example in _sample(short + made, counts["returns"], rng)
+            ),
             *short,
             *_sample(self._goals or made, counts["goals"], rng),
             *made,
         ]
         toured = _sample(self._routes, counts["tours"] * 5 // 6, rng)
         toured += _sample(short + made, counts["tours"] - len(toured), rng)
-        return [self._variations.draw(each, rng) for each in examples] + [
-            self._variations.draw(each, rng, rng.choice(_TOUR_SPACINGS)) for each in toured
+        return [self._variations.draw(example, rng) for example in examples] + [
+            self._variations.draw(example, rng, rng.choice(_TOUR_SPACINGS)) for example in toured
         ]
 
     def _made(self, rng: random.Random) -> Example:
@@ -110,9 +115,9 @@ class Mixture(GivenRoutes):
 
 def openings(model: ScoutModel, examples: Sequence[Example]) -> Iterator[Episode]:
     """Each instruction cut at the ends of its clauses, with the moves that attend to that part."""
-    by_length = sorted(examples, key=lambda each: len(each.episode.instruction))
+    by_length = sorted(examples, key=lambda example: len(example.episode.instruction))
     for start in range(0, len(by_length), 128):
-        batch = [each for each in by_length[start : start + 128] if len(each.legs) == 1]
+        batch = [example for example in by_length[start : start + 128] if len(example.legs) == 1]
         if not batch:
             continue
         teacher = Teacher(model, batch, 0, random.Random(0))

@@ -82,8 +82,8 @@ class _Batches:
         self._routes: dict[str, list[Episode]] = defaultdict(list)
         self._goals: dict[str, list[Episode]] = defaultdict(list)
         for by_scan, source in ((self._routes, episodes), (self._goals, labels.goals)):
-            for each in source:
-                by_scan[each.scan].append(each)
+            for episode in source:
+                by_scan[episode.scan].append(episode)
         self._commands = {
             scan: Commands(data.building(scan), labels.rooms.get(scan, {})) for scan in self._routes
         }
@@ -126,7 +126,7 @@ class _Batches:
         if kind == "route":
             apart = graph.distances_from(route.path[-1], commands.viewpoints)
             near = zip(commands.viewpoints, apart, strict=True)
-            ends = tuple(each for each, metres in near if metres < success_radius(graph))
+            ends = tuple(place for place, metres in near if metres < success_radius(graph))
             return route.start, Goal(route.instruction, ends), kind
         if kind == "opening":
             clauses = re.split(r"(?=[.,]| and | then )", route.instruction)
@@ -147,7 +147,9 @@ class _Batches:
 
     def _new_index(self, scan: str, style: str) -> PlaceIndex:
         building = self._variations.building(scan, style, False)
-        return PlaceIndex(self._lexicon, [building.observe(each, 0) for each in building.scenes])
+        return PlaceIndex(
+            self._lexicon, [building.observe(viewpoint, 0) for viewpoint in building.scenes]
+        )
 
 
 def _known_places(index: PlaceIndex, routes: Routes, goal: Goal, rng: random.Random) -> list[bool]:
@@ -158,16 +160,16 @@ def _known_places(index: PlaceIndex, routes: Routes, goal: Goal, rng: random.Ran
     ends = rng.choices(nearest[:40], k=rng.randint(1, 3))
     if goal.viewpoints and rng.random() < 0.45:
         ends[0] = rng.choice(goal.viewpoints)
-    passed = {nearest[0], *(each for end in ends for each in routes.to(end))}
-    return [each in passed for each in index.viewpoints]
+    passed = {nearest[0], *(place for end in ends for place in routes.to(end))}
+    return [place in passed for place in index.viewpoints]
 
 
 def _target(index: PlaceIndex, routes: Routes, goal: Goal, is_known: Sequence[bool]) -> Floats:
     """How right each place is, and then "none of them"."""
     right = set(goal.viewpoints)
     metres = [
-        min(routes.length(each), 100) if known and each in right else math.inf
-        for each, known in zip(index.viewpoints, is_known, strict=True)
+        min(routes.length(place), 100) if known and place in right else math.inf
+        for place, known in zip(index.viewpoints, is_known, strict=True)
     ]
     metres.append(0 if min(metres) == math.inf else math.inf)
-    return np.array([math.exp(-each / _NEARER_METRES) for each in metres], np.float32)
+    return np.array([math.exp(-distance / _NEARER_METRES) for distance in metres], np.float32)

@@ -8,10 +8,9 @@ from scipy.optimize import minimize_scalar
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.metrics import measure_episode
-from roomwalk.scout.acts import Act
+from roomwalk.scout.acts import Act, right_act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.walker import Walker
-from roomwalk.training.scout.teacher import right_act
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.episode import Episode
 
@@ -25,15 +24,15 @@ def walk_in_batches(
     watch: Callable[[Episode, Walker, dict[Act, float]], None] = lambda *_: None,
 ) -> Iterator[tuple[Episode, list[str]]]:
     """Each episode with the path that the `scout` agent walks in it."""
-    by_length = sorted(episodes, key=lambda each: len(each.instruction))
+    by_length = sorted(episodes, key=lambda episode: len(episode.instruction))
     for start in range(0, len(by_length), _BATCH_SIZE):
         batch = [
-            (each, Walker(model, each.instruction), Walk(env, each.benchmark.max_steps))
-            for each in by_length[start : start + _BATCH_SIZE]
-            for env in [BuildingEnv(data.building(each.scan), each.start, each.heading)]
+            (episode, Walker(model, episode.instruction), Walk(env, episode.benchmark.max_steps))
+            for episode in by_length[start : start + _BATCH_SIZE]
+            for env in [BuildingEnv(data.building(episode.scan), episode.start, episode.heading)]
         ]
         step = 0
-        while walking := [each for each in batch if not each[2].is_over]:
+        while walking := [entry for entry in batch if not entry[2].is_over]:
             step += 1
             Walker.observe_together([(walker, walk.observation) for _, walker, walk in walking])
             for episode, walker, walk in walking:
@@ -47,8 +46,8 @@ def walk_in_batches(
 def assess(model: ScoutModel, data: DataFolder, episodes: Sequence[Episode]) -> tuple[float, float]:
     """SR and SPL."""
     walks = walk_in_batches(model, data, episodes)
-    metrics = [measure_episode(data.graph(each.scan), each, path) for each, path in walks]
-    return fmean(each.sr for each in metrics), fmean(each.spl for each in metrics)
+    metrics = [measure_episode(data.graph(episode.scan), episode, path) for episode, path in walks]
+    return fmean(measured.sr for measured in metrics), fmean(measured.spl for measured in metrics)
 
 
 def fit_temperature(model: ScoutModel, data: DataFolder, episodes: Sequence[Episode]) -> float:
@@ -65,7 +64,7 @@ def fit_temperature(model: ScoutModel, data: DataFolder, episodes: Sequence[Epis
 
     def loss(factor: float) -> float:
         return sum(
-            math.log(sum(each ** (1 / factor) for each in probabilities.values()))
+            math.log(sum(probability ** (1 / factor) for probability in probabilities.values()))
             - math.log(probabilities[right]) / factor
             for probabilities, right in steps
         )

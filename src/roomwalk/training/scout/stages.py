@@ -8,6 +8,7 @@ from pathlib import Path
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
+from roomwalk.evaluation.selection import Selection
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.network import NetworkConfig, widened
 from roomwalk.storage import fingerprint
@@ -21,24 +22,21 @@ from roomwalk.training.scout.place_scorer import fit_place_scorer
 from roomwalk.training.scout.rollouts import fit_temperature
 from roomwalk.training.scout.trainer import Epoch, Trainer, plot_curve
 from roomwalk.training.scout.vocabulary import build_lexicon, with_more_words, with_rooms
-from roomwalk.weights import provenance
-from roomwalk.world.episode import Episode
+from roomwalk.weights import learned_buildings, provenance
+from roomwalk.world.episode import Episode, hold_out_buildings
 
 log = logging.getLogger(__name__)
 
 _EPISODES_A_SCORER_STEP = 56
 
 
-def train_in_stages(
-    out: Path,
-    data: DataFolder,
-    episodes: Sequence[Episode],
-    recipe: ScoutRecipe,
-    held_out: Sequence[Episode],
-    unlearned: Sequence[Episode],
-) -> None:
-    """It is measured on `held_out` after each epoch, and calibrated on `unlearned`."""
-    labels = read_labels(data, recipe.labels, {each.scan for each in episodes})
+def train_in_stages(out: Path, chosen: Selection, recipe: ScoutRecipe) -> None:
+    """It is measured on the held-out buildings, and calibrated on those or else on val_seen."""
+    data = chosen.data
+    episodes, held_out = hold_out_buildings(chosen.episodes, recipe.held_out_buildings)
+    has_val_seen = "val_seen" in data.splits() and chosen.split != "val_seen"
+    unlearned = held_out or (data.split("val_seen") if has_val_seen else [])
+    labels = read_labels(data, recipe.labels, {episode.scan for episode in episodes})
     trainers: list[Trainer] = []
     history: list[Epoch] = []
 
@@ -47,10 +45,12 @@ def train_in_stages(
         history.extend(trainer.fit(data, held_out))
         return trainer.model
 
-    model = _given_start(recipe) or fit(first_stage(data, episodes, recipe))
+    model = _given_start(recipe, held_out) or fit(first_stage(data, episodes, recipe))
     if recipe.mixed_epochs:
         mixed = fit(second_stage(data, episodes, labels, recipe, model))
-        routes, goals = ([each.instruction for each in kind] for kind in (episodes, labels.goals))
+        routes, goals = (
+            [episode.instruction for episode in kind] for kind in (episodes, labels.goals)
+        )
         model = joined_ensemble(model, mixed, routes, goals)
         if not recipe.blind:
             steps = math.ceil(recipe.mixed_epochs * len(episodes) / _EPISODES_A_SCORER_STEP)
@@ -67,7 +67,7 @@ def train_in_stages(
     about = {
         "recipe": recipe.model_dump(mode="json", exclude={"labels", "start_from"}),
         "started_from": recipe.start_from and fingerprint(recipe.start_from),
-        "epochs": [each.model_dump(exclude_none=True) for each in history],
+        "epochs": [epoch.model_dump(exclude_none=True) for epoch in history],
     }
     model.save(out, about | provenance([*episodes, *labels.goals]))
     plot_curve(history, out.with_suffix(".curve.png"))
@@ -75,16 +75,19 @@ def train_in_stages(
         trainer.checkpoint.path.unlink()
 
 
-def _given_start(recipe: ScoutRecipe) -> ScoutModel | None:
+def _given_start(recipe: ScoutRecipe, held_out: Sequence[Episode]) -> ScoutModel | None:
     if not recipe.start_from:
         return None
     if unused := sorted(recipe.model_fields_set & {"epochs", *NetworkConfig.model_fields}):
         raise InputError(f"start_from replaces the first stage, so drop the setting {unused[0]}.")
     if not recipe.mixed_epochs:
         raise InputError("With start_from and mixed_epochs=0 nothing would be trained. Drop one.")
-    if recipe.held_out_buildings:
-        log.warning(f"{recipe.start_from} may have learned the buildings that are held out.")
     start = ScoutModel.load(recipe.start_from)
+    if learned := learned_buildings(recipe.start_from) & {episode.scan for episode in held_out}:
+        raise InputError(
+            f"{recipe.start_from}: was trained in {min(learned)}, so that building cannot be held "
+            "out. Drop start_from or held_out_buildings."
+        )
     if start.route_classifier is not None:
         raise InputError(
             f"{recipe.start_from}: has been through every stage. Give start_from a scout from "
@@ -95,8 +98,8 @@ def _given_start(recipe: ScoutRecipe) -> ScoutModel | None:
 
 def first_stage(data: DataFolder, episodes: Sequence[Episode], recipe: ScoutRecipe) -> Trainer:
     """From nothing, on the given routes."""
-    buildings = [data.building(scan) for scan in sorted({each.scan for each in episodes})]
-    lexicon = build_lexicon([each.instruction for each in episodes], buildings)
+    buildings = [data.building(scan) for scan in sorted({episode.scan for episode in episodes})]
+    lexicon = build_lexicon([episode.instruction for episode in episodes], buildings)
     learner = ScoutModel.untrained(lexicon, recipe.network, recipe.seed)
     return Trainer(learner, GivenRoutes(data, episodes), recipe, data.fingerprint(episodes))
 
@@ -109,7 +112,7 @@ def second_stage(
     start: ScoutModel,
 ) -> Trainer:
     """From a scout that follows routes, on every kind of command."""
-    spoken = [each.instruction for each in (*episodes, *labels.goals)] + [WORDING] * 3
+    spoken = [episode.instruction for episode in (*episodes, *labels.goals)] + [WORDING] * 3
     lexicon = with_more_words(start.lexicon, spoken)
     if labels.rooms:
         variations = Variations(data)

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from roomwalk.scout.acts import Act
+from roomwalk.scout.acts import Act, right_act
 from roomwalk.scout.model import Penalty, ScoutModel
 from roomwalk.scout.policy import edge_probabilities
 from roomwalk.scout.search import Search
@@ -20,14 +20,6 @@ from roomwalk.training.scout.examples import Example
 _FOLLOWS_TEACHER = 0.3
 _STOPS_AT_GOAL = 0.7
 _SPARE_STEPS = 4  # Beyond the longest reference path of a batch, for detours.
-
-
-def right_act(stood_at: Container[str], reference: Sequence[str]) -> Act:
-    """The viewpoint after the furthest one reached on the reference path, or stop at its end."""
-    furthest = max(index for index, each in enumerate(reference) if each in stood_at)
-    if furthest == len(reference) - 1:
-        return Act(reference[-1], stop=True)
-    return Act(reference[furthest + 1], stop=False)
 
 
 def _right_step(tree: Tree, example: Example) -> tuple[Act, Leg, float]:
@@ -57,13 +49,13 @@ class Teacher:
         self._progress: dict[Edge, float] = {}
         self._goes_on: dict[Edge, bool] = {}
         """For each stop on a right leg, whether another leg follows."""
-        self.search = Search(model, [each.episode.instruction for each in examples])
+        self.search = Search(model, [example.episode.instruction for example in examples])
         self.trees = [Tree(model.knows_tours) for _ in examples]
         self._lead()
 
     def _lead(self) -> None:
         arrivals: dict[int, Edge | None] = dict.fromkeys(range(len(self._examples)))
-        longest = max(sum(len(path) for path, _ in each.legs) for each in self._examples)
+        longest = max(sum(len(path) for path, _ in example.legs) for example in self._examples)
         for _ in range(longest + _SPARE_STEPS):
             nodes = []
             for index, edge in arrivals.items():

@@ -73,7 +73,9 @@ class Trainer:
 
     def fit(self, data: DataFolder, held_out: Sequence[Episode]) -> list[Epoch]:
         """Train, going on from the last whole epoch if there is a checkpoint."""
-        history = [Epoch(**each) for each in (self.checkpoint.restore() or {}).get("epochs", [])]
+        history = [
+            Epoch(**stored) for stored in (self.checkpoint.restore() or {}).get("epochs", [])
+        ]
         epochs, batches = self._recipe.epochs, self._batches_per_epoch
         with Progress("Training", epochs * batches, len(history) * batches) as progress:
             for number in range(len(history), epochs):
@@ -81,7 +83,7 @@ class Trainer:
                 if held_out:
                     epoch.sr, epoch.spl = assess(self.model, data, held_out)
                 history.append(epoch)
-                self.checkpoint.save({"epochs": [each.model_dump() for each in history]})
+                self.checkpoint.save({"epochs": [epoch.model_dump() for epoch in history]})
                 scores = f", held-out SR {epoch.sr:.1f}, SPL {epoch.spl:.1f}" if held_out else ""
                 log.info(f"Epoch {number + 1} of {epochs}: loss {epoch.loss:.2f}{scores}")
         return history
@@ -109,7 +111,9 @@ class Trainer:
     def _batches(self, rng: random.Random) -> list[list[Example]]:
         """Instructions of like length go together, which saves padding."""
         examples = self._source.draw(rng)
-        examples.sort(key=lambda each: len(each.episode.instruction.split()) + 6 * rng.random())
+        examples.sort(
+            key=lambda example: len(example.episode.instruction.split()) + 6 * rng.random()
+        )
         size = self._recipe.batch_size
         batches = [examples[start : start + size] for start in range(0, len(examples), size)]
         return rng.sample(batches, len(batches))
@@ -137,12 +141,14 @@ def plot_curve(history: Sequence[Epoch], path: Path) -> None:
     figure = Figure(figsize=(8 if was_measured else 4.5, 3), layout="constrained")
     panels = figure.subplots(1, 1 + was_measured, squeeze=False)[0]
     numbers = range(1, len(history) + 1)
-    panels[0].plot(numbers, [each.loss for each in history], marker=".")
+    panels[0].plot(numbers, [epoch.loss for epoch in history], marker=".")
     panels[0].set_title("Training loss (it explores from epoch 2)", fontsize=10)
     if was_measured:
-        panels[1].plot(numbers, [each.sr for each in history], marker="o", markersize=4, label="SR")
         panels[1].plot(
-            numbers, [each.spl for each in history], marker="s", markersize=4, label="SPL"
+            numbers, [epoch.sr for epoch in history], marker="o", markersize=4, label="SR"
+        )
+        panels[1].plot(
+            numbers, [epoch.spl for epoch in history], marker="s", markersize=4, label="SPL"
         )
         panels[1].set_title("Held-out buildings (%)", fontsize=10)
         panels[1].legend(frameon=False)

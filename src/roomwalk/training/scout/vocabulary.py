@@ -29,7 +29,7 @@ def build_lexicon(instructions: Sequence[str], buildings: Sequence[Building]) ->
         for scene in building.scenes.values()
         for sector in scene.sectors
     ]
-    spoken = Counter(word for each in instructions for word in split_words(each))
+    spoken = Counter(word for text in instructions for word in split_words(text))
     seen = Counter(word for view in views for word in set(split_words(" ".join(view))))
     instruction_words = [*MARKERS, *_common(spoken)]
     words = list(dict.fromkeys([*instruction_words, *_common(seen)]))
@@ -53,7 +53,7 @@ def build_lexicon(instructions: Sequence[str], buildings: Sequence[Building]) ->
 def with_more_words(lexicon: Lexicon, instructions: Sequence[str]) -> Lexicon:
     """It reads the common words of `instructions` too. Those that it read keep their rows."""
     old, count = lexicon.arrays, lexicon.instruction_words
-    spoken = Counter(word for each in instructions for word in split_words(each))
+    spoken = Counter(word for text in instructions for word in split_words(text))
     readable = list(dict.fromkeys([*lexicon.words[:count], *_common(spoken)]))
     words = list(dict.fromkeys([*readable, *lexicon.words]))
     added = sorted(set(words) - set(lexicon.words))
@@ -117,4 +117,4 @@ def _projection(vectors: Floats, size: int) -> Floats:
 
 def _as_stored(arrays: dict[str, Floats]) -> dict[str, Floats]:
     """Rounded now as the file will round them, so that training sees what the agent will."""
-    return {name: each.astype(np.float16).astype(np.float32) for name, each in arrays.items()}
+    return {name: values.astype(np.float16).astype(np.float32) for name, values in arrays.items()}
