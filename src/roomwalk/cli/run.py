@@ -40,7 +40,10 @@ def go(
         bool, Option("--watch", help="Also print the options and probabilities of each step.")
     ] = False,
 ) -> None:
-    """Follow one command, such as "Go to the kitchen", and say where the walk ended."""
+    """Follow one command, such as "Go to the kitchen".
+
+    It prints the places on the way, and says where the walk ended.
+    """
     from roomwalk.api import run as api
     from roomwalk.cli.results import Narrator, print_answer, print_moves, stopping_cleanly
 

@@ -24,7 +24,10 @@ def score(
     episodes: options.Episodes = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score the walks that another tool predicted, by default on the val_unseen split."""
+    """Score the walks that another tool predicted.
+
+    By default they are scored against the val_unseen split.
+    """
     from roomwalk.api import score as scoring
 
     scores = scoring.score(file, data=data, split=split, episodes=episodes)

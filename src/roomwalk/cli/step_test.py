@@ -13,7 +13,7 @@ from roomwalk.evaluation.options import StepTestOptions
     help={"sample": "Test every step of N random episodes. By default 40."},
 )
 def steptest(options: StepTestOptions) -> None:
-    """Try a model quickly: how often does it choose the right move, one step at a time?
+    """Test quickly how often a model chooses the right move.
 
     The agent is led along each reference path and asked what it would do. If the test is
     interrupted, the same command takes the replies so far from the cache.

@@ -121,15 +121,18 @@ def _make_appendable(path: Path) -> None:
 
 def _read(path: Path, model: str, must_be_whole: bool) -> dict[str, Usage]:
     paid: dict[str, Usage] = defaultdict(Usage)
+    damaged = []
     for number, line in enumerate(_lines(path), 1):
         cells = line.split(",", len(_COUNTS))
         counts, name = cells[: len(_COUNTS)], "".join(cells[len(_COUNTS) :]).strip('"')
         if not all(map(_COUNT.fullmatch, counts)):
-            problem = f"{path}, line {number}: is not what roomwalk wrote"
-            fix = "Mend it, or delete the file to count only the stored episodes' calls."
-            if must_be_whole:
-                raise InputError(f"{problem}, so --budget cannot be kept. {fix}")
-            log.warning(f"{problem}, so the cost may be too low. {fix}")
+            damaged.append(number)
         elif len(counts) == len(_COUNTS) and all(counts):  # Otherwise a crash cut it short.
             paid[name or model] += Usage(*map(int, counts))  # Before format 3, lines had no name.
+    if damaged:
+        problem = f"{path}, line {damaged[0]}: is not what roomwalk wrote"
+        fix = "Correct it, or delete the file to count only the stored episodes' calls."
+        if must_be_whole:
+            raise InputError(f"{problem}, so --budget cannot be kept. {fix}")
+        log.warning(f"{problem}, so the cost may be too low. {fix}")
     return paid
