@@ -191,3 +191,19 @@ def test_a_served_answerer_shares_the_main_models_address_and_budget(flat, monke
         navigator.start("Go.").decide(seen)
     assert [body["model"] for body in server.requests].count("eye") == 1
     assert navigator.budget.usage.calls == len(server.requests) == 5
+
+
+def test_a_run_with_votes_and_second_looks_replays_after_an_upgrade(flat, tmp_path):
+    def coin(request):
+        rng = random.Random(request.seed)
+        return f"Thought: {rng.random()}\nAction: {rng.choice(request.choices)}"
+
+    options = {"data": flat, "agent": "navgpt", "out": tmp_path / "run"}
+    options["settings"] = {"votes": 3, "check_stop": True}
+    (record,) = (run := roomwalk.run(**options, model=FakeModel(script=coin))).episodes()
+    assert len(record.steps) > 2
+    config = run.folder / "config.json"
+    config.write_text(config.read_text().replace(run.config.fingerprints["code"], "older"))
+    unused = FakeModel()
+    assert next(roomwalk.run(**options, model=unused).episodes()).path == record.path
+    assert not unused.requests

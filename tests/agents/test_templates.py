@@ -52,3 +52,9 @@ def test_prompts_that_are_all_another_agents_are_refused(tmp_path):
     assert templates("tina").render("tina_system") == "Be quick."
     with pytest.raises(InputError, match=r"uses none of tina_system\.jinja"):
         templates("navgpt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_prompt_saved_on_windows_reads_as_any_other(tmp_path, encoding):
+    (tmp_path / "way.jinja").write_bytes("Turn 90°.\r\n{{ n }}\r\n".encode(encoding))
+    assert parts.Templates(tmp_path).render("way", n=1) == "Turn 90°.\n1"

@@ -19,6 +19,7 @@ class ModelsByPurpose(ChatModel):
 
     def __init__(self, main: ChatModel, others: Mapping[str, ChatModel]) -> None:
         self._main, self._others = main, others
+        self.concurrency = main.concurrency
         self.revision = "".join(model.revision for model in (main, *others.values()))
 
     def for_purpose(self, purpose: str) -> ChatModel:
