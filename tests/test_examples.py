@@ -11,7 +11,7 @@ import roomwalk
 from roomwalk.data.formats.predictions import read_predictions
 from roomwalk.evaluation.sweep_file import Sweep
 from tests.builders import MINILM
-from tests.scripted_server import ScriptedServer, reference_walker, text_of, wanderer
+from tests.scripted_server import ScriptedServer, reference_walker, text_of
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -61,7 +61,8 @@ def test_own_parts_crossed(example, downloaded):
 
     def script(body):
         if "response_format" in body:
-            return wanderer(body)
+            schema = body["response_format"]["json_schema"]["schema"]
+            return f"Action: {schema['properties']['action']['enum'][0]}"
         return "Is there a door?" if "one question per line" in text_of(body) else "1. yes"
 
     with ScriptedServer(script) as server:
@@ -76,6 +77,13 @@ def test_own_backend(example):
     page = Path(re.search("Report: (.*)", example("own_backend.py"))[1])
     ends = roomwalk.Run(page.parent).metrics.ends
     assert page.is_file() and ends["finished"] + ends["max_steps"] == 24
+
+
+def test_robot_map(example):
+    printed = example("robot_map.py")
+    ends = re.findall(r"The robot is at \((.*), (.*)\)", printed)
+    assert [tuple(map(float, end)) for end in ends] == [(9, 5), (1.5, 5)]
+    assert float(re.search(r"no nearer than (\S+) m", printed)[1]) > 0
 
 
 def test_gym_loop(example):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import roomwalk
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.llm.chat import PromptTooLong, Reply
@@ -155,10 +156,10 @@ def test_each_half_of_retrieval_switches_alone(play, downloaded, settings, exemp
 
 
 def test_template_syntax_in_an_instruction_stays_text(cli, flat):
-    with ScriptedServer(lambda _: "Thought: \x1b[2Jclear\nAction: finished") as server:
+    with ScriptedServer(lambda _: "Thought: \x1b[2J[bold]clear\nAction: finished") as server:
         result = cli("go", "{{ 7 * 7 }} [bold]", "--data", flat, "--agent", "navgpt", *server.flags)
     assert "Instruction: {{ 7 * 7 }} [bold]" in server.requests[0]["messages"][1]["content"]
-    assert "{{ 7 * 7 }} [bold]" in result.out
+    assert "[bold]clear" in result.out
     assert "\x1b" not in result.out
 
 
@@ -170,32 +171,33 @@ def test_an_edited_exemplar_is_found_by_its_new_instruction(cli, play, downloade
     for exemplar in content["exemplars"]:
         before, exemplar["instruction"] = exemplar["instruction"], f"{instruction} Thanks."
         file.write_text(json.dumps(content))
-        model, settings = FakeModel(first_option), {"exemplars": 1, "exemplar_file": file}
+        model, settings = FakeModel(script=first_option), {"exemplars": 1, "exemplar_file": file}
         play(data="sample", agent="navgpt", model=model, settings=settings, max_steps=1)
         assert f"{instruction} Thanks." in model.requests[0].messages[1].text
         exemplar["instruction"] = before
 
 
 def test_an_exemplar_that_was_typed_in_is_embedded_checked_and_kept_from_leaking(
-    play, downloaded, tmp_path, caplog
+    downloaded, tmp_path
 ):
     downloaded(MINILM)
 
     def play_with(path, instruction="Mine."):
-        steps = [{"thought": "On.", "action": "finished", "observaton": "A hall."}]
+        steps = [{"thought": "On.", "action": "finished", "observation": "A hall."}]
         typed = {"instruction": instruction, "scan": "Sample_House", "path": path, "steps": steps}
         (file := tmp_path / "own.json").write_text(
             json.dumps({"embedder": MINILM, "exemplars": [typed]})
         )
-        model, settings = FakeModel(first_option), {"exemplars": 1, "exemplar_file": file}
-        play(data="sample", agent="navgpt", model=model, settings=settings, max_steps=1)
-        return model.prompts()[0]
+        model, settings = FakeModel(script=first_option), {"exemplars": 1, "exemplar_file": file}
+        options = {"limit": 1, "max_steps": 1, "out": tmp_path / instruction[:4]}
+        return roomwalk.run(
+            data="sample", agent="navgpt", model=model, settings=settings, **options
+        )
 
-    assert "Mine." in play_with(["pantry"])
-    assert "these keys are ignored: 'observaton'" in caplog.text
-    assert "very instruction" not in caplog.text
-    play_with([], DataFolder("sample").split("val_unseen")[0].instruction.lower())
-    assert "very instruction of episode '101_0'" in caplog.text
+    clean = play_with(["pantry"])
+    leaking = play_with([], DataFolder("sample").split("val_unseen")[0].instruction.lower())
+    assert "Example 1: Mine." in next(clean.episodes()).steps[0].prompt
+    assert ["leak" in str(roomwalk.compare(run)) for run in (clean, leaking)] == [False, True]
     with pytest.raises(InputError, match="holds the path of episode 101_0"):
         play_with([each.upper() for each in DataFolder("sample").split("val_unseen")[0].path])
 

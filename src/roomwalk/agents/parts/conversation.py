@@ -8,9 +8,7 @@ from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 from typing import TypeVar
 
-from roomwalk.agents.parts.calls import DECIDING as DECIDING
-from roomwalk.agents.parts.calls import Call as Call
-from roomwalk.agents.parts.calls import transcript as transcript
+from roomwalk.agents.parts.calls import DECIDING, Call, transcript
 from roomwalk.agents.parts.choosing import CHECKING, VOTING_TEMPERATURE, ChoiceSettings
 from roomwalk.agents.parts.notes import Notes
 from roomwalk.agents.parts.parsing import FINISHED, parse_choice, parse_fields, parse_thought
