@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, computed_field
 
 from roomwalk.agents.base import Notes
-from roomwalk.agents.parts.conversation import Call
+from roomwalk.agents.parts.calls import Call
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.benchmarks import BENCHMARKS
 from roomwalk.evaluation.failures import Failure, failures_of
