@@ -136,6 +136,7 @@ class PaperAgent(Agent):
     def commit(self, observation: Observation, choice: Choice, notes: Notes) -> Decision:
         """Notes the choice, and hands the step to the memory."""
         notes.thought = notes.thought or choice.thought
+        notes.exemplars = [shown.instruction for shown in self.exemplars]
         notes.probabilities, notes.reply_fields = choice.probabilities, choice.fields
         self.memory.leave(observation, choice.option, notes)
         return Decision.of(choice.option, notes)
