@@ -207,3 +207,20 @@ def test_a_run_with_votes_and_second_looks_replays_after_an_upgrade(flat, tmp_pa
     unused = FakeModel()
     assert next(roomwalk.run(**options, model=unused).episodes()).path == record.path
     assert not unused.requests
+
+
+def test_all_the_parts_run_from_flags_alone(cli, downloaded):
+    def script(body):
+        if schema := body.get("response_format", {}).get("json_schema"):
+            return f"Action: {schema['schema']['properties']['action']['enum'][0]}"
+        return "Is there a door?"
+
+    downloaded(MINILM)
+    flags = ["--agent", "tina", "--limit", 1, "--max-steps", 1, "--out", "run"]
+    flags += ["--set", "exemplars=3", "--set", "pruner=retriever", "--set", "votes=3"]
+    with ScriptedServer(script) as server:
+        assert cli("run", *flags, *server.flags).status == 0
+    (step,) = next(roomwalk.Run("run").episodes()).steps
+    assert (len(step.exemplars), len(step.pruned_sectors)) == (3, 3)
+    assert step.questions and step.memory
+    assert [body["temperature"] for body in server.requests] == [0, 0, 0, 0.7, 0.7, 0.7, 0]
