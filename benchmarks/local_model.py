@@ -23,7 +23,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import roomwalk
 from roomwalk.hardware import pick_device, pick_dtype
 from roomwalk.llm.chat import ChatModel
-from roomwalk.llm.local.model import TransformersModel, render_prompt
+from roomwalk.llm.local.model import TransformersModel
+from roomwalk.llm.local.template import render_prompt
 from roomwalk.llm.settings import ModelSettings
 
 READ, WRITTEN = 512, 32

@@ -1,6 +1,8 @@
 import math
 import platform
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 import torch
@@ -10,10 +12,16 @@ from roomwalk.errors import InputError
 from roomwalk.hardware import pack_linear_layers, pick_dtype
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelUnavailable, PromptTooLong, Request
-from roomwalk.llm.local.decoding import Decoder, guess_next, option_probabilities
+from roomwalk.llm.local.choosing import (
+    answer_log_probabilities,
+    assign_letters,
+    letter_question,
+    tokens_that_end_a_letter,
+)
+from roomwalk.llm.local.decoding import Decoder, guess_next
 from roomwalk.llm.local.engine import PACKABLE, Engine
 from roomwalk.llm.local.int8 import check_int8_runs_on, quantise
-from roomwalk.llm.local.model import render_prompt
+from roomwalk.llm.local.template import render_follow_up, render_prompt, thinking_tags
 from roomwalk.llm.settings import ModelSettings
 from tests.builders import SMOL
 
@@ -110,19 +118,92 @@ def test_a_prefix_survives_a_call_with_another_prompt(tiny_model):
     assert [reply.usage.prefix_tokens for reply in replies] == [0, turn_opening, turn_opening + 200]
 
 
-def test_a_long_id_and_a_short_word_are_scored_where_they_part():
-    chances = {(): {1: 0.3, 2: 0.1}, (1,): {3: 0.02, 4: 0.06}, (1, 4): {0: 0.25, 5: 0.25}}
-    asked = []
+@pytest.mark.parametrize("tiny_model", [*sorted(PACKABLE), "gpt2", "lfm2"], indirect=True)
+@pytest.mark.parametrize("count", [5, 258])
+@torch.inference_mode()
+def test_branches_read_in_one_pass_equal_each_read_alone(tiny_model, count):
+    model = AutoModelForCausalLM.from_pretrained(tiny_model)
+    tokens, branches = [index * 7 % 250 for index in range(count)], [[1], [2, 3], [1, 4], [5]]
+    alone = [model(torch.tensor([tokens + branch])).logits[0, count - 1 :] for branch in branches]
+    expected = torch.cat([alone[0][:1], *(rows[1:] for rows in alone)])
+    with (engine := Engine(model)).cache_for(tokens) as cache:
+        read = engine.logits_of_branches(cache, tokens, branches)
+        assert torch.allclose(read, expected, atol=1e-3)
+        assert torch.allclose(engine.logits(cache, [*tokens, 2, 3]), alone[1][-1], atol=1e-3)
 
-    def logits_after(tokens):
-        asked.append(tuple(tokens))
-        return torch.tensor([chances[tuple(tokens)].get(each, 0.1) for each in range(10)]).log()
 
-    options = {"long": [1, 3, *[9] * 26], "room1": [1, 4], "room12": [1, 4, 5], "finished": [2]}
-    assert option_probabilities(logits_after, [], options, end_tokens=[0]) == pytest.approx(
-        {"long": 3 / 16, "room1": 9 / 32, "room12": 9 / 32, "finished": 1 / 4}
+def test_the_stop_and_ids_get_free_letters():
+    assert assign_letters(("A", "C", "finished")) == {"A": "A", "C": "C", "finished": "B"}
+    assert list(assign_letters([f"id{n}" for n in range(28)]).values())[-3:] == ["Z", "A2", "B2"]
+    question = letter_question(assign_letters(("3abc", "finished")))
+    assert "\nA) 3abc\nB) stop here\n" in question
+
+
+def test_a_letter_counts_only_as_far_as_the_answer_ends_there():
+    end, letter_a, letter_e, two = range(4)
+    probabilities = torch.tensor(
+        [
+            [0.1, 0.2, 0.7, 0.0, 0.0],  # After the question.
+            [0.5, 0.0, 0.0, 0.5, 0.0],  # After "A".
+            [0.1, 0.0, 0.0, 0.0, 0.9],  # After "E", which mostly begins "Enter".
+            [0.5, 0.0, 0.0, 0.5, 0.0],  # After the "A" of "A2".
+            [0.8, 0.0, 0.0, 0.0, 0.2],  # After "A2".
+        ]
     )
-    assert asked == list(chances)
+    answers = [[letter_a], [letter_e], [letter_a, two]]
+    scores = answer_log_probabilities(probabilities.log(), answers, torch.tensor([end]))
+    assert scores.exp().tolist() == pytest.approx([0.2 * 0.5, 0.7 * 0.1, 0.2 * 0.5 * 0.8])
+
+
+def test_no_word_goes_on_from_a_letter_that_counts(downloaded):
+    tokenizer = AutoTokenizer.from_pretrained(downloaded(SMOL))
+    endings = tokens_that_end_a_letter(tokenizer, [tokenizer.eos_token_id]).tolist()
+    for rest in (")", ".", "\n", " (the door)", "<|im_end|>"):
+        assert tokenizer.encode(rest)[0] in endings
+    for rest in ("nter", " door", "'ll", "-turn", "2"):
+        assert tokenizer.encode(rest)[0] not in endings
+
+
+def test_the_letter_is_asked_for_in_a_turn_of_its_own(tiny_model):
+    assert render_follow_up(AutoTokenizer.from_pretrained(tiny_model), "Which?") == (
+        "<|end|><|turn|>user\nWhich?<|end|><|turn|>assistant\n<think></think>"
+    )
+
+
+def test_a_template_with_channels_for_thinking_gets_no_think_tag(tiny_model):
+    """As Gemma 4's."""
+    tokenizer = AutoTokenizer.from_pretrained(tiny_model)
+    tokenizer.chat_template = (
+        "{{ messages[0].content }}|"
+        "{% if not enable_thinking %}<|channel>thought\n<channel|>{% endif %}"
+    )
+    prompts = [render_prompt(tokenizer, request("go").messages, on) for on in (True, False)]
+    assert prompts == ["go|<|channel>thought\n", "go|<|channel>thought\n<channel|>"]
+    tokenizer.chat_template = "{{ messages[0].content }}{{ enable_thinking }}"
+    assert thinking_tags(tokenizer) is None
+
+
+def test_sampling_draws_from_the_nucleus_in_proportion():
+    decoder = Decoder([], None, None, [], ModelSettings(temperature=1, top_p=0.7), Random(0))
+    logits = torch.tensor([0.15, 0.5, 0.05, 0.3]).log()
+    drawn = Counter(decoder.sample(logits) for _ in range(1000))
+    assert drawn.keys() == {1, 3}
+    assert drawn[1] / 1000 == pytest.approx(5 / 8, abs=0.05)
+
+
+def test_a_calls_own_temperature_replaces_the_setting(tiny_model):
+    warm, cold = local(tiny_model, temperature=1.5), local(tiny_model)
+    assert cold.complete(request("go", temperature=1.5)).text == warm.complete(request("go")).text
+    assert warm.complete(request("go", temperature=0)).text == cold.complete(request("go")).text
+
+
+def test_cudnn_attention_is_off_during_a_pass_and_only_then(tiny_model):
+    model, enabled = AutoModelForCausalLM.from_pretrained(tiny_model), []
+    is_enabled = torch.backends.cuda.cudnn_sdp_enabled
+    model.register_forward_pre_hook(lambda *_: enabled.append(is_enabled()))
+    with (engine := Engine(model)).cache_for([1, 2]) as cache:
+        engine.logits(cache, [1, 2])
+    assert (enabled, is_enabled()) == ([False], True)
 
 
 def test_even_a_random_model_names_a_valid_option(tiny_model):
@@ -130,6 +211,7 @@ def test_even_a_random_model_names_a_valid_option(tiny_model):
     assert reply.text.startswith("Thought:")
     assert reply.text.endswith(f"\nAction: {max(reply.probabilities, key=reply.probabilities.get)}")
     assert math.fsum(reply.probabilities.values()) == pytest.approx(1)
+    assert 0 < reply.choice_share < 0.1
 
 
 def test_thinking_is_kept_apart_and_has_its_own_limit(tiny_model):
@@ -159,9 +241,9 @@ def test_a_control_token_in_an_instruction_stays_text(tiny_model):
 
 def test_a_real_model_picks_the_obvious_option(downloaded):
     model = local(downloaded(SMOL))
-    for answer in ("kitchen", "garden"):
-        text = f'Repeat this exactly: "Action: {answer}"'
-        reply = model.complete(request(text, choices=("garden", "kitchen", "finished"), fields=()))
+    for answer in "AB":
+        text = f'Repeat this letter: "{answer}"'
+        reply = model.complete(request(text, choices=("A", "B", "finished"), fields=()))
         assert reply.text == f"Action: {answer}"
     with pytest.raises(InputError, match="no thinking mode"):
         local(SMOL, thinking=True)
@@ -209,10 +291,9 @@ def test_a_plan_may_take_most_of_the_tokens():
     def always_x(*_):
         return torch.eye(128)[[ord("x")]]
 
-    decoder = Decoder([], always_x, Letters(), [0], ModelSettings(), torch.Generator())
-    asked = request("go", choices=("A",), fields=("Plan", "Progress", "Thought"))
-    lines = decoder.fill_in(asked, 300)[0].splitlines()
-    assert [line.count("x") for line in lines] == [250, 25, 25, 0]
+    decoder = Decoder([], always_x, Letters(), [0], ModelSettings(), Random(0))
+    lines = decoder.fill_in(("Plan", "Progress", "Thought"), 300)
+    assert [line.count("x") for line in lines] == [250, 25, 25]
 
 
 @pytest.mark.parametrize("thinking", [False, True])

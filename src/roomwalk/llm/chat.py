@@ -5,11 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from roomwalk.errors import RoomwalkError
 
 ACTION = "Action"
+FINISHED = "finished"
+"""The choice that means to stop."""
 
 retry_listener: ContextVar[Callable[["Usage"], None]] = ContextVar("retry_listener")
 """Set by a budget for the length of a call. It is no field, so that a request stays plain data."""
@@ -121,14 +123,30 @@ class ModelUnavailable(RoomwalkError):
     """No call can succeed until the user changes something, so the run stops."""
 
 
+class ThinkingTags(NamedTuple):
+    start: str
+    end: str
+    closing: str
+    """`end` with the white space that the model was trained on."""
+
+
+THINKING_TAGS = (
+    ThinkingTags("<think>", "</think>", "\n</think>\n\n"),
+    ThinkingTags("<|channel>thought", "<channel|>", "<channel|>"),  # Gemma 4.
+)
+
+
 def split_reasoning(text: str) -> tuple[str, str]:
-    """The reasoning and the answer of a reply that may hold a `<think>` block.
+    """The reasoning and the answer of a reply that may hold a block such as `<think>`.
 
     Some chat templates put the opening tag in the prompt, and a reply that was cut short
     lacks the closing one.
     """
-    if "</think>" in text:
-        reasoning, _, answer = text.rpartition("</think>")
-        return reasoning.replace("<think>", "").strip(), answer.strip()
-    answer, _, reasoning = text.partition("<think>")
-    return reasoning.strip(), answer.strip()
+    for start, end, _ in THINKING_TAGS:
+        if end in text:
+            reasoning, _, answer = text.rpartition(end)
+            return reasoning.replace(start, "").strip(), answer.strip()
+        if start in text:
+            answer, _, reasoning = text.partition(start)
+            return reasoning.strip(), answer.strip()
+    return "", text.strip()

@@ -4,11 +4,13 @@ import inspect
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
+from copy import deepcopy
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
@@ -23,6 +25,8 @@ _MOST_SINGLE_STEPS = 32  # For more tokens than this, reading the whole prompt a
 _MOST_REPLY_TOKENS = 32  # A reply under way asks for no more in one pass.
 _SPARE_TOKENS = 512
 _SPARE_CACHES = 4
+# Not cuDNN's, which recent cards prefer: it plans anew for each key length, so for every token.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class KVCache:
@@ -79,6 +83,18 @@ class _Segment(NamedTuple):
     """For how many of the last tokens the logits are wanted."""
     masks: dict[int, Tensor | None]
     """By window. The layers of one pass share them."""
+    branches: tuple[int, ...] = ()
+    """The lengths of alternative endings, which are the last of `tokens`. None sees another."""
+
+    @property
+    def trunk(self) -> list[int]:
+        return self.tokens[: len(self.tokens) - sum(self.branches)]
+
+    @property
+    def positions(self) -> list[int]:
+        fork = self.start + len(self.trunk)
+        in_branches = (fork + index for length in self.branches for index in range(length))
+        return [*range(self.start, fork), *in_branches]
 
     def head(self, count: int) -> "_Segment":
         """Its first tokens, or all of it if those would split the rows that are wanted."""
@@ -92,8 +108,8 @@ class Engine:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._packs = model.config.model_type in PACKABLE
-        if self._packs:
+        self.batches = model.config.model_type in PACKABLE
+        if self.batches:
             AttentionInterface.register(_ATTENTION, _attend_packed)
             model.set_attn_implementation(_ATTENTION)
         # The last few are kept, so that one episode's prompt does not evict another's.
@@ -108,7 +124,7 @@ class Engine:
     def cache_for(self, prompt: Sequence[int]) -> Iterator[KVCache]:
         with self._changed:
             caches = [*reversed(self._idle), *self._in_use, KVCache()]
-            cache = max(caches, key=lambda each: each.reusable(prompt))
+            cache = max(caches, key=lambda cache: cache.reusable(prompt))
             shared = cache.reusable(prompt)
             # Where little is shared, the cache is another prompt's, which will want it again.
             if cache in self._idle and shared >= len(cache.tokens) / 2:
@@ -130,12 +146,28 @@ class Engine:
 
     def logits(self, cache: KVCache, tokens: Sequence[int], guess: Sequence[int] = ()) -> Tensor:
         """A row after the last token, and one after each token of `guess` that was read."""
-        guess = guess if self._packs else ()  # Other models' caches cannot take a wrong one back.
+        guess = guess if self.batches else ()  # Other models' caches cannot take a wrong one back.
+        return self._read(cache, tokens, guess)
+
+    def logits_of_branches(
+        self, cache: KVCache, tokens: Sequence[int], branches: Sequence[Sequence[int]]
+    ) -> Tensor:
+        """A row after the last token, and one after each token of each way to go on from there."""
+        endings = [token for branch in branches for token in branch]
+        return self._read(cache, tokens, endings, tuple(map(len, branches)))
+
+    def _read(
+        self,
+        cache: KVCache,
+        tokens: Sequence[int],
+        extra: Sequence[int],
+        branches: tuple[int, ...] = (),
+    ) -> Tensor:
         with self._changed:
             kept = cache.reusable(tokens)
             del cache.tokens[kept:]  # First, so that a failed pass leaves the cache true.
-            unread = [*tokens[kept:], *guess]
-            self._waiting[cache] = _Segment(cache, kept, unread, 1 + len(guess), {})
+            unread = [*tokens[kept:], *extra]
+            self._waiting[cache] = _Segment(cache, kept, unread, 1 + len(extra), {}, branches)
             while cache not in self._ready:
                 if len(self._waiting) < len(self._in_use):
                     self._changed.wait()
@@ -152,16 +184,19 @@ class Engine:
         """Replies under way go first, and share the pass with a part of a prompt."""
         room = _PASS_TOKENS_ON_CPU if self._model.device.type == "cpu" else _PASS_TOKENS
         segments: list[_Segment] = []
-        for each in sorted(self._waiting.values(), key=_is_a_prompt):
+        for segment in sorted(self._waiting.values(), key=_is_a_prompt):
             if room > 0:
-                segments.append(each.head(room) if self._packs else each)
-                room -= len(each.tokens)
-        results = self._packed(segments) if self._packs else map(self._alone, segments)
+                segments.append(segment.head(room) if self.batches else segment)
+                room -= len(segment.tokens)
+        with sdpa_kernel(_KERNELS):
+            results = self._packed(segments) if self.batches else [*map(self._alone, segments)]
         for segment, logits in zip(segments, results, strict=True):
             cache, whole = segment.cache, self._waiting[segment.cache]
-            cache.tokens += segment.tokens
+            cache.tokens += segment.trunk
             if rest := whole.tokens[len(segment.tokens) :]:
-                self._waiting[cache] = _Segment(cache, len(cache.tokens), rest, whole.rows, {})
+                self._waiting[cache] = whole._replace(
+                    start=len(cache.tokens), tokens=rest, masks={}
+                )
             else:
                 self._ready[cache] = logits
                 del self._waiting[cache]
@@ -170,34 +205,46 @@ class Engine:
     def _packed(self, segments: list[_Segment]) -> Sequence[Tensor]:
         """Every weight is then fetched once for all sequences, and nothing is padded."""
         device = self._model.device
-        positions = [each.start + index for each in segments for index in range(len(each.tokens))]
-        rows = [each.rows for each in segments]
-        ends = zip(accumulate(len(each.tokens) for each in segments), rows, strict=True)
+        positions = [position for segment in segments for position in segment.positions]
+        rows = [segment.rows for segment in segments]
+        ends = zip(accumulate(len(segment.tokens) for segment in segments), rows, strict=True)
         wanted = [index for end, count in ends for index in range(end - count, end)]
         logits: Tensor = self._model(
-            torch.tensor([[token for each in segments for token in each.tokens]], device=device),
+            torch.tensor(
+                [[token for segment in segments for token in segment.tokens]], device=device
+            ),
             position_ids=torch.tensor([positions], device=device),
             logits_to_keep=torch.tensor(wanted, device=device),
             use_cache=False,
             segments=segments,
         ).logits[0]
-        return logits.float().cpu().split_with_sizes(rows)
+        return logits.float().split_with_sizes(rows)
 
     def _alone(self, segment: _Segment) -> Tensor:
+        cache, trunk = segment.cache, segment.trunk
+        state = cache.own_cache if segment.start else None
+        # Given several tokens after a cache, hybrid models (Qwen3.5, Bamba, Jamba) drop their
+        # recurrent state in many releases of transformers. One at a time is right in all.
+        for tokens in [[token] for token in trunk] if segment.start else [trunk]:
+            logits, state = self._step(tokens, state)
+        cache.own_cache, rows = state, [logits]
+        endings = iter(segment.tokens[len(trunk) :])
+        for length in segment.branches:
+            state = deepcopy(cache.own_cache)
+            for token in islice(endings, length):
+                logits, state = self._step([token], state)
+                rows.append(logits)
+        return torch.stack(rows).float()
+
+    def _step(self, tokens: list[int], state: Any) -> tuple[Tensor, Any]:
         accepted = inspect.signature(self._model.forward).parameters
         name = "cache" if "cache" in accepted else "past_key_values"  # Its name in older releases.
         options = {"use_cache": True} | (
             {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
         )
-        state = segment.cache.own_cache if segment.start else None
-        # Given several tokens after a cache, hybrid models (Qwen3.5, Bamba, Jamba) drop their
-        # recurrent state in many releases of transformers. One at a time is right in all.
-        for tokens in [[each] for each in segment.tokens] if segment.start else [segment.tokens]:
-            inputs = torch.tensor([tokens], device=self._model.device)
-            output = self._model(inputs, **options, **{name: state})
-            state = segment.cache.own_cache = getattr(output, name)
-        logits: Tensor = output.logits[0, -1:]
-        return logits.float().cpu()
+        inputs = torch.tensor([tokens], device=self._model.device)
+        output = self._model(inputs, **options, **{name: state})
+        return output.logits[0, -1], getattr(output, name)
 
 
 def _is_a_prompt(segment: _Segment) -> bool:
@@ -217,8 +264,10 @@ def _attend_packed(
     **_: Any,
 ) -> tuple[Tensor, None]:
     """Each segment of the packed tokens attends to its own cache."""
-    counts = [len(each.tokens) for each in segments]
-    parts = zip(segments, *(each[0].split(counts, 1) for each in (query, key, value)), strict=True)
+    counts = [len(segment.tokens) for segment in segments]
+    parts = zip(
+        segments, *(states[0].split(counts, 1) for states in (query, key, value)), strict=True
+    )
     outputs = []
     for segment, queries, new_keys, new_values in parts:
         keys, values = segment.cache.write(module.layer_idx, segment.start, new_keys, new_values)
@@ -236,7 +285,7 @@ def _attend(
 ) -> Tensor:
     """All are (heads, tokens, size), and the queries are those of the last tokens."""
     window = window or keys.shape[1]
-    if segment.start == 0 and len(segment.tokens) <= window:
+    if segment.start == 0 and len(segment.tokens) <= window and not segment.branches:
         return scaled_dot_product_attention(
             queries[None], keys[None], values[None], is_causal=True, scale=scale, enable_gqa=True
         )[0]
@@ -245,16 +294,21 @@ def _attend(
     # Heads that share their keys go in as one longer query, so the keys are read once.
     grouped = queries.reshape(1, len(keys), -1, queries.shape[-1])
     if window not in segment.masks:
-        segment.masks[window] = _grouped_mask(queries, keys, window)
+        segment.masks[window] = _grouped_mask(segment, queries, keys, window)
     return scaled_dot_product_attention(
         grouped, keys[None], values[None], segment.masks[window], scale=scale
     ).reshape(queries.shape)
 
 
-def _grouped_mask(queries: Tensor, keys: Tensor, window: int) -> Tensor | None:
+def _grouped_mask(segment: _Segment, queries: Tensor, keys: Tensor, window: int) -> Tensor | None:
     count, total = queries.shape[1], keys.shape[1]
     if count == 1:
         return None
-    everything = torch.ones(count, total, dtype=torch.bool, device=keys.device)
-    seen = everything.tril(total - count).triu(total - count - window + 1)
+    earlier = range(segment.start - (total - count), segment.start)
+    positions = torch.tensor([*earlier, *segment.positions], device=keys.device)
+    distances = positions[-count:, None] - positions
+    seen = (distances >= 0) & (distances < window)
+    if ends := sum(segment.branches):
+        own = [seen.new_ones(length, length) for length in segment.branches]
+        seen[-ends:, -ends:] &= torch.block_diag(*own)
     return torch.where(seen, 0.0, -torch.inf).to(keys.dtype).repeat(len(queries) // len(keys), 1)

@@ -1,39 +1,42 @@
-"""The `hf/` back end: loads a transformers model, and prompts it by its own chat template."""
+"""The `hf/` back end: a transformers model in this process."""
 
-import re
-from collections.abc import Sequence
-from datetime import date
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import torch
-from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import cached_file
 
 from roomwalk.errors import InputError
 from roomwalk.hardware import pack_linear_layers, pick_device, pick_dtype
 from roomwalk.llm.chat import (
+    ACTION,
     ChatModel,
-    Message,
     ModelUnavailable,
     PromptTooLong,
     Reply,
     Request,
     Usage,
 )
+from roomwalk.llm.local.choosing import (
+    answer_log_probabilities,
+    assign_letters,
+    letter_question,
+    tokens_that_end_a_letter,
+)
 from roomwalk.llm.local.decoding import Decoder
-from roomwalk.llm.local.engine import Engine
+from roomwalk.llm.local.engine import Engine, KVCache
 from roomwalk.llm.local.int8 import check_int8_runs_on, quantise
+from roomwalk.llm.local.template import render_follow_up, render_prompt, thinking_tags
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.pretrained import loading
 
 _TOKENS_FOR_LABELS = 48
-# SmolLM3's and Llama 3's templates print the date, and a seed must give one walk on every day.
-_TODAY = re.compile(r"""strftime_now\((["'][^"']*["'])\)""")
-_FIXED_DATE = date(2026, 1, 1)
-_TEMPLATE_COMMANDS = ("/think", "/no_think", "/system_override")
+_GPU_CONCURRENCY = 8
+_DECODING_VERSION = 2  # Raise it when the same weights would reply otherwise.
 
 
 class TransformersModel(ChatModel):
@@ -44,7 +47,8 @@ class TransformersModel(ChatModel):
             self._tokenizer = AutoTokenizer.from_pretrained(name)
             if not self._tokenizer.chat_template:
                 raise InputError(f"hf/{name} has no chat template. Use an instruct model.")
-            if settings.thinking and not has_thinking_mode(self._tokenizer):
+            self._tags = thinking_tags(self._tokenizer)
+            if settings.thinking and not self._tags:
                 raise InputError(
                     f"hf/{name} has no thinking mode. Use one that has, such as Qwen3, "
                     "or set thinking=false."
@@ -57,7 +61,9 @@ class TransformersModel(ChatModel):
         self._end_tokens = sorted({token for token in ends if token is not None})
         self._engine = Engine(model)
         dtype = torch.int8 if settings.dtype == "int8" else model.dtype
-        self.revision = f"{_weights_stamp(name)} {dtype}"
+        self.revision = f"{_weights_stamp(name)} {dtype} v{_DECODING_VERSION}"
+        if device.type != "cpu" and self._engine.batches:
+            self.concurrency = _GPU_CONCURRENCY
 
     def complete(self, request: Request) -> Reply:
         if any(message.images for message in request.messages):
@@ -66,10 +72,10 @@ class TransformersModel(ChatModel):
                 "Serve a vision model and use --model openai/NAME."
             )
         settings = self._settings.for_request(request)
-        text = render_prompt(self._tokenizer, request.messages, settings.thinking)
-        prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
+        letters = assign_letters(request.choices if settings.constrain else ())
+        prompt, follow_up = self._prompts(request, letters)
         answer_tokens = request.answer_tokens(settings.max_tokens)
-        room = self._window - len(prompt) - answer_tokens - _TOKENS_FOR_LABELS
+        room = self._window - len(prompt) - answer_tokens - _TOKENS_FOR_LABELS - len(follow_up)
         if room < 0:
             raise PromptTooLong(
                 f"A prompt of {len(prompt)} tokens leaves no room for a reply in the "
@@ -77,16 +83,55 @@ class TransformersModel(ChatModel):
             )
         with torch.inference_mode(), self._engine.cache_for(prompt) as cache:
             reused, logits = cache.reusable(prompt), partial(self._engine.logits, cache)
-            rng = torch.Generator().manual_seed(request.seed)
+            rng = Random(request.seed)
             decoder = Decoder([*prompt], logits, self._tokenizer, self._end_tokens, settings, rng)
-            limit = min(room, settings.thinking_tokens)
-            reasoning = decoder.think(limit) if settings.thinking else ""
-            if request.choices and settings.constrain:
-                text, probabilities = decoder.fill_in(request, answer_tokens)
+            reasoning = ""
+            if settings.thinking and self._tags:
+                reasoning = decoder.think(min(room, settings.thinking_tokens), self._tags)
+            if letters:
+                lines = decoder.fill_in(request.fields, answer_tokens)
+                reply = self._choose(cache, decoder, lines, follow_up, letters)
             else:
-                text, probabilities = decoder.write(answer_tokens), {}
-        usage = Usage(1, len(prompt), len(decoder.tokens) - len(prompt), reused)
-        return Reply(text, reasoning, usage, decoder.cut_short, probabilities)
+                reply = Reply(decoder.write(answer_tokens))
+        written = len(decoder.tokens) - len(prompt) + bool(letters)
+        usage = Usage(1, len(prompt) + len(follow_up), written, reused)
+        return replace(reply, reasoning=reasoning, usage=usage, cut_short=decoder.cut_short)
+
+    def _prompts(self, request: Request, letters: dict[str, str]) -> tuple[list[int], list[int]]:
+        """The tokens before the model's reply, and those after it that ask for a letter."""
+        *earlier, last = request.messages
+        follow_up = ""
+        if letters and (request.fields or self._settings.thinking):
+            follow_up = render_follow_up(self._tokenizer, letter_question(letters))
+        elif letters:  # There is nothing to write first, so one turn is enough.
+            last = replace(last, text=f"{last.text}\n\n{letter_question(letters)}")
+        prompt = render_prompt(self._tokenizer, [*earlier, last], self._settings.thinking)
+        return self._encode(prompt), self._encode(follow_up)
+
+    def _choose(
+        self,
+        cache: KVCache,
+        decoder: Decoder,
+        lines: list[str],
+        follow_up: list[int],
+        letters: dict[str, str],
+    ) -> Reply:
+        answers = [self._encode(letter) for letter in letters.values()]
+        logits = self._engine.logits_of_branches(cache, decoder.tokens + follow_up, answers)
+        scores = answer_log_probabilities(logits, answers, self._letter_endings)
+        choice = list(letters)[decoder.sample(scores)]
+        return Reply(
+            "\n".join([*lines, f"{ACTION}: {choice}"]),
+            probabilities=dict(zip(letters, scores.softmax(0).tolist(), strict=True)),
+            choice_share=min(1.0, float(scores.exp().sum())),
+        )
+
+    @cached_property
+    def _letter_endings(self) -> torch.Tensor:
+        return tokens_that_end_a_letter(self._tokenizer, self._end_tokens)
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
 
 def _load(name: str, device: torch.device, dtype_name: str) -> Any:
@@ -107,47 +152,3 @@ def _weights_stamp(name: str) -> str:
     if not Path(name).is_dir():
         return folder.name
     return f"{folder.resolve()} {max(file.stat().st_mtime_ns for file in folder.iterdir())}"
-
-
-def has_thinking_mode(tokenizer: Any) -> bool:
-    return bool(re.search("<think>|enable_thinking", str(tokenizer.chat_template)))
-
-
-def render_prompt(tokenizer: Any, messages: Sequence[Message], thinking: bool) -> str:
-    """With `thinking` it ends inside an open `<think>` block, and otherwise outside any."""
-    turns = [
-        {"role": each.role, "content": _as_plain_text(tokenizer, each.text)} for each in messages
-    ]
-    try:
-        prompt = _apply_template(tokenizer, turns, thinking)
-    except TemplateError:
-        if turns[0]["role"] != "system":
-            raise
-        # Some templates, such as Gemma's, have no system role.
-        opening = {"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}
-        prompt = _apply_template(tokenizer, [opening, *turns[2:]], thinking)
-    is_open = prompt.rstrip().endswith("<think>")
-    if thinking == is_open:
-        return prompt
-    return prompt + ("<think>\n" if thinking else "\n</think>\n\n")
-
-
-def _apply_template(tokenizer: Any, turns: list[dict[str, str]], thinking: bool) -> str:
-    template = _TODAY.sub(lambda call: _FIXED_DATE.strftime(call[1]), tokenizer.get_chat_template())
-    return str(
-        tokenizer.apply_chat_template(
-            turns,
-            tokenize=False,
-            add_generation_prompt=True,
-            enable_thinking=thinking,
-            chat_template=template,
-        )
-    )
-
-
-def _as_plain_text(tokenizer: Any, text: str) -> str:
-    """An instruction that spells out a control token must not end its turn, or switch thinking."""
-    special = [each.content for each in tokenizer.added_tokens_decoder.values() if each.special]
-    for word in (*special, *(_TEMPLATE_COMMANDS if has_thinking_mode(tokenizer) else ())):
-        text = text.replace(word, f"{word[0]}\u200b{word[1:]}")
-    return text
