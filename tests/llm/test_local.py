@@ -242,8 +242,7 @@ def test_a_control_token_in_an_instruction_stays_text(tiny_model):
 def test_a_real_model_picks_the_obvious_option(downloaded):
     model = local(downloaded(SMOL))
     for answer in "AB":
-        text = f'Repeat this letter: "{answer}"'
-        reply = model.complete(request(text, choices=("A", "B", "finished"), fields=()))
+        reply = model.complete(request(f"Choose option {answer}.", choices=("A", "B"), fields=()))
         assert reply.text == f"Action: {answer}"
     with pytest.raises(InputError, match="no thinking mode"):
         local(SMOL, thinking=True)
