@@ -6,10 +6,10 @@ import json
 import math
 
 import numpy as np
-import yaml
 from PIL import Image
 
-from roomwalk.perception.objects import Box, Detection
+from roomwalk.data.formats.files import yaml_text
+from roomwalk.perception.tina.objects import Box, Detection
 
 COLOURS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255), "yellow": (255, 255, 0)}
 DISC_DEGREES = 5
@@ -105,7 +105,7 @@ def save_scan(root, markers, strip=False, room_radius=None):
 
 def save_tour(path, viewpoints, **header):
     content = header | {"viewpoints": viewpoints}
-    path.write_text(yaml.safe_dump(content, sort_keys=False, allow_unicode=True), "utf-8")
+    path.write_text(yaml_text(content), "utf-8")
     return path
 
 

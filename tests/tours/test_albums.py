@@ -41,13 +41,18 @@ def test_photo_sphere_viewer_puts_a_crop_where_its_tags_say(tmp_path):
     assert read_tour(tmp_path / "t.js").viewpoints["a"].links["b"].yaw % 360 == pytest.approx(270)
 
 
-@pytest.mark.parametrize(
-    ("height", "tags", "cause"), [(90, {}, "another shape"), (60, {"PoseHeadingDegrees": 0}, "90°")]
-)
-def test_a_doubtful_crop_is_named(height, tags, cause, tmp_path):
-    Image.new("RGB", (180, height)).save(tmp_path / "a.jpg", xmp=xmp(**LEFT_HALF, **tags))
-    (warning,) = read_tour(save_tour(tmp_path / "t.yaml", {"a": {"photo": "a.jpg"}})).warnings
-    assert cause in warning
+def test_a_crop_is_refused_if_its_tags_are_of_another_shape(tmp_path):
+    Image.new("RGB", (180, 90)).save(tmp_path / "a.jpg", xmp=xmp(**LEFT_HALF))
+    tour = read_tour(save_tour(tmp_path / "t.yaml", {"a": {"photo": "a.jpg"}}))
+    assert "another shape" in tour.viewpoints["a"].problem
+
+
+def test_an_off_centre_crop_faces_its_own_way(tmp_path):
+    Image.new("RGB", (180, 60)).save(
+        tmp_path / "a.jpg", xmp=xmp(**LEFT_HALF, PoseHeadingDegrees=10)
+    )
+    tour = read_tour(save_tour(tmp_path / "t.yaml", {"a": {"photo": "a.jpg"}}))
+    assert tour.viewpoints["a"].heading_of(0) == pytest.approx(280)
 
 
 def test_photos_in_an_inner_folder_are_taken_or_named(tmp_path):

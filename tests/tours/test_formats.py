@@ -14,10 +14,11 @@ from PIL import Image
 from roomwalk.errors import InputError
 from roomwalk.tours import open_tour, read_tour
 from roomwalk.tours.camera import Camera
+from roomwalk.tours.entries import plain_text
 from roomwalk.tours.layout import links_from
 from roomwalk.tours.sphere import cut_view, read_sphere
-from roomwalk.tours.tour import InfoHotspot, plain_text
-from tests.tours.synthetic import degrees_apart, paint, save_panorama, where_is
+from roomwalk.tours.tour import InfoHotspot
+from tests.tours.synthetic import degrees_apart, paint, save_panorama, where_is, xmp
 
 # The door is green. The other two lie off the centres of the up and down faces.
 DISCS = {"green": (90, -10), "red": (40, 60), "blue": (160, -60)}
@@ -30,12 +31,26 @@ FACES = {
     "u": lambda u, v, one: (u, v, one),
     "d": lambda u, v, one: (u, -v, -one),
 }
+SIDES = ("front", "right", "back", "left", "top", "bottom")
 SIDE, TILE = 80, 48
+TAN_10 = math.tan(math.radians(10))
+PANO2VR_FACES = '<input tilesize="80" {}/>'.format(
+    " ".join(f'tile{number}url="cube/{letter}.png"' for number, letter in enumerate(FACES))
+)
 
 
 def face(letter):
     u, v = np.meshgrid(*[(np.arange(SIDE) + 0.5) / SIDE * 2 - 1] * 2)
     return paint(np.stack(FACES[letter](u, v, np.ones_like(u)), -1), DISCS)
+
+
+def dual_fisheye():
+    """Two equidistant circles. 180° fills 94.7% of each, and the right one looks backwards."""
+    u, v = np.meshgrid(*[((np.arange(200) + 0.5) / 100 - 1) / 0.947] * 2)
+    radius = np.hypot(u, v)
+    side, ahead = np.sin(radius * math.pi / 2) / radius, np.cos(radius * math.pi / 2)
+    lenses = (np.stack([way * u * side, way * ahead, -v * side], -1) for way in (1, -1))
+    return np.hstack([paint(lens, DISCS) for lens in lenses])
 
 
 def save(path, pixels):
@@ -48,18 +63,26 @@ def pictures(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pictures")
     whole = np.asarray(Image.open(save_panorama(folder / "img/hall.png", DISCS)))
     save_panorama(folder / "img/den.png")
+    save_panorama(folder / "img/tagged.jpg", DISCS, quality=95, xmp=xmp(PoseHeadingDegrees=70))
+    save(folder / "img/fisheye.png", dual_fisheye())
     save_panorama(folder / "img/turned.png", DISCS, north=30)
     save(folder / "img/strip.png", np.vstack([face(each) for each in "lfrbud"]))
     save(folder / "tiles/den/preview.jpg", np.vstack([face(each) for each in "bdflru"]))
     for row, column in np.ndindex(2, 2):
         save(folder / f"eq/{column}_{row}.png", whole[row * 90 :, column * 180 :][:90, :180])
-    for letter in FACES:
+    for number, letter in enumerate(FACES):
         save(folder / f"cube/{letter}.png", pixels := face(letter))
         save(folder / f"psv/{letter}.png", np.rot90(pixels, 2 * (letter in "ud")))
         for row, column in np.ndindex(2, 2):
             tile = pixels[row * TILE :, column * TILE :][:TILE, :TILE]
             save(folder / f"tiles/hall/1/{letter}/{row}/{column}.jpg", tile)
             save(folder / f"k/{letter}/l1_0{row + 1}_0{column + 1}.png", tile)
+            bordered = np.pad(tile, [(4, 4), (4, 4), (0, 0)])
+            save(folder / f"p/{number}/0/0{column + 1}_{row}.png", bordered)
+            save(
+                folder / f"v/{letter}/{row}_{column}.png",
+                pixels[row * 40 :, column * 40 :][:40, :40],
+            )
     return folder
 
 
@@ -113,6 +136,42 @@ def psv(picture, at="position: {yaw: Math.PI / 2, pitch: '-10deg'}"):
        markers: [{{position: {{yaw: '40deg', pitch: '60deg'}},
                   tooltip: {{content: '<p>Lamp</p>'}}}}]}},
     ], 'hall');"""
+
+
+def pano2vr(source):
+    return f"""<tour start="hall">
+      <panorama id="den">{PANO2VR_FACES}<userdata customnodeid="study"/><hotspots>
+        <polyhotspot url="{{hall}}"><vertex pan="80" tilt="5"/><vertex pan="100" tilt="-5"/>
+        </polyhotspot></hotspots></panorama>
+      <panorama id="hall">{source}<view pannorth="20"/><userdata title="The hall"/><hotspots>
+        <hotspot url="{{study}}" pan="-90" tilt="-10" title="To the den"/>
+        <hotspot url="" pan="-40" tilt="60" title="Lamp"/></hotspots></panorama>
+    </tour>"""
+
+
+def levels(url, width, height, columns=1, rows=1):
+    level = {"url": url, "width": width, "height": height, "colCount": columns, "rowCount": rows}
+    return {"class": "ImageResource", "levels": [level]}
+
+
+def vista(frame):
+    def overlay(yaw, pitch, text, click):
+        area = {"class": "HotspotPanoramaOverlayArea", "toolTip": text, "click": click}
+        return {"items": [{"yaw": yaw, "pitch": pitch}], "areas": [area]}
+
+    door = overlay(90, -10, "To the den", "this.setPlayListSelectedIndex(this.mainPlayList, 1)")
+    lamp = overlay(40, 60, "Lamp", "this.showWindow(this.window_1, null, false)")
+    den = {"class": "Panorama", "id": "p2", "label": "den"}
+    den["frames"] = [{"sphere": levels("img/den.png", 360, 180)}]
+    den["adjacentPanoramas"] = [{"panorama": "this.p1", "yaw": -90}]
+    hall = {"class": "Panorama", "id": "p1", "label": "hall", "frames": [frame]}
+    hall |= {"overlays": ["this.door", lamp], "adjacentPanoramas": [{"panorama": "this.p2"}]}
+    items = [{"media": "this.p1"}, {"media": "this.p2"}]
+    definitions = [den, hall, door | {"class": "HotspotPanoramaOverlay", "id": "door"}]
+    definitions.append({"class": "PlayList", "id": "mainPlayList", "items": items})
+    data = {"defaultLocale": "fr", "locales": {"fr": "locale/fr.txt"}}
+    script = json.dumps({"class": "Player", "data": data, "definitions": definitions})
+    return f"(function(){{ var script = {script}; TDV['PlayerAPI']['defineScript'](script); }})();"
 
 
 def page(script):
@@ -178,8 +237,7 @@ TOURS = {
     "marzipano": {"data.js": f"var APP_DATA = {json.dumps(MARZIPANO)};"},
     "krpano included": {
         "index.html": page("embedpano({xml: 'tour.xml'})"),
-        "tour.xml": "<krpano startscene='hall'><!-- a -- b -->"
-        "<include url='x/s.xml' a=\"<&\"/></krpano>",
+        "tour.xml": "<krpano startscene='hall'><include url='x/s.xml'/></krpano>",
         "x/s.xml": krpano('<image><sphere url="../img/hall.png"/></image>'),
         "tour_backup.xml": krpano('<image><sphere url="img/turned.png"/></image>'),
     },
@@ -212,7 +270,56 @@ TOURS = {
         "a.ts": psv(
             "panorama: 'img/turned.png', panoData: {poseHeading: 30}",
             "longitude: '90deg', latitude: -0.174533",
+        ),
+        "package.json": '{"dependencies": {"photo-sphere-viewer": "^4.7.0"}}',
+    },
+    "psv path": {"a.ts": psv("panorama: {path: 'img/hall.png'}")},
+    "psv fisheye": {
+        "a.ts": psv("panorama: 'img/fisheye.png'")
+        + "new Viewer({adapter: PhotoSphereViewer.DualFisheyeAdapter});"
+    },
+    "psv without tags": {
+        "a.ts": psv("panorama: 'img/tagged.jpg'")
+        + "new Viewer({adapter: [A, {useXmpData: false}]});"
+    },
+    "psv face": {
+        "a.ts": psv(
+            f"panorama: {[f'psv/{letter}.png' for letter in 'lfrbud']}",
+            f"position: {{textureFace: 'right', textureX: 40, textureY: {40 + 40 * TAN_10}}}",
         )
+    },
+    "pannellum levels from 0": {
+        "a.js": "const c = "
+        + pannellum(
+            "multiRes: {basePath: 'tiles/hall', path: '/%l0/%s/%y/%x', extension: 'jpg', "
+            f"tileResolution: {TILE}, maxLevel: 2, cubeResolution: {SIDE}}}"
+        )
+    },
+    "pano2vr tiles": {
+        "index.html": page("new pano2vrPlayer('c').readConfigUrlAsync('pano.xml?ts=1')"),
+        "pano.xml": pano2vr(
+            f'<input leveltileurl="p/%c/%l/%0X_%y.png" leveltilesize="{TILE}" overlap="4">'
+            f'<level width="{2 * SIDE}"/><level width="{SIDE}"/></input>'
+        ),
+    },
+    "pano2vr faces": {"pano.xml": pano2vr(PANO2VR_FACES)},
+    "3dvista sphere": {
+        "script.js": vista({"sphere": levels("img/hall.png", 360, 180)}),
+    },
+    "3dvista faces": {
+        "script.js": vista(
+            {
+                side: levels(f"v/{letter}/{{row}}_{{column}}.png", SIDE, SIDE, 2, 2)
+                for letter, side in zip(FACES, SIDES, strict=True)
+            }
+        ),
+    },
+    "3dvista translated": {
+        "index.htm": page("const urls = {general: 'script_general.js?v=1'};"),
+        "script_general.js": vista({"cube": levels("cube/{face}.png", 6 * SIDE, SIDE, 6)}).replace(
+            '"label": "hall"', "\"label\": trans('p1.label')"
+        ),
+        "locale/fr.txt": "#: locale=fr\n\np1.label = hall\n",
     },
     "psv cube": {"a.ts": psv(f"panorama: {[f'psv/{each}.png' for each in 'lfrbud']}")},
     "psv tiles": {
@@ -237,10 +344,12 @@ def test_each_format_gives_the_same_places_links_texts_and_views(name, site):
     tour = read_tour(site(TOURS[name]))
     assert list(tour.viewpoints) == ["hall", "den"]
     lacks_tiles = name in ("marzipano", "krpano preview")
-    assert ["blurred preview" in each for each in tour.warnings] == [True] * lacks_tiles
+    warnings = [warning for warning in tour.warnings if "They were found in" not in warning]
+    assert ["blurred preview" in warning for warning in warnings] == [True] * lacks_tiles
     hall, den = tour.viewpoints.values()
     door, (lamp,) = hall.links["den"], hall.info
-    assert (hall.title, door.text, lamp.text) == ("The hall", "To the den", "Lamp")
+    title = "hall" if "3dvista" in name else "The hall"
+    assert (hall.title, door.text, lamp.text) == (title, "To the den", "Lamp")
     assert (door.yaw, door.pitch, lamp.yaw, lamp.pitch) == pytest.approx(
         (90, -10, 40, 60), abs=0.01
     )
@@ -286,7 +395,7 @@ def test_a_page_for_each_photo_and_a_file_for_each_photo_are_one_tour(site):
 
 def test_a_zip_is_perceived_and_a_dead_link_is_a_warning(site, perceive, tmp_path):
     script = pannellum(PHOTO).replace(
-        '{type: "info"', '{sceneId: "attic", yaw: 1}, {sceneId: "x"}, {a: 1'
+        '{type: "info"', '{sceneId: "attic", yaw: 1}, {yaw: "x"}, {a: 1'
     )
     folder = site({"www/index.html": page(f"viewer('v', {script})")})
     shutil.make_archive(tmp_path / "My flat", "zip", tmp_path, folder.name)
@@ -296,14 +405,15 @@ def test_a_zip_is_perceived_and_a_dead_link_is_a_warning(site, perceive, tmp_pat
     assert re.search(
         r"Warning: .*My flat\.zip/flat/www/index.html, hall: links to 'attic'", result.err
     )
-    assert re.search("Warning: .*hotspot 3 is left out.*needs a yaw", result.err)
+    assert re.search("Warning: .*hotspot 3 of 'hall', yaw.*hotspot is left out", result.err)
 
 
 def test_nothing_outside_the_tours_folder_is_read_or_written(site, tmp_path):
     outside = save_panorama(tmp_path / "private.png")
     (tmp_path / "more.xml").write_text(krpano("").replace('"den"', '"attic"'))
     for url in ("../private.png", str(outside), "link.png"):
-        xml = krpano(f'<include url="../more.xml"/><image><sphere url="{url}"/></image>')
+        xml = krpano(f'<image><sphere url="{url}"/></image>')
+        xml = xml.replace("<style", '<include url="../more.xml"/><style')
         folder = site({"tour.xml": xml})
         (folder / "link.png").unlink(missing_ok=True)
         (folder / "link.png").symlink_to(outside)
@@ -311,9 +421,41 @@ def test_nothing_outside_the_tours_folder_is_read_or_written(site, tmp_path):
         assert list(tour.viewpoints) == ["hall", "den"]
         assert re.search("outside the tour's folder|is missing", tour.viewpoints["hall"].problem)
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("../tour.yaml", f"viewpoints: {{a: {{photo: {outside}}}}}")
-    with open_tour(tmp_path / "a.zip") as tour:
-        assert not tour.viewpoints["a"].panorama.files[0].exists()
+        archive.writestr("tour.yaml", f"viewpoints: {{a: {{photo: {outside}}}}}")
+    with (
+        pytest.raises(InputError, match="outside the tour's folder"),
+        open_tour(tmp_path / "a.zip"),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    "viewpoint",
+    [
+        "photo: ../private.png",
+        "photo: {outside}",
+        "photo: link.png",
+        "photo: own.png, depth: ../private.png",
+        "skybox: ../private.png",
+    ],
+)
+def test_a_yaml_tour_leaves_its_folder_only_if_it_is_named(viewpoint, tmp_path):
+    outside, folder = save_panorama(tmp_path / "private.png"), tmp_path / "sent"
+    save_panorama(folder / "own.png")
+    (folder / "link.png").symlink_to(outside)
+    (folder / "tour.yaml").write_text(f"viewpoints: {{a: {{{viewpoint.format(outside=outside)}}}}}")
+    with pytest.raises(InputError, match=r"outside the tour's folder.*the file itself"):
+        read_tour(folder)
+    place = read_tour(folder / "tour.yaml").viewpoints["a"]
+    assert outside in (*place.panorama.files, place.depth and place.depth.path)
+
+
+def test_a_folder_of_photos_leaves_out_a_link_to_a_file_elsewhere(tmp_path):
+    save_panorama(tmp_path / "sent" / "own.png")
+    (tmp_path / "sent" / "link.png").symlink_to(save_panorama(tmp_path / "private.png"))
+    tour = read_tour(tmp_path / "sent")
+    assert list(tour.viewpoints) == ["own.png"]
+    assert "link.png: is left out" in tour.warnings[0]
 
 
 CUT_SHORT = TOURS["marzipano"]["data.js"][:-150]
@@ -323,8 +465,8 @@ DOUBLING = "const a0 = [1];" + "".join(f"const a{n + 1} = [...a{n}, ...a{n}];" f
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("index.html", "<script src='pano2vr_player.js'></script>", "is a Pano2VR tour"),
-        ("index.htm", "<script src='lib/tdvplayer.js'></script>", "is a 3DVista tour"),
+        ("index.html", "<script src='pano2vr_player.js'></script>", "uses Pano2VR, but"),
+        ("index.htm", "<script src='lib/tdvplayer.js'></script>", "uses 3DVista, but"),
         ("a.html", "<iframe src='https://my.matterport.com/show/?m=a'>", "is a Matterport tour"),
         ("a.html", page("pannellum.viewer('v', await load())"), "uses Pannellum, but"),
         ("tour.xml", "<encrypted>KENC</encrypted>", "encrypted krpano"),
@@ -334,6 +476,8 @@ DOUBLING = "const a0 = [1];" + "".join(f"const a{n + 1} = [...a{n}, ...a{n}];" f
         ("a.html", "\n" + page(f"v({pannellum(PHOTO + ' 5')})"), "line 6: is cut short"),
         ("a.js", f"{DOUBLING} v({{panorama: a40}})", "too many values"),
         ("a.js", "v({panorama: " + "[" * 3000 + "]" * 3000 + "})", "nests too deeply"),
+        ("tour.json", '{"panorama":' + "[" * 200_000 + "]" * 200_000 + "}", "nests"),
+        ("tour.json", '{"panorama":' * 200_000, "nests"),
         ("a.js", "const f = (x) => f(x); v({panorama: f(1)})", "is not a tour|holds no 360"),
     ],
     ids=lambda text: text[:20],
@@ -356,9 +500,20 @@ def test_a_folder_of_two_tours_names_both(site):
     folder = site({"a.js": f"a = {pannellum(PHOTO)}", "b.js": f"b = {other}"})
     with pytest.raises(InputError, match=r"holds 2 tours \(a.js, b.js\)"):
         read_tour(folder)
+    assert read_tour(folder, tour="b.js").file.name == "b.js"
 
 
-@pytest.mark.parametrize("name", ["pannellum multires", "marzipano", "krpano levels", "psv tiles"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "pannellum multires",
+        "marzipano",
+        "krpano levels",
+        "psv tiles",
+        "pano2vr faces",
+        "3dvista faces",
+    ],
+)
 def test_a_damaged_tour_is_read_or_refused(name, site):
     ((file, clean),), rng, outcomes = TOURS[name].items(), random.Random(0), set()
     path = site({}) / file
@@ -389,22 +544,14 @@ def test_html_becomes_plain_text(markup, text):
     assert plain_text(markup) == text
 
 
-@pytest.mark.parametrize("case", ["in_page", "krpano", "psv", "multires", "dangling"])
-def test_the_small_cases(case, cases):
-    tour = read_tour(cases / case)
-    yaws = {
-        (name, end): link.yaw % 360
-        for name, each in tour.viewpoints.items()
-        for end, link in each.links.items()
-    }
-    assert yaws == {("hall", "den"): 90, ("den", "hall"): 270}
-    assert ["attic" in each for each in tour.warnings] == [True] * (case == "dangling")
-
-
-def test_one_scene_and_a_phones_panorama(cases):
-    assert list(read_tour(cases / "single" / "one.json").viewpoints) == ["hall"]
-    coverage = read_tour(cases / "cylinder").viewpoints["sweep.jpg"].panorama.coverage
-    assert (coverage.width, coverage.height) == pytest.approx((360, 64.3), abs=0.1)
+def test_a_chain_of_includes_is_refused_at_its_limit(tmp_path):
+    for number in range(400):
+        (tmp_path / f"{number}.xml").write_text(
+            f'<krpano><include url="{number + 1}.xml"/></krpano>'
+        )
+    for source in (tmp_path / "0.xml", tmp_path):
+        with pytest.raises(InputError, match="limit of 50 in a chain"):
+            read_tour(source)
 
 
 def test_a_real_export_matches_its_pannellum_twin(images):

@@ -2,6 +2,8 @@ import json
 import math
 import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -110,48 +112,6 @@ def test_a_one_way_link_passes_north_on_through_its_target_yaw(tmp_path):
     assert next(connection_notes(spots)).startswith("No walk leads back from 'b'")
 
 
-@pytest.mark.parametrize(
-    ("east", "told"), [(3, None), (300, "typically 300 m apart"), (4e-5, "typically 4e-05 m apart")]
-)
-def test_positions_in_another_unit_are_named(tmp_path, east, told):
-    viewpoints = {
-        "a": {"photo": "a.png", "position": [0, 0], "links": {"b": 90}},
-        "b": {"photo": "b.png", "position": [east, 0], "links": {"a": -90}},
-    }
-    notes = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
-    assert [told in note for note in notes] == [True] * bool(told)
-
-
-@pytest.mark.parametrize(("there", "back", "is_told"), [(1.57, -1.57, True), (2, -178, False)])
-def test_yaws_in_radians_are_named(tmp_path, there, back, is_told):
-    viewpoints = {
-        "a": {"photo": "a.png", "links": {"b": there}},
-        "b": {"photo": "b.png", "links": {"a": back}},
-    }
-    notes = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
-    assert ["radians" in note for note in notes] == [True] * is_told
-
-
-@pytest.mark.parametrize("y", [1, -1])
-def test_a_plan_whose_y_points_down_is_named(tmp_path, y):
-    viewpoints = {
-        "a": {"photo": "a.png", "position": [0, 0], "links": {"b": 90, "c": 45}},
-        "b": {"photo": "b.png", "position": [3, 0], "links": {"a": 10}},
-        "c": {"photo": "c.png", "position": [3, 3 * y], "links": {"a": 20}},
-    }
-    notes = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
-    assert ["in a mirror" in note for note in notes] == [True] * (y < 0)
-
-
-def test_positions_with_the_height_second_are_named(tmp_path):
-    viewpoints = {
-        "a": {"photo": "a.png", "position": [0, 1.5, 0], "links": {"b": 0}},
-        "b": {"photo": "b.png", "position": [0.4, 1.5, 3], "links": {"a": 180}},
-    }
-    (note,) = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).notes
-    assert "height last" in note
-
-
 def test_a_nodes_name_and_caption_are_both_its_title(tmp_path):
     nodes = [
         {"id": here, "panorama": f"{here}.png", "name": name, "caption": caption}
@@ -163,13 +123,44 @@ def test_a_nodes_name_and_caption_are_both_its_title(tmp_path):
     assert [each.title for each in spots.values()] == ["One: Library", "Den"]
 
 
-def test_positions_alone_join_neighbours_and_say_so(tmp_path):
-    places = {"a": [0, 0], "b": [2, 0], "c": [5, 0], "d": [2, 3, 1]}
-    viewpoints = {k: {"photo": "a.png", "position": at, "heading": 0} for k, at in places.items()}
+@pytest.mark.parametrize("with_positions", [False, True])
+def test_photos_with_no_links_go_to_the_link_page_and_are_never_joined(with_positions, tmp_path):
+    places = {"a": [0, 0], "b": [2, 0], "c": [5, 0]}
+    viewpoints = {
+        name: {"photo": "a.png", "heading": 0, "position": at if with_positions else None}
+        for name, at in places.items()
+    }
     tour = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints))
-    joined = {name: "".join(sorted(spot.links)) for name, spot in tour.viewpoints.items()}
-    assert joined == {"a": "b", "b": "acd", "c": "b", "d": "b"}
-    assert "through walls" in tour.notes[0]
+    assert tour.needs_links
+    assert [place.links for place in tour.viewpoints.values()] == [{}, {}, {}]
+
+
+def test_a_viewpoint_has_a_title_a_floor_and_the_pitch_of_its_stairs(tmp_path):
+    viewpoints = {
+        "a": {
+            "photo": "a.png",
+            "title": "Hall",
+            "floor": 0,
+            "links": {"b": {"yaw": 5, "pitch": -30}},
+        },
+        "b": {"photo": "b.png", "floor": -1, "links": {"c": 9}},
+        "c": {"photo": "c.png"},
+    }
+    found = read_tour(save_tour(tmp_path / "tour.yaml", viewpoints)).viewpoints
+    assert [(place.title, place.floor) for place in found.values()] == [
+        ("Hall", 0),
+        ("", -1),
+        ("", None),
+    ]
+    assert links_from("a", found)["b"].elevation == pytest.approx(-30)
+
+
+def test_the_plain_types_need_no_vision_library():
+    code = (
+        "import sys, roomwalk.tours.tour, roomwalk.tours.layout;"
+        "print({'cv2', 'lxml', 'tree_sitter'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 @pytest.mark.parametrize(
@@ -196,7 +187,7 @@ def test_a_tour_as_people_save_it_reads_like_the_clean_one(saved, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "Expected viewpoints"),
+        ("", "is empty"),
         ("version: 2\n" + CLEAN_YAML, "format version '2'"),
         ("start: nop\n" + CLEAN_YAML, "Did you mean 'no'"),
         (
@@ -211,7 +202,12 @@ def test_a_tour_as_people_save_it_reads_like_the_clean_one(saved, tmp_path):
         (CLEAN_YAML.replace("12.5", "nan"), "yaw.*finite"),
         (CLEAN_YAML.replace("{no: 12.5}", "[no]"), "has no direction"),
         (CLEAN_YAML + "    position: [0, 0]", "has no position, though others do"),
-        ("viewpoints: {a: {photo: a.png}, b: {photo: b.png}}", "no photo leads to another"),
+        (CLEAN_YAML.replace("no: 12.5", "no: 12.5, attic: 3"), "links to 'attic', which is no"),
+        (CLEAN_YAML.replace("no: 12.5", "no: 12.5, No: 3"), "links to 'no' twice"),
+        ("viewpoints: {a: {photo: a.png, links: {a: 5}}}", "links to 'a', which is no other"),
+        (CLEAN_YAML + "    floor: upstairs", "floor.*integer"),
+        (CLEAN_YAML + "    heading: 1\n    Heading: 5", "'heading' twice"),
+        ("depth_units_per_metre: 4,000\n" + CLEAN_YAML, "4000 or 4;"),
         ("viewpoints: {a: {photo: a.png, position: [0, 0]}}", "which way the photo faces"),
         ('viewpoints: {"a\\e[2J": {photo: a.png}}', "cannot name a viewpoint"),
         ("viewpoints: " + "[" * 2000, "nests deeper"),
@@ -276,9 +272,11 @@ def test_a_damaged_tour_is_read_or_refused(name, clean, tmp_path):
 
 
 @pytest.mark.parametrize(("yaw", "is_noted"), [(170, True), (-90, True), (340, False)])
-def test_a_yaw_that_the_positions_deny_is_noted(yaw, is_noted, tmp_path):
+def test_positions_outrank_a_yaw_that_differs_from_them(yaw, is_noted, tmp_path):
     (file := tmp_path / "tour.yaml").write_text(
         f"viewpoints:\n  a: {{photo: a.jpg, position: [0, 0], heading: 0, links: {{b: {yaw}}}}}\n"
         "  b: {photo: b.jpg, position: [0, 4], heading: 0}"
     )
-    assert any("At 'a', a link's yaw" in each for each in read_tour(file).notes) == is_noted
+    tour = read_tour(file)
+    assert links_from("a", tour.viewpoints)["b"].heading == 0
+    assert ["at 'a', a link's yaw" in warning for warning in tour.warnings] == [True] * is_noted

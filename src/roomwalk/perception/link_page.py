@@ -99,7 +99,7 @@ def take_in_saved_tour(source: Path, folder: OutputFolder) -> Path:
 def write_page(folder: OutputFolder, shown: bool) -> LinkPage:
     """From the tour file alone. The page holds no absolute path, since it may be passed on."""
     tour_file = folder.root / TOUR_FILE
-    tour, header = read_short_yaml(Site(tour_file)), _read(tour_file)
+    tour, header = read_short_yaml(Site(tour_file, link_page=True)), _read(tour_file)
     previews, left_out = _previews(tour, shown)
     require_a_photo(tour, left_out)
     photos = (folder.root / header.get("folder", ".")).resolve()

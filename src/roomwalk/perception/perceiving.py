@@ -66,8 +66,9 @@ def perceive_source(
         from roomwalk.tours import open_tour
 
         source = take_in_saved_tour(source, folder)
-        with open_tour(source) as read:
-            read = replace(read, needs_links=read.needs_links or link_page)
+        with open_tour(
+            source, tour=tour, viewer_version=viewer_version, link_page=link_page
+        ) as read:
             if name:
                 read = replace(read, name=file_safe(name), title=name)
             try:

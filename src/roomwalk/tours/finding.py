@@ -2,36 +2,42 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from roomwalk.errors import InputError
+from roomwalk.data.formats.fields import folded
+from roomwalk.data.formats.files import decode
+from roomwalk.errors import InputError, suggest
+from roomwalk.tours import pano2vr
+from roomwalk.tours.entries import value_of
 from roomwalk.tours.krpano import read_krpano
 from roomwalk.tours.marzipano import find_marzipano
+from roomwalk.tours.pages import LIBRARY_BYTES, PAGE_SUFFIXES, SCRIPT_SUFFIXES, Document
 from roomwalk.tours.pannellum import find_pannellum
 from roomwalk.tours.photo_sphere_viewer import find_photo_sphere_viewer
-from roomwalk.tours.scripts import MOST_BYTES, PAGE_SUFFIXES, SCRIPT_SUFFIXES, Document
 from roomwalk.tours.short_yaml import read_short_yaml
-from roomwalk.tours.site import Site
-from roomwalk.tours.tour import Tour, Viewpoint, file_safe
+from roomwalk.tours.site import LINK_PAGE, MOST_BYTES, IncompleteTour, Site
+from roomwalk.tours.three_d_vista import find_3dvista
+from roomwalk.tours.tour import Tour, Viewpoint, file_safe, free_name
+from roomwalk.tours.xml_files import EncryptedXml
 
-YAML_SUFFIXES = (".yaml", ".yml")
-_FROM_NOTEPAD = (".yaml.txt", ".yml.txt")
-TOUR_SUFFIXES = (*PAGE_SUFFIXES, ".json", *SCRIPT_SUFFIXES, ".xml", *YAML_SUFFIXES, *_FROM_NOTEPAD)
+_YAML_SUFFIXES = (".yaml", ".yml", ".yaml.txt", ".yml.txt")  # Notepad adds .txt.
+TOUR_SUFFIXES = (*PAGE_SUFFIXES, ".json", *SCRIPT_SUFFIXES, ".xml", *_YAML_SUFFIXES)
 
 _DEEPEST, _MOST_FILES = 4, 2000
-_SKIPPED_FOLDER = re.compile(r"\..*|node_modules|__MACOSX|.*\.tiles|tiles")
+_SKIPPED_FOLDER = re.compile(r"\..*|node_modules|__MACOSX|.*\.tiles|tiles|panorama_[\dA-F_]{36,}")
 _MAY_HOLD_A_TOUR = re.compile(
     r"(?i)pannellum|panorama|cubeMap|multiRes|hotspots|marzipano|embedpano|<krpano|<encrypted"
+    r"|pano2vr|tdvplayer"
 )
 _OWN_KEY = re.compile(r"(?i)\bviewpoints?\W?\s*:")
-_EXPORTED = "Export its 360° photos into a folder, and give perceive that."
-_OTHER_FORMATS = {
-    "Pano2VR": r"pano2vr|\.p2vr\b|\.ggpkg\b",
-    "3DVista": r"tdvplayer|3dvista|TDV\.(PlayerAPI|Tour)|\.vtp\b",
+_KRPANO = re.compile("(?i)<krpano|<encrypted|^KENC")
+_OTHER_VIEWERS = {"Panolens": r"panolens", "A-Frame": r"<a-sky\b"}
+_HOSTS = {
     "Matterport": r"matterport\.com/(show|models|discover)|mpembed\.com",
     "Kuula": r"kuula\.co",
     "CloudPano": r"cloudpano\.com",
@@ -41,32 +47,52 @@ _OTHER_FORMATS = {
     "Zillow 3D Home": r"zillow\.com/view-",
     "RICOH360": r"(ricoh|theta)360\.(com|biz)",
     "Google Street View": r"StreetViewPanorama|google\.[\w.]+/maps/(embed\?pb=\S*!6m8|@)",
-    "Panolens": r"panolens",
-    "A-Frame": r"<a-sky\b",
+}
+_KNOWN_VIEWERS = {
+    "Pannellum": "pannellum",
+    "Marzipano": "marzipano",
+    "Photo Sphere Viewer": "photo-sphere-viewer",
+    "krpano": "embedpano",
+    "Pano2VR": r"pano2vr|\.p2vr\b|\.ggpkg\b",
+    "3DVista": r"tdvplayer|3dvista|\.vtp\b",
 }
 
 
-def find_tour(files: Iterable[Path], root: Path | None, source: Path) -> Tour | None:
-    """The one tour in these files and those that they load. None if there is no sign of one."""
+def is_yaml(file: Path) -> bool:
+    return file.name.lower().endswith(_YAML_SUFFIXES)
+
+
+def find_tour(files: Iterable[Path], source: Site, wanted: str | None) -> Tour | None:
+    """The one tour in these files and those that they load. None if there is no sign of one.
+
+    `source` has the path that the user gave. `wanted` names the tour, if there are several.
+    """
     found: list[Tour] = []
     problems: list[InputError] = []
     read: set[Path] = set()
     homes: list[Path] = []
-    for file in files:
-        # What lies beside a page's tour, and no page loads, is a draft or a backup.
-        is_spare = file.suffix.lower() not in PAGE_SUFFIXES and any(map(file.is_relative_to, homes))
-        if file not in read and not is_spare:
-            try:
-                found += (tours := _tours_from(file, root, source, read, problems))
-                if file.suffix.lower() in PAGE_SUFFIXES and _any_whole(tours):
-                    homes.append(file.parent)
-            except InputError as error:
-                problems.append(error)
+    for file in (files := list(files)):
+        # A site shows what its pages load, so the other files beside such a page are not read.
+        is_page = file.suffix.lower() in PAGE_SUFFIXES
+        is_unused = not is_page and not is_yaml(file) and any(map(file.is_relative_to, homes))
+        if file in read or is_unused:
+            continue
+        try:
+            found += (tours := _tours_from(replace(source, file=file), read, problems))
+        except InputError as error:
+            # Skins and plugins are often encrypted too. One that no page loads does not matter.
+            is_stray = isinstance(error, EncryptedXml) and not is_page and file.stem != "tour"
+            if isinstance(error, IncompleteTour) and not is_stray:
+                raise IncompleteTour(f"{error}{_other_files(files, read | {file})}") from None
+            problems.append(error)
+            continue
+        if is_page and any(map(_is_whole, tours)):
+            homes.append(file.parent)
     if problems and not any(tour.has_links for tour in found):
         raise problems[0]
     if not found:
         return None
-    tour = _choose(found, source)
+    tour = _choose(found, source.file, wanted)
     return replace(tour, warnings=(*dict.fromkeys(map(str, problems)), *tour.warnings))
 
 
@@ -93,9 +119,8 @@ def files_to_search(folder: Path) -> list[Path]:
             raise InputError(
                 f"{folder}: holds over {_MOST_FILES} pages and scripts. Name the tour's own."
             )
-    files = [file for file in files if _may_hold_a_tour(file)]
     return sorted(
-        files,
+        filter(_may_hold_a_tour, files),
         key=lambda file: (
             file.suffix.lower() not in PAGE_SUFFIXES,
             len(file.parts),
@@ -108,111 +133,130 @@ def name_other_format(source: Path) -> str | None:
     """Why a file, a folder or a web address cannot be read, if it shows what made it."""
     files = [source]
     if os.path.isdir(source):  # noqa: PTH112
-        files = [each for pattern in ("*", "*/*") for each in islice(source.glob(pattern), 200)]
-    pages = (_opening(each, 10**6) for each in files if each.suffix.lower() in TOUR_SUFFIXES)
-    text = "\n".join(
-        [*(each.name for each in files), *re.findall("https?:/.*", source.as_posix()), *pages]
+        files = [file for pattern in ("*", "*/*") for file in islice(source.glob(pattern), 200)]
+    texts = [*(file.name for file in files), *re.findall("https?:/.*", source.as_posix())]
+    for file in files:
+        text = _opening(file, 10**6) if file.suffix.lower() in TOUR_SUFFIXES else ""
+        # A library names other viewers that it can work with.
+        if file.suffix.lower() not in SCRIPT_SUFFIXES or len(text) < LIBRARY_BYTES:
+            texts.append(text)
+    causes = (
+        (_OTHER_VIEWERS, f"is a {{}} tour, which roomwalk cannot read. You can {LINK_PAGE}."),
+        (
+            _HOSTS,
+            "is a {} tour, which roomwalk cannot read. Export its 360° photos into a folder, "
+            f"give perceive that, and {LINK_PAGE}.",
+        ),
+        (
+            _KNOWN_VIEWERS,
+            "uses {}, but its scenes are not written out in these files, and roomwalk runs no "
+            f"scripts. Give the folder of the whole published tour, or {LINK_PAGE}.",
+        ),
     )
-    for name, pattern in _OTHER_FORMATS.items():
-        if re.search(pattern, text, re.IGNORECASE):
-            return f"is a {name} tour, which roomwalk cannot read. {_EXPORTED}"
-    if viewer := re.search(r"(?i)pannellum|marzipano|photo-sphere-viewer|embedpano", text):
-        name = "krpano" if viewer[0].lower() == "embedpano" else viewer[0].title()
-        return (
-            f"uses {name}, but its scenes are not written out in these files, and no script is "
-            "run. Give the folder with the tour's data, or a folder of its photos."
-        )
+    for patterns, cause in causes:
+        for name, pattern in patterns.items():
+            if any(re.search(pattern, text, re.IGNORECASE) for text in texts):
+                return cause.format(name)
     return None
 
 
-def _is_yaml(file: Path) -> bool:
-    return any(suffix.lower() in YAML_SUFFIXES for suffix in file.suffixes[-2:])
-
-
 def _may_hold_a_tour(file: Path) -> bool:
-    text = _opening(file, MOST_BYTES)
-    return bool(_MAY_HOLD_A_TOUR.search(text) or (_is_yaml(file) and _OWN_KEY.search(text)))
+    return bool((_OWN_KEY if is_yaml(file) else _MAY_HOLD_A_TOUR).search(_opening(file)))
 
 
-def _opening(file: Path, size: int) -> str:
-    """Enough to tell what a file is, in any encoding."""
+def _opening(file: Path, size: int = MOST_BYTES) -> str:
     with suppress(OSError, ValueError):
         if file.is_file() and not file.is_symlink():
             with file.open("rb") as opened:
-                content = opened.read(size).replace(b"\0", b"")
-            return content.lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")  # Byte-order marks.
+                return decode(opened.read(size), "replace")
     return ""
 
 
-def _tours_from(
-    file: Path, root: Path | None, source: Path, read: set[Path], problems: list[InputError]
-) -> list[Tour]:
-    if _is_yaml(file):
-        # It is roomwalk's own file, which the link page points at photos anywhere.
-        return [read_short_yaml(Site(file, root if source.suffix.lower() == ".zip" else None))]
-    document = Document(file, root)
+def _other_files(files: list[Path], read: set[Path]) -> str:
+    """The end of a refusal, which names the files that the user could give instead."""
+    sign = re.compile(r"(?i)<scene\b|(sceneId|nodeId|viewpoints)\W?\s*:")
+    others = (file for file in files if file not in read and sign.search(_opening(file)))
+    if names := ", ".join(map(str, islice(others, 3))):
+        return f" To read another file here instead, give perceive that file: {names}"
+    return ""
+
+
+def _tours_from(site: Site, read: set[Path], problems: list[InputError]) -> list[Tour]:
+    if is_yaml(site.file):
+        return [read_short_yaml(site)]
+    document = Document(site)
     read |= {*document.texts, *document.xml_files}
     problems += document.problems
-    for find in (find_marzipano, find_photo_sphere_viewer, find_pannellum):
+    for find in (find_3dvista, find_marzipano, find_photo_sphere_viewer, find_pannellum):
         if tours := list(find(document)):
             return tours
-    is_krpano = re.compile("(?i)<krpano|<encrypted|^KENC").search
-    xml_files = [each for each in document.xml_files if is_krpano(_opening(each, 10**5))]
-    given = (each.get("startscene") for _, each in document.containers if isinstance(each, dict))
-    start = next((str(each) for each in given if each), "")
-    return list(filter(None, (read_krpano(Site(each, root), read, start) for each in xml_files)))
+    objects = [value for _, value in document.containers if isinstance(value, dict)]
+    starts = (value.get("startscene") for value in objects)
+    start = next((str(given) for given in starts if type(given) in (str, int)), "")
+    for file in document.xml_files:
+        opening = _opening(file, 10**5)
+        if pano2vr.SIGN.search(opening):
+            tours.append(pano2vr.read_pano2vr(replace(site, file=file)))
+        elif _KRPANO.search(opening):
+            tours += filter(None, [read_krpano(replace(site, file=file), read, start)])
+    try:
+        for value in objects if not tours else ():
+            if value_of(value, "hotspots", "links") is not None:
+                site.require(value, ("panorama",))
+    except IncompleteTour as error:
+        # It may be a mere template, for a tour that another file holds.
+        problems.append(error)
+    return tours
 
 
 def _photos(tour: Tour) -> set[Path]:
-    files = (file for each in tour.viewpoints.values() for file in each.panorama.files[:2])
+    files = (file for place in tour.viewpoints.values() for file in place.panorama.files[:2])
     return {file for file in files if file and os.path.isfile(file)}  # noqa: PTH113
 
 
-def _any_whole(tours: list[Tour]) -> bool:
-    return any(tour.has_links and _photos(tour) for tour in tours)
+def _is_whole(tour: Tour) -> bool:
+    """A page with one photo may be only the cover of a tour, unless it loads an export."""
+    return bool(_photos(tour)) and (len(tour.viewpoints) > 1 or tour.file.suffix == ".xml")
 
 
-def _yaws(tour: Tour) -> dict[tuple[str, str], float | None]:
-    viewpoints = tour.viewpoints.items()
-    return {(name, end): link.yaw for name, each in viewpoints for end, link in each.links.items()}
+def _layout(tour: Tour) -> object:
+    """What copies and translations of a tour have in common."""
+    places = tour.viewpoints.items()
+    return (
+        {name: (place.panorama, place.north, place.position) for name, place in places},
+        {(name, end): link.yaw for name, place in places for end, link in place.links.items()},
+    )
 
 
-def _choose(found: list[Tour], source: Path) -> Tour:
-    """Tours that show the same photo are copies or translations, and the fullest stands for all."""
-    if all(len(tour.viewpoints) == 1 for tour in found) and len({tour.file for tour in found}) > 1:
-        return _joined_pages(found, source)
-    ranks = [(bool(_photos(tour)), tour.has_links) for tour in found]
-    best = [tour for tour, rank in zip(found, ranks, strict=True) if rank == max(ranks)]
+def _choose(found: list[Tour], source: Path, wanted: str | None) -> Tour:
+    """A tour with no photos, or no links, gives way to one that has them."""
+    if len(found) > 1 and all(len(tour.viewpoints) == 1 for tour in found):
+        found = [_joined_pages(found, source)]
+    ranks = [(bool(_photos(tour)), tour.has_links, len(tour.viewpoints) > 1) for tour in found]
     distinct: list[Tour] = []
-    for tour in sorted(
-        best,
-        key=lambda each: (
-            -len(each.viewpoints),
-            -sum(len(v.links) for v in each.viewpoints.values()),
-            # A backup's name holds the original's, as in "flat - Copy".
-            len({other.file.stem for other in best if other.file.stem in each.file.stem}),
-        ),
-    ):
-        if not any(_photos(tour) & _photos(other) or not _photos(tour) for other in distinct):
+    for tour, rank in zip(found, ranks, strict=True):
+        if (wanted or rank == max(ranks)) and _layout(tour) not in map(_layout, distinct):
             distinct.append(tour)
-    tour, files = distinct[0], sorted({each.file for each in distinct})
-    if len(files) > 1:
-        listed = ", ".join(os.path.relpath(each, os.path.commonpath(files)) for each in files[:6])
+    folder = source if source.is_dir() else source.parent
+    in_file = Counter(tour.file for tour in distinct)
+    choices: dict[str, Tour] = {}
+    for tour in distinct:
+        if in_file[tour.file] > 1:
+            name = free_name(tour.label or next(iter(tour.viewpoints)), choices)
+            choices[name] = replace(tour, name=file_safe(name), title=name)
+        else:
+            choices[Path(os.path.relpath(tour.file, folder)).as_posix()] = tour
+    if wanted:
+        for name, tour in choices.items():
+            if folded(wanted) in (folded(name), folded(tour.label), folded(tour.name)):
+                return tour
+        raise InputError(f"{source}: has no tour {wanted[:60]!r}. {suggest(wanted, choices)}")
+    if len(choices) > 1:
         raise InputError(
-            f"{source}: holds {len(files)} tours ({listed}). Give perceive one of them."
+            f"{source}: holds {len(choices)} tours ({', '.join(islice(choices, 12))}). "
+            "Choose one with --tour NAME."
         )
-    for other in best:
-        if other.file != tour.file and other.viewpoints != tour.viewpoints:
-            how = "has other links" if _yaws(other) != _yaws(tour) else "differs"
-            note = f"{tour.file} is read. {other.file} {how}: name it to read that one."
-            tour = replace(tour, notes=(*tour.notes, note))
-        elif other.viewpoints.keys() == tour.viewpoints.keys() and _yaws(other) != _yaws(tour):
-            warning = f"{tour.file}: has its tour twice, with other links. Delete the unused one."
-            tour = replace(tour, warnings=(*tour.warnings, warning))
-    if len(distinct) > 1:
-        warning = f"{tour.file}: holds {len(distinct)} tours, and only the largest is read."
-        return replace(tour, warnings=(*tour.warnings, warning))
-    return tour
+    return distinct[0]
 
 
 def _joined_pages(found: list[Tour], source: Path) -> Tour:
@@ -222,11 +266,12 @@ def _joined_pages(found: list[Tour], source: Path) -> Tour:
     for tour in found:
         ((name, viewpoint),) = tour.viewpoints.items()
         if name in viewpoints and viewpoints[name].panorama != viewpoint.panorama:
-            name = f"{name[:190]} {len(viewpoints) + 1}"
+            name = free_name(name, viewpoints)
         viewpoints.setdefault(name, viewpoint)
         name_of[tour.file.name] = name
-    for name, each in viewpoints.items():
-        links = {name_of.get(end, end): link for end, link in each.links.items()}
-        viewpoints[name] = replace(each, links={end: links[end] for end in links if end != name})
-    warnings = tuple(each for tour in found for each in tour.warnings)
-    return Tour(source, file_safe(source.stem), viewpoints, (), warnings, source.stem)
+    for name, viewpoint in viewpoints.items():
+        links = {name_of.get(end, end): link for end, link in viewpoint.links.items()}
+        links.pop(name, None)
+        viewpoints[name] = replace(viewpoint, links=links)
+    warnings = tuple(warning for tour in found for warning in tour.warnings)
+    return Tour(source, file_safe(source.stem), viewpoints, warnings, source.stem)

@@ -12,37 +12,25 @@ import numpy as np
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from roomwalk.data.formats.fields import tidy
-from roomwalk.data.formats.files import read_text
-from roomwalk.errors import InputError
 from roomwalk.numbers import to_number
 from roomwalk.tours.camera import angles_of, mean_angles, turned
+from roomwalk.tours.entries import floor_number, joined, plain_text
 from roomwalk.tours.photos import BadPhoto, Tiling, cylinder_coverage, read_tags
 from roomwalk.tours.pictures import Level, cube_sheet, from_levels
-from roomwalk.tours.site import Site
-from roomwalk.tours.tour import (
-    LinkHotspot,
-    Tour,
-    Viewpoint,
-    as_rotation,
-    check_size,
-    joined,
-    make_tour,
-    make_viewpoint,
-    plain_text,
-)
+from roomwalk.tours.scenes import Hotspot, make_tour, make_viewpoint
+from roomwalk.tours.site import MOST_BYTES, IncompleteTour, Site
+from roomwalk.tours.tour import LinkHotspot, Tour, Viewpoint, as_rotation, check_size
+from roomwalk.tours.xml_files import EncryptedXml, number_in, read_xml
 from roomwalk.world.observation import Coverage
 
-_MOST_FILES = 5000
+_MOST_FILES, _DEEPEST = 5000, 50
 _SIDES = {"L": "left", "F": "front", "R": "right", "B": "back", "U": "up", "D": "down"}
 _SOURCES = ("cube", "sphere", "cylinder", "cubestrip", "flat", "front")
 _FOLDER_PLACEHOLDER = re.compile(
     r"(?i)%(VIEWER|SWFPATH|FIRSTXML|CURRENTXML|HTMLPATH|BASEDIR|ROOT)%/?"
 )
-_LOADS = re.compile(r"(?i)load(scene|pano)\(")
-_NEXT_SCENE = re.compile(r"(?i)skin_nextscene(_loop)?\(\s*([+-]?\d{1,4})\s*\)")
+_CHANGES_SCENE = re.compile(r"(?i)(loadscene|loadpano|nextscene)\w*\(")
 _ADDS_A_HOTSPOT = re.compile(r"(?i)addhotspot\(")
-_ABOUT_THE_DEVICE = re.compile(r"(?i)vr|device|browser|mobile|tablet|desktop|webgl|html5|flash")
 # Skins and plugins hold no scenes, and are often not published with the tour.
 _STOCK_FOLDERS = {"skin", "plugins"}
 _NARROWEST_PANORAMA = 30
@@ -53,15 +41,12 @@ _Attributes = dict[str, str]
 @dataclass
 class _Scene:
     attributes: _Attributes
+    where: str
     elements: list[tuple[Element, Path]] = field(default_factory=list)
     """Each with the file that it is written in."""
 
     def all(self, tag: str) -> list[tuple[Element, Path]]:
-        return [each for each in self.elements if each[0].tag == tag]
-
-    @property
-    def source(self) -> list[bytes]:
-        return [etree.tostring(element, with_tail=False) for element, _ in self.elements]
+        return [(element, file) for element, file in self.elements if element.tag == tag]
 
 
 @dataclass
@@ -69,6 +54,7 @@ class _Hotspot:
     attributes: _Attributes
     points: list[_Attributes]
     file: Path
+    where: str
 
 
 def read_krpano(site: Site, read: set[Path], start: str = "") -> Tour | None:
@@ -85,8 +71,11 @@ class _Reader:
         """Of actions and data elements, by tag and name."""
         self._settings: _Attributes = {}
         self._run_at_start: list[str] = []
+        self._scripted_links: list[str] = []
+        self._unread_includes: list[tuple[str, str]] = []
+        """The file and line of each, and what is wrong."""
         self._including: list[Path] = []
-        self._files_read = 0
+        self._files_read = self._bytes_read = 0
         self._loaded: dict[Path, str | None] = {}
         self._add_file_as_scene(site.file)
 
@@ -97,110 +86,111 @@ class _Reader:
             check_size(site.file, len(self._scenes))
             seen |= set(waiting)
             named += [self._viewpoint(self._scenes[key]) for key in waiting]
-        flat = [name for name, viewpoint in named if viewpoint is None]
-        places = [(name, viewpoint) for name, viewpoint in named if viewpoint]
-        if flat and not places:
-            raise InputError(
-                f"{site.file}: has no 360° scene, only flat pictures. Give another tour."
-            )
-        if not places:
+        ends = {end.lower() for _, scene in named if scene for end in scene.links}
+        for where, problem in self._unread_includes:
+            # An include is usually a plugin. It held part of the tour if a scene is missing.
+            if not ends <= seen or (not named and site.file.stem == "tour"):
+                site.refuse(where, problem, "Put a readable copy there")
+            site.warn(f"{problem}, so the tour is read without it.")
+        if not named:
             return None
-        start = self._start(start_in_page)
-        tour = make_tour(site, site.title, places, None if start in flat else start).without(flat)
-        notes = [f"Scene {name!r} is dropped: it is no panorama." for name in flat]
-        return replace(tour, notes=(*tour.notes, *notes))
+        for where in self._scripted_links:
+            problem = "a script adds links, and roomwalk runs no scripts"
+            site.refuse(where, problem, "Write them as hotspot elements")
+        return make_tour(site, site.title, named, self._start(start_in_page))
 
     def _start(self, in_page: str) -> str | None:
         given = in_page or self._settings.get("startscene", "")
         if given.lower() in self._scenes or given.isdecimal():
             return self._name(given)
-        onstart = self._settings.get("onstart", "")
-        scripts = [onstart, self._texts.get(("action", onstart.lower().rstrip("();")), "")]
-        for script in (*scripts, *self._run_at_start):
+        for script in (self._with_actions(self._settings.get("onstart", "")), *self._run_at_start):
             # krpano's own template has the start's number in it.
             numbered = re.search(r"(?i)startscene\s*,\s*(?:get\()?scene\[(\d+)\]", script)
-            if start := self._scene_in(script) or (numbered and self._name(numbered[1])):
+            if start := (numbered and self._name(numbered[1])) or self._scene_in(script):
                 return start
         return given or None
 
     def _add_file_as_scene(self, file: Path) -> str | None:
         """Older tours have a file for each panorama, and no scene elements."""
         if file not in self._loaded:
-            top = _Scene(
-                {"name": file.parent.name if file.stem.lower() in self._scenes else file.stem}
-            )
-            self._include(file, top)
-            self._loaded[file] = top.attributes["name"] if top.all("image") else None
+            name = file.parent.name if file.stem.lower() in self._scenes else file.stem
+            self._include(file, read_xml(file), top := _Scene({"name": name}, str(file)))
+            self._loaded[file] = name if top.all("image") else None
             if top.all("image"):
-                self._scenes.setdefault(top.attributes["name"].lower(), top)
+                self._scenes.setdefault(name.lower(), top)
         return self._loaded[file]
 
-    def _include(self, file: Path, scene: _Scene) -> None:
-        self._files_read += 1
-        if self._files_read > _MOST_FILES:
-            raise InputError(
-                f"{self._site.file}: includes over {_MOST_FILES} files. Split the tour."
-            )
-        if file not in self._including:
-            self._read.add(file)
-            root = _parse(file, self._site.warnings)
-            self._including.append(file)
-            if root.tag == "krpano":
-                self._settings = _attributes(root) | self._settings
-                self._collect(root, file, scene)
-            self._including.pop()
+    def _include(self, file: Path, root: Element, scene: _Scene) -> None:
+        self._read.add(file)
+        self._including.append(file)
+        if root.tag == "krpano":
+            self._settings = _attributes(root) | self._settings
+            self._collect(root, file, scene)
+        self._including.pop()
 
     def _collect(self, parent: Element, file: Path, scene: _Scene) -> None:
-        for element in parent.iterchildren(etree.Element):
-            attributes = _attributes(element)
+        is_stock = _is_stock(Path(os.path.relpath(file, self._site.file.parent)).as_posix())
+        for element in parent.iter(etree.Element) if not is_stock else ():
+            script = " ".join(map(str, [element.text, *element.attrib.values()]))
+            if _ADDS_A_HOTSPOT.search(script) and re.search("(?i)linkedscene|loadscene", script):
+                self._scripted_links.append(f"{file}, line {element.sourceline}")
+        waiting = [
+            (element, scene) for element in parent.iterchildren(etree.Element, reversed=True)
+        ]
+        while waiting:
+            element, scene = waiting.pop()
+            attributes, where = _attributes(element), f"{file}, line {element.sourceline}"
             name = attributes.get("name", "").lower()
             if attributes.get("if", "").lower() in ("0", "false"):
                 continue
-            self._warn_of_scripted_hotspots(element, file)
             match element.tag:
                 case "include":
-                    self._follow_include(attributes.get("url", ""), file, scene)
-                case "krpano":
-                    self._collect(element, file, scene)
-                case "scene" if name:
-                    earlier, self._scenes[name] = self._scenes.get(name), _Scene(attributes)
-                    self._collect(element, file, self._scenes[name])
-                    if earlier and earlier.source != self._scenes[name].source:
-                        self._site.warn(
-                            f"two scenes are called {name!r}, and the last is read. Rename one."
-                        )
-                case "scene":
-                    self._site.warn("a scene has no name, so it is left out. Give it one.")
+                    self._follow_include(attributes.get("url", ""), file, where, scene)
+                case "krpano" | "scene":
+                    if element.tag == "scene":
+                        # As in krpano, a scene with no name gets one, and a later one replaces it.
+                        attributes["name"] = attributes.get("name") or f"n{len(self._scenes)}"
+                        scene = self._scenes[attributes["name"].lower()] = _Scene(attributes, where)
+                    inner = element.iterchildren(etree.Element, reversed=True)
+                    waiting += [(child, scene) for child in inner]
                 case "style":
                     self._styles[name] = self._styles.get(name, {}) | attributes
-                case "action" | "data":
+                case "action" | "data" if not is_stock:
                     self._texts[element.tag, name] = element.text or ""
                     if attributes.get("autorun", "").lower() == "onstart":
                         self._run_at_start.append(element.text or "")
                 case _:
                     scene.elements.append((element, file))
 
-    def _warn_of_scripted_hotspots(self, element: Element, file: Path) -> None:
-        script = " ".join(map(str, [element.text, *element.attrib.values()]))
-        if _ADDS_A_HOTSPOT.search(script) and not _is_stock(
-            Path(os.path.relpath(file, self._site.file.parent)).as_posix()
-        ):
-            self._site.warnings.append(
-                f"{file}, line {element.sourceline}: adds a hotspot by script, and no script is "
-                "run. If it is a link, write it as a hotspot element."
-            )
+    def _follow_include(self, url: str, file: Path, where: str, scene: _Scene) -> None:
+        found, root = self._site.existing(self._address(url, file)), None
+        if found in self._including:
+            return
+        problem = f"the included file {url[:200]!r} is not in the tour's folder"
+        if found:
+            self._check_limits(found)
+            problem = f"the included file {url[:200]!r} is encrypted"
+            try:
+                root = read_xml(found)
+            except IncompleteTour as error:
+                if not isinstance(error, EncryptedXml) and not _is_stock(url):
+                    raise
+        if found and root is not None:
+            self._include(found, root, scene)
+        elif scene is self._scenes.get(scene.attributes["name"].lower()) and not _is_stock(url):
+            self._site.refuse(where, problem, "Put a readable copy there")
+        elif not _is_stock(url):
+            self._unread_includes.append((where, problem))
 
-    def _follow_include(self, url: str, file: Path, scene: _Scene) -> None:
-        is_stock = _is_stock(url)
-        try:
-            if found := self._site.existing(self._address(url, file)):
-                self._include(found, scene)
-            elif not is_stock:
-                self._site.warn(f"includes {url[:200]!r}, which is not in the tour's folder.")
-        except InputError as error:
-            if self._files_read > _MOST_FILES:
-                raise
-            self._site.warnings += [] if is_stock else [str(error)]
+    def _check_limits(self, file: Path) -> None:
+        self._files_read += 1
+        self._bytes_read += file.stat().st_size
+        is_too_deep = len(self._including) >= _DEEPEST
+        if is_too_deep or self._files_read > _MOST_FILES or self._bytes_read > MOST_BYTES:
+            raise IncompleteTour(
+                f"{self._site.file}: its includes pass the limit of {_DEEPEST} in a chain, "
+                f"{_MOST_FILES} files or {MOST_BYTES // 10**6} MB. Put its scenes in fewer files."
+            )
 
     def _address(self, url: str, file: Path) -> str:
         """From the first file's folder. A plain address counts from the file that it is in."""
@@ -221,95 +211,50 @@ class _Reader:
 
     def _viewpoint(self, scene: _Scene) -> tuple[str, Viewpoint | None]:
         name = scene.attributes["name"]
-        images = [(each, file) for each, file in scene.all("image") if _sources(each)]
+        images = [(image, file) for image, file in scene.all("image") if _sources(image)]
         if not images and not scene.all("preview"):
             return name, None
-        images = self._unconditional(name, images)
         image = self._styled(_attributes(images[0][0])) if images else {}
-        if images and (
-            _sources(images[0][0])[0].tag == "flat"
-            or _number(image, "hfov", 360) < _NARROWEST_PANORAMA
-        ):
+        is_narrow = number_in(image, "hfov", scene.where, 360) < _NARROWEST_PANORAMA
+        if images and (_sources(images[0][0])[0].tag == "flat" or is_narrow):
             return name, None
-        self._check_angles(name, scene.attributes | image)
-        found = (self._hotspot(name, each, image) for each in self._merged_hotspots(scene))
-        hotspots = list(filter(None, found))
-        title = _text(scene.attributes.get("title", ""))
-        viewpoint = make_viewpoint(partial(self._picture, scene, images), hotspots, title)
-        # The signs of x and z are not documented. These are the ones that level published tours.
-        x, y, z = (
-            _number({"": part}, "") for part in [*image.get("prealign", "").split("|"), "", ""][:3]
+        hotspots = (self._hotspot(hotspot, image) for hotspot in self._merged_hotspots(scene))
+        viewpoint = make_viewpoint(
+            partial(self._picture, scene, images),
+            filter(None, hotspots),
+            _text(scene.attributes.get("title", "")),
+            floor_number(scene.attributes.get("floor")),
         )
+        # The signs of x and z are not documented. These are the ones that level published tours.
+        parts = [*image.get("prealign", "").split("|"), "", ""][:3]
+        x, y, z = (number_in({"prealign": part}, "prealign", scene.where) for part in parts)
         panorama = replace(viewpoint.panorama, rotation=as_rotation(turned(y, x, -z)))
         # krpano's tools write heading="0.0" where the photo has none.
-        north = _number(scene.attributes, "heading") or None
+        north = number_in(scene.attributes, "heading", scene.where) or None
         return name, replace(viewpoint, panorama=panorama, north=north, north_from="tour")
 
-    def _unconditional(
-        self, scene: str, images: list[tuple[Element, Path]]
-    ) -> list[tuple[Element, Path]]:
-        """Only the first, where a script chooses among different pictures."""
-        conditions = filter(None, (_attributes(each).get("if") for each, _ in images))
-        if len(images) < 2 or all(map(_ABOUT_THE_DEVICE.search, conditions)):
-            return images
-        self._site.warn(
-            f"{scene!r} chooses its image by an if, and no script is run, so the first is read. "
-            "Keep only the one that you mean."
-        )
-        return images[:1]
-
     def _merged_hotspots(self, scene: _Scene) -> list[_Hotspot]:
-        """A later element with the same name changes the earlier one."""
-        merged, by_name = [], dict[str, _Hotspot]()
+        """As in krpano, a later element with the same name changes the earlier one."""
+        merged: dict[object, _Hotspot] = {}
         for element, file in scene.all("hotspot"):
             given = _attributes(element)
-            points = [_attributes(each) for each in element.iterchildren("point")]
-            name = given.get("name", "").lower()
-            if name and (earlier := by_name.get(name)):
-                ends = {"linkedscene", "onclick"} & given.keys() & earlier.attributes.keys()
-                if all(earlier.attributes[key] == given[key] for key in ends):
-                    earlier.attributes |= given
-                    earlier.points = points or earlier.points
-                    continue
-                self._site.warn(
-                    f"two hotspots of {scene.attributes['name']!r} are called {name!r}. Both are "
-                    "read, though krpano shows only the last. Rename or delete one."
-                )
-            by_name[name] = _Hotspot(given, points, file)
-            merged.append(by_name[name])
-        return merged
+            new = _Hotspot({}, [], file, f"{file}, line {element.sourceline}")
+            hotspot = merged.setdefault(given.get("name", "").lower() or len(merged), new)
+            hotspot.attributes |= given
+            hotspot.points = list(map(_attributes, element.iterchildren("point"))) or hotspot.points
+        return list(merged.values())
 
-    def _check_angles(self, scene: str, given: _Attributes) -> None:
-        for key in ("heading", "hfov", "vfov", "voffset", "prealign"):
-            try:
-                for part in filter(None, given.get(key, "").split("|")):
-                    to_number(part)
-            except ValueError as error:
-                self._site.warn(f"the {key} of {scene!r} {error}, so it is left out. Mend it.")
-
-    def _hotspot(
-        self, scene: str, hotspot: _Hotspot, image: _Attributes
-    ) -> tuple[str | None, LinkHotspot] | None:
+    def _hotspot(self, hotspot: _Hotspot, image: _Attributes) -> Hotspot | None:
         given = self._styled(hotspot.attributes)
         pressed = (given.get(key, "") for key in ("ondown", "onup"))
-        script = ";".join([given.get("onclick", ""), *filter(_LOADS.search, pressed)])
-        end = (
-            given.get("linkedscene")
-            or self._next_scene(scene, script)
-            or self._clicked(script, hotspot.file)
-        )
-        if not end and _LOADS.search(self._with_actions(script)):
-            self._site.warn_of_aimless_link(scene, "linkedscene")
-        if end and "false" in (given.get(key, "").lower() for key in ("visible", "enabled")):
-            # An action may show it later.
-            self._site.warn(
-                f"the link from {scene!r} to {end[:60]!r} is read, though it starts hidden or "
-                "disabled. Delete it if there is no such way."
-            )
+        script = ";".join([given.get("onclick", ""), *filter(_CHANGES_SCENE.search, pressed)])
+        end = given.get("linkedscene") or self._clicked(script, hotspot.file)
+        if not end and _CHANGES_SCENE.search(self._with_actions(script)):
+            problem = "only running its script would show where this hotspot leads"
+            self._site.refuse(hotspot.where, problem, "Give it a linkedscene")
         texts = (given.get(key, "") for key in ("title", "tooltip", "text", "html"))
         shown = re.findall(r"(?i)showtext\(\s*([^,)]+)", given.get("onhover", ""))
-        text = joined(*(self._shown(each.strip("'\" ")) for each in (*texts, *shown)))
-        points = hotspot.points or [given]
+        text = joined(*(self._shown(written.strip("'\" ")) for written in (*texts, *shown)))
         try:
             if "tx" in given and (_number(given, "depth", 1) == 0 or "ath" not in given):
                 # In a 3D tour the hotspot has a place in the room: x right, y down, z forward.
@@ -318,26 +263,18 @@ class _Reader:
                 yaw, pitch = angles_of(np.array([x, z, -y]))
             else:
                 yaw, pitch = mean_angles(
-                    (to_number(p["ath"]), -to_number(p.get("atv") or 0)) for p in points
+                    (to_number(point["ath"]), -to_number(point.get("atv") or 0))
+                    for point in hotspot.points or [given]
                 )
         except (KeyError, ValueError):
             if end:
-                self._site.warn(
-                    f"the link from {scene!r} to {end[:60]!r} has no plain ath, so it is left out."
-                )
+                problem = f"the link to {end[:60]!r} has no plain number for its direction"
+                self._site.refuse(hotspot.where, problem, "Give it an ath and an atv")
             return None
         arrival = None
         with suppress(ValueError):
             arrival = to_number(given.get("linkedscene_lookat", "").split(",")[0])
         return end, LinkHotspot(round(yaw, 9), round(pitch, 9), arrival, text)
-
-    def _next_scene(self, scene: str, script: str) -> str | None:
-        """Where the stock skin's next and previous buttons lead."""
-        if not (call := _NEXT_SCENE.search(script)):
-            return None
-        keys = list(self._scenes)
-        index = keys.index(scene.lower()) + int(call[2])
-        return self._name(keys[index % len(keys)]) if call[1] or 0 <= index < len(keys) else None
 
     def _shown(self, text: str) -> str:
         if text.startswith("data:"):
@@ -345,44 +282,30 @@ class _Reader:
         return "" if re.match(r"(get|calc)[:(]", text) else _text(text)
 
     def _clicked(self, script: str, file: Path) -> str | None:
-        """The scene that an action loads. Actions are searched for its name, never run."""
+        """The scene or file that a click names, itself or in an action of the tour's."""
         for url in re.findall(r"""(?i)loadpano\(\s*['"]?([^,'")]+\.xml)""", script):
             if found := self._site.existing(self._address(url, file)):
                 return self._add_file_as_scene(found) or self._scene_in(script)
-        return self._scene_in(script)
+        loaded = re.search(r"""(?i)loadscene\(\s*['"]?([^,'"()%]+)['"]?\s*[,)]""", script)
+        if loaded and not loaded[1].startswith(("get:", "calc:")):
+            return self._name(loaded[1].strip())
+        return self._scene_in(script) or self._scene_in(self._with_actions(script))
 
     def _scene_in(self, script: str) -> str | None:
+        """The one scene whose name is an argument in a script."""
+        words = re.findall(r"""[(,]\s*['"]?([^,'"();]+?)['"]?\s*(?=[,)])""", script)
         # A name may itself hold brackets.
-        loaded = re.search(r"""(?i)loadscene\(\s*['"]?([^,'"]+)""", script)
-        if loaded and loaded[1].strip().lower() in self._scenes:
-            return self._name(loaded[1].strip())
-        if loaded := re.search(r"""(?i)loadscene\(\s*['"]?([^,'"()]+)['"]?\s*[,)]""", script):
-            return self._name(loaded[1].strip())
-        called = (
-            self._texts.get(("action", each.lower()), "") for each in re.findall(r"\w+", script)
-        )
-        for text in (script, *called):
-            arguments = re.findall(r"""[(,]\s*['"]?([^,'"();]+?)['"]?\s*(?=[,)])""", text)
-            names = {
-                each.lower() for each in arguments if not each.isdecimal()
-            } & self._scenes.keys()
-            if len(names) == 1:
-                return self._name(names.pop())
-        return self._loaded_in_the_end(script)
-
-    def _loaded_in_the_end(self, script: str) -> str | None:
-        """The one scene that is loaded by a script, with the actions that it calls."""
-        loaded = re.findall(r"""(?i)loadscene\(\s*['"]?([^,'"()]+)""", self._with_actions(script))
-        names = {each.strip().lower() for each in loaded}
-        return self._name(names.pop()) if len(names) == 1 and names <= {*self._scenes} else None
+        words += re.findall(r"""(?i)loadscene\(\s*['"]?([^,'"]+)""", script)
+        names = {word.strip().lower() for word in words if not word.isdecimal()} & {*self._scenes}
+        return self._name(names.pop()) if len(names) == 1 else None
 
     def _with_actions(self, script: str) -> str:
         """With the text of the actions that it calls, and of those they call."""
         texts, seen = [script], set[str]()
         for text in texts:
-            fresh = {each.lower() for each in re.findall(r"(\w+)\(", text)} - seen
-            seen |= fresh
-            texts += filter(None, (self._texts.get(("action", each)) for each in fresh))
+            called = dict.fromkeys(re.findall(r"(\w+)\s*(?:[(;]|$)", text.lower()))
+            texts += [self._texts.get(("action", name), "") for name in called if name not in seen]
+            seen |= {*called}
         return " ".join(texts)
 
     def _name(self, written: str) -> str:
@@ -413,8 +336,8 @@ class _Reader:
             path = self._site.photo(self._address(source.get("url", ""), file))
             return Viewpoint(cube_sheet(path, source.get("striporder", "LFRBUD").upper()))
         # Further images are the same picture for phones and headsets.
-        alike = [each for each in images if _sources(each[0])[0].tag == source.tag]
-        levels = [level for each in alike for level in self._levels(*each)]
+        alike = [pair for pair in images if _sources(pair[0])[0].tag == source.tag]
+        levels = [level for pair in alike for level in self._levels(*pair)]
         panorama = from_levels(self._site, levels, source.tag in ("cube", "front"), preview)
         if panorama.layout == "skybox":
             return Viewpoint(panorama)
@@ -430,7 +353,7 @@ class _Reader:
             parent = source.getparent()
             holder = image if parent is None else parent
             given = self._styled(_attributes(image)) | _attributes(holder) | _attributes(source)
-            sides = {str(each.tag): each.get("url", "") for each in holder}
+            sides = {str(side.tag): side.get("url", "") for side in holder}
             url = partial(self._tile_url, given, sides, file)
             tile = int(_number(given, "tilesize"))
             if re.fullmatch(
@@ -438,13 +361,13 @@ class _Reader:
                 sizes := given.get("multires", "").replace(" ", ""),
             ):
                 # The tile size, then each level's width, height and own tile size.
-                common, *listed = (list(map(int, each.split("x"))) for each in sizes.split(","))
+                common, *listed = (list(map(int, size.split("x"))) for size in sizes.split(","))
                 for number, (width, *rest) in enumerate(listed, 1):
                     height, side = [*rest, width][0], [*rest[1:], *common][0]
                     yield Level(partial(url, number), Tiling(width, height, side, side))
             elif "tiledimagewidth" in given:
                 width, height = (
-                    int(_number(given, f"tiledimage{each}")) for each in ("width", "height")
+                    int(_number(given, f"tiledimage{side}")) for side in ("width", "height")
                 )
                 yield Level(partial(url, 1), Tiling(width, height or width, tile, tile))
             else:
@@ -477,48 +400,8 @@ class _Reader:
         )
 
 
-def _parse(file: Path, warnings: list[str]) -> Element:
-    text = re.sub(r"^\s*<\?xml[^>]*>", "", read_text(file))
-    if "<!ENTITY" in text:
-        raise InputError(f"{file}: defines XML entities, which are never expanded. Write them out.")
-    if text.lstrip().startswith(("<encrypted", "KENC")):
-        raise InputError(
-            f"{file}: is an encrypted krpano file. Give the tour as it was before it was protected."
-        )
-    try:
-        root = etree.fromstring(text.encode(), _parser(recover=False))
-    except etree.XMLSyntaxError as error:
-        problem = InputError(
-            f"{file}, line {error.lineno}: is cut short, or is not XML. Mend that line."
-        )
-        if not re.search(r"(?i)</krpano\s*>", text):
-            raise problem from None
-        # krpano takes a bare & or < in a value, and -- in a comment.
-        text = re.sub(r"(?s)<!--.*?-->", lambda found: "\n" * found[0].count("\n"), text)
-        text = re.sub(r'(?<=\w=)"[^"]*"', lambda value: value[0].replace("<", "&lt;"), text)
-        text = re.sub(r"&(?!(amp|lt|gt|quot|apos|#\w+);)", "&amp;", text)
-        root = etree.fromstring(text.encode(), parser := _parser(recover=True))
-        if root is None or len(root.findall(".//scene")) < len(re.findall(r"<scene\s", text)):
-            raise problem from None
-        # Past any other slip lxml guesses, and drops or moves whole hotspots.
-        if slips := parser.error_log.filter_from_fatals():
-            warnings.append(
-                f"{file}, line {slips[0].line}: is not XML ({tidy(slips[0].message)}), so links "
-                "may be missing. Mend that line."
-            )
-    for element in root.iter(etree.Element):
-        element.tag = (
-            etree.QName(element).localname.lower() if ":" not in str(element.tag) else "other"
-        )
-    return root
-
-
 def _is_stock(address: str) -> bool:
     return not _STOCK_FOLDERS.isdisjoint(address.lower().split("/")[:-1])
-
-
-def _parser(recover: bool) -> etree.XMLParser:
-    return etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, recover=recover)
 
 
 def _attributes(element: Element) -> _Attributes:

@@ -9,22 +9,13 @@ from pydantic import Field, TypeAdapter
 
 from roomwalk.data.formats.files import checked
 from roomwalk.numbers import Number
+from roomwalk.tours.entries import Entry, Floor, Name, Text, joined
+from roomwalk.tours.pages import Document
 from roomwalk.tours.photos import Tiling
 from roomwalk.tours.pictures import Level, cube_sheet, from_levels
-from roomwalk.tours.scripts import Document
+from roomwalk.tours.scenes import make_tour, make_viewpoint
 from roomwalk.tours.site import Site
-from roomwalk.tours.tour import (
-    Entry,
-    LinkHotspot,
-    Name,
-    Text,
-    Tour,
-    Viewpoint,
-    check_size,
-    joined,
-    make_tour,
-    make_viewpoint,
-)
+from roomwalk.tours.tour import LinkHotspot, Tour, Viewpoint, check_size
 
 _EXPECTED = "data.js as the Marzipano Tool exports it"
 _PREVIEW_FACES = "BDFLRU"
@@ -48,6 +39,7 @@ class _Level(Entry):
 class _Scene(Entry):
     id: str
     name: Text = ""
+    floor: Floor = None
     levels: list[_Level] = Field(default_factory=list, max_length=20)
     link_hotspots: Any = None
     info_hotspots: Any = None
@@ -61,15 +53,16 @@ def find_marzipano(document: Document) -> Iterator[Tour]:
     for file, value in document.containers:
         scenes = value.get("scenes") if isinstance(value, dict) else None
         if isinstance(scenes, list) and any(
-            isinstance(each, dict) and "levels" in each for each in scenes
+            isinstance(scene, dict) and "levels" in scene for scene in scenes
         ):
             check_size(file, len(scenes))
-            site, folder = document.site(file, scenes), document.named("urlPrefix")
+            site, folder = document.site(file), document.scripts.named("urlPrefix")
             folder = folder if isinstance(folder, str) else "tiles"
-            for each in filter(lambda each: isinstance(each, dict), scenes):
-                site.warn_of_unknown(str(each.get("id")), each, ("linkhotspots",))
-            data = checked(file, value, TypeAdapter(_Data), _EXPECTED)
-            named = [(each.id, _viewpoint(site, each, folder)) for each in data.scenes]
+            for scene in scenes:
+                site.require(scene, ("id", "levels", "linkhotspots"))
+            written = [scene for scene in scenes if isinstance(scene, dict)]
+            data = checked(file, {"scenes": written}, TypeAdapter(_Data), _EXPECTED)
+            named = [(scene.id, _viewpoint(site, scene, folder)) for scene in data.scenes]
             yield make_tour(site, site.title, named)
 
 
@@ -79,25 +72,19 @@ def _viewpoint(site: Site, scene: _Scene, folder: str) -> Viewpoint:
 
     def picture() -> Viewpoint:
         levels = [
-            Level(partial(url, index), Tiling(each.size, each.size, each.tile_size, each.tile_size))
-            for index, each in enumerate(scene.levels)
+            Level(partial(url, index), Tiling.square(level.size, level.tile_size))
+            for index, level in enumerate(scene.levels)
         ]
         strip = site.existing(f"{folder}/{scene.id}/preview.jpg")
         return Viewpoint(
             from_levels(site, levels, True, cube_sheet(strip, _PREVIEW_FACES) if strip else None)
         )
 
-    hotspots, angles = [], []
+    hotspots = []
     for listed in (scene.link_hotspots, scene.info_hotspots):
-        for each in site.hotspots(scene.id, listed, TypeAdapter(_Hotspot)):
-            if listed is scene.link_hotspots and not each.target:
-                site.warn_of_aimless_link(scene.id, "target")
-            angles += [each.yaw, each.pitch]
-            text = joined(*(text for text in (each.title, each.text) if text not in _PLACEHOLDERS))
-            yaw, pitch = (
-                math.degrees(each.yaw % math.tau),
-                -math.degrees(math.remainder(each.pitch, math.tau)),
-            )
-            hotspots.append((each.target, LinkHotspot(yaw, pitch, text=text)))
-    site.warn_of_degrees(scene.id, angles, "Multiply it by Math.PI / 180.")
-    return make_viewpoint(picture, hotspots, scene.name)
+        for spot in site.hotspots(scene.id, listed, TypeAdapter(_Hotspot), "target"):
+            text = joined(*(text for text in (spot.title, spot.text) if text not in _PLACEHOLDERS))
+            yaw = math.degrees(spot.yaw % math.tau)
+            pitch = -math.degrees(math.remainder(spot.pitch, math.tau))
+            hotspots.append((spot.target, LinkHotspot(yaw, pitch, text=text)))
+    return make_viewpoint(picture, hotspots, scene.name, scene.floor)

@@ -11,6 +11,7 @@ from roomwalk.data.formats.matterport import (
 )
 from roomwalk.errors import InputError
 from roomwalk.tours.photos import DepthImage
+from roomwalk.tours.site import is_inside
 from roomwalk.tours.tour import LinkHotspot, Tour, Viewpoint, check_size
 
 CONNECTIVITY_SUFFIX = "_connectivity.json"
@@ -27,11 +28,24 @@ def read_scan_folder(folder: Path) -> Tour:
     for home in homes:
         for file in (home / name, home / "connectivity" / name):
             if file.is_file():
-                return _read_scan(file, folder / SKYBOX_FOLDER)
+                return _kept_inside(_read_scan(file, folder / SKYBOX_FOLDER), folder)
     raise InputError(
         f"{folder}: is a Matterport scan, but its graph {name} was not found. "
         "Copy that file into the folder, or set ROOMWALK_DATA to the R2R data."
     )
+
+
+def _kept_inside(scan: Tour, folder: Path) -> Tour:
+    """The folder of skyboxes may itself be a link to another disk, but not the files in it."""
+    skyboxes = (folder / SKYBOX_FOLDER).resolve()
+    for viewpoint in scan.viewpoints.values():
+        for file in (*viewpoint.panorama.files, viewpoint.depth and viewpoint.depth.path):
+            if file and not is_inside(file, skyboxes):
+                raise InputError(
+                    f"{file}: is a link to a file outside the scan's folder. If you trust the "
+                    f"scan, give perceive {scan.file} instead."
+                )
+    return scan
 
 
 def read_scan_of(connectivity: Path) -> Tour:

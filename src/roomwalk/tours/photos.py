@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -51,6 +51,12 @@ class Tiling:
     height: int
     tile_width: int
     tile_height: int
+    overlap: int = field(default=0, repr=False)
+    """A border on every side of each tile's file, which repeats its neighbours."""
+
+    @classmethod
+    def square(cls, side: int, tile: int, overlap: int = 0) -> "Tiling":
+        return cls(side, side, tile, tile, overlap)
 
     @property
     def cells(self) -> list[tuple[int, int]]:
@@ -61,7 +67,10 @@ class Tiling:
 
 @dataclass(frozen=True, slots=True)
 class Packing:
-    """How a tour's files differ from one equirectangular photo or a skybox."""
+    """How a tour's files differ from one equirectangular photo or a skybox.
+
+    Its repr goes into the names of stored pictures, so it must stay as it is.
+    """
 
     cylindrical: bool = False
     tiling: Tiling | None = None
@@ -70,6 +79,8 @@ class Packing:
     """For faces in one file, their letters row by row, with a dot for an empty square."""
     poles_turned: bool = False
     """The up and down faces are turned by 180 degrees."""
+    dual_fisheye: bool = field(default=False, repr=False)
+    """The front and back lenses' circles, side by side."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,10 +90,12 @@ class PackedPanorama(Panorama):
 
 @cache
 def _load_decoders() -> None:
-    from pi_heif import register_heif_opener
-
     Image.init()
-    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    # Without the vision extra, a report can still show a building's stored JPEGs.
+    with suppress(ImportError):
+        from pi_heif import register_heif_opener
+
+        register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 @contextmanager

@@ -112,5 +112,7 @@ def _is_within_limits(level: Level) -> bool:
         return True
     if min(tiling.width, tiling.height, tiling.tile_width, tiling.tile_height) < 1:
         return False
+    if not 0 <= tiling.overlap <= min(tiling.tile_width, tiling.tile_height):
+        return False
     across, down = tiling.width // tiling.tile_width, tiling.height // tiling.tile_height
     return (across + 1) * (down + 1) <= _MOST_TILES and max(tiling.width, tiling.height) < 10**6

@@ -1,31 +1,26 @@
 """roomwalk's own tour file: a few lines of YAML for each photo."""
 
-import math
+import os
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
-from roomwalk.data.formats.fields import by_folded_name, folded, key_of
+from roomwalk.data.formats.fields import by_folded_name, folded
 from roomwalk.data.formats.files import checked, read_text, read_yaml
 from roomwalk.errors import InputError, suggest
 from roomwalk.numbers import Amount, Number
 from roomwalk.storage import require_version
 from roomwalk.tours.camera import angles_of, turned
-from roomwalk.tours.photos import DepthImage, PhotoTags, read_tags
+from roomwalk.tours.entries import Entry, Name
+from roomwalk.tours.photos import BadPhoto, DepthImage, PhotoTags, read_tags
 from roomwalk.tours.pictures import photo_panorama
-from roomwalk.tours.site import Site
-from roomwalk.tours.tour import (
-    Entry,
-    LinkHotspot,
-    Name,
-    Tour,
-    Viewpoint,
-    check_size,
-    make_tour,
-)
+from roomwalk.tours.scenes import make_tour
+from roomwalk.tours.site import IncompleteTour, Site
+from roomwalk.tours.tour import LONGEST_NAME, MOST_FLOORS, LinkHotspot, Tour, Viewpoint, check_size
 from roomwalk.world.observation import Panorama
 
 VERSION = 1
@@ -37,16 +32,6 @@ _Metres = Annotated[Number, Field(ge=-1e7, le=1e7)]
 
 class _Strict(Entry):
     model_config = ConfigDict(extra="allow")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _has_each_key_once(cls, given: object) -> object:
-        seen = set()
-        for key in given if isinstance(given, dict) else ():
-            if key_of(str(key)) in seen:
-                raise ValueError(f"has {key!r} twice, spelled in two ways. Keep one")
-            seen.add(key_of(str(key)))
-        return given
 
     @model_validator(mode="after")
     def _knows_every_key(self) -> Self:
@@ -65,7 +50,7 @@ class _Viewpoint(_Strict):
     photo: str | None = None
     skybox: list[str] | None = None
     title: Name = ""
-    floor: Annotated[int, Field(ge=-200, le=200)] | None = None
+    floor: Annotated[int, Field(ge=-MOST_FLOORS, le=MOST_FLOORS)] | None = None
     links: dict[Name, _Link] = Field(default_factory=dict)
     position: Annotated[list[_Metres], Field(min_length=2, max_length=3)] | None = None
     heading: Number | None = None
@@ -134,9 +119,13 @@ def read_short_yaml(site: Site) -> Tour:
         ends = Counter(spelled.get(folded(end), end) for end in viewpoint.links)
         for end in (end for end in ends if ends[end] > 1):
             raise InputError(f"{file}, {name}: links to {end!r} twice. Keep one.")
-    headings = {abs(each.heading) for each in stored.viewpoints.values() if each.heading}
-    if len(headings) > 1 and max(headings) <= math.tau:
-        site.warn("every heading is under 6.3, as if in radians. If so, give them in degrees.")
+        for end in ends:
+            if (end == name or end not in stored.viewpoints) and not site.link_page:
+                others = [other for other in stored.viewpoints if other != name]
+                hint = suggest(end[:LONGEST_NAME], others, 6)
+                raise InputError(
+                    f"{file}, {name}: links to {end[:60]!r}, which is no other viewpoint. {hint}"
+                )
     named = [(name, _viewpoint(name, stored, site)) for name in stored.viewpoints]
     return make_tour(site, stored.name or file.stem, named, stored.start)
 
@@ -164,9 +153,21 @@ def _ambiguous(file: Path, line: int, text: str) -> InputError:
     )
 
 
+def _find(site: Site, reference: Path) -> Path:
+    with suppress(BadPhoto):
+        found = site.find(str(reference))
+        written = site.file.parent / os.path.expanduser(reference)  # noqa: PTH111
+        if site.holds(written) or os.path.isfile(found):  # noqa: PTH113
+            return found
+    raise IncompleteTour(
+        f"{site.file}: names {str(reference)[:200]!r}, which is outside the tour's folder. "
+        "If you trust this file, give perceive the file itself instead of its folder."
+    )
+
+
 def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
     def find(reference: str) -> Path:
-        return site.find(str(Path(tour.folder, reference)))
+        return _find(site, Path(tour.folder, reference))
 
     given = tour.viewpoints[name]
     files = tuple(map(find, given.skybox or [given.photo or ""]))
@@ -176,27 +177,17 @@ def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
             f"{name} is taken for a phone's panorama, {tags.coverage.width:.0f}° across. "
             "If that is wrong, give it cylinder_degrees."
         )
-    if len(given.position or ()) == 2 and any(
-        any((each.position or [])[2:]) for each in tour.viewpoints.values()
-    ):
-        site.warn(f"{name} has no height, though others do, so it is put at 0. Give it a z.")
-    for end, link in given.links.items():
-        if abs(link.yaw or 0) > 360:
-            site.warn(
-                f"{name}'s link to {end} has a yaw of {link.yaw:g}, as if in pixels. "
-                "Give degrees right of the photo's centre."
-            )
+    problem = None
     if tags.stale:
-        site.warn(
-            f"{name}'s photo has another shape than its GPano tags say, so it may be stretched. "
+        problem = (
+            f"{files[0]}: has another shape than its GPano tags say, so its angles are unknown. "
             "Use the original, or remove the tags."
         )
-    if tags.heading is not None and given.heading is None and abs(tags.off_centre) > 5:
-        site.warn(
-            f"{name} is an off-centre crop, so its GPano heading may be "
-            f"{abs(tags.off_centre):.0f}° out. Give it a heading."
-        )
-    levelling = turned(0, tags.pitch, tags.roll)
+    # The tags give the pose of the whole sphere, and a crop may lie off its centre.
+    levelling = (
+        turned(-tags.off_centre) @ turned(0, tags.pitch, tags.roll) @ turned(tags.off_centre)
+    )
+    compass = None if tags.heading is None else tags.heading + tags.off_centre
 
     def hotspot(link: _Link) -> LinkHotspot:
         if link.yaw is None:
@@ -213,11 +204,12 @@ def _viewpoint(name: str, tour: TourFile, site: Site) -> Viewpoint:
     return Viewpoint(
         Panorama(files, "skybox") if given.skybox else photo_panorama(files[0], tags, levelling),
         {end: hotspot(link) for end, link in given.links.items()},
-        north=tags.heading if given.heading is None else given.heading,
+        north=compass if given.heading is None else given.heading,
         north_from="gpano" if given.heading is None else "tour",
         position=(x, y, z) if given.position else None,
         depth=depth,
         camera_height=given.camera_height or tour.camera_height,
+        problem=problem,
         title=given.title,
         floor=given.floor,
     )

@@ -31,6 +31,8 @@ FACES = "UFRBLD"
 """A skybox's order: up, front, right, back, left, down."""
 _WIDEST = 4096
 _SHAPE_TOLERANCE = 0.02
+_FISHEYE_HALF_SPHERE = 0.947
+"""The share of a lens's circle that holds 180°, as Photo Sphere Viewer takes it."""
 
 
 def read_sphere(panorama: Panorama, widest: int = _WIDEST) -> Pixels:
@@ -46,6 +48,8 @@ def read_sphere(panorama: Panorama, widest: int = _WIDEST) -> Pixels:
         photo = _joined(panorama.files, packing.tiling, widest)
     else:
         photo = read_photo(path, widest, least=widest * 3 // 4)
+    if packing.dual_fisheye:
+        photo = _from_dual_fisheye(photo)
     if packing.cylindrical and coverage:
         photo = _from_cylinder(photo, coverage)
     return _filled_out(path, photo, coverage, 0, widest)
@@ -93,7 +97,7 @@ def _read_faces(files: Sequence[Path | None], packing: Packing) -> list[Pixels]:
     if packing.tiling:
         count = len(files) // 6
         groups = (files[start : start + count] for start in range(0, len(files), count))
-        return [_resized(_joined(each, packing.tiling, FACE), FACE, FACE) for each in groups]
+        return [_resized(_joined(tiles, packing.tiling, FACE), FACE, FACE) for tiles in groups]
     if len(files) == 1 and files[0]:
         return _split_sheet(files[0], read_photo(files[0], 6 * FACE), packing.sheet or FACES)
     faces = []
@@ -128,8 +132,24 @@ def _joined(files: Sequence[Path | None], tiling: Tiling, widest: int) -> Pixels
         left, right = (math.ceil(edge * tiling.tile_width * scale) for edge in (column, column + 1))
         cell = whole[top:bottom, left:right]
         if path and cell.size:
-            cell[:] = _resized(read_photo(path, max(cell.shape[:2])), cell.shape[1], cell.shape[0])
+            height, width, border = *cell.shape[:2], round(tiling.overlap * scale)
+            tile = read_photo(path, max(height, width) + 2 * border)
+            tile = _resized(tile, width + 2 * border, height + 2 * border)
+            cell[:] = tile[border : border + height, border : border + width]
     return whole
+
+
+def _from_dual_fisheye(photo: Pixels) -> Pixels:
+    """In each circle, the distance from the centre grows evenly with the angle from the lens."""
+    height, width = photo.shape[:2]
+    yaw = ((np.arange(2 * height, dtype=np.float32) + 0.5) / height - 1) * math.pi
+    pitch = (0.5 - (np.arange(height, dtype=np.float32)[:, None] + 0.5) / height) * math.pi
+    right, forward, up = np.cos(pitch) * np.sin(yaw), np.cos(pitch) * np.cos(yaw), np.sin(pitch)
+    off_axis = np.hypot(right, up)
+    scale = _FISHEYE_HALF_SPHERE * np.arctan2(off_axis, abs(forward)) / (math.pi / 2) / off_axis
+    x = np.where(forward >= 0, 1 + right * scale, 3 - right * scale) * width / 4 - 0.5
+    y = (1 - up * scale) * height / 2 - 0.5
+    return np.asarray(cv2.remap(photo, x, y, cv2.INTER_LINEAR), np.uint8)
 
 
 def _from_cylinder(photo: Pixels, coverage: Coverage) -> Pixels:
