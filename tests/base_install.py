@@ -38,7 +38,7 @@ def check_commands():
     command("compare", "scout", "random")
 
     shutil.copytree(STORED / "v2/building", "building")
-    command("go", "Go to the den.", "--data", "building", "--start", "hall", "--out", "go")
+    command("go", "Go to the den.", "--data", "building", "--from", "hall", "--out", "go")
     assert next(roomwalk.Run("go").episodes()).path == ["hall", "den"]
 
     with ScriptedServer(wanderer) as server:
