@@ -59,7 +59,7 @@ _KNOWN_VIEWERS = {
 
 
 def is_yaml(file: Path) -> bool:
-    return file.name.lower().endswith(_YAML_SUFFIXES)
+    return any(suffix.lower() in _YAML_SUFFIXES for suffix in file.suffixes[-2:])
 
 
 def find_tour(files: Iterable[Path], source: Site, wanted: str | None) -> Tour | None:
