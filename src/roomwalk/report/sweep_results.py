@@ -82,9 +82,8 @@ def _add_scores_and_costs(row: SweepRow, runs: Sequence[Run]) -> None:
     usage = sum((summary.usage for summary in summaries), Usage())
     cached = sum((summary.cached_usage for summary in summaries), Usage())
     row.tokens_per_episode = (usage.prompt_tokens + usage.completion_tokens) / ended
-    saved = getattr(cached, "saved_seconds", 0.0)
-    if saved or not cached.calls:
-        seconds = sum(summary.seconds for summary in summaries) + saved
+    if cached.saved_seconds or not cached.calls:
+        seconds = sum(summary.seconds for summary in summaries) + cached.saved_seconds
         row.seconds_per_episode = seconds / ended
     else:
         row.marks.append("no time, as the reply cache answered")
