@@ -38,7 +38,8 @@ _TYPESET = re.compile(
 def escape(text: str) -> str:
     quoted = re.sub(r'"([^"]*)"', "\u201c\\1\u201d", unicodedata.normalize("NFC", printable(text)))
     # Two hyphens would become a dash, which spoils the name of a flag.
-    return re.sub("-(?=-)", "-{}", "".join(map(_character, quoted)))
+    escaped = re.sub("-(?=-)", "-{}", "".join(map(_character, quoted)))
+    return re.sub("`([^`]+)`", r"\\texttt{\1}", escaped)
 
 
 def _character(character: str) -> str:
@@ -90,11 +91,13 @@ def table(
 ) -> str:
     """A table of many columns spans a two-column page."""
     environment = "table*" if len(alignments) > 6 else "table"
+    is_very_wide = len(alignments) > 10
     name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-")
     lines = [
         r"% Needs \usepackage{booktabs}. With graphicx too, a table that is too wide shrinks.",
         rf"\begin{{{environment}}}[tp]",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
+        *[r"\ifdefined\resizebox\else\scriptsize\setlength{\tabcolsep}{2pt}\fi"] * is_very_wide,
         r"\providecommand{\resizebox}[3]{#3}",
         rf"\caption{{{caption.rstrip('.')}.}}\label{{tab:{name}}}",
         r"\smallskip",

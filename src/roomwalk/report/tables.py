@@ -89,7 +89,7 @@ class Table:
             alignments="".join("r" if column.is_number else "l" for column in self.columns),
             head=self._latex_head(),
             body=list(self._latex_body(footnotes)),
-            notes=[*notes, *map(latex.escape, self.notes)],
+            notes=[*notes, *[r"\par"] * bool(notes and self.notes), *map(latex.escape, self.notes)],
         )
 
     @property
