@@ -1,4 +1,4 @@
-"""Retake report.png from a run on the sample house.
+"""Retake report.png, walk.png and step.png from a run on the sample house.
 
 roomwalk run --data sample --out runs/sample
 python docs/images/take_screenshot.py runs/sample [--episode ID] [--step N]
@@ -7,6 +7,7 @@ python docs/images/take_screenshot.py runs/sample [--episode ID] [--step N]
 import argparse
 import io
 import shutil
+import tempfile
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -17,13 +18,11 @@ import roomwalk
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("run", type=roomwalk.Run)
-parser.add_argument("--episode", help="by default the first success")
+parser.add_argument("--episode", default="112_0")
 parser.add_argument("--step", type=int, default=3)
 arguments = parser.parse_args()
 
-run = arguments.run
-successes = (each.instr_id for each in run.episodes() if each.metrics and each.metrics.sr)
-episode = arguments.episode or min(successes, default=next(run.episodes()).instr_id)
+run, episode = arguments.run, arguments.episode
 address = roomwalk.write_report(run).resolve().as_uri()
 
 with sync_playwright() as driver:
@@ -33,5 +32,13 @@ with sync_playwright() as driver:
     page.wait_for_selector(".map")
     picture = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
 
-# A palette makes the file a third of the size.
-picture.quantize(256).save(Path(__file__).with_name("report.png"), optimize=True)
+pictures = {"report.png": picture}
+with tempfile.TemporaryDirectory() as folder:
+    for name, step in (("walk.png", None), ("step.png", arguments.step)):
+        file = roomwalk.export(run, episode=episode, step=step, out=Path(folder, name))
+        with Image.open(file) as figure:
+            pictures[name] = figure.convert("RGB")
+
+for name, picture in pictures.items():
+    # A palette makes the file a third of the size.
+    picture.quantize(256).save(Path(__file__).with_name(name), optimize=True)

@@ -13,7 +13,7 @@ from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
 from roomwalk.data.folder import DataFolder
 from roomwalk.report.page import write_report
-from roomwalk.world.building import Building
+from roomwalk.world.building import Building, Scene
 from roomwalk.world.env import BuildingEnv
 from roomwalk.world.graph import Graph, Link
 from tests.builders import FakeModel, write_json
@@ -436,3 +436,21 @@ def test_a_walk_that_was_cut_short_does_not_claim_to_arrive(visit, flat, tmp_pat
         page.evaluate(f"location.hash = '#episode=live_0&step={number}'")
         expect(page.locator("[aria-current=step]")).to_have_text(number.replace("3", "End"))
         expect(page.locator(".answer")).to_have_count(0)
+
+
+def test_each_floor_of_a_tour_has_its_own_map_and_a_label_picks_its_place(visit, flat, tmp_path):
+    run = run_walks(flat, tmp_path / "run", ["bde"])
+    links = {
+        start: {end: Link(link.heading, 0, None) for end, link in ends.items()}
+        for start, ends in DataFolder(flat).graph("flat").links.items()
+    }
+    scenes = {name: Scene("", (), title=f"Room {name}", floor=int(name in "de")) for name in links}
+    write_report(run, SimpleNamespace(building=lambda scan: Building(scan, Graph(links), scenes)))
+    page = visit(run.folder / "report.html", "#episode=0_0&step=1")
+    expect(page.locator(".floors button")).to_have_text(["Ground floor · start · goal", "Floor 1"])
+    names = page.locator(".map .label.name")
+    expect(names).to_have_text(["Room a", "Room b", "Room c", "Room f"])
+    page.get_by_role("button", name="Floor 1").click()
+    expect(names).to_have_text(["Room d", "Room e"])
+    names.last.click()
+    expect(page.locator(".decision")).to_contain_text("At Room e")

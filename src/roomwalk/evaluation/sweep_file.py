@@ -222,7 +222,7 @@ class _Planner:
             split = split or DEFAULT_SPLIT
             figures = {folded(key): value for key, value in row.paper.items()}.get(folded(split))
             model = own.get("model") or self._stored.paper_model or in_file.get("model")
-            setup = figures and PaperSetup.of(_options(in_file, own), model)
+            setup = PaperSetup.of(_options(in_file, own), model) if figures else None
         except InputError as problem:
             raise InputError(f"{self._file}, row {name!r}: {problem}") from None
         final = _flat(options.model_dump(exclude_unset=True))

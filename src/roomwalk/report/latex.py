@@ -90,7 +90,7 @@ def table(
     notes: Sequence[str],
 ) -> str:
     """A table of many columns spans a two-column page."""
-    environment = "table*" if len(alignments) > 6 else "table"
+    environment = "table*" if len(alignments) > 4 else "table"
     is_very_wide = len(alignments) > 10
     name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-")
     lines = [

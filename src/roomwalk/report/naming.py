@@ -39,10 +39,6 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def marks_of(config: "RunConfig") -> list[str]:
-    return [mark.label for mark in config.marks]
-
-
 def marked(name: str, marks: Sequence[str]) -> str:
     return f"{name} ({'; '.join(marks)})" if marks else name
 

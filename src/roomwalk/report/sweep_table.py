@@ -94,20 +94,21 @@ class SweepTable(Tabulated):
         tables = [self._score_table(part, len(parts) > 1, format == "latex") for part in parts]
         return [*tables, self._difference_table()]
 
-    def _score_table(self, splits: list[str], is_part: bool, has_arrows: bool) -> Table:
+    def _score_table(self, splits: list[str], is_part: bool, is_latex: bool) -> Table:
         rows = [row for row in self.rows if row.split in splits]
         first = next((row.scores for row in rows if row.scores), Scores(episodes=0))
         # R2R's tables have the papers' order. Another benchmark's lead with its own metrics.
         leading = () if first.leading_metrics == R2R.leading_metrics else first.leading_metrics
         metrics = leading_first(leading, _PAPER_METRICS)
         titles = metric_titles(first.length_unit)
-        arrows = {name: "↑" if name in RATES else "↓" * (name == "ne") for name in metrics}
+        if is_latex:  # As in the papers, the headings are short and say which way is better.
+            arrows = {"ne": "↓"} | dict.fromkeys(RATES, "↑")
+            titles = {
+                name: (titles[name] if name in RATES else name.upper()) + arrows.get(name, "")
+                for name in metrics
+            }
         columns = [Column("Method", is_number=False)]
-        columns += [
-            Column(titles[name] + arrows[name] * has_arrows, group=split)
-            for split in splits
-            for name in metrics
-        ]
+        columns += [Column(titles[name], group=split) for split in splits for name in metrics]
         columns += [Column(title, group="Per episode") for title in ("Tokens", "Seconds")]
 
         def figures(by_split: Mapping[str, Mapping[str, float]]) -> list[str]:
@@ -130,7 +131,9 @@ class SweepTable(Tabulated):
             if paper := {folded(split): row.paper for split, row in own.items() if row.paper}:
                 cost = _cost_cells(next(row.paper_per_episode for row in own.values() if row.paper))
                 lines.append(Row(["in the paper", *figures(paper), *cost], (), section, True))
+        unit = "metres" if first.length_unit == "m" else first.length_unit
         notes = [self.conditions, *[DEVIATION_NOTE] * any(row.deviations for row in rows)]
+        notes += [f"TL and NE are in {unit}."] * is_latex
         label = " ".join([self.name, *splits]) if is_part else self.name
         return Table(self.title, columns, lines, [*notes, *self.notes], label)
 
@@ -176,7 +179,7 @@ class SweepTable(Tabulated):
                 cost = {f"{name}_per_episode": value for name, value in row.paper_per_episode}
                 records.append(place | {"source": "paper"} | row.paper | cost)
         return records + [
-            {"row": row.name, "split": split, "source": "published", "marks": row.note} | paper
+            {"row": row.name, "split": split, "source": "published", "marks": row.note, **paper}
             for split in self._splits
             for row in self.published
             if (paper := _figures_of(row).get(folded(split)))
