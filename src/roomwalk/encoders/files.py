@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from roomwalk.errors import InputError, first_line
 
@@ -56,7 +57,7 @@ def damaged(path: Path) -> InputError:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return from_json(path.read_bytes(), cache_strings=False)
     except ValueError:
         raise damaged(path) from None
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tokenizers
 
+from roomwalk.data.folder import without_gc
 from roomwalk.encoders.files import read_json
 
 _LONGEST_PIECE = 16  # In characters: SentencePiece's limit, with which these models were trained.
@@ -28,6 +29,7 @@ class Tokenizer:
     given just those, afresh for each call.
     """
 
+    @without_gc()
     def __init__(self, path: Path, max_tokens: int) -> None:
         spec = read_json(path) | {"padding": None, "truncation": None}
         self._lock = threading.Lock()
@@ -73,8 +75,9 @@ class _UnigramVocabulary:
         self._ids = dict(zip(self._pieces, range(len(self._pieces)), strict=True))
         self._unknown = model["unk_id"]
         self._byte_fallback = model.get("byte_fallback", False)
-        # In every part of the vocabulary, at the same places: the special tokens, the bytes, and
-        # the rarest piece, from whose score that of an unknown character is worked out.
+        # Every part of the vocabulary opens with these: the special tokens, the bytes, and the
+        # rarest piece, from whose score that of an unknown character is worked out. The unknown,
+        # start and end tokens are the first of all pieces, and so keep their ids.
         always = {token["id"] for token in spec["added_tokens"]} | {int(self._scores.argmin())}
         if self._byte_fallback:
             always |= {self._ids[f"<0x{byte:02X}>"] for byte in range(256)}
