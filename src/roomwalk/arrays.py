@@ -76,7 +76,7 @@ class Ops:
     def add_at(self, values: Array, indices: Integers, size: int) -> Array:
         """Sums along axis 1: row i of `values` is added to row `indices[i]` of `size` rows."""
         totals = np.zeros((len(values), size, *values.shape[2:]), values.dtype)
-        np.add.at(totals, (slice(None), indices), values)
+        np.add.at(totals.swapaxes(0, 1), indices, values.swapaxes(0, 1))
         return totals
 
     def max(self, values: Array, axis: int) -> Array:

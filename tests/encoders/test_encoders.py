@@ -77,7 +77,8 @@ def test_offsets_point_into_the_text(downloaded):
 def test_a_model_on_disk_needs_neither_torch_nor_the_network(downloaded):
     program = (
         "import sys\n"
-        "sys.modules.update(torch=None, transformers=None, httpx2=None, socket=None)\n"
+        "sys.modules.update(torch=None, transformers=None, httpx2=None)\n"
+        "sys.addaudithook(lambda event, _: event.startswith('socket.') and sys.exit(event))\n"
         "from roomwalk.encoders.embedder import load_embedder\n"
         f"print(load_embedder({downloaded(MINILM)!r}).embed(['a sofa']).shape)"
     )

@@ -108,7 +108,7 @@ class _Batches:
             if kind in ("opening", "other"):  # Where these lead is the other network's to say.
                 targets[-1][:] = 1
         masks = np.array(known)
-        scores, log_odds = scorer.scores(index, commands, np.array(traits), masks, masks.all(1))
+        scores, log_odds = scorer.scores(index, commands, np.array(traits), masks, np.all(masks, 1))
         right = scores + torch.from_numpy(np.array(targets)).log()
         wrong_kind = binary_cross_entropy_with_logits(log_odds, torch.tensor(is_goal).float())
         wrong_place: Tensor = (scores.logsumexp(1) - right.logsumexp(1)).mean()
