@@ -8,7 +8,7 @@ import base64
 import filecmp
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
@@ -25,12 +25,13 @@ from roomwalk.perception.output_folder import OutputFolder
 from roomwalk.perception.pictures import require_a_photo, store_pictures
 from roomwalk.progress import Progress
 from roomwalk.storage import write_text
+from roomwalk.tours import read_tour
 from roomwalk.tours.camera import angles_of, turned
+from roomwalk.tours.finding import is_yaml
 from roomwalk.tours.photos import BadPhoto, to_jpeg
-from roomwalk.tours.short_yaml import VERSION, read_short_yaml, read_tour_file
-from roomwalk.tours.site import Site
+from roomwalk.tours.short_yaml import VERSION, read_tour_file
 from roomwalk.tours.sphere import read_sphere
-from roomwalk.tours.tour import LONGEST_NAME, Tour, Viewpoint, is_name, tidy_name
+from roomwalk.tours.tour import Tour, Viewpoint, free_name, is_name, tidy_name
 from roomwalk.world.geometry import wrap
 from roomwalk.world.observation import Coverage
 
@@ -38,7 +39,6 @@ log = logging.getLogger(__name__)
 
 TOUR_FILE = "tour.yaml"
 _PAGE = "link.html"
-_YAML_SUFFIXES = (".yaml", ".yml")
 _PREVIEW_WIDTH = 1600
 _ADVICE = """\
 # Say where each photo leads: click in link.html and save, or write the links here, as in
@@ -79,7 +79,7 @@ def take_in_saved_tour(source: Path, folder: OutputFolder) -> Path:
     Such a file has the name of the folder's tour and some of its photos, and no photos of its own.
     """
     tour_file = folder.root / TOUR_FILE
-    if source == tour_file or source.suffix.lower() not in _YAML_SUFFIXES or not tour_file.exists():
+    if source == tour_file or not is_yaml(source) or not tour_file.exists():
         return source
     try:
         saved, current = _read(source), _read(tour_file)
@@ -99,7 +99,7 @@ def take_in_saved_tour(source: Path, folder: OutputFolder) -> Path:
 def write_page(folder: OutputFolder, shown: bool) -> LinkPage:
     """From the tour file alone. The page holds no absolute path, since it may be passed on."""
     tour_file = folder.root / TOUR_FILE
-    tour, header = read_short_yaml(Site(tour_file, link_page=True)), _read(tour_file)
+    tour, header = read_tour(tour_file, link_page=True), _read(tour_file)
     previews, left_out = _previews(tour, shown)
     require_a_photo(tour, left_out)
     photos = (folder.root / header.get("folder", ".")).resolve()
@@ -153,7 +153,7 @@ def _photos(content: _Content, base: Path) -> dict[str, Path]:
 def _as_content(tour: Tour, folder: OutputFolder, shown: bool) -> tuple[_Content, dict[str, str]]:
     """A tour file for the output folder, and why each photo that it lacks cannot be used."""
     header = {"version": VERSION, "name": tour.name}
-    if tour.file.suffix.lower() in _YAML_SUFFIXES:
+    if is_yaml(tour.file):
         content = _read(tour.file)
         photos = (tour.file.parent / content.get("folder", ".")).resolve()
         return content | header | {"folder": _relative(photos, folder.root)}, {}
@@ -169,7 +169,7 @@ def _as_content(tour: Tour, folder: OutputFolder, shown: bool) -> tuple[_Content
     tour = tour.without(left_out)
     names: dict[str, str] = {}
     for key, viewpoint in tour.viewpoints.items():
-        names[key] = _free_name(viewpoint.title or key, names.values())
+        names[key] = free_name(viewpoint.title or key, names.values())
     viewpoints = {
         names[key]: {"photo": usable[key].name} | _placing(viewpoint, names)
         for key, viewpoint in tour.viewpoints.items()
@@ -205,7 +205,7 @@ def _add_photos(offered: _Content, tour: Tour, folder: OutputFolder) -> None:
     added = []
     for name, viewpoint in offered["viewpoints"].items():
         if not _photos({"viewpoints": {name: viewpoint}}, folder.root).keys() & old.keys():
-            added.append(_free_name(name, content["viewpoints"]))
+            added.append(free_name(name, content["viewpoints"]))
             content["viewpoints"][added[-1]] = viewpoint | {"links": {}}
     if added:
         changes.append(f"has {quoted(added)}")
@@ -275,13 +275,3 @@ def _preview(viewpoint: Viewpoint, sphere_width: int) -> _Content:
         "down": coverage.height,
         "centrePitch": coverage.centre_pitch,
     }
-
-
-def _free_name(wanted: str, taken: Iterable[str]) -> str:
-    stem = tidy_name(wanted)[: LONGEST_NAME - 10].strip()
-    name = stem = stem if is_name(stem) else "photo"
-    count, taken = 1, set(map(folded, taken))
-    while folded(name) in taken:
-        count += 1
-        name = f"{stem} {count}"
-    return name

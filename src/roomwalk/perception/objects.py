@@ -1,2 +1,0 @@
-from roomwalk.perception.tina.objects import Box as Box
-from roomwalk.perception.tina.objects import Detection as Detection
