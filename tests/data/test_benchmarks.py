@@ -119,7 +119,7 @@ def test_rxr_keeps_its_languages_its_ids_and_its_long_paths(cli, replay, flat, t
     for predictions, walked in ((own_format, 32.5), (hamt, 2)):
         result = cli("score", predictions, *where, "--json")
         assert json.loads(result.out)["tl"] == walked
-        assert "RxR's own scorer" in result.err
+        assert "RxR's own scorer" in json.loads(result.out)["caveat"]
     assert "of 1 episodes take more than 15 steps" in replay(*where, "--max-steps", 15)["err"]
 
 
@@ -140,7 +140,7 @@ def test_mapgpts_subset_is_not_passed_off_as_val_unseen(replay, flat, tmp_path):
     file = write_json(tmp_path / "MapGPT_72_scenes_processed.json", [record])
     found = replay("--data", flat, "--episodes", file)
     assert found["submission"][0]["instr_id"] == "6_2"
-    assert "includes train paths" in found["err"]
+    assert "includes train paths" in found["metrics"]["caveat"]
 
 
 def test_no_agent_sees_the_fine_grained_alignment(play, flat, tmp_path):

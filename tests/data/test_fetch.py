@@ -76,7 +76,7 @@ def test_later_commands_find_what_was_fetched(fetch, replay, mirror, home, flat)
     assert [each.name for each in home.iterdir()] == ["R2R"]
     assert not (home / "R2R/exprs").exists()
     found = replay()
-    assert (found["config"]["data"], found["metrics"]["tl"]) == (str(home / "R2R"), 7)
+    assert (f"Data: {home / 'R2R'}" in found["err"], found["metrics"]["tl"]) == (True, 7)
     mirror.requests.clear()
     assert (fetch().status, mirror.requests) == (0, [])
 

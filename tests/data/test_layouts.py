@@ -45,7 +45,7 @@ def check(cli, folder):
 def test_a_checkout_is_found_from_any_of_its_folders(replay, navgpt, duet, inner):
     for checkout, instr_id in ((navgpt, "1_2"), (duet, "1_0")):
         found = replay("--data", checkout / inner)
-        assert found["config"]["data"] == str(checkout / "datasets/R2R")
+        assert f"Data: {checkout / 'datasets/R2R'}\n" in found["err"]
         assert (found["episodes"][0]["instr_id"], found["metrics"]["sr"]) == (instr_id, 100)
 
 
