@@ -76,6 +76,7 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.delay, self.keep_requests = script, delay, keep_requests
         self.requests, self.keys, self.paths, self.pages = [], set(), set(), pages or {}
+        self.last_headers = {}
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.flags = ["--model", "openai/scripted", "--base-url", self.url]
         self.arguments = {"model": "openai/scripted", "base_url": self.url}
@@ -106,6 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.keep_requests:
             self.server.requests.append(request)
         self.server.keys.add(self.headers.get("Authorization"))
+        self.server.last_headers = {name.lower(): value for name, value in self.headers.items()}
         reply = self.server.script(request)
         time.sleep(self.server.delay)
         if isinstance(reply, str):

@@ -4,6 +4,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,9 @@ class SqliteCache:
     def put(self, values: Mapping[bytes, bytes]) -> None:
         self._execute(f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?)", values.items())
 
+    def delete(self, keys: Iterable[bytes]) -> None:
+        self._execute(f"DELETE FROM {self._table} WHERE key = ?", [(key,) for key in keys])
+
     def _execute(self, statement: str, uses: Iterable[tuple[bytes, ...]]) -> list[tuple[bytes]]:
         with self._lock:
             if self._is_broken:
@@ -41,6 +45,7 @@ class SqliteCache:
                 return []
 
     def _connect(self) -> sqlite3.Connection:
+        _make_private(self._path)
         database = sqlite3.connect(self._path, self._wait, check_same_thread=False)
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("PRAGMA synchronous = NORMAL")
@@ -62,3 +67,12 @@ class SqliteCache:
                 f"{self._table} are cached again once that program lets go."
             )
             self._database, self._wait = None, 0  # From now on it is tried without waiting.
+
+
+def _make_private(path: Path) -> None:
+    """Replies describe people's homes. SQLite gives new side files the mode of the main one."""
+    with suppress(OSError):  # It exists, or SQLite will say what is wrong.
+        path.touch(0o600, exist_ok=False)
+    for ending in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            Path(f"{path}{ending}").chmod(0o600)

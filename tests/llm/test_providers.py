@@ -55,9 +55,24 @@ def test_ollamas_cut_of_a_prompt_with_few_words_is_seen(read):
         replies(ollama(read, 10), "ollama", [ids], window(4096))
 
 
-def test_an_ollama_that_does_not_tell_its_window_gets_a_warning(caplog):
-    replies(ollama(2000, 2500), "ollama", thinking=True)
-    assert "OLLAMA_CONTEXT_LENGTH" in caplog.text
+def test_a_reply_that_may_have_overrun_a_window_that_ollama_does_not_tell_is_refused():
+    with pytest.raises(ModelUnavailable, match="set context_tokens"):
+        replies(ollama(2000, 2500), "ollama", thinking=True)
+    assert replies(ollama(2000, 2000), "ollama", thinking=True)[0][0].text == CHOSEN
+
+
+@pytest.mark.parametrize(("name", "wasted"), [("gpt-oss:20b", 0), ("my-own-name", 2)])
+def test_gpt_oss_is_asked_for_a_low_level_of_thinking(name, wasted, waits):
+    def script(body):
+        is_lost = body["reasoning_effort"] == "none" and "response_format" in body
+        return completion("") if is_lost else completion(CHOSEN, reasoning="hm")
+
+    with ScriptedServer(script) as server:
+        model = load_model(f"ollama/{name}", ModelSettings(cache=False, retries=1), server.url)
+        got = [model.complete(STEP) for _ in range(2)]
+    assert [(reply.text, reply.overridden) for reply in got] == [(CHOSEN, {"thinking": True})] * 2
+    sent = [(body["reasoning_effort"], body["max_tokens"]) for body in server.requests]
+    assert sent == [("none", 300)] * wasted + [("low", 4396)] * 2
 
 
 def test_ollama_refuses_thinking_to_a_model_that_has_none():
@@ -72,7 +87,7 @@ def test_vllm_with_no_reasoning_parser_thinks_only_without_a_schema(caplog):
         return CHOSEN if "response_format" in body else "<think>hm</think>Action: A"
 
     (first, second), sent = replies(script, "vllm", [STEP] * 2, thinking=True)
-    assert (first.usage.calls, second.usage.calls) == (2, 1)
+    assert ["response_format" in body for body in sent] == [True, False, False]
     for reply in (first, second):
         assert (reply.reasoning, reply.overridden) == ("hm", {"constrain": False})
     assert "JSON" not in text_of(sent[-1])
@@ -131,7 +146,7 @@ def test_a_known_host_keeps_the_key_of_the_provider_that_was_named():
 def test_a_400_for_reaching_the_output_cap_is_a_reply_cut_short():
     capped = error(400, "Could not finish: max_tokens or model output limit was reached.")
     (reply,), sent = replies(in_turn(capped, CHOSEN))
-    assert (reply.text, reply.usage.calls, reply.usage.uncounted_calls) == (CHOSEN, 2, 1)
+    assert reply.text == CHOSEN
     assert [body["max_tokens"] for body in sent] == [300, 4396]
     got, _ = replies(in_turn(capped), requests=[STEP] * 5, thinking=True)
     assert {(each.text, each.cut_short) for each in got} == {("", True)}

@@ -1,29 +1,71 @@
+import hashlib
+import json
+import os
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from roomwalk.llm import reply_cache
 from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, Request
 from roomwalk.llm.settings import ModelSettings
 from roomwalk.sqlite_cache import SqliteCache
-from tests.scripted_server import ScriptedServer, error
+from tests.scripted_server import ScriptedServer, error, in_turn
+
+HI = Request((Message("user", "hi"),))
 
 
-def test_a_new_setting_leaves_the_released_key_until_it_is_changed():
-    class Later(ModelSettings):
-        top_k: int = 0
-
-    released = (
-        'ollama/m http://127.0.0.1:9/v1 {"thinking":false,"temperature":null,"top_p":0.95,'
+def test_a_reply_that_was_stored_by_an_earlier_release_is_found():
+    """A new setting that shapes replies must leave this key as it is, or users pay again."""
+    identity = (
+        'ollama/m {url} {"thinking":false,"temperature":null,"top_p":0.95,'
         '"max_tokens":40,"thinking_tokens":4096,"constrain":true,"context_tokens":null,'
         '"device":"auto","dtype":"auto"}'
     )
-    same, other = (
-        load_model("ollama/m", Later(max_tokens=40, retries=1, top_k=k), "http://127.0.0.1:9/v1")
-        for k in (0, 20)
-    )
-    assert same._identity == released != other._identity
+    with ScriptedServer(in_turn("new")) as server:
+        asked = [
+            identity.replace("{url}", server.url),
+            [["user", "hi", []]],
+            [[], ["Thought"], None, 0],
+        ]
+        key = hashlib.sha256(json.dumps(asked).encode()).digest()
+        path = reply_cache.cache_folder("replies") / "replies.v1.sqlite"
+        SqliteCache(path, "replies", "reply").put({key: b'{"text": "stored"}'})
+        model = load_model("ollama/m", ModelSettings(max_tokens=40, retries=1), server.url)
+        assert model.complete(HI).text == "stored"
+        assert model.complete(replace(HI, temperature=1)).text == "new"
+
+
+def test_a_cached_reply_tells_how_long_it_took():
+    with ScriptedServer(in_turn("ok"), delay=0.05) as server:
+        model = load_model("openai/m", base_url=server.url)
+        first, again = model.complete(HI), model.complete(HI)
+    assert first.usage.saved_seconds == 0
+    assert (again.usage + again.usage).saved_seconds >= 0.1
+
+
+def test_a_text_that_answers_no_choice_is_kept_for_no_request():
+    asked = [HI, replace(HI, choices=("A", "finished")), replace(HI, seed=1)]
+    with ScriptedServer(in_turn(*["A server error occurred."] * 3, "Action: A")) as server:
+        rounds = []
+        for _ in range(3):
+            model = load_model("openai/m", base_url=server.url)
+            rounds.append([model.complete(request).from_cache for request in asked])
+    assert rounds == [[False] * 3, [False] * 3, [True] * 3]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+@pytest.mark.parametrize("exists", [False, True])
+def test_only_its_owner_can_read_a_cache(tmp_path, exists):
+    path = tmp_path / "cache.sqlite"
+    if exists:
+        path.touch()
+        path.chmod(0o644)
+    cache = SqliteCache(path, "replies", "reply")
+    cache.put({b"k": b"v"})
+    assert [file.stat().st_mode & 0o777 for file in tmp_path.glob("cache.sqlite*")] == [0o600] * 3
 
 
 def test_what_the_server_overrode_comes_back_from_the_cache():

@@ -1,23 +1,42 @@
 import socket
 import time
+from contextlib import suppress
 
 import pytest
 
+import roomwalk
 from roomwalk.errors import InputError
 from roomwalk.llm.backends import load_model
+from roomwalk.llm.budget import Budget, BudgetSpent
 from roomwalk.llm.chat import Message, ModelFault, ModelUnavailable, PromptTooLong, Request, Usage
 from roomwalk.llm.server.client import LARGEST_REPLY, Throttle
 from roomwalk.llm.server.protocol import read_usage
-from roomwalk.llm.settings import ModelSettings
+from roomwalk.llm.settings import ModelSettings, Prices
 from tests.scripted_server import Raw, ScriptedServer, completion, error, in_turn
 
 HELLO = Request((Message("user", "hello"),), choices=("A", "finished"), seed=7)
+
+
+def gemini_429(quota, message="", **more):
+    details = [{"violations": [{"quotaId": quota}]}, more]
+    return Raw(429, [error(429, message, details=details).body])
 
 
 def ask(script, request=HELLO, provider="openai", **settings):
     with ScriptedServer(script) as server:
         model = load_model(f"{provider}/m", ModelSettings(cache=False, **settings), server.url)
         return model.complete(request), server
+
+
+def paid_for(script, limit=None, **settings):
+    """What a budget is charged for one call, however it ends, and how many requests were sent."""
+    budget = Budget(limit)
+    with ScriptedServer(script) as server:
+        model = load_model("openai/m", ModelSettings(cache=False, **settings), server.url)
+        metered = budget.meter(model, "m", Prices(price_in=0, price_out=1000))
+        with suppress(ModelFault, ModelUnavailable, BudgetSpent):
+            metered.complete(Request((Message("user", "x" * 30),)))
+        return budget.usage, len(server.requests)
 
 
 def test_the_request_carries_the_settings_and_the_choices():
@@ -76,8 +95,6 @@ def test_reasoning_is_found_wherever_a_server_puts_it(response):
         completion(None),
         completion(""),
         completion(" \n", reasoning="hm"),
-        completion("", "content_filter"),
-        completion("Thought: I", "content_filter"),
         Raw(200, "[" * 100_000),
     ],
 )
@@ -111,6 +128,11 @@ def test_retry_after_is_honoured_and_retries_run_out(waits):
         (Raw(404, "404 page not found"), "ends in /v1"),
         (error(404), "Check --model"),
         (error(429, type="insufficient_quota"), "Add credit"),
+        (gemini_429("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), "tomorrow"),
+        (
+            error(400, "max_tokens=300 cannot be greater than max_model_len=max_total_tokens=256."),
+            "Lower max_tokens",
+        ),
         (Raw(200, {"error": {"code": 402}}), "Add credit"),
         (Raw(200, {"error": "Unexpected endpoint or method."}), "ends in /v1"),
     ],
@@ -136,6 +158,8 @@ def test_a_dead_server_stops_at_once(waits):
         error(400, code="context_length_exceeded"),
         error(400, "This model's maximum context length is 4096 tokens; lower max_tokens"),
         error(400, type="exceed_context_size_error"),
+        error(400, "The input token count (9) exceeds the maximum number of tokens allowed (8)."),
+        error(400, "The input token count exceeds the maximum number of tokens allowed 8."),
         Raw(400, {"error": "n_keep: 5000 >= n_ctx: 4096"}),
         error(400, "Provider returned error", metadata={"raw": "over the context length"}),
         completion("ok", usage={"prompt_tokens": 2048}),
@@ -168,11 +192,11 @@ def test_refused_parameters_are_dropped_once_and_for_all():
 
 def test_a_model_that_thinks_its_budget_away_is_given_more():
     reply, server = ask(in_turn(completion(None, "length"), "ok"))
-    assert (reply.text, reply.usage.calls) == ("ok", 2)
+    assert reply.text == "ok"
     assert [body["max_tokens"] for body in server.requests] == [300, 4396]
-    with pytest.raises(ModelFault) as raised:
-        ask(in_turn(completion(None, "length"), error(500)), retries=0)
-    assert raised.value.usage.calls == 1
+    counts = {"prompt_tokens": 7, "completion_tokens": 300}
+    script = in_turn(completion(None, "length", counts), error(401))
+    assert paid_for(script) == (Usage(1, 7, 300), 2)
 
 
 def test_a_key_goes_only_to_its_own_provider_and_into_no_message(monkeypatch):
@@ -211,8 +235,132 @@ def test_overload_halves_the_requests_in_flight():
 
 def test_a_billed_reply_with_no_answer_is_counted(waits):
     usage = {"prompt_tokens": 10, "completion_tokens": 5}
-    reply, _ = ask(in_turn(completion(None, usage=usage), completion("ok", usage=usage)))
-    assert reply.usage == Usage(2, 20, 10)
+    script = in_turn(completion(None, usage=usage), completion("ok", usage=usage))
+    assert paid_for(script) == (Usage(2, 20, 10), 2)
+
+
+@pytest.mark.parametrize(
+    "lost",
+    [
+        Raw(0),
+        Raw(200, '{"choices": [{"mess'),
+        Raw(200, "x" * 99, drip=0.02),
+        error(504),
+        completion(""),
+    ],
+    ids=["dropped", "broken off", "timed out", "gateway timed out", "empty"],
+)
+def test_a_lost_reply_counts_as_its_prompt_and_the_longest_reply(lost, waits):
+    settings = {"max_tokens": 100, "timeout": 0.5}  # Each request may then cost 10 cents.
+    assert paid_for(in_turn(lost), retries=1, **settings) == (Usage(2, 20, 200), 2)
+    assert paid_for(in_turn(lost), limit=0.25, **settings) == (Usage(3, 30, 300), 3)
+
+
+@pytest.mark.parametrize("refusal", [error(429), error(503), error(400), error(401)])
+def test_a_request_that_was_turned_away_costs_nothing(refusal, waits):
+    assert paid_for(in_turn(refusal), retries=1)[0] == Usage()
+
+
+@pytest.mark.parametrize(
+    ("said", "seconds"),
+    [
+        ({"message": "Please retry in 45.5s."}, 45.5),
+        ({"message": "Please retry in 250ms."}, 0.25),
+        ({"retryDelay": "7s"}, 7),
+    ],
+)
+def test_geminis_wait_is_read_from_the_body(said, seconds, waits):
+    ask(in_turn(gemini_429("GenerateRequestsPerMinutePerProjectPerModel", **said), "ok"))
+    assert waits == [seconds]
+
+
+@pytest.mark.parametrize("reason", ["content_filter", "content_filter: PROHIBITED_CONTENT"])
+def test_a_filtered_reply_is_paid_for_and_not_asked_for_again(reason, waits):
+    filtered = completion("Thought: I", reason, {"prompt_tokens": 7, "completion_tokens": 2})
+    with pytest.raises(ModelFault, match="content filter"):
+        ask(in_turn(filtered))
+    assert paid_for(in_turn(filtered)) == (Usage(1, 7, 2), 1)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "kept"),
+    [
+        ({"temperature": 0.3}, {"temperature": 0.3}),
+        ({"top_p": 0.5, "thinking": True}, {"top_p": 0.5}),
+    ],
+)
+def test_of_temperature_and_top_p_the_users_is_kept(chosen, kept):
+    both = error(400, "`temperature` and `top_p` cannot both be specified for this model.")
+    _, server = ask(in_turn(both, "ok"), **chosen)
+    assert {k: v for k, v in server.requests[1].items() if k in ("temperature", "top_p")} == kept
+
+
+def test_a_calls_own_temperature_is_sent():
+    _, server = ask(in_turn("ok"), Request(HELLO.messages, temperature=0.7))
+    assert (server.requests[0]["temperature"], server.requests[0]["top_p"]) == (0.7, 0.95)
+
+
+@pytest.mark.parametrize(
+    ("provider", "is_openais_address", "is_sent"),
+    [
+        ("openai", True, True),
+        ("openai", False, False),
+        ("deepseek", True, False),
+        ("vllm", False, False),
+    ],
+)
+def test_openais_headers_go_only_to_its_address_and_replace_no_key(
+    provider, is_openais_address, is_sent, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: secret\nAuthorization: Bearer other")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "project-1")
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", "own")
+    with ScriptedServer(in_turn("ok")) as server:
+        if is_openais_address:
+            monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        load_model(f"{provider}/m", base_url=server.url).complete(HELLO)
+    names = ("x-gateway", "openai-organization", "openai-project")
+    assert [name in server.last_headers for name in names] == [is_sent] * 3
+    assert server.keys == {"Bearer own"}
+
+
+def test_a_redirect_takes_the_prompt_nowhere():
+    with ScriptedServer(in_turn("ok")) as other, pytest.raises(ModelUnavailable, match=other.url):
+        ask(in_turn(Raw(307, "", {"Location": f"{other.url}/chat/completions"})))
+    assert other.requests == []
+
+
+def test_a_server_that_only_apologises_stops_the_run_and_leaves_nothing_behind(cli):
+    flags = ("run", "--agent", "navgpt", "--limit", 2, "--out", "run")
+    with ScriptedServer(in_turn("Service temporarily unavailable")) as server:
+        stopped = cli(*flags, *server.flags)
+        server.script = in_turn("Action: finished")
+        assert cli(*flags, *server.flags).status == 0
+    assert stopped.status == 1
+    assert "no valid action" in stopped.err
+    assert "Service temporarily unavailable" in stopped.err
+    assert [episode.end for episode in roomwalk.Run("run").episodes()] == ["finished"] * 2
+
+
+@pytest.mark.parametrize(("invalid", "stored"), [(2, 8), (5, 1)])
+def test_a_few_invalid_episodes_are_scored_and_an_outage_is_not(cli, invalid, stored):
+    script = in_turn("Action: finished", *["Hm."] * 3 * invalid, "Action: finished")
+    with ScriptedServer(script) as server:
+        cli(
+            "run",
+            "--agent",
+            "navgpt",
+            "--limit",
+            8,
+            "--concurrency",
+            1,
+            "--out",
+            "run",
+            *server.flags,
+        )
+    ends = [episode.end for episode in roomwalk.Run("run").episodes()]
+    assert (len(ends), ends.count("finished")) == (stored, max(1, stored - invalid))
 
 
 def test_reasoning_that_was_cut_before_its_closing_tag_is_no_answer():
@@ -258,10 +406,10 @@ def test_counts_of_zero_do_not_defeat_a_budget(cli):
 
 
 def test_empty_replies_are_an_error_and_not_the_agents_failure(play, waits):
-    with ScriptedServer(in_turn(completion("", "content_filter"))) as server:
+    with ScriptedServer(in_turn(completion(""))) as server:
         record = play(agent="navgpt", settings={"retries": 1}, **server.arguments)
     assert (record.end, record.metrics, len(server.requests)) == ("error", None, 2)
-    assert "content_filter" in record.error
+    assert "no answer" in record.error
 
 
 @pytest.mark.parametrize("drip", [0.05, 0.002], ids=["in the headers", "in the body"])

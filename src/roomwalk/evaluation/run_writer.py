@@ -31,6 +31,7 @@ from roomwalk.evaluation.run_folder import (
 from roomwalk.evaluation.runner import Records
 from roomwalk.evaluation.spending import PAID, Spending
 from roomwalk.evaluation.statistics import Scores
+from roomwalk.evaluation.unanswered import stopping_if_unanswered
 from roomwalk.interrupts import holding_ctrl_c
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.settings import dollars
@@ -109,6 +110,7 @@ def store(records: Records, writer: RunWriter, spending: Spending, total: int, s
         totals.update(_counts(outcome))
     warned: set[str] = set()
     errors_in_a_row = 0
+    records = stopping_if_unanswered(records, has_answered=bool(writer.outcomes))
     with Progress("Episodes", total, len(writer.outcomes), shown) as progress, closing(records):
         for record in records:
             with holding_ctrl_c():

@@ -7,12 +7,6 @@ from roomwalk.llm.reply_cache import CachedModel
 from roomwalk.llm.server.providers import PROVIDERS, Endpoint, find_endpoint, public_url
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings
 
-# Any other setting enters only when it is changed, so that adding one leaves users' caches valid.
-_ALWAYS_IN_CACHE_KEY = (
-    *("thinking", "temperature", "top_p", "max_tokens", "thinking_tokens"),
-    *("constrain", "context_tokens", "device", "dtype"),
-)
-
 
 def load_model(
     name: str, settings: ModelSettings | None = None, base_url: str | None = None
@@ -30,8 +24,7 @@ def load_model(
 
         back_end = TransformersModel(model, settings)
         source = back_end.revision
-    changed = settings.model_dump(exclude_defaults=True).keys() - OPERATIONAL
-    shaping = settings.model_dump_json(include={*_ALWAYS_IN_CACHE_KEY, *changed})
+    shaping = settings.model_dump_json(exclude={*OPERATIONAL})
     return CachedModel(back_end, f"{name} {source} {shaping}") if settings.cache else back_end
 
 

@@ -48,8 +48,8 @@ class Budget:
     def add_prices(self, name: str, prices: Prices) -> None:
         if self.limit is not None and prices.price_in is None:
             raise InputError(
-                f"--budget needs the prices of {name}, in dollars for a million tokens. "
-                "Add --set price_in=N --set price_out=N."
+                f"--budget needs the prices of {name}, which are not in the price table. "
+                "Add --set price_in=N --set price_out=N, in dollars for a million tokens."
             )
         self.prices[name] = prices
 

@@ -106,20 +106,22 @@ class ChatModel(ABC):
     def complete(self, request: Request) -> Reply: ...
 
 
-class ModelFault(RoomwalkError):
-    """This call failed, though others may succeed. Its episode ends as `error`."""
-
+class CallFailed(RoomwalkError):
     def __init__(self, message: str, usage: Usage | None = None) -> None:
         super().__init__(message)
         self.usage = usage or Usage()
-        """What the failure cost all the same."""
+        """What the last request may be billed for all the same."""
+
+
+class ModelFault(CallFailed):
+    """This call failed, though others may succeed. Its episode ends as `error`."""
 
 
 class PromptTooLong(ModelFault):
     """The prompt does not fit the model's context window."""
 
 
-class ModelUnavailable(RoomwalkError):
+class ModelUnavailable(CallFailed):
     """No call can succeed until the user changes something, so the run stops."""
 
 

@@ -10,7 +10,7 @@ from roomwalk.settings import Settings
 
 class Prices(Settings):
     price_in: float | None = Field(default=None, ge=0)
-    """US dollars for a million prompt tokens. Unknown unless you set it; hf/ models cost 0."""
+    """US dollars for a million prompt tokens. By default a known model's list price; 0 for hf/."""
     price_out: float | None = Field(default=None, ge=0)
     """For a million tokens written, reasoning included."""
     price_prefix: float | None = Field(default=None, ge=0)

@@ -25,6 +25,7 @@ from roomwalk.errors import InputError, require_positive, suggest
 from roomwalk.llm.backends import load_model, server_address
 from roomwalk.llm.budget import Budget
 from roomwalk.llm.chat import ChatModel
+from roomwalk.llm.prices import find_prices
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings, Prices
 from roomwalk.perception.live import describe
 from roomwalk.settings import NotInIdentity, Settings
@@ -116,9 +117,8 @@ class AgentSpec:
 
     @property
     def prices(self) -> Prices:
-        runs_here = isinstance(self.model, str) and not self.server
-        if runs_here and self.model_settings.price_in is None:
-            return Prices(price_in=0, price_out=0)
+        if isinstance(self.model, str):
+            return find_prices(self.model, self.base_url, self.model_settings)
         return self.model_settings
 
     @property
@@ -173,7 +173,7 @@ class AgentSpec:
         url = second_address(name, base_url, self.model_name, self.base_url, setting)
         shared = {"timeout", "retries", "cache", "device"}
         settings = ModelSettings(**self.model_settings.model_dump(include=shared))
-        prices = self.prices if name == self.model_name else _usual_prices(name, url)
+        prices = self.prices if name == self.model_name else find_prices(name, url)
         if budget.limit is not None and prices.price_in is None:
             raise InputError(
                 f"--budget cannot be kept, since the prices of {name} are unknown. "
@@ -198,10 +198,6 @@ class AgentSpec:
         }
         others = {purpose: loaded[name] for purpose, name in names.items()}
         return ModelsByPurpose(main, others) if others else main
-
-
-def _usual_prices(name: str, base_url: str | None) -> Prices:
-    return Prices() if server_address(name, base_url) else Prices(price_in=0, price_out=0)
 
 
 def settings_of(agent: type[Agent]) -> set[str]:

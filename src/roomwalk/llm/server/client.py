@@ -24,16 +24,26 @@ from tenacity import (
 )
 
 from roomwalk.errors import first_line
-from roomwalk.llm.chat import Reply, Usage
-from roomwalk.llm.server.protocol import Completion, dig, read_completion, read_usage
-from roomwalk.llm.server.providers import Endpoint
+from roomwalk.llm.chat import Reply, Request, Usage
+from roomwalk.llm.server.protocol import (
+    Completion,
+    dig,
+    estimate_usage,
+    read_completion,
+    read_usage,
+)
+from roomwalk.llm.server.providers import Endpoint, public_url
 from roomwalk.llm.settings import ModelSettings
 
 Kind = Literal[
     "down",
     "overloaded",
     "transient",
+    "empty",
     "too_long",
+    "cap_too_large",
+    "daily_quota",
+    "moved",
     "over_rate",
     "capped",
     "oversized",
@@ -50,17 +60,23 @@ _SIGNS: list[tuple[Kind, tuple[int, ...], str]] = [
     ("moderated", (), "requires moderation|flagged_input|was flagged|content_filter"),
     ("no_credit", (402,), "insufficient_quota|balance_exhausted|(spend|usage)_limit_exceeded"),
     ("no_credit", (), "credit balance is too low|specified API usage limits"),  # Anthropic's 400.
+    ("daily_quota", (), r"quotaId\W+\w*PerDay|free-models-per-day"),  # Gemini and OpenRouter.
     ("over_rate", (), "request too large for"),  # OpenAI's 429, which no wait will end.
     # llama.cpp's slots share one context, so its message speaks of the load, not of this prompt.
     ("overloaded", (429, 503, 529), "context size has been exceeded"),
     ("capped", (), "model output limit was reached"),  # A 400 from OpenAI's reasoning models.
+    ("cap_too_large", (), "cannot be greater than max_(model_len|total_tokens)"),  # vLLM.
     ("too_long", (413,), "context_length_exceeded|exceed_context_size_error|n_keep"),
     ("too_long", (), "context (length|window)|prompt is too long|maximum model length"),
+    ("too_long", (), r"input token count (\(\d+\) )?exceeds"),  # Gemini.
     ("bad_key", (401, 403), "API_KEY_INVALID|(a valid|incorrect) API key|API key (not v|expired)"),
     ("not_pulled", (), r"model \\?['\"]\S+['\"] not found"),
     ("no_model", (404, 405), r"model_not_found|(unknown|invalid|not a valid) model\b"),
     ("transient", (408, 409, *range(500, 600)), ""),
 ]
+_RETRIED = ("transient", "empty", "overloaded")
+_MAY_BE_BILLED = ("transient", "empty", "capped", "oversized")
+_WAIT_IN_BODY = re.compile(r"(?:retry in |retryDelay\W+)(\d+(?:\.\d+)?)(m?)s")  # Gemini's.
 LARGEST_REPLY = 4_000_000  # Bytes: about a million tokens.
 _BACKOFF = wait_exponential(multiplier=0.4, max=28) + wait_random(0, 0.3)
 _LONGEST_WAIT = 900.0
@@ -88,29 +104,41 @@ class Client:
             headers=endpoint.headers,
             timeout=httpx2.Timeout(self._timeout, connect=min(self._timeout / 2, 10)),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),
-            follow_redirects=True,
         )
         weakref.finalize(self, self._http.close)
         self._throttle = Throttle()
         self.has_answered = False
 
-    def complete(self, body: Mapping[str, object]) -> Completion:
-        """The usage of the reply, or of the last error, includes the tries that failed."""
-        wasted = Usage()
-        retry = retry_if_exception_type(ServerError)
-        for attempt in Retrying(sleep, self._gives_up, self._pause, retry, reraise=True):
-            with attempt:
-                try:
-                    with self._throttle.slot():
-                        answer = _completion_in(self._fetch("POST", self._url, body))
-                except ServerError as error:
-                    error.usage = wasted = wasted + error.usage
-                    if error.kind != "capped":
-                        raise
-                    answer = Completion(Reply("", cut_short=True))
+    def complete(self, request: Request, body: dict[str, Any]) -> Completion:
+        """Each try that is followed by another is reported to `request.before_retry`."""
+        retrying = Retrying(
+            sleep=sleep,
+            stop=self._gives_up,
+            wait=self._pause,
+            retry=retry_if_exception_type(ServerError),
+            before_sleep=lambda state: request.before_retry(_error_of(state).usage),
+            reraise=True,
+        )
+        for attempt in retrying:
+            with attempt, self._throttle.slot():
+                if attempt.retry_state.attempt_number > 1:
+                    request.before_retry(Usage())  # Others may have spent the rest meanwhile.
+                answer = self._post(request, body)
         self.has_answered = True
         self._throttle.succeeded()
-        return answer.plus(wasted) if wasted.calls else answer
+        return answer
+
+    def _post(self, request: Request, body: dict[str, Any]) -> Completion:
+        try:
+            return _completion_in(self._fetch("POST", self._url, body))
+        except ServerError as error:
+            if error.usage.uncounted_calls or (
+                error.kind in _MAY_BE_BILLED and not error.usage.calls
+            ):
+                error.usage = estimate_usage(request, body)
+            if error.kind != "capped":
+                raise
+            return Completion(Reply("", usage=error.usage, cut_short=True))
 
     def get(self, url: str) -> object:
         """The JSON at an address that the server may not have."""
@@ -135,6 +163,9 @@ class Client:
                             raise ServerError("oversized", f"a reply over the limit of {limit}")
                         if time.monotonic() > deadline:
                             raise TimeoutError
+                if response.has_redirect_location:
+                    # Following it would send the prompt and the keys where the user did not say.
+                    raise ServerError("moved", public_url(response.headers["location"]))
                 if response.is_error:
                     text = content.decode(errors="replace")
                     raise _http_error(response.status_code, text, response.headers)
@@ -161,7 +192,7 @@ class Client:
         if kind == "down":
             # One that answered before may be restarting; one that never did is not there.
             return not self.has_answered or state.attempt_number > min(self._retries, 4)
-        return kind not in ("transient", "overloaded") or state.attempt_number > self._retries
+        return kind not in _RETRIED or state.attempt_number > self._retries
 
     def _pause(self, state: RetryCallState) -> float:
         error = _error_of(state)
@@ -171,18 +202,19 @@ class Client:
 
 
 def _completion_in(body: object) -> Completion:
+    reason = dig(body, "choices", 0, "finish_reason")
     # OpenRouter and LM Studio send errors under status 200.
     if inside := dig(body, "error") or dig(body, "choices", 0, "error"):
         code = 404 if "unexpected endpoint" in str(inside).lower() else dig(inside, "code")
-        raise _http_error(code if isinstance(code, int) else 502, json.dumps(inside), {})
+        error = _http_error(code if isinstance(code, int) else 502, json.dumps(inside), {})
+        error.usage = read_usage(body) if dig(body, "usage") else Usage()
+        raise error
+    if str(reason).startswith("content_filter"):  # Gemini adds a colon and its reason.
+        raise ServerError("moderated", f"finish_reason {reason!a}", usage=read_usage(body))
     if completion := read_completion(body):
         return completion
-    reason = dig(body, "choices", 0, "finish_reason")
     detail = f"a reply with no answer in it, and finish_reason {reason!a}"
-    # Where counts are given, it was billed all the same.
-    raise ServerError(
-        "transient", detail, usage=read_usage(body) if dig(body, "usage") else Usage()
-    )
+    raise ServerError("empty" if reason == "stop" else "transient", detail, usage=read_usage(body))
 
 
 def _error_of(state: RetryCallState) -> Any:
@@ -196,10 +228,10 @@ def _http_error(status: int, text: str, headers: Mapping[str, str]) -> ServerErr
         if status in statuses or (words and re.search(words, text, re.IGNORECASE))
     )
     detail = "".join(filter(str.isprintable, " ".join(text.split())))
-    return ServerError(next(kinds, "refused"), f"{status} {detail}", _retry_after(headers))
+    return ServerError(next(kinds, "refused"), f"{status} {detail}", _retry_after(headers, text))
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
     try:
         if "retry-after-ms" in headers:
             seconds = float(headers["retry-after-ms"]) / 1000
@@ -208,7 +240,9 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         else:
             seconds = parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
     except (KeyError, ValueError):
-        return None
+        if not (wait := _WAIT_IN_BODY.search(text)):
+            return None
+        seconds = float(wait[1]) / (1000 if wait[2] else 1)
     return min(_LONGEST_WAIT, max(0.0, seconds))
 
 

@@ -7,10 +7,18 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from roomwalk.errors import RoomwalkError
-from roomwalk.llm.chat import ChatModel, ModelFault, ModelUnavailable, PromptTooLong, Reply, Request
+from roomwalk.llm.chat import (
+    CallFailed,
+    ChatModel,
+    ModelFault,
+    ModelUnavailable,
+    PromptTooLong,
+    Reply,
+    Request,
+)
 from roomwalk.llm.server.client import Client, Kind, ServerError
 from roomwalk.llm.server.protocol import (
+    NO_EFFORT,
     Completion,
     dig,
     follows_schema,
@@ -35,10 +43,24 @@ _OPTIONAL_FIELDS = {
     "max_tokens": "max_tokens",
     "seed": "seed",
 }
-_ADVICE: dict[Kind, tuple[type[RoomwalkError], str]] = {
+_SAMPLING = {"temperature", "top_p"}
+_ADVICE: dict[Kind, tuple[type[CallFailed], str]] = {
     "down": (ModelUnavailable, "No server at {said}. Start it, or change --base-url."),
     "bad_key": (ModelUnavailable, "The key was refused by {said}. Check {key_variable}."),
     "no_credit": (ModelUnavailable, "The quota is used up at {said}. Add credit."),
+    "daily_quota": (
+        ModelUnavailable,
+        "Today's quota is used up at {said}. Run the same command tomorrow, or raise the quota.",
+    ),
+    "moved": (
+        ModelUnavailable,
+        "Requests are redirected by {said}. If you trust the new address, give it as --base-url.",
+    ),
+    "cap_too_large": (
+        ModelUnavailable,
+        "The longest reply that we allow is more than the whole context window of {said}. "
+        "Lower max_tokens and thinking_tokens, or raise its --max-model-len.",
+    ),
     "no_model": (
         ModelUnavailable,
         "No model {name!r} at {said}. Check --model, and that --base-url ends in /v1.",
@@ -56,6 +78,7 @@ _ADVICE: dict[Kind, tuple[type[RoomwalkError], str]] = {
     "moderated": (ModelFault, "This prompt was blocked by the content filter of {said}."),
 }
 _SMALLEST_CUT_PROMPT = 1024
+_OLLAMA_DEFAULT_WINDOW = 4096
 _TELLING_REFUSALS = 3
 _WIDEN = "Raise its context length (for Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384)"
 
@@ -74,6 +97,9 @@ class ServerModel(ChatModel):
         self._schema_may_stop_thinking = settings.thinking and not endpoint.is_openai
         self._refusals = 0
         self._warned: set[str] = set()
+        if "gpt-oss" in name.lower():  # It always thinks, and told not to, answers with nothing.
+            self._refused.add(NO_EFFORT)
+            self._may_think = True
 
     def complete(self, request: Request) -> Reply:
         may_think = self._may_think
@@ -103,19 +129,16 @@ class ServerModel(ChatModel):
                 )
                 self._refused.add("response_format")
                 return free
-            answer = answer.plus(free.reply.usage - answer.reply.usage)
+            # The first request's usage has been reported, so the reply bears the second's.
+            answer = replace(answer, reply=replace(answer.reply, usage=free.reply.usage))
         self._schema_may_stop_thinking = "response_format" in self._refused
         return answer
 
     def _ask_again(
         self, request: Request, first: Completion, without: Collection[str] = ()
     ) -> Completion:
-        """However it ends, the first answer was paid for too."""
-        try:
-            return self._ask(request, True, without).plus(first.reply.usage)
-        except ModelFault as fault:
-            fault.usage += first.reply.usage
-            raise
+        request.before_retry(first.reply.usage)
+        return self._ask(request, True, without)
 
     def _ask(self, request: Request, may_think: bool, without: Collection[str] = ()) -> Completion:
         while True:
@@ -124,11 +147,17 @@ class ServerModel(ChatModel):
                 self._name, request, self._settings, self._endpoint, may_think, refused
             )
             try:
-                answer = self._client.complete(body)
+                answer = self._client.complete(request, body)
                 break
             except ServerError as error:
-                if error.kind != "refused" or not self._learn_refusal(error, body):
+                if self._may_need_a_level(error, body):
+                    may_think, without = True, [*without, NO_EFFORT]
+                elif error.kind != "refused" or not self._learn_refusal(error, request, body):
                     raise self._explain(error) from None
+                request.before_retry(error.usage)
+        if NO_EFFORT in without:
+            self._refused.add(NO_EFFORT)
+            self._may_think = True
         self._check_window(request, answer)
         reply = answer.reply
         if "response_format" in body:
@@ -140,7 +169,14 @@ class ServerModel(ChatModel):
         overridden = self._overridden(request, body, replace(answer, reply=reply))
         return replace(answer, reply=replace(reply, overridden=overridden))
 
-    def _learn_refusal(self, error: ServerError, body: dict[str, Any]) -> bool:
+    def _may_need_a_level(self, error: ServerError, body: dict[str, Any]) -> bool:
+        """Ollama gives nothing but empty replies for gpt-oss, whatever name the user gave it."""
+        is_ollama = self._endpoint.provider == PROVIDERS["ollama"]
+        is_told_not_to_think = body.get("reasoning_effort") == "none"
+        is_always_empty = error.kind == "empty" and not self._client.has_answered
+        return is_ollama and is_told_not_to_think and is_always_empty
+
+    def _learn_refusal(self, error: ServerError, request: Request, body: dict[str, Any]) -> bool:
         """Stop sending the field that a refusal names, if we can do without it."""
         # Validation errors may quote the whole request, which names every field.
         complaint = re.split(r"""["']input["']:\s*\{""", error.detail)[0]
@@ -153,6 +189,11 @@ class ServerModel(ChatModel):
         if named:
             # The first: "temperature must be 1 with thinking" is about the temperature.
             name = min(named, key=named.__getitem__)
+            if name in _SAMPLING and named.keys() >= _SAMPLING:
+                # Some take only one of the two. Keep the one that the user chose.
+                settings = self._settings.for_request(request)
+                chose_top_p = settings.top_p != ModelSettings().top_p
+                name = "temperature" if chose_top_p and settings.temperature is None else "top_p"
             self._warn(f"The server refuses {name!r}, so requests go without it.")
             self._refused.add(name)
         return bool(named)
@@ -197,6 +238,14 @@ class ServerModel(ChatModel):
             raise PromptTooLong(
                 f"The server read only {read} tokens of a longer prompt. {_WIDEN}.", usage
             )
+        may_overrun = read <= _OLLAMA_DEFAULT_WINDOW < read + usage.completion_tokens
+        if is_ollama and not window and self._may_think and may_overrun:
+            raise ModelUnavailable(
+                f"Ollama does not tell the context window of {self._name}, and this reply would "
+                f"overrun the default of {_OLLAMA_DEFAULT_WINDOW} tokens. {_WIDEN}, "
+                "and set context_tokens to match.",
+                usage,
+            )
         if window and read + usage.completion_tokens > window:
             vars(self).pop("_ollama_window", None)  # The user may now restart it with a larger one.
             # Ollama then goes on writing, and forgets the start of the prompt to make room.
@@ -205,7 +254,7 @@ class ServerModel(ChatModel):
                 f"{window}-token window of {self._name}, which loses the instruction. {_WIDEN}"
             )
             if self._may_think and settings.thinking_tokens >= window:  # No shorter prompt helps.
-                raise ModelUnavailable(f"{problem}, or lower thinking_tokens.")
+                raise ModelUnavailable(f"{problem}, or lower thinking_tokens.", usage)
             raise PromptTooLong(f"{problem}.", usage)
 
     @cached_property
@@ -217,14 +266,9 @@ class ServerModel(ChatModel):
             window = dig(model, "context_length")
             if str(dig(model, "model")).lower() in names and isinstance(window, int):
                 return window
-        if self._may_think:
-            self._warn(
-                "Ollama does not tell its window, and thinking overruns the default of 4,096 "
-                f"tokens in silence. {_WIDEN}, and set context_tokens to match."
-            )
         return None
 
-    def _explain(self, error: ServerError) -> RoomwalkError:
+    def _explain(self, error: ServerError) -> CallFailed:
         detail = self._endpoint.without_secrets(error.detail)[:300]
         kind, advice = _ADVICE.get(error.kind, (ModelFault, "No usable reply from {said}."))
         self._refusals += error.kind == "refused"
@@ -237,7 +281,7 @@ class ServerModel(ChatModel):
             name=self._name,
             key_variable=self._endpoint.provider.key_variable,
         )
-        return kind(message, error.usage) if issubclass(kind, ModelFault) else kind(message)
+        return kind(message, error.usage)
 
     def _warn(self, message: str) -> None:
         if message not in self._warned:

@@ -16,8 +16,12 @@ from roomwalk.llm.settings import ModelSettings
 # Low enough that a thought of that length fits in the tokens, even with ids in it.
 _CHARACTERS_PER_TOKEN = 2
 _LONGEST_THOUGHT = 1500  # llama.cpp refuses a grammar with 2,000 repetitions or more.
+_BYTES_PER_PROMPT_TOKEN = 3  # English has about 4, and viewpoint ids about 2.
+_TOKENS_PER_IMAGE = 1000
+NO_EFFORT = "reasoning_effort=none"
+"""Among the refused fields, it says that the model takes a level of thinking but cannot stop."""
 _MOST_TOKENS = 10**8
-_BROKEN_OFF = ("content_filter", "error", "abort", "insufficient_system_resource")
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
 def request_body(
@@ -53,10 +57,19 @@ def request_body(
     return {name: value for name, value in body.items() if name not in refused}
 
 
+def estimate_usage(request: Request, body: dict[str, Any]) -> Usage:
+    """What a request may be billed for if its reply is lost: its prompt, and the longest reply."""
+    text = sum(len(message.text.encode(errors="replace")) for message in request.messages)
+    images = sum(len(message.images) for message in request.messages)
+    read = text // _BYTES_PER_PROMPT_TOKEN + images * _TOKENS_PER_IMAGE
+    return Usage(1, read, body.get("max_tokens") or body["max_completion_tokens"])
+
+
 def _thinking_switches(
     settings: ModelSettings, endpoint: Endpoint, refused: Collection[str]
 ) -> dict[str, Any]:
-    effort = "medium" if settings.thinking else "none"
+    least = "low" if NO_EFFORT in refused else "none"
+    effort = "medium" if settings.thinking else least
     thinking: dict[str, Any] = {"type": "disabled"}
     if settings.thinking and "thinking.budget_tokens" in refused:
         thinking = {"type": "adaptive"}  # Anthropic's newer models take nothing else.
@@ -77,7 +90,7 @@ def _thinking_switches(
 def _message(message: Message) -> dict[str, Any]:
     if not message.images:
         return {"role": message.role, "content": message.text}
-    urls = [f"data:image/jpeg;base64,{base64.b64encode(each).decode()}" for each in message.images]
+    urls = [f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" for jpeg in message.images]
     pictures = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
     return {"role": message.role, "content": [{"type": "text", "text": message.text}, *pictures]}
 
@@ -134,9 +147,6 @@ class Completion:
     tokens_read: int = 0
     """0 if unknown. Known even where the reply's usage as a whole is not."""
     is_from_ollama: bool = False
-
-    def plus(self, usage: Usage) -> "Completion":
-        return replace(self, reply=replace(self.reply, usage=self.reply.usage + usage))
 
 
 def read_completion(body: object) -> Completion | None:

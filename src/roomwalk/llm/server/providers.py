@@ -59,11 +59,12 @@ PROVIDERS = {
     ),
 }
 _BY_HOST = {
-    urlsplit(each.base_url).hostname: each
-    for each in PROVIDERS.values()
-    if each.base_url.startswith("https:")
+    urlsplit(provider.base_url).hostname: provider
+    for provider in PROVIDERS.values()
+    if provider.base_url.startswith("https:")
 }
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com")
+_SHORTEST_SECRET = 8
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Endpoint:
     provider: Provider
     url: str = field(repr=False)
     key: str = field(repr=False)
+    extra_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @cached_property
     def is_azure(self) -> bool:
@@ -89,16 +91,12 @@ class Endpoint:
 
     @property
     def headers(self) -> dict[str, str]:
-        """With those that the openai package takes from the environment."""
-        lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-        headers = {
-            "Authorization": f"Bearer {self.key or 'none'}",
-            "api-key": self.key if self.is_azure else "",
-            "OpenAI-Organization": os.environ.get("OPENAI_ORG_ID", ""),
-            "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID", ""),
-            **dict(line.split(":", 1) for line in lines if ":" in line),
-        }
-        return {name.strip().lower(): value.strip() for name, value in headers.items() if value}
+        headers = {"authorization": "Bearer none", **self.extra_headers}
+        if self.key:
+            headers["authorization"] = f"Bearer {self.key}"
+        if self.key and self.is_azure:
+            headers["api-key"] = self.key
+        return headers
 
     def require_key(self) -> None:
         if not self.key and self.url == self.provider.base_url and self.url.startswith("https:"):
@@ -111,7 +109,9 @@ class Endpoint:
         """Some servers quote the key, or the address, in their errors."""
         parts = urlsplit(self.url)
         in_query = [value for name, value in parse_qsl(parts.query) if name != "api-version"]
-        for secret in filter(None, [self.key, parts.password, *in_query]):
+        in_headers = [word for value in self.extra_headers.values() for word in value.split()[-1:]]
+        in_headers = [word for word in in_headers if len(word) >= _SHORTEST_SECRET]
+        for secret in filter(None, [self.key, parts.password, *in_query, *in_headers]):
             text = text.replace(secret, "[key]")
         return text
 
@@ -135,7 +135,31 @@ def find_endpoint(provider_name: str, base_url: str | None) -> Endpoint:
         raise InputError(f"{provider.key_variable} holds characters that no key has. Set it again.")
     # A known host is spoken to in its own way, whichever provider's name led to it.
     by_host = _BY_HOST.get(urlsplit(url).hostname, provider)
-    return Endpoint(replace(by_host, key_variable=provider.key_variable), url, key)
+    headers = _openai_headers(url) if provider_name == "openai" else {}
+    return Endpoint(replace(by_host, key_variable=provider.key_variable), url, key, headers)
+
+
+def _openai_headers(url: str) -> dict[str, str]:
+    """Those that the openai package takes from the environment, if it would call this server."""
+    meant_for = os.environ.get("OPENAI_BASE_URL") or PROVIDERS["openai"].base_url
+    if not _is_web_address(meant_for) or _origin(url) != _origin(meant_for):
+        return {}
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    given = {
+        "OpenAI-Organization": os.environ.get("OPENAI_ORG_ID", ""),
+        "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID", ""),
+        **dict(line.split(":", 1) for line in lines if ":" in line),
+    }
+    if not all(f"{name}{value}".isascii() for name, value in given.items()):
+        raise InputError(
+            "OPENAI_CUSTOM_HEADERS, OPENAI_ORG_ID and OPENAI_PROJECT_ID must be ASCII."
+        )
+    return {name.strip().lower(): value.strip() for name, value in given.items() if value.strip()}
+
+
+def _origin(url: str) -> tuple[str, str | None, int | None]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname, parts.port
 
 
 def _is_web_address(url: str) -> bool:
