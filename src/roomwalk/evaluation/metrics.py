@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from roomwalk.world.episode import R2R, Benchmark, Episode
 from roomwalk.world.graph import Graph
 
 LENGTHS = ("tl", "steps", "ne")
 RATES = ("sr", "osr", "spl", "ndtw", "sdtw", "cls", "sr_finished")
+
+_Rate = Annotated[float, Field(ge=0, le=100.001)]  # With room for rounding.
 
 
 class Metrics(BaseModel):
@@ -19,13 +22,13 @@ class Metrics(BaseModel):
     steps: int
     """Edges walked, which the retrieval paper's text calls TL."""
     ne: float
-    sr: float
-    osr: float
-    spl: float
-    ndtw: float
-    sdtw: float
-    cls: float
-    sr_finished: float | None = None
+    sr: _Rate
+    osr: _Rate
+    spl: _Rate
+    ndtw: _Rate
+    sdtw: _Rate
+    cls: _Rate
+    sr_finished: _Rate | None = None
     """Success that also needs the agent to say `finished`. A prediction file does not tell."""
 
 

@@ -114,7 +114,7 @@ def rate_interval(percents: Sequence[float], clusters: Sequence[Hashable]) -> In
     """Wilson's interval at the effective sample size, so that 0 of 10 is not called certain."""
     rate = min(1.0, math.fsum(percents) / len(percents) / 100)
     error, count = clustered_error(percents, clusters)
-    size = rate * (1 - rate) / (error / 100) ** 2 if error > _ROUNDING else count
+    size = rate * (1 - rate) / (error / 100) ** 2 if error > _ROUNDING and rate < 1 else count
     if set(percents) <= {0, 100}:
         size = min(size, len(percents))
     weight = 1.959964**2 / size
