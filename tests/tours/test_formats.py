@@ -478,6 +478,7 @@ DOUBLING = "const a0 = [1];" + "".join(f"const a{n + 1} = [...a{n}, ...a{n}];" f
         ("a.js", "v({panorama: " + "[" * 3000 + "]" * 3000 + "})", "nests too deeply"),
         ("tour.json", '{"panorama":' + "[" * 200_000 + "]" * 200_000 + "}", "nests"),
         ("tour.json", '{"panorama":' * 200_000, "nests"),
+        ("a.js", "v({panorama: " + "[" * 200_000, "nests too deeply"),
         ("a.js", "const f = (x) => f(x); v({panorama: f(1)})", "is not a tour|holds no 360"),
     ],
     ids=lambda text: text[:20],

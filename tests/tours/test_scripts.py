@@ -75,6 +75,7 @@ def short(value):
         (KRPANO, ' startscene="hall">', AT_START.format("loadscene(hall, null);")),
         (KRPANO, ' startscene="hall">', AT_START.format("copy(startscene, scene[1].name);")),
         (KRPANO, LINKED, 'ondown="loadscene(den);"'),
+        (KRPANO, LINKED, 'onclick="loadpanoscene(t.xml, den);"'),
         (KRPANO, LINKED, 'onclick="transition(spot1, 10, 0, den);"'),
         (KRPANO, LINKED, 'onclick="door()"', "</krpano>", f"{NESTED}</krpano>"),
         (
@@ -190,6 +191,26 @@ def test_a_copy_is_one_tour_and_a_changed_copy_is_a_choice(read, tmp_path):
     assert read_tour(tmp_path).warnings == ()
     (tmp_path / "t - Copy.js").write_text(PANNELLUM.replace("yaw: 90", "yaw: 45"))
     with pytest.raises(InputError, match=r"holds 2 tours .*t - Copy\.js"):
+        read_tour(tmp_path)
+
+
+def test_a_backup_is_not_read_for_having_photos_that_the_tour_lacks(read, tmp_path):
+    read(KRPANO)
+    (tmp_path / "tour.xml").write_text(KRPANO.replace(".png", "_new.png"))
+    with pytest.raises(InputError, match="holds 2 tours"):
+        read_tour(tmp_path)
+    (tmp_path / "index.html").write_text("<script>embedpano({xml: 'tour.xml'})</script>")
+    assert read_tour(tmp_path).file.name == "tour.xml"
+
+
+@pytest.mark.parametrize("name", ["tour.js", "tour.json"])
+@pytest.mark.parametrize("has_page", [False, True])
+def test_an_old_copy_never_stands_in_for_a_broken_tour(name, has_page, read, tmp_path):
+    read(PANNELLUM)
+    (tmp_path / name).write_text(PANNELLUM[:-30])
+    if has_page:
+        (tmp_path / "index.html").write_text(f"<script>pannellum.load('{name}')</script>")
+    with pytest.raises(InputError, match=rf"{name}, line .* instead.*\bt\.js"):
         read_tour(tmp_path)
 
 

@@ -35,8 +35,9 @@ _MAY_HOLD_A_TOUR = re.compile(
     r"|pano2vr|tdvplayer"
 )
 _OWN_KEY = re.compile(r"(?i)\bviewpoints?\W?\s*:")
+_HAS_LINKS = re.compile(r"(?i)linkedscene|(sceneId|nodeId|viewpoints)\W?\s*:")
 _KRPANO = re.compile("(?i)<krpano|<encrypted|^KENC")
-_OTHER_VIEWERS = {"Panolens": r"panolens", "A-Frame": r"<a-sky\b"}
+_OTHER_VIEWERS = {"Panolens": r"panolens", "WebXR (A-Frame)": r"<a-sky\b"}
 _HOSTS = {
     "Matterport": r"matterport\.com/(show|models|discover)|mpembed\.com",
     "Kuula": r"kuula\.co",
@@ -82,7 +83,8 @@ def find_tour(files: Iterable[Path], source: Site, wanted: str | None) -> Tour |
         except InputError as error:
             # Skins and plugins are often encrypted too. One that no page loads does not matter.
             is_stray = isinstance(error, EncryptedXml) and not is_page and file.stem != "tour"
-            if isinstance(error, IncompleteTour) and not is_stray:
+            holds_a_tour = isinstance(error, IncompleteTour) or _HAS_LINKS.search(_opening(file))
+            if holds_a_tour and not is_stray:
                 raise IncompleteTour(f"{error}{_other_files(files, read | {file})}") from None
             problems.append(error)
             continue
@@ -174,8 +176,7 @@ def _opening(file: Path, size: int = MOST_BYTES) -> str:
 
 def _other_files(files: list[Path], read: set[Path]) -> str:
     """The end of a refusal, which names the files that the user could give instead."""
-    sign = re.compile(r"(?i)<scene\b|(sceneId|nodeId|viewpoints)\W?\s*:")
-    others = (file for file in files if file not in read and sign.search(_opening(file)))
+    others = (file for file in files if file not in read and _HAS_LINKS.search(_opening(file)))
     if names := ", ".join(map(str, islice(others, 3))):
         return f" To read another file here instead, give perceive that file: {names}"
     return ""
@@ -186,6 +187,8 @@ def _tours_from(site: Site, read: set[Path], problems: list[InputError]) -> list
         return [read_short_yaml(site)]
     document = Document(site)
     read |= {*document.texts, *document.xml_files}
+    if site.file not in read and document.problems:
+        raise document.problems[0]
     problems += document.problems
     for find in (find_3dvista, find_marzipano, find_photo_sphere_viewer, find_pannellum):
         if tours := list(find(document)):
@@ -216,7 +219,7 @@ def _photos(tour: Tour) -> set[Path]:
 
 def _is_whole(tour: Tour) -> bool:
     """A page with one photo may be only the cover of a tour, unless it loads an export."""
-    return bool(_photos(tour)) and (len(tour.viewpoints) > 1 or tour.file.suffix == ".xml")
+    return tour.file.suffix == ".xml" or (len(tour.viewpoints) > 1 and bool(_photos(tour)))
 
 
 def _layout(tour: Tour) -> object:
@@ -229,13 +232,17 @@ def _layout(tour: Tour) -> object:
 
 
 def _choose(found: list[Tour], source: Path, wanted: str | None) -> Tour:
-    """A tour with no photos, or no links, gives way to one that has them."""
+    """A tour with no photos or no links gives way to one with both, if it has other scenes."""
     if len(found) > 1 and all(len(tour.viewpoints) == 1 for tour in found):
         found = [_joined_pages(found, source)]
     ranks = [(bool(_photos(tour)), tour.has_links, len(tour.viewpoints) > 1) for tour in found]
+    best_scenes = found[ranks.index(max(ranks))].viewpoints.keys()
     distinct: list[Tour] = []
     for tour, rank in zip(found, ranks, strict=True):
-        if (wanted or rank == max(ranks)) and _layout(tour) not in map(_layout, distinct):
+        is_a_version = len(best_scenes & tour.viewpoints.keys()) > 1
+        if (wanted or rank == max(ranks) or is_a_version) and _layout(tour) not in map(
+            _layout, distinct
+        ):
             distinct.append(tour)
     folder = source if source.is_dir() else source.parent
     in_file = Counter(tour.file for tour in distinct)

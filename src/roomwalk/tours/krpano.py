@@ -155,7 +155,7 @@ class _Reader:
                     waiting += [(child, scene) for child in inner]
                 case "style":
                     self._styles[name] = self._styles.get(name, {}) | attributes
-                case "action" | "data" if not is_stock:
+                case "action" | "data" if not name.startswith("skin_"):  # Not the stock skin's.
                     self._texts[element.tag, name] = element.text or ""
                     if attributes.get("autorun", "").lower() == "onstart":
                         self._run_at_start.append(element.text or "")
@@ -283,13 +283,15 @@ class _Reader:
 
     def _clicked(self, script: str, file: Path) -> str | None:
         """The scene or file that a click names, itself or in an action of the tour's."""
-        for url in re.findall(r"""(?i)loadpano\(\s*['"]?([^,'")]+\.xml)""", script):
+        for url in re.findall(r"""(?i)loadpano(?:scene)?\(\s*['"]?([^,'")]+\.xml)""", script):
             if found := self._site.existing(self._address(url, file)):
                 return self._add_file_as_scene(found) or self._scene_in(script)
         loaded = re.search(r"""(?i)loadscene\(\s*['"]?([^,'"()%]+)['"]?\s*[,)]""", script)
         if loaded and not loaded[1].startswith(("get:", "calc:")):
             return self._name(loaded[1].strip())
-        return self._scene_in(script) or self._scene_in(self._with_actions(script))
+        if _CHANGES_SCENE.search(actions := self._with_actions(script)):
+            return self._scene_in(script) or self._scene_in(actions)
+        return self._scene_in(script)
 
     def _scene_in(self, script: str) -> str | None:
         """The one scene whose name is an argument in a script."""

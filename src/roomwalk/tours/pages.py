@@ -93,6 +93,7 @@ class Document:
                 named = self._read_json(file, text)
         except InputError as error:
             self.problems.append(error)
+            self.texts.pop(file, None)
             return
         for other in filter(None, named):
             self._read(other, page)

@@ -279,6 +279,7 @@ def _read(document: Document, site: Site, nodes: list[_Node], start: str | None)
                 "ways, and these files do not say exactly which one shows it",
                 "Give the version, as in --viewer-version 5.14.1",
             )
+            viewpoint = replace(viewpoint, links={})
         for link in links[node.id]:
             if link.node_id and link.node_id not in viewpoint.links and not problem_of_photo:
                 problem = f"the link from {node.id[:60]!r} to {link.node_id[:60]!r} has no place"

@@ -127,6 +127,8 @@ def _read_folder(source: Site, wanted: str | None) -> Tour:
     tour = find_tour(files_to_search(folder), replace(source, root=folder), wanted)
     if tour and (wanted or len(tour.viewpoints) > 1 or is_yaml(tour.file)):
         return tour
+    if tour and any(place.panorama.layout == "skybox" for place in tour.viewpoints.values()):
+        return tour  # The photos beside an export are its thumbnails.
     if tour:
         # A page that shows one of many photos is no tour of them.
         photos = photo_folder.read_photo_folder(folder)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from roomwalk.errors import InputError
 from roomwalk.tours.entries import UNKNOWN_KEYS, ScriptObject, Unknown
 
 _MOST_STEPS, _LONGEST_STRING, _DEEPEST = 3_000_000, 100_000, 500
+_MOST_OPEN_BRACKETS = 2000
 _QUERY = """
     [(object) (array) (call_expression)] @value
     (call_expression) @call
@@ -88,6 +90,8 @@ class Scripts:
 
     def add(self, file: Path, code: str, first_line: int = 1) -> list[tuple[str, bool]]:
         """Returns each string in it, and whether that is the name of an imported module."""
+        if _nests_too_deeply(code):
+            raise InputError(f"{file}: nests too deeply to be read. Save the tour as JSON.")
         root = _parse(code)
         cursor = QueryCursor(_query())
         cursor.set_max_start_depth(_DEEPEST)
@@ -423,7 +427,13 @@ class Scripts:
 
 
 def is_javascript(code: str) -> bool:
-    return not _parse(code).has_error
+    return not _nests_too_deeply(code) and not _parse(code).has_error
+
+
+def _nests_too_deeply(code: str) -> bool:
+    """Thousands of open brackets would keep tree-sitter busy for minutes."""
+    steps = (1 if bracket in "[{(" else -1 for bracket in re.findall(r"[][{}()]", code))
+    return max(accumulate(steps), default=0) > _MOST_OPEN_BRACKETS
 
 
 @cache
