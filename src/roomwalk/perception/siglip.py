@@ -22,6 +22,7 @@ _HEADS = 12
 _PATCH_SIZE = 16
 _PATCHES = 14
 _NORM_EPSILON = 1e-6
+_BATCH = 4  # On a CPU, fewer views wait for the weights, and more overflow its cache.
 _WINDOW = 6
 _WINDOW_STARTS = (0, 4, 8)
 # Of the 256 levels of an 8-bit input, the one that stands for zero. GELU is barely ever negative.
@@ -48,6 +49,8 @@ class ImageEncoder:
     def __init__(self, device: str, exact: bool = False) -> None:
         self._device = pick_device(device)
         self._in_int8 = not exact and self._device.type == "cpu" and _has_int8_kernels()
+        # SigLIP's own GELU takes three times as long, and differs by far less than an 8-bit step.
+        self._gelu: _Step = functional.gelu if self._in_int8 else _gelu
         self._weights = MappedWeights(
             model_file(SIGLIP, "model.safetensors"), "vision_model.", keep=False
         )
@@ -73,9 +76,7 @@ class ImageEncoder:
         which the whole view's vector passes over, at a small part of the cost of a crop.
         """
         pixels = torch.from_numpy(np.stack(views)).to(self._device).permute(0, 3, 1, 2) / 127.5 - 1
-        # One view's activations fit in a CPU's cache, and a batch's do not.
-        batches = pixels.split(1 if self._device.type == "cpu" else len(pixels))
-        vectors = torch.cat([self._pool(self._encode(batch)) for batch in batches])
+        vectors = self._pool(torch.cat([self._encode(batch) for batch in pixels.split(_BATCH)]))
         return np.asarray(functional.normalize(vectors, dim=-1).cpu(), np.float32)
 
     def _encode(self, pixels: Tensor) -> Tensor:
@@ -86,7 +87,7 @@ class ImageEncoder:
                 3, dim=-1
             )
             states += layer.attention_output(_attend(queries, keys, values))
-            states += layer.mlp_output(_gelu(layer.mlp_input(layer.mlp_norm(states))))
+            states += layer.mlp_output(self._gelu(layer.mlp_input(layer.mlp_norm(states))))
         return self._last_norm(states)
 
     def _pool(self, patches: Tensor) -> Tensor:

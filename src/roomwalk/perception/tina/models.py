@@ -8,6 +8,7 @@ from roomwalk.errors import InputError
 from roomwalk.llm.backends import load_model, server_address
 from roomwalk.llm.budget import Budget
 from roomwalk.llm.chat import ChatModel
+from roomwalk.llm.prices import find_prices
 from roomwalk.llm.settings import OPERATIONAL, ModelSettings
 from roomwalk.perception.settings import GRABCUT, PerceptionSettings
 from roomwalk.perception.tina.answering import Answerer, ServedModel, is_served, load_answerer
@@ -32,7 +33,10 @@ class TinaModels:
         self.settings, self._llm_settings = settings, llm_settings or ModelSettings()
         self._base_url, self._llm = base_url, llm
         self._vision_url = settings.vision_url or base_url
-        self._prices = dict.fromkeys(self._find_addresses(), self._llm_settings)
+        self._prices = {
+            name: find_prices(name, url, self._llm_settings)
+            for name, url in self._find_addresses().items()
+        }
         if isinstance(llm, ChatModel):
             self._prices[_OWN_MODEL] = self._llm_settings
         self.budget = Budget(budget)
