@@ -14,8 +14,8 @@ from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import Message, ModelUnavailable, PromptTooLong, Request
 from roomwalk.llm.local.choosing import (
     answer_log_probabilities,
+    ask_for_a_letter,
     assign_letters,
-    letter_question,
     tokens_that_end_a_letter,
 )
 from roomwalk.llm.local.decoding import Decoder, guess_next
@@ -135,8 +135,15 @@ def test_branches_read_in_one_pass_equal_each_read_alone(tiny_model, count):
 def test_the_stop_and_ids_get_free_letters():
     assert assign_letters(("A", "C", "finished")) == {"A": "A", "C": "C", "finished": "B"}
     assert list(assign_letters([f"id{n}" for n in range(28)]).values())[-3:] == ["Z", "A2", "B2"]
-    question = letter_question(assign_letters(("3abc", "finished")))
+    _, question = ask_for_a_letter(request("go").messages, assign_letters(("3abc", "finished")))
     assert "\nA) 3abc\nB) stop here\n" in question
+
+
+def test_a_stop_that_the_prompt_lists_is_lettered_there():
+    asked = request("Not finished) yet\nA) the door\nfinished) stop here")
+    (message,), question = ask_for_a_letter(asked.messages, assign_letters(("A", "finished")))
+    assert message.text == "Not finished) yet\nA) the door\nB) stop here"
+    assert "stop" not in question
 
 
 def test_a_letter_counts_only_as_far_as_the_answer_ends_there():
@@ -279,14 +286,32 @@ def test_numbers_that_overflow_stop_the_run(tiny_model):
         engine.logits(cache, [1, 2])
 
 
+class Letters:
+    def encode(self, text, **_):
+        return list(text.encode())
+
+    def decode(self, tokens):
+        return bytes(tokens).decode()
+
+
+@pytest.mark.parametrize(
+    ("written", "plan"),
+    [
+        (" \n1. Go up.\n2. Stop.\n\nProgress", "1. Go up.\n2. Stop."),
+        (" 1) Go up.\n2) Stop.\n**Progress", "1) Go up.\n2) Stop."),
+        ("\n- Go up.\n- Stop.\nAction: A", "- Go up.\n- Stop."),
+        (" Go up.\n2 more", "Go up."),
+    ],
+)
+def test_a_plan_that_is_written_as_a_list_is_kept_whole(written, plan):
+    def recite(tokens, _):
+        return torch.eye(128)[[f"Plan:{written}".encode()[len(tokens)]]]
+
+    decoder = Decoder([], recite, Letters(), [0], ModelSettings(), Random(0))
+    assert decoder.fill_in(("Plan",), 300) == [f"Plan: {plan}"]
+
+
 def test_a_plan_may_take_most_of_the_tokens():
-    class Letters:
-        def encode(self, text, **_):
-            return list(text.encode())
-
-        def decode(self, tokens):
-            return bytes(tokens).decode()
-
     def always_x(*_):
         return torch.eye(128)[[ord("x")]]
 

@@ -6,6 +6,7 @@ a letter, the stop included, and the letter is asked for in a short turn of its 
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, count
 from string import ascii_uppercase
 from typing import Any
@@ -13,9 +14,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from roomwalk.llm.chat import FINISHED
+from roomwalk.llm.chat import FINISHED, Message
 
 _LETTER = re.compile(r"[A-Z]\d*")
+_STOP = re.compile(rf"^{FINISHED}(?=\) )", re.MULTILINE)
 # What follows a letter that stands alone, as in "B)" or "B." but not "Enter", "A door" or "I'll".
 _AFTER_A_LETTER = re.compile(r"\s*[\n.,:;()*]|\s+[-\u2013\u2014]")
 
@@ -27,19 +29,27 @@ def assign_letters(choices: Sequence[str]) -> dict[str, str]:
     return {choice: choice if _LETTER.fullmatch(choice) else next(free) for choice in choices}
 
 
-def letter_question(letters: Mapping[str, str]) -> str:
-    """The prompt has described the options, so only the letters that are new are explained."""
-    new = [
-        f"{letter}) {'stop here' if choice == FINISHED else choice}\n"
-        for choice, letter in letters.items()
-        if choice != letter
-    ]
-    *others, last = letters.values()
-    listed = f"{', '.join(others)} or {last}" if others else last
-    if len(new) == len(letters):
-        return f"Which option do you choose?\n{''.join(new)}Answer with its letter only."
-    added = f"One more option:\n{''.join(new)}" if new else ""
-    return f"{added}Which option do you choose: {listed}? Answer with its letter only."
+def ask_for_a_letter(
+    messages: Sequence[Message], letters: Mapping[str, str]
+) -> tuple[list[Message], str]:
+    """The messages with the stop under its letter, and the question that asks for a letter.
+
+    Where the prompt lists the stop, it is lettered there, since naming it again in the question
+    draws a small model to it. The question lists the options only if some are still unlettered.
+    """
+    messages = list(messages)
+    unlettered = [choice for choice, letter in letters.items() if choice != letter]
+    listing = [index for index, message in enumerate(messages) if _STOP.search(message.text)]
+    if listing and FINISHED in unlettered:
+        last = messages[listing[-1]]
+        messages[listing[-1]] = replace(last, text=_STOP.sub(letters[FINISHED], last.text))
+        unlettered.remove(FINISHED)
+    if not unlettered:
+        return messages, "Which option do you choose? Answer with its letter only."
+    meanings = {letter: f"option {letter}" for letter in letters.values()}
+    meanings |= {letters[name]: "stop here" if name == FINISHED else name for name in unlettered}
+    options = "".join(f"{letter}) {meaning}\n" for letter, meaning in meanings.items())
+    return messages, f"Which option do you choose?\n{options}Answer with its letter only."
 
 
 def tokens_that_end_a_letter(tokenizer: Any, end_tokens: Sequence[int]) -> Tensor:

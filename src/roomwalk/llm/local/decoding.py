@@ -13,6 +13,8 @@ from roomwalk.llm.chat import ACTION, ThinkingTags
 from roomwalk.llm.settings import ModelSettings
 
 _END_OF_LINE = re.compile(rf"(?<=\S)\s*\n|\s*\b{ACTION}:")
+_START_OF_LIST = re.compile(r"\s*(1[.)]|[-*])\s")
+_END_OF_LIST = re.compile(rf"(?<=\S)\s*\n\s*([^\s\d*-]|\*\*)|\s*\b{ACTION}:")
 _LONGEST_MATCH = 4
 _TOKENS_FOR_EACH_MATCHED = 2
 
@@ -31,7 +33,7 @@ class Decoder:
     cut_short: bool = False
 
     def think(self, limit: int, tags: ThinkingTags) -> str:
-        reasoning = self.write(limit, re.compile(re.escape(tags.end)))
+        reasoning = self.write(limit, re.compile(re.escape(tags.end)).search)
         self.tokens += self._encode(tags.closing)
         return reasoning
 
@@ -44,13 +46,13 @@ class Decoder:
             # A plan may take nearly all: each later line is sure of a quarter of an even share.
             reserved = (len(fields) - index) * answer_tokens // (4 * len(fields))
             start = len(self.tokens)
-            line = self.write(max(0, left - reserved), _END_OF_LINE)
+            line = self.write(max(0, left - reserved), _end_of_field)
             left -= len(self.tokens) - start
             lines.append(f"{label}: {line}")
         return lines
 
-    def write(self, limit: int, until: re.Pattern[str] | None = None) -> str:
-        """Let the model go on. What matches `until` is left out of the text and the tokens."""
+    def write(self, limit: int, until: Callable[[str], re.Match[str] | None] | None = None) -> str:
+        """Let the model go on. What `until` finds is left out of the text and the tokens."""
         start, text = len(self.tokens), ""
         self.cut_short = False
         for token in islice(self._next_tokens(), limit):
@@ -58,7 +60,7 @@ class Decoder:
                 break
             self.tokens.append(token)
             text = self._tokenizer.decode(self.tokens[start:])
-            if until and (end := until.search(text)):
+            if until and (end := until(text)):
                 text = text[: end.start()]
                 self.tokens[start:] = self._encode(text)
                 break
@@ -87,6 +89,11 @@ class Decoder:
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+
+def _end_of_field(text: str) -> re.Match[str] | None:
+    """A field is one line, but a model may write a plan as a list, with a line for each item."""
+    return (_END_OF_LIST if _START_OF_LIST.match(text) else _END_OF_LINE).search(text)
 
 
 def guess_next(tokens: Sequence[int]) -> Sequence[int]:

@@ -23,6 +23,7 @@ _PASS_TOKENS = 2048  # Past this a pass gains nothing, and its memory grows.
 _PASS_TOKENS_ON_CPU = 256  # Past this its activations outgrow the CPU's cache, and it slows down.
 _MOST_SINGLE_STEPS = 32  # For more tokens than this, reading the whole prompt again is quicker.
 _MOST_REPLY_TOKENS = 32  # A reply under way asks for no more in one pass.
+_MOST_GUESSING_ON_CPU = 3  # Among more replies, wrong guesses cost more than right ones save.
 _SPARE_TOKENS = 512
 _SPARE_CACHES = 4
 # Not cuDNN's, which recent cards prefer: it plans anew for each key length, so for every token.
@@ -146,8 +147,9 @@ class Engine:
 
     def logits(self, cache: KVCache, tokens: Sequence[int], guess: Sequence[int] = ()) -> Tensor:
         """A row after the last token, and one after each token of `guess` that was read."""
-        guess = guess if self.batches else ()  # Other models' caches cannot take a wrong one back.
-        return self._read(cache, tokens, guess)
+        is_busy = self._model.device.type == "cpu" and len(self._in_use) > _MOST_GUESSING_ON_CPU
+        # The caches of models that we do not batch cannot take a wrong guess back.
+        return self._read(cache, tokens, guess if self.batches and not is_busy else ())
 
     def logits_of_branches(
         self, cache: KVCache, tokens: Sequence[int], branches: Sequence[Sequence[int]]

@@ -23,8 +23,8 @@ from roomwalk.llm.chat import (
 )
 from roomwalk.llm.local.choosing import (
     answer_log_probabilities,
+    ask_for_a_letter,
     assign_letters,
-    letter_question,
     tokens_that_end_a_letter,
 )
 from roomwalk.llm.local.decoding import Decoder
@@ -99,13 +99,14 @@ class TransformersModel(ChatModel):
 
     def _prompts(self, request: Request, letters: dict[str, str]) -> tuple[list[int], list[int]]:
         """The tokens before the model's reply, and those after it that ask for a letter."""
-        *earlier, last = request.messages
-        follow_up = ""
-        if letters and (request.fields or self._settings.thinking):
-            follow_up = render_follow_up(self._tokenizer, letter_question(letters))
-        elif letters:  # There is nothing to write first, so one turn is enough.
-            last = replace(last, text=f"{last.text}\n\n{letter_question(letters)}")
-        prompt = render_prompt(self._tokenizer, [*earlier, last], self._settings.thinking)
+        messages, follow_up = list(request.messages), ""
+        if letters:
+            messages, question = ask_for_a_letter(messages, letters)
+            if request.fields or self._settings.thinking:
+                follow_up = render_follow_up(self._tokenizer, question)
+            else:  # There is nothing to write first, so one turn is enough.
+                messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n\n{question}")
+        prompt = render_prompt(self._tokenizer, messages, self._settings.thinking)
         return self._encode(prompt), self._encode(follow_up)
 
     def _choose(
