@@ -86,6 +86,10 @@ class Ops:
         """The sum along `axis` of their product. They broadcast; `axis` is -1 or -2."""
         return np.einsum("...i,...i->..." if axis == -1 else "...ij,...ij->...j", first, second)
 
+    def dot_rows(self, few: Array, many: Array) -> Array:
+        """`few @ many.mT`, for stacks of small matrices. Row by row, BLAS copies nothing."""
+        return (many[..., None, :, :] @ few[..., None])[..., 0]
+
     def affine(self, inputs: Array, weight: Array, bias: Array) -> Array:
         outputs = inputs @ weight
         outputs += bias
@@ -102,7 +106,7 @@ class Ops:
 
     @np.errstate(over="ignore")
     def sigmoid(self, values: Array) -> Array:
-        return _sigmoid_of_negated(-values)
+        return 1 / (1 + np.exp(-values))
 
     def log_sigmoid(self, values: Array) -> Array:
         return np.minimum(values, 0) - np.log1p(np.exp(-abs(values)))
@@ -147,13 +151,6 @@ class Ops:
 NUMPY = Ops()
 
 
-def _sigmoid_of_negated(values: Floats) -> Floats:
-    """In place."""
-    np.exp(values, out=values)
-    values += 1
-    return np.divide(1, values, out=values)
-
-
 @np.errstate(over="ignore")
 def _gelu(inputs: Floats, outputs: Floats) -> None:
     """x * Phi(x), as (x + |x| - |x| * erfc(|x| / sqrt(2))) / 2."""
@@ -186,6 +183,9 @@ def _run_lstms(cells: Sequence[Lstm], rows: Floats, sentences: Integers, outputs
     for position, words in enumerate(sentences.T):
         gates = state[:, None] @ from_state
         gates += by_row.take(words, 2)
-        admitted, kept, proposed, shown = _sigmoid_of_negated(gates).swapaxes(0, 1)
-        memory = kept * memory + admitted * (2 * proposed - 1)
-        state = outputs[:, :, position] = shown * (2 * _sigmoid_of_negated(-2 * memory) - 1)
+        np.exp(gates, out=gates)
+        gates += 1
+        # Each of these is 1 over its gate's sigmoid, and `memory` is -2 times the LSTM's.
+        admitted, kept, proposed, shown = gates.swapaxes(0, 1)
+        memory = memory / kept + (2 - 4 / proposed) / admitted
+        state = outputs[:, :, position] = (2 / (np.exp(memory) + 1) - 1) / shown

@@ -18,6 +18,7 @@ CALLS = {
     "max": lambda ops, x: ops.max(x, 1),
     "dot": lambda ops, x: ops.dot(x, x[:1]),
     "dot_of_rows": lambda ops, x: ops.dot(x, x[:1], axis=-2),
+    "dot_rows": lambda ops, x: ops.dot_rows(x[:, :2], x),
     "affine": lambda ops, x: ops.affine(x[:1], x.swapaxes(1, 2), x[:, :1, :5]),
     "linear": lambda ops, x: ops.linear({"a.weight": x[0], "a.bias": x[1, :, 0]}, "a", x),
     "tanh": lambda ops, x: ops.tanh(x),

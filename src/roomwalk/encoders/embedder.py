@@ -23,12 +23,14 @@ _QWEN3_QUERY_PREFIX = (
 )
 
 
-class Embedder(Protocol):
+class TextEncoder(Protocol):
     name: str
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A unit vector for each text."""
 
+
+class Embedder(TextEncoder, Protocol):
     def embed_query(self, text: str) -> Vectors:
         """The vector of a text that is searched with, not searched for."""
 
@@ -94,7 +96,7 @@ FORMAT_VERSION = 1
 _TEXTS_PER_COMMIT = 512
 
 
-def embed_cached(embedder: Embedder, texts: Sequence[str], title: str | None = None) -> Vectors:
+def embed_cached(embedder: TextEncoder, texts: Sequence[str], title: str | None = None) -> Vectors:
     """`embedder.embed(texts)` to half precision. With a `title`, progress is shown."""
     path = cache_folder("embeddings") / f"{fingerprint(embedder.name)}.v{FORMAT_VERSION}.sqlite"
     stored_vectors = SqliteCache(path, "vectors", "vector")

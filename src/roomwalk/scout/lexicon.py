@@ -136,6 +136,7 @@ class Lexicon:
         self._place = lru_cache(_CACHED_PLACES)(self._read_place)
         self._caption = lru_cache(_CACHED_CAPTIONS)(self._read_caption)
         self._known_rows = lru_cache(_CACHED_CAPTIONS)(self._find_rows)
+        self._chunk_rows = lru_cache(8 * len(words))(self._split_chunk)
         self._mentions = lru_cache(8 * len(words))(self._mentions_by_word)
         self.synonyms = lru_cache(len(words))(self._synonyms)
 
@@ -238,8 +239,11 @@ class Lexicon:
         return np.array([alike, strengths], np.float32).T.tobytes()
 
     def _find_rows(self, text: str) -> tuple[int, ...]:
-        words = dict.fromkeys(split_words(text))
-        return tuple([self._index[word] for word in words if word in self._index])
+        """Those of the text's distinct words. Looking up what lies between spaces is quickest."""
+        return tuple(dict.fromkeys(chain.from_iterable(map(self._chunk_rows, text.split()))))
+
+    def _split_chunk(self, chunk: str) -> list[int]:
+        return [self._index[word] for word in split_words(chunk) if word in self._index]
 
     def _bag(self, texts: Sequence[str]) -> tuple[list[int], Floats]:
         counts = Counter(chain.from_iterable(map(self._known_rows, texts)))

@@ -142,8 +142,10 @@ class Network:
         is_word = tokens != PADDING
         lengths = is_word.sum(1)
         rows, sentences = self._word_rows(tokens)
-        in_context = read_both_ways(ops, self.weights, rows, sentences, lengths)
-        words = self._drop(2 * in_context + ops.take(rows, sentences, 1))
+        words = read_both_ways(ops, self.weights, rows, sentences, lengths)
+        words *= 2
+        words += ops.take(rows, sentences, 1)
+        words = self._drop(words)
         gates = self._dense("word_gates", words.reshape(members, count * longest, -1))
         # With no dropout, all members have the same gain.
         gain_shape = (members if ops.training else 1, count, TEXT_SIZE)
@@ -280,7 +282,7 @@ class Network:
             strict=True,
         ):
             draws, counts = gates[:, :, None, :MATCH_SIZE], gates[:, :, None, MATCH_SIZE:]
-            affinity = affinity + queries @ words.swapaxes(2, 3) * self.config.width**-0.5
+            affinity = affinity + ops.dot_rows(queries, words) * self.config.width**-0.5
             attention = ops.softmax(affinity + ops.dot(draws, matches, axis=-2))
             evidence = 2 * ops.dot((1 + counts) * matches, attention[:, :, :, None])
             results.append([attention, attention @ words, evidence])

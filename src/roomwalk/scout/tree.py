@@ -133,9 +133,9 @@ class Tree:
         """Those that its map can reach from here, each with its metres of detour."""
         lengths = self.map.routes_from(here).lengths
         return {
-            edge: max(0.0, lengths[edge.act.viewpoint] - edge.length)
+            edge: length - edge.length if length > edge.length else 0.0
             for edge in self.open
-            if edge.act.viewpoint in lengths
+            if (length := lengths.get(edge.act.viewpoint)) is not None
         }
 
 

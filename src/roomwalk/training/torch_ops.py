@@ -71,6 +71,9 @@ class TorchOps(Ops):
     def dot(self, first: Array, second: Array, axis: int = -1) -> Array:
         return (first * second).sum(axis)
 
+    def dot_rows(self, few: Array, many: Array) -> Array:
+        return few @ many.mT
+
     def affine(self, inputs: Array, weight: Array, bias: Array) -> Array:
         if weight.ndim == 2:
             return torch.addmm(bias, inputs, weight)
