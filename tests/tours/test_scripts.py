@@ -70,6 +70,7 @@ def short(value):
         (PANNELLUM, "t: 10", "t: 5", AFTER, "config.scenes.hall.northOffset = 10;"),
         (PANNELLUM, AFTER, "onclick = () => { config.scenes.hall.northOffset = 5; };"),
         (PANNELLUM, AFTER, "const other = [...document.images]; delete cache.old;"),
+        (PANNELLUM, AFTER, "frames.forEach(() => {view.yaw += 1});"),
         (PANNELLUM, "den: {", "den: {title: translate('Den'), "),
         (PANNELLUM, "[{type", "[{yaw: f(), text: 'Lamp'}, {type"),
         (KRPANO, ' startscene="hall">', AT_START.format("loadscene(hall, null);")),
@@ -117,6 +118,9 @@ def test_the_link_is_read(tour, read):
         ((PANNELLUM, AFTER, "if (x) config.scenes.den.hotSpots.push({})"), 4),
         ((PANNELLUM, AFTER, "for (s of all) s.hotSpots.push({sceneId: 'hall', yaw: 0})"), 4),
         ((PANNELLUM, AFTER, "config.scenes.den.hotSpots.pop()"), 4),
+        ((PANNELLUM, AFTER, "s.hotSpots.forEach(h => {h.yaw += 9})"), 4),
+        ((PANNELLUM, AFTER, "for (const h of s.hotSpots) h.yaw = -h.yaw"), 4),
+        ((PANNELLUM, AFTER, "for (s of all) s.hotSpots = [{sceneId: s.next, yaw: 0}]"), 4),
         ((PANNELLUM, AFTER, "delete config.scenes.den"), 4),
         ((PANNELLUM, AFTER, "config.scenes.hall.northOffset += 5"), 4),
         ((PANNELLUM, AFTER, "Object.assign(config.scenes.den, more)"), 4),
@@ -199,7 +203,10 @@ def test_a_backup_is_not_read_for_having_photos_that_the_tour_lacks(read, tmp_pa
     (tmp_path / "tour.xml").write_text(KRPANO.replace(".png", "_new.png"))
     with pytest.raises(InputError, match="holds 2 tours"):
         read_tour(tmp_path)
-    (tmp_path / "index.html").write_text("<script>embedpano({xml: 'tour.xml'})</script>")
+    cover = "pannellum.viewer('cover', {panorama: 'gone.png'})"
+    (tmp_path / "index.html").write_text(
+        f"<script>{cover}; embedpano({{xml: 'tour.xml'}})</script>"
+    )
     assert read_tour(tmp_path).file.name == "tour.xml"
 
 

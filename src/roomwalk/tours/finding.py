@@ -176,7 +176,11 @@ def _opening(file: Path, size: int = MOST_BYTES) -> str:
 
 def _other_files(files: list[Path], read: set[Path]) -> str:
     """The end of a refusal, which names the files that the user could give instead."""
-    others = (file for file in files if file not in read and _HAS_LINKS.search(_opening(file)))
+    others = (
+        file
+        for file in files
+        if file not in read and file.parent.name != "skin" and _HAS_LINKS.search(_opening(file))
+    )
     if names := ", ".join(map(str, islice(others, 3))):
         return f" To read another file here instead, give perceive that file: {names}"
     return ""
@@ -192,7 +196,7 @@ def _tours_from(site: Site, read: set[Path], problems: list[InputError]) -> list
     problems += document.problems
     for find in (find_3dvista, find_marzipano, find_photo_sphere_viewer, find_pannellum):
         if tours := list(find(document)):
-            return tours
+            break
     objects = [value for _, value in document.containers if isinstance(value, dict)]
     starts = (value.get("startscene") for value in objects)
     start = next((str(given) for given in starts if type(given) in (str, int)), "")

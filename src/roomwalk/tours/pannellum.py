@@ -253,7 +253,7 @@ def _by_scene(
         elif isinstance(hotspot, Unknown) or value_of(hotspot, "sceneid"):
             site.refuse(
                 hotspot,
-                "a script adds this hotspot, to a scene that only running it would show",
+                "a script adds or changes a hotspot, and only running it would show in which scene",
                 "Write it in its scene's hotSpots",
             )
     return added

@@ -53,6 +53,7 @@ _UNCHANGED_BY = ("require", "freeze", "ref", "reactive", "encodeURI")
 _CHANGED_BY = ("unshift", "splice", "pop", "shift")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": " ", "f": " ", "v": " ", "\n": ""}
 _LIST_OF_LINKS = re.compile(r"(?<!this)\.(hotSpots|linkHotspots)$")
+_LOOP_OVER_LINKS = re.compile(r"(for ?\(.* of )?[\w.[\]]+\.hotSpots(\)|\.forEach)")
 
 _Names = Mapping[str, object]
 
@@ -80,7 +81,7 @@ class Scripts:
 
     def __init__(self) -> None:
         self.stray_hotspots: list[object] = []
-        """What is added to the hotspots of a scene that cannot be worked out, as in a loop."""
+        """Hotspots that are added or changed in a scene that cannot be worked out, as in a loop."""
         self._scripts: dict[int, _Script] = {}
         self._memo: dict[int, object] = {}
         self._blocks: dict[int, dict[str, Node | None]] = {}
@@ -126,7 +127,7 @@ class Scripts:
                 elif kind == "assignment":
                     self._apply_assignment(node)
                 else:
-                    self._mark_changed(self._owner(node), node.parent or node)
+                    self._apply_change(node, node.parent or node)
         return values
 
     def calls(self, method: str) -> Iterator[list[object]]:
@@ -153,8 +154,20 @@ class Scripts:
                 value = self._value(_field(node, "right"), {})
                 if not (isinstance(value, Unknown) and isinstance(owner.get(key), str)):
                     owner[key] = value
-        elif left.type == "subscript_expression":
-            self._mark_changed(owner, node)
+        elif _LIST_OF_LINKS.search(_text(left)):
+            added = self._value(_field(node, "right"), {})
+            self.stray_hotspots += added if isinstance(added, list) else []
+        else:
+            self._apply_change(left, node)
+
+    def _apply_change(self, target: Node, statement: Node) -> None:
+        """A change whose effect is not worked out, such as `+=` or `delete`."""
+        if isinstance(owner := self._owner(target), dict) or target.type == "subscript_expression":
+            self._mark_changed(owner, statement)
+        elif _text(target).endswith((".yaw", ".sceneId")) and any(
+            _LOOP_OVER_LINKS.match(_text(above)[:200]) for above in _ancestors(target)
+        ):
+            self.stray_hotspots.append(self._unknown(statement))
 
     def _apply_call(self, node: Node) -> None:
         name, function = _callee(node), _field(node, "function")
