@@ -205,6 +205,7 @@ def test_a_tour_as_people_save_it_reads_like_the_clean_one(saved, tmp_path):
         (CLEAN_YAML.replace("no: 12.5", "no: 12.5, attic: 3"), "links to 'attic', which is no"),
         (CLEAN_YAML.replace("no: 12.5", "no: 12.5, No: 3"), "links to 'no' twice"),
         ("viewpoints: {a: {photo: a.png, links: {a: 5}}}", "links to 'a', which is no other"),
+        (CLEAN_YAML + '    title: "a\\e[2J"', "title: needs 1 to 200 printable"),
         (CLEAN_YAML + "    floor: upstairs", "floor.*integer"),
         (CLEAN_YAML + "    heading: 1\n    Heading: 5", "'heading' twice"),
         ("depth_units_per_metre: 4,000\n" + CLEAN_YAML, "4000 or 4;"),

@@ -20,7 +20,15 @@ from roomwalk.tours.photos import BadPhoto, DepthImage, PhotoTags, read_tags
 from roomwalk.tours.pictures import photo_panorama
 from roomwalk.tours.scenes import make_tour
 from roomwalk.tours.site import IncompleteTour, Site
-from roomwalk.tours.tour import LONGEST_NAME, MOST_FLOORS, LinkHotspot, Tour, Viewpoint, check_size
+from roomwalk.tours.tour import (
+    LONGEST_NAME,
+    MOST_FLOORS,
+    LinkHotspot,
+    Tour,
+    Viewpoint,
+    check_size,
+    is_name,
+)
 from roomwalk.world.observation import Panorama
 
 VERSION = 1
@@ -57,6 +65,13 @@ class _Viewpoint(_Strict):
     cylinder_degrees: Annotated[Number, Field(ge=10, le=360)] | None = None
     depth: str | None = None
     camera_height: _Height | None = None
+
+    @field_validator("title")
+    @classmethod
+    def _is_printable(cls, title: str) -> str:
+        if not is_name(title):
+            raise ValueError(f"needs 1 to {LONGEST_NAME} printable characters")
+        return title
 
     @field_validator("skybox", mode="before")
     @classmethod
