@@ -22,7 +22,7 @@ def test_it_plans_once_tracks_progress_and_calls_once_a_step(play, flat):
         ("ahead, 2.0 m", "sub-goal 1"),
         ("90° right, 2.0 m", "sub-goal 2"),
     ]
-    assert "Walked 4.0 m. 13 steps left." in prompts[2]
+    assert "Walked 4.0 m. You may move at most 13 more times." in prompts[2]
     assert "finished) stop here, if this is done: stop at the end" in prompts[2]
     assert prompts[3].startswith(prompts[2].partition("\nHere:")[0])
 
