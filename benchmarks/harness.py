@@ -86,15 +86,15 @@ def commands(_script):
     with tempfile.TemporaryDirectory() as out:
         measured(*ROOMWALK, "run", "--agent", "reference", "--out", out)
         for command in (["score", Path(out) / "submission.json"], ["--help"]):
-            best = min(measured(*ROOMWALK, *command).seconds for _ in range(3))
-            print(f"roomwalk {command[0]}: {best:.2f} s")
+            best = min(measured(*ROOMWALK, *command).cpu_seconds for _ in range(3))
+            print(f"roomwalk {command[0]}: {best:.2f} s of CPU")
 
 
 def scaling(script):
     with ScriptedServer(script, keep_requests=False) as server:
         few, many = (navgpt(server, "--sample", count)[0] for count in (234, 2340))
     print(
-        f"2,340 episodes against 234: {many.seconds / few.seconds:.1f} times as long, and "
+        f"2,340 episodes against 234: {many.cpu_seconds / few.cpu_seconds:.1f} times the CPU time, and "
         f"{many.megabytes / few.megabytes:.2f} times the memory ({many.megabytes:.0f} MB)"
     )
 

@@ -88,7 +88,14 @@ def _own_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROOMWALK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("ROOMWALK_HOME", str(tmp_path_factory.mktemp("home")))
-        for variable in ("ROOMWALK_DATA", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        for variable in (
+            "ROOMWALK_DATA",
+            "OPENAI_API_KEY",
+            "OPENAI_BASE_URL",
+            "OPENAI_CUSTOM_HEADERS",
+            "OPENAI_ORG_ID",
+            "OPENAI_PROJECT_ID",
+        ):
             patch.delenv(variable, raising=False)
         yield
 

@@ -34,7 +34,7 @@ SCRIPTS = {
 
 @pytest.fixture(autouse=True)
 def _no_waits(monkeypatch):
-    monkeypatch.setattr("tenacity.wait_exponential_jitter.__call__", lambda *_: 0)
+    monkeypatch.setattr("roomwalk.llm.server.client.sleep", lambda _: None)
 
 
 @pytest.fixture(params=SCRIPTS)
@@ -74,10 +74,19 @@ def test_calls_in_flight_are_all_that_concurrency_adds(cli, tmp_path, server):
     assert sum(int(line.split(",")[0]) for line in paid) == len(server.requests)
 
 
-def test_a_second_model_draws_on_the_same_budget(cli, server):
-    second = ("--set", "history=llm", "--set", "history_model=openai/other")
-    result = cli("run", *SAMPLE, *ONE_AT_A_TIME, *server.flags, *SET, *second, "--budget", BUDGET)
-    assert (result.status, len(server.requests) <= AFFORDABLE) == (1, True), result.err
+def test_a_second_model_draws_on_the_same_budget(cli):
+    def script(body):
+        if body["model"] == "scripted":
+            return never_stop(body)
+        # At $0.60 for a million tokens written, this is 1.2 cents.
+        return completion("A room.", usage={"prompt_tokens": 1, "completion_tokens": 20_000})
+
+    settings = ["price_in=0", "price_out=0", "history=llm", "history_model=openai/gpt-4o-mini"]
+    flags = [word for setting in settings for word in ("--set", setting)]
+    with ScriptedServer(script) as server:
+        result = cli("run", *SAMPLE, *ONE_AT_A_TIME, *server.flags, *flags, "--budget", BUDGET)
+    assert "raise --budget" in result.error
+    assert sum(request["model"] == "gpt-4o-mini" for request in server.requests) == AFFORDABLE
 
 
 def test_serve_stops_at_its_budget(server, house):

@@ -38,7 +38,9 @@ def test_a_run_that_loses_a_worker_equals_the_local_one(tmp_path):
     assert sorted((each.instr_id, each.path) for each in spread.episodes()) == sorted(
         (each.instr_id, each.path) for each in local.episodes()
     )
-    assert spread.metrics.paid_usage == local.metrics.paid_usage
+    assert spread.metrics.usage == local.metrics.usage
+    # The lost episode was paid for too. Only a call in flight at the kill can go uncounted.
+    assert 0 <= len(server.requests) - spread.metrics.paid_usage.calls <= 1
 
 
 def test_a_workers_refusal_arrives_as_one_line(cli):

@@ -55,6 +55,7 @@ def test_weights(stored, play):
 def test_the_caches(stored, monkeypatch):
     class Unusable:
         name = revision = "stored"
+        concurrency = 1
 
     monkeypatch.setenv("ROOMWALK_CACHE", str(stored / "cache"))
     monkeypatch.setattr(

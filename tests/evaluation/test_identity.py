@@ -264,7 +264,7 @@ def test_classes_that_one_function_makes_never_share_a_default_folder():
 def test_repeats_of_an_edited_agent_are_not_pooled():
     roomwalk.run(agent=write_mine("v1", 1), limit=1, repeats=2, out="pool")
     roomwalk.run(agent=write_mine("v1", 2), limit=1, repeats=2, seed=2, out="pool")
-    with pytest.raises(roomwalk.InputError, match="is no repeat of"):
+    with pytest.raises(roomwalk.InputError, match="is not a repeat of"):
         roomwalk.compare("pool")
 
 

@@ -1,5 +1,4 @@
 import pytest
-from transformers import AutoTokenizer
 
 import roomwalk
 from roomwalk.api.run import estimate
@@ -35,6 +34,7 @@ def test_a_repeated_run_is_answered_by_the_cache_and_reported_apart(cli, server)
     assert "From the reply cache: 10 calls" in cli(*command, *PRICES, "--out", "again").out
     again = roomwalk.Run("again").metrics
     assert (len(server.requests), again.sr, again.cost, again.paid_usage.calls) == (10, 100, 0, 0)
+    assert again.full_cost == pytest.approx(10 * 0.02)
     assert again.cached_usage == again.usage == roomwalk.Run("first").metrics.paid_usage
     for number, change in enumerate(
         [("--seed", 1), ("--set", "cache=false"), ("--set", "temperature=1")]
@@ -43,7 +43,7 @@ def test_a_repeated_run_is_answered_by_the_cache_and_reported_apart(cli, server)
     assert len(server.requests) == 40
 
 
-def test_all_of_a_request_is_in_the_cache_key(server):
+def test_all_of_a_request_is_in_the_cache_key():
     message = Message("user", "hi")
     requests = [
         Request((message,)),
@@ -53,11 +53,11 @@ def test_all_of_a_request_is_in_the_cache_key(server):
         Request((message,), choices=("A",), fields=()),
         Request((message,), max_tokens=5),
     ]
-    for name in ("openai/one", "openai/other"):
-        model = load_model(name, ModelSettings(), server.url)
-        assert [model.complete(each).from_cache for each in requests * 2] == [False] * 6 + [
-            True
-        ] * 6
+    with ScriptedServer(lambda _: "Action: A") as server:
+        for name in ("openai/one", "openai/other"):
+            model = load_model(name, ModelSettings(), server.url)
+            cached = [model.complete(request).from_cache for request in requests * 2]
+            assert cached == [False] * 6 + [True] * 6
 
 
 def test_a_damaged_cache_is_done_without(server, caplog):
@@ -108,6 +108,7 @@ def test_a_dry_run_sends_and_writes_nothing(cli, server, house, tmp_path):
 
 
 def test_the_rough_token_count_is_near_a_real_one(play, r2r, downloaded):
+    AutoTokenizer = pytest.importorskip("transformers").AutoTokenizer
     model = FakeModel("Action: finished")
     play(data=r2r, agent="navgpt", model=model)
     real = len(AutoTokenizer.from_pretrained(downloaded(SMOL)).encode(model.prompts()[0]))

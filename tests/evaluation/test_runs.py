@@ -233,9 +233,9 @@ def test_lasting_errors_do_not_keep_a_resumed_run_from_the_other_episodes(cli, h
 
 def test_two_models_of_one_class_never_share_a_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    good, bad = FakeModel("Action: finished"), FakeModel("junk")
-    ends = [roomwalk.run(agent="navgpt", model=each, limit=1).metrics.ends for each in (good, bad)]
-    assert [each["finished"] for each in ends] == [1, 0]
+    good, bad = FakeModel("Action: finished"), FakeModel("Action: hall_middle", "Action: finished")
+    runs = [roomwalk.run(agent="navgpt", model=model, limit=1) for model in (good, bad)]
+    assert [run.metrics.steps for run in runs] == [0, 1]
     good.revision, bad.revision = "before", "after"
     roomwalk.run(agent="navgpt", model=good, limit=1, out="run")
     with pytest.raises(roomwalk.InputError, match="model fingerprint"):
