@@ -94,7 +94,7 @@ def scaling(script):
     with ScriptedServer(script, keep_requests=False) as server:
         few, many = (navgpt(server, "--sample", count)[0] for count in (234, 2340))
     print(
-        f"2,340 episodes against 234: {many.cpu_seconds / few.cpu_seconds:.1f} times the CPU time, and "
+        f"2,340 episodes against 234: {many.cpu_seconds / few.cpu_seconds:.1f} times the CPU, and "
         f"{many.megabytes / few.megabytes:.2f} times the memory ({many.megabytes:.0f} MB)"
     )
 
