@@ -8,6 +8,7 @@ import math
 
 import pytest
 
+from roomwalk.retrieval.exemplars import ExemplarMemory
 from tests.builders import write_json
 
 TEXTS = ['Go on; at the "café", turn right.', "सीधे जाओ। 右へ曲がる。", "=Stop by the door"]
@@ -294,3 +295,11 @@ def test_the_size_limit_holds_after_gzip(cli, flat, tmp_path, monkeypatch):
     monkeypatch.setattr("roomwalk.data.limits.MOST_FILE_BYTES", 10_000)
     file = save(tmp_path, "p.json.gz", gzip.compress(b" " * 20_000 + b"[]"))
     assert "more than the limit" in cli("score", file, "--data", flat).error
+
+
+def test_an_exemplar_file_as_people_edit_it(tmp_path):
+    step = {"thought": "", "Action": "a", "OBSERVATION": "A hall."}
+    edited = {"Instruction": "Go", "scan": "s", "path": [], "steps": [step]}
+    file = write_json(tmp_path / "e.json", {"embedder": "e", "exemplars": [edited, edited]})
+    (exemplar,) = ExemplarMemory.read(file).exemplars
+    assert exemplar.summary() == "Action: a\nObservation: A hall."
