@@ -17,15 +17,16 @@ $(INSTALLED): pyproject.toml
 # The base install alone.
 $(DEMO)/.installed: pyproject.toml
 	@$(PYTHON) -c '$(NEW_ENOUGH)'
-	$(PYTHON) -m venv $(DEMO)
-	$(DEMO)/bin/python -m pip install --quiet --editable .
+	@echo "Installing roomwalk into $(DEMO), which takes about a minute."
+	@$(PYTHON) -m venv $(DEMO)
+	@$(DEMO)/bin/python -m pip install --quiet --editable .
 	@touch $@
 
 demo: $(DEMO)/.installed
-	@rm -rf runs/demo
-	@echo "The scout, a small trained network with no LLM, walks the sample house. Each step shows"
-	@echo "its odds and the words that it attended to. For an LLM's own reasons, see docs/models.md."
-	$(DEMO)/bin/roomwalk run --data sample --limit 1 --watch --out runs/demo
+	@$(DEMO)/bin/python examples/demo.py
+	@echo
+	@echo "Next, give it a command of your own. The first one downloads a 470 MB text model."
+	@echo '  $(DEMO)/bin/roomwalk go "Go to the kitchen." --data sample'
 
 # A process for each core, so each must keep to one thread.
 test: install

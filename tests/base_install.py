@@ -49,6 +49,12 @@ def check_commands():
     assert all(episode.steps[0].pruned_sectors for episode in retrieval.episodes())
 
 
+def check_demo():
+    demo = STORED.parents[1] / "examples/demo.py"
+    printed = subprocess.check_output([sys.executable, demo], text=True)
+    assert "ended at bathroom_sink. The goal was bathroom_sink." in printed, printed
+
+
 def check_missing_extras():
     needs = {
         "train": ["train", "scout"],
@@ -63,6 +69,7 @@ if __name__ == "__main__":
     assert Path(roomwalk.__file__).is_relative_to(sys.prefix), "roomwalk is not the wheel's"
     assert not any(map(find_spec, ["torch", "transformers", "sentence_transformers"]))
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        check_demo()
         check_commands()
         check_missing_extras()
     print("The base install works.")

@@ -118,6 +118,10 @@ def test_http_client(example, house, agent):
             assert {len(path) for path in paths("--blocked", "1", "--one-camera").values()} == {1}
 
 
+def test_demo(example):
+    assert "ended at bathroom_sink. The goal was bathroom_sink." in example("demo.py")
+
+
 def test_no_example_goes_untested():
     assert [
         file.name for file in EXAMPLES.glob("*.py") if f"test_{file.stem}" not in globals()
