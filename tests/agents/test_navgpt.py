@@ -116,8 +116,9 @@ def test_a_pruned_way_is_neither_shown_nor_accepted(play, flat):
 
 def test_an_invalid_reply_keeps_its_pruning_in_the_record(play, flat):
     settings = {"pruner": "frontal", "top_directions": 6}
-    (step,) = play(data=flat, agent="navgpt", model=FakeModel("Hmm."), settings=settings).steps
-    assert (step.choice, step.pruned_sectors) == (None, [6, 7])
+    model = FakeModel("Action: b", "Hmm.")
+    _, step = play(data=flat, agent="navgpt", model=model, settings=settings).steps
+    assert (step.choice, len(step.pruned_sectors)) == (None, 2)
 
 
 @given(st.floats(0, 360), st.sampled_from("abcdef"))

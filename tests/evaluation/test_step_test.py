@@ -2,6 +2,7 @@ import pytest
 
 import roomwalk
 from roomwalk import Agent, Decision
+from roomwalk.errors import RoomwalkError
 from roomwalk.llm.chat import Reply
 from tests.builders import FakeModel, write_json
 from tests.scripted_server import ScriptedServer, error, in_turn, wanderer
@@ -25,6 +26,11 @@ def test_a_wrong_move_or_an_invalid_reply_costs_one_step(flat):
     test = roomwalk.step_test(data=flat, agent="navgpt", model=model)
     assert percents(test, "agent") == [33.3, 100, 50]
     assert (test.invalid_replies, test.usage.calls, test.errors) == (1, 6, [])
+
+
+def test_a_model_that_never_gives_a_valid_action_is_not_scored(flat):
+    with pytest.raises(RoomwalkError, match="no valid action"):
+        roomwalk.step_test(data=flat, agent="navgpt", model=FakeModel("Try again later."))
 
 
 @pytest.mark.parametrize("agent", ["navgpt", "planner", "mapgpt", "tina"])

@@ -430,3 +430,9 @@ def test_a_refusal_is_about_the_field_that_it_names_first():
     refusal = error(400, "unknown field `seed`, expected one of `temperature`, `max_tokens`")
     _, server = ask(in_turn(refusal, "ok"))
     assert server.requests[0].keys() - server.requests[1].keys() == {"seed"}
+
+
+def test_a_local_model_without_the_extra_names_the_install(monkeypatch):
+    monkeypatch.setattr("roomwalk.extras.find_spec", lambda _: None)
+    with pytest.raises(InputError, match=r"'hf/any' needs the local extra.*\.\[local\]"):
+        load_model("hf/any")

@@ -20,6 +20,7 @@ from roomwalk.evaluation.rollout import OnStep, Rollout, RolloutFactory
 from roomwalk.evaluation.runner import run_episodes
 from roomwalk.evaluation.selection import select_episodes
 from roomwalk.evaluation.statistics import Interval, rate_interval
+from roomwalk.evaluation.unanswered import MOST_UNANSWERED, is_answered, no_valid_action
 from roomwalk.llm.chat import Usage
 from roomwalk.progress import Progress
 from roomwalk.world.env import BuildingEnv, Env, Walk
@@ -156,6 +157,10 @@ def run_step_test(options: StepTestOptions) -> StepTest:
                 errors.append(f"{record.instr_id}: {record.error}")
             else:
                 scored.append(record)
+                latest = scored[-MOST_UNANSWERED:]
+                is_enough = len(latest) == min(MOST_UNANSWERED, len(usable))
+                if is_enough and not any(map(is_answered, latest)):
+                    raise no_valid_action(record)
             if len(errors) == min(_MOST_ERRORS, len(usable)):
                 raise RoomwalkError(f"Stopped after {len(errors)} errors. The last: {errors[-1]}")
             progress.advance()

@@ -6,7 +6,8 @@ from roomwalk.errors import RoomwalkError
 from roomwalk.evaluation.records import EpisodeRecord
 from roomwalk.evaluation.runner import Records
 
-_MOST_IN_A_ROW = 5
+MOST_UNANSWERED = 5
+"""Episodes in a row."""
 
 
 def stopping_if_unanswered(records: Records, has_answered: bool = False) -> Records:
@@ -18,7 +19,7 @@ def stopping_if_unanswered(records: Records, has_answered: bool = False) -> Reco
     held: list[EpisodeRecord] = []
     with closing(records):
         for record in records:
-            if any(step.choice is not None for step in record.steps):
+            if is_answered(record):
                 has_answered = True
                 yield from held
                 held = []
@@ -26,15 +27,19 @@ def stopping_if_unanswered(records: Records, has_answered: bool = False) -> Reco
                 yield record
                 continue
             held.append(record)
-            if len(held) == _MOST_IN_A_ROW:
-                raise _no_valid_action(held)
+            if len(held) == MOST_UNANSWERED:
+                raise no_valid_action(held[-1])
     if held and not has_answered:
-        raise _no_valid_action(held)
+        raise no_valid_action(held[-1])
     yield from held
 
 
-def _no_valid_action(records: list[EpisodeRecord]) -> RoomwalkError:
-    reply = "".join(step.reply for step in records[-1].steps[-1:])
+def is_answered(record: EpisodeRecord) -> bool:
+    return any(step.choice is not None for step in record.steps)
+
+
+def no_valid_action(last: EpisodeRecord) -> RoomwalkError:
+    reply = "".join(step.reply for step in last.steps[-1:])
     quoted = f" Its last reply was {reply[:200]!r}." if reply else ""
     return RoomwalkError(
         f"The model gives no valid action, so the run has stopped.{quoted} "

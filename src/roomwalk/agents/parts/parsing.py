@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
+from roomwalk.llm.chat import FINISHED as FINISHED
 from roomwalk.llm.chat import split_reasoning
-
-FINISHED = "finished"
 
 _WORDS_FOR_FINISHED = {"finished", "finish", "stop", "stop here", "done"}
 _ACTION_LABELS = ("action input", "action", "final action", "final answer", "answer")
