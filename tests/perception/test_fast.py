@@ -20,9 +20,10 @@ from roomwalk.perception import fast, looking
 from roomwalk.perception import vocabulary as words
 from roomwalk.perception.live import describe
 from roomwalk.perception.settings import PerceptionSettings
-from roomwalk.tours.camera import Camera
+from roomwalk.tours.camera import Camera, turned
 from roomwalk.tours.photos import to_jpeg
 from roomwalk.tours.sphere import cut_view, read_sphere
+from roomwalk.tours.tour import as_rotation
 from roomwalk.world.observation import UPRIGHT, Frame, Observation, Panorama
 from tests.tours import synthetic
 
@@ -90,6 +91,14 @@ def test_each_direction_says_what_it_shows_or_nothing(ring):
     assert ring.observe("d", 0).sectors[4].caption == 'An empty room. Marked "Table Saw".'
     assert ring.scenes["c"].summary.startswith("Chambre 1: ")
     assert ring.scenes["c"].labels == ("Onward",)
+
+
+def test_the_eight_views_are_those_that_any_camera_would_cut():
+    noise = np.random.default_rng(0).integers(0, 256, (40, 80, 3), np.uint8)
+    sphere = np.asarray(Image.fromarray(noise).resize((fast.SPHERE_WIDTH, fast.SPHERE_WIDTH // 2)))
+    rotation = as_rotation(turned(130, 20, -10))
+    for view, camera in zip(fast._cut_views(sphere, rotation), fast.CAMERAS, strict=True):
+        assert np.abs(view.astype(int) - cut_view(sphere, rotation, camera)).mean() < 0.5
 
 
 def test_only_a_changed_or_damaged_photo_is_embedded_again(ring, tour, encoder, tmp_path):

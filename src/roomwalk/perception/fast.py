@@ -3,6 +3,7 @@
 It chooses among names and writes no free text, and it leaves out what it is unsure of.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,7 +29,7 @@ from roomwalk.perception.vocabulary import EMPTY_ROOM, SIGLIP, Vectors, bare, vo
 from roomwalk.storage import fingerprint
 from roomwalk.tours.camera import Camera
 from roomwalk.tours.photos import Pixels
-from roomwalk.tours.sphere import cut_view, read_sphere
+from roomwalk.tours.sphere import read_sphere
 from roomwalk.tours.tour import Viewpoint
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, sector_of
 from roomwalk.world.graph import Link
@@ -200,8 +201,26 @@ def _findings(
 
 
 def _cut_views(sphere: Pixels, rotation: Rotation) -> Sequence[Pixels]:
+    """As `cut_view` for each camera, but sooner, since their rays are worked out only once."""
     small = cv2.resize(sphere, (SPHERE_WIDTH, SPHERE_WIDTH // 2), interpolation=cv2.INTER_AREA)
-    return [cut_view(np.asarray(small, np.uint8), rotation, camera) for camera in CAMERAS]
+    per_radian = SPHERE_WIDTH / math.tau
+    views = []
+    for rays in _camera_rays():
+        right, forward, up = np.tensordot(np.array(rotation, np.float32), rays, (0, 0))
+        x = (np.arctan2(right, forward) + math.pi) * per_radian - 0.5
+        y = (np.arccos(up.clip(-1, 1)) * per_radian - 0.5).clip(0, len(small) - 1)
+        view = cv2.remap(small, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        views.append(np.asarray(view, np.uint8))
+    return views
+
+
+@cache
+def _camera_rays() -> Vectors:
+    """Unit vectors, by camera, axis, row and column."""
+    centres = np.arange(VIEW_SIZE) + 0.5
+    rays = np.stack([camera.rays(centres, centres[:, None]) for camera in CAMERAS])
+    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+    return np.ascontiguousarray(np.moveaxis(rays, -1, 1), np.float32)
 
 
 def _sure(confidences: Vectors) -> dict[str, float]:

@@ -61,7 +61,8 @@ class LinkPage:
 
 def prepare(tour: Tour, folder: OutputFolder, shown: bool) -> LinkPage:
     """Put the tour's photos into the tour file, which keeps its links, and write the page."""
-    tour_file, left_out = folder.root / TOUR_FILE, {}
+    tour_file = folder.root / TOUR_FILE
+    left_out: dict[str, str] = {}
     if tour.file != tour_file:
         content, left_out = _as_content(tour, folder, shown)
         if tour_file.exists():
