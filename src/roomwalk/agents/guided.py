@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated
 
 from pydantic import Field
 
@@ -14,10 +13,9 @@ from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.agents.scout import Scout, ScoutSettings, act_name, by_name
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.model import ScoutModel
-from roomwalk.settings import Needs
 from roomwalk.world.observation import Observation
 
-_CHANCE_OF_STAYING = 0.01
+_PROBABILITY_OF_STAYING = 0.01
 """Where the scout did not propose it. Only a much trusted model can then insist."""
 _NO_ADVICE = "The model named no valid option, so the scout chose alone."
 
@@ -26,14 +24,15 @@ class GuidedSettings(ScoutSettings, LookSettings):
     ask_below: float = Field(default=0.3, ge=0, le=1)
     """Ask when the scout's best option is less likely than this: 0 never, 1 always.
     With a known map, where one call serves the episode, it asks below twice this."""
-    shortlist: Annotated[int, Needs("ask_below")] = Field(default=5, ge=2)
+    shortlist: int = Field(default=5, ge=2)
     """How many of the scout's best options the model is shown, besides stopping."""
-    llm_weight: Annotated[float, Needs("ask_below")] = Field(default=1.0, ge=0, le=50)
+    llm_weight: float = Field(default=1.0, ge=0, le=50)
     """The model's pick has its odds multiplied by e to this. `roomwalk train guided` fits it."""
 
 
 class Guided(Scout):
     uses_llm = True
+    template_names = ("planner_*", "command_*", "correction", "check_stop")
     settings_type = GuidedSettings
     settings: GuidedSettings
 
@@ -53,21 +52,23 @@ class Guided(Scout):
         self._history = self._prompt.history
         self._destination: str | None = None
 
-    def decide(self, observation: Observation) -> Decision:
+    def _follow_route(self, observation: Observation) -> Decision:
         self._history.arrive(self._with_room(observation))
-        decision = super().decide(observation)
+        decision = super()._follow_route(observation)
         self._history.leave(decision.route)
         return decision
 
     def _reconsider(
-        self, observation: Observation, act: Act, chances: dict[Act, float], notes: Notes
+        self, observation: Observation, act: Act, probabilities: dict[Act, float], notes: Notes
     ) -> Act:
         here, steps_left = observation.viewpoint, self.max_steps - self._steps_taken + 1
         stop = Act(here, stop=True)
-        possible = [each for each in chances if each != stop and (each.stop or steps_left > 1)]
-        if not possible or self._is_sure(max(chances.values())):
+        possible = [
+            each for each in probabilities if each != stop and (each.stop or steps_left > 1)
+        ]
+        if not possible or self._is_sure(max(probabilities.values())):
             return act
-        best = sorted(possible, key=chances.__getitem__)[-self.settings.shortlist :]
+        best = sorted(possible, key=probabilities.__getitem__)[-self.settings.shortlist :]
         # In the order of finding, so that the order does not give the scout's ranking away.
         acts = {act_name(each, here): each for each in possible if each in best}
         try:
@@ -79,7 +80,7 @@ class Guided(Scout):
             return act
         acts[FINISHED] = stop
         opinion = {acts[name]: each for name, each in _opinion(choice).items()}
-        weighed = weigh_in(chances, opinion, self.settings.llm_weight)
+        weighed = weigh_in(probabilities, opinion, self.settings.llm_weight)
         final = self._walker.choose(weighed, must_stop=steps_left == 1)
         notes.advice = by_name(opinion, here)
         _record(notes, choice, acts[choice.option] == final, final == act)
@@ -114,10 +115,10 @@ class Guided(Scout):
         def stop_at(option: str) -> Act:
             return Act(here if option == FINISHED else option, stop=True)
 
-        by_end.setdefault(here, Route((), _CHANCE_OF_STAYING))
+        by_end.setdefault(here, Route((), _PROBABILITY_OF_STAYING))
         opinion = {stop_at(option): each for option, each in _opinion(choice).items()}
-        chances = {stop_at(end): each.probability + 1e-9 for end, each in by_end.items()}
-        weighed = weigh_in(chances, opinion, self.settings.llm_weight)
+        probabilities = {stop_at(end): each.probability + 1e-9 for end, each in by_end.items()}
+        weighed = weigh_in(probabilities, opinion, self.settings.llm_weight)
         final = max(weighed, key=weighed.__getitem__)
         self._destination, notes.advice = final.viewpoint, by_name(opinion, here)
         _record(
@@ -131,8 +132,8 @@ class Guided(Scout):
             observation, room=observation.room or self._walker.model.room_of(observation)
         )
 
-    def _is_sure(self, chance: float) -> bool:
-        return self.settings.ask_below < 1 and chance >= self.settings.ask_below
+    def _is_sure(self, probability: float) -> bool:
+        return self.settings.ask_below < 1 and probability >= self.settings.ask_below
 
 
 def _opinion(choice: Choice) -> dict[str, float]:
@@ -152,8 +153,10 @@ def _record(notes: Notes, choice: Choice, model_wanted_it: bool, scout_wanted_it
 
 
 def weigh_in(
-    chances: dict[Act, float], opinion: dict[Act, float], weight: float
+    probabilities: dict[Act, float], opinion: dict[Act, float], weight: float
 ) -> dict[Act, float]:
-    odds = {act: each * math.exp(weight * opinion.get(act, 0.0)) for act, each in chances.items()}
+    odds = {
+        act: each * math.exp(weight * opinion.get(act, 0.0)) for act, each in probabilities.items()
+    }
     total = sum(odds.values())
     return {act: each / total for act, each in odds.items()}

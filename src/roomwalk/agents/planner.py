@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
+from roomwalk.agents.parts.commands import Commands, CommandSettings
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.agents.parts.planner_prompt import LookSettings, PlannerPrompt
 from roomwalk.agents.parts.route_matching import RouteMatcher
@@ -16,7 +17,7 @@ _OTHER_ANSWERS = {
 }
 
 
-class PlannerSettings(LookSettings):
+class PlannerSettings(CommandSettings, LookSettings):
     skipped_options: int = Field(default=2, ge=0)
     """How many ways that it passed by earlier are offered again at each step."""
     routes: int = Field(default=12, ge=0)
@@ -39,11 +40,12 @@ class Planner(Agent):
         super().__init__(briefing, settings)
         self._prompt = PlannerPrompt(briefing, settings)
         self._history = self._prompt.history
+        self._commands = Commands(briefing, settings)
         self._steps_left = self.max_steps
         self._destination: str | None = None
 
     def decide(self, observation: Observation) -> Decision:
-        return self._follow_route(observation)
+        return self._commands.decide(observation) or self._follow_route(observation)
 
     def _follow_route(self, observation: Observation) -> Decision:
         self._history.arrive(observation)

@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.goals import plan_goal
+from roomwalk.agents.parts.commands import Commands, CommandSettings, Explorer
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.lexicon import MOST_WORDS
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.walker import Walker
 from roomwalk.settings import NotInIdentity, Settings
-from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
 
 _ROUTES_WEIGHED = 5
@@ -23,7 +22,7 @@ _UNREADABLE = (
 )
 
 
-class ScoutSettings(Settings):
+class ScoutSettings(CommandSettings):
     weights: Annotated[Path | None, NotInIdentity] = None
     """A file from `roomwalk train scout`, in place of the shipped weights."""
 
@@ -49,12 +48,26 @@ class Scout(Agent):
     def __init__(self, briefing: Briefing, settings: ScoutSettings, model: ScoutModel) -> None:
         super().__init__(briefing, settings)
         self._walker = Walker(model, self.instruction, self.known_map)
+        self._reads_command = briefing.reads_command
         self._steps_taken = 0
         self._last_route: tuple[str, ...] = ()
         self._passed: set[str] = set()
-        self._blocked: set[tuple[str, str]] = set()
+        self._commands = Commands(briefing, settings, None if self.uses_llm else self._explorer)
 
     def decide(self, observation: Observation) -> Decision:
+        return self._commands.decide(observation) or self._follow_route(observation)
+
+    def _explorer(self, instruction: str) -> Explorer:
+        walker = Walker(self._walker.model, instruction)
+
+        def best_first(observation: Observation) -> list[str]:
+            probabilities = walker.weigh(observation)
+            moves = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+            return [act.viewpoint for act in moves if not act.stop]
+
+        return best_first
+
+    def _follow_route(self, observation: Observation) -> Decision:
         self._steps_taken += 1
         notes = Notes(
             decided_by="scout",
@@ -63,7 +76,7 @@ class Scout(Agent):
         )
         try:
             if self.known_map:
-                return self._plan(self.known_map, observation, notes)
+                return self._plan(observation, notes)
             return self._step(observation, notes)
         except Exception:  # As when `guided`'s model is down: the caller may ask again.
             self._steps_taken -= 1
@@ -71,32 +84,31 @@ class Scout(Agent):
 
     def _step(self, observation: Observation, notes: Notes) -> Decision:
         here, walker = observation.viewpoint, self._walker
-        chances = walker.weigh(observation)
-        notes.probabilities = by_name(chances, here)
+        probabilities = walker.weigh(observation)
+        notes.probabilities = by_name(probabilities, here)
         attended = walker.attended_words(here)
         notes.attended_words = {act_name(act, here): words for act, words in attended.items()}
         is_last = self._steps_taken >= self.max_steps
-        act = self._reconsider(observation, walker.choose(chances, is_last), chances, notes)
+        act = self._reconsider(
+            observation, walker.choose(probabilities, is_last), probabilities, notes
+        )
         route = walker.route_to(act)
         if not act.stop:
             return Decision(route, notes=notes)
-        notes.confidence = round(min(walker.confidence(act, chances), 1), 4)
-        if is_last and not walker.choose(chances, must_stop=False).stop:
+        notes.confidence = round(min(walker.confidence(act, probabilities), 1), 4)
+        if is_last and not walker.choose(probabilities, must_stop=False).stop:
             notes.answer = "The steps ran out before I was sure of the place."
             return Decision(route, True, notes, "max_steps")
-        if walker.missing_probability > _SURE_IT_IS_MISSING and all(each.stop for each in chances):
+        if walker.missing_probability > _SURE_IT_IS_MISSING and all(
+            each.stop for each in probabilities
+        ):
             notes.answer = "I have been everywhere that I can reach, and found no such place."
             return Decision((), True, notes, "not_found")
         return Decision(route, True, notes)
 
-    def _plan(self, known_map: Building, observation: Observation, notes: Notes) -> Decision:
+    def _plan(self, observation: Observation, notes: Notes) -> Decision:
         """The whole walk at once. It is asked again only if that walk is cut short."""
         here, walker = observation.viewpoint, self._walker
-        offered = {way.id for way in observation.candidates}
-        self._blocked |= {(here, end) for end in known_map.graph.links.get(here, ())}
-        self._blocked -= {(here, end) for end in offered}
-        if decision := plan_goal(self.instruction, known_map, observation, self._blocked):
-            return decision
         if here in self._last_route:
             self._passed.update(self._last_route[: self._last_route.index(here) + 1])
         routes = walker.best_routes(observation, _ROUTES_WEIGHED, self._passed)
@@ -124,7 +136,7 @@ class Scout(Agent):
         return warnings
 
     def _reconsider(
-        self, observation: Observation, act: Act, chances: dict[Act, float], notes: Notes
+        self, observation: Observation, act: Act, probabilities: dict[Act, float], notes: Notes
     ) -> Act:
         """Where `guided` asks for a second opinion."""
         return act
@@ -137,7 +149,9 @@ class Scout(Agent):
 
 
 def _forward_batch(arrivals: Sequence[tuple[Scout, Observation]]) -> None:
-    Walker.observe_together([(agent._walker, seen) for agent, seen in arrivals])
+    # A command may turn out to need no walker.
+    following = [(agent._walker, seen) for agent, seen in arrivals if not agent._reads_command]
+    Walker.observe_together(following)
 
 
 def act_name(act: Act, here: str) -> str:
@@ -147,5 +161,8 @@ def act_name(act: Act, here: str) -> str:
     return FINISHED if act.viewpoint == here else f"{FINISHED} at {act.viewpoint}"
 
 
-def by_name(chances: Mapping[Act, float], here: str) -> dict[str, float]:
-    return {act_name(act, here): float(f"{chance:.4g}") for act, chance in chances.items()}
+def by_name(probabilities: Mapping[Act, float], here: str) -> dict[str, float]:
+    return {
+        act_name(act, here): float(f"{probability:.4g}")
+        for act, probability in probabilities.items()
+    }

@@ -182,6 +182,8 @@ class Vocabulary:
             )
             if names:
                 terms.append(Term(words, "name", frozenset(names)))
+            elif run[0] == "one" and terms and terms[-1].role == "qualifier" and not number:
+                continue  # As in "the west one".
             elif run[0] in self._numbers or is_letter or re.search(r"\d", run[0]):
                 # The parts of a number stay together and in order: room 2.01 is not room 1.02.
                 if number and number_ends == start - 1 and not is_letter:

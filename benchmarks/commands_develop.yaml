@@ -1,0 +1,244 @@
+# These commands are model-written and model-labelled from the photos (with the titles and links),
+# before any result was seen, and with no sight of the product's code or training commands.
+domus:
+  - {kind: room, say: "take me to the kitchen", start: chambre_domus, ends: [entree_domus]}
+  - {kind: room, say: "bedroom", start: salle_chaise_domus, ends: [chambre_domus]}
+  - {kind: room, say: "can i see the bathroom please", start: entree_domus, ends: [salle_de_bain_domus]}
+  - {kind: room, say: "living room", start: salle_de_bain_domus, ends: [entree_domus]}
+  - {kind: room, say: "where's the waiting room?", start: chambre_domus, ends: [salle_chaise_domus]}
+  - {kind: room, say: "show me the dining area", start: salle_chaise_domus, ends: [entree_domus]}
+  - {kind: room, say: "bedrom pls", start: salle_de_bain_domus, ends: [chambre_domus]}
+  - {kind: room, say: "I'd love to have a look at the lounge", start: chambre_domus, ends: [entree_domus]}
+  - {kind: room, say: "restroom", start: salle_chaise_domus, ends: [salle_de_bain_domus]}
+  - {kind: room, say: "go to the master bedroom", start: entree_domus, ends: [chambre_domus]}
+  - {kind: thing, say: "the blue sofa", start: chambre_domus, ends: [entree_domus]}
+  - {kind: thing, say: "where is the tv", start: salle_de_bain_domus, ends: [entree_domus]}
+  - {kind: thing, say: "show me that big red cabinet", start: salle_chaise_domus, ends: [chambre_domus]}
+  - {kind: thing, say: "coat stand", start: entree_domus, ends: [salle_chaise_domus]}
+  - {kind: thing, say: "the room with the iron headboard", start: salle_de_bain_domus, ends: [chambre_domus]}
+  - {kind: thing, say: "is there a towel radiator?", start: chambre_domus, ends: [salle_de_bain_domus]}
+  - {kind: thing, say: "purple chairs", start: salle_de_bain_domus, ends: [salle_chaise_domus]}
+  - {kind: thing, say: "bookshelf", start: salle_chaise_domus, ends: [entree_domus]}
+  - {kind: need, say: "i'm exhausted, need to lie down", start: entree_domus, ends: [chambre_domus]}
+  - {kind: need, say: "I need to pee", start: chambre_domus, ends: [salle_de_bain_domus]}
+  - {kind: need, say: "somewhere I can cook dinner", start: salle_chaise_domus, ends: [entree_domus]}
+  - {kind: need, say: "want to watch a film", start: salle_de_bain_domus, ends: [entree_domus]}
+  - {kind: need, say: "where can i brush my teeth", start: salle_chaise_domus, ends: [salle_de_bain_domus]}
+  - {kind: need, say: "I'm early for my appointment, where do I wait", start: entree_domus, ends: [salle_chaise_domus]}
+  - {kind: name, say: "salle_chaise_domus", start: chambre_domus, ends: [salle_chaise_domus]}
+  - {kind: name, say: "chambre domus", start: salle_de_bain_domus, ends: [chambre_domus]}
+  - {kind: name, say: "go to Entree Domus", start: salle_de_bain_domus, ends: [entree_domus]}
+  - {kind: language, say: "je voudrais voir la salle de bain", start: chambre_domus, ends: [salle_de_bain_domus]}
+  - {kind: language, say: "gdzie jest sypialnia?", start: entree_domus, ends: [chambre_domus]}
+  - {kind: language, say: "zeig mir das Wohnzimmer", start: salle_chaise_domus, ends: [entree_domus]}
+  - {kind: language, say: "llévame a la cocina", start: salle_de_bain_domus, ends: [entree_domus]}
+  - {kind: language, say: "la sala d'attesa per favore", start: entree_domus, ends: [salle_chaise_domus]}
+  - {kind: negation, say: "anywhere but the bathroom", start: entree_domus, ends: [chambre_domus, salle_chaise_domus]}
+  - {kind: negation, say: "not the bedroom please", start: entree_domus, refuse: [not_understood]}
+  - {kind: negation, say: "I don't want the kitchen, show me where you sleep", start: salle_chaise_domus, ends: [chambre_domus]}
+  - {kind: negation, say: "bathroom, not the bedroom", start: entree_domus, ends: [salle_de_bain_domus]}
+  - {kind: negation, say: "don't go into the waiting room", start: chambre_domus, refuse: [not_understood]}
+  - {kind: negation, say: "somewhere to sit that isn't the living room", start: salle_de_bain_domus, ends: [salle_chaise_domus, chambre_domus]}
+  - {kind: stops, say: "bedroom then bathroom", start: entree_domus, via: [[chambre_domus]], ends: [salle_de_bain_domus]}
+  - {kind: stops, say: "the waiting room, but first the bathroom", start: chambre_domus, via: [[salle_de_bain_domus]], ends: [salle_chaise_domus]}
+  - {kind: stops, say: "show me the shower, then the bed, and finish at the sofa", start: salle_chaise_domus, via: [[salle_de_bain_domus], [chambre_domus]], ends: [entree_domus]}
+  - {kind: stops, say: "before the bedroom i want to see the waiting room", start: salle_de_bain_domus, via: [[salle_chaise_domus]], ends: [chambre_domus]}
+  - {kind: stops, say: "go to the kitchen and after that the toilet", start: chambre_domus, via: [[entree_domus]], ends: [salle_de_bain_domus]}
+  - {kind: floor, say: "go upstairs", start: entree_domus, refuse: [not_found, unsure]}
+  - {kind: floor, say: "the bedroom on the second floor", start: salle_chaise_domus, refuse: [not_found, unsure]}
+  - {kind: absent, say: "garage", start: entree_domus, refuse: [not_found, unsure]}
+  - {kind: absent, say: "take me to the balcony", start: chambre_domus, refuse: [not_found, unsure]}
+  - {kind: absent, say: "where's the piano", start: salle_de_bain_domus, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the third bedroom", start: entree_domus, refuse: [not_found, unsure]}
+  - {kind: absent, say: "is there a home gym", start: salle_chaise_domus, refuse: [not_found, unsure]}
+  - {kind: chat, say: "hi there", start: entree_domus, refuse: [not_understood]}
+  - {kind: chat, say: "how much is the rent?", start: chambre_domus, refuse: [not_understood]}
+  - {kind: chat, say: "nice colours lol", start: salle_de_bain_domus, refuse: [not_understood]}
+  - {kind: stay, say: "stay here", start: chambre_domus, ends: [chambre_domus]}
+  - {kind: stay, say: "no need to move, I like this spot", start: entree_domus, ends: [entree_domus]}
+  - {kind: back, say: "go back", start: chambre_domus, before: [entree_domus, chambre_domus], ends: [entree_domus]}
+  - {kind: back, say: "back to where I started", start: salle_de_bain_domus, before: [salle_chaise_domus, entree_domus, salle_de_bain_domus], ends: [salle_chaise_domus]}
+  - {kind: back, say: "previous room please", start: entree_domus, before: [salle_de_bain_domus, entree_domus], ends: [salle_de_bain_domus]}
+fablab:
+  - {kind: room, say: "reception", start: box2, ends: [acceuil_fablab]}
+  - {kind: room, say: "take me to the 3d printing room", start: entree_fablab, ends: [imprimante_3D]}
+  - {kind: room, say: "laser cutting room please", start: acceuil_fablab, ends: [decoupeuse_laser]}
+  - {kind: room, say: "the open plan area", start: decoupeuse_laser, ends: [open_space]}
+  - {kind: room, say: "go outside", start: box3, ends: [entree_fablab]}
+  - {kind: room, say: "where's the lobby", start: imprimante_3D, ends: [acceuil_fablab]}
+  - {kind: room, say: "main workspace", start: entree_fablab, ends: [open_space]}
+  - {kind: room, say: "car park", start: open_space, ends: [entree_fablab]}
+  - {kind: room, say: "electronics lab", start: acceuil_fablab, ends: [box2]}
+  - {kind: room, say: "show me the entrance", start: box1, ends: [entree_fablab, acceuil_fablab]}
+  - {kind: room, say: "one of the small offices", start: entree_fablab, ends: [box1, box2, box3]}
+  - {kind: room, say: "the lazer room", start: box1, ends: [decoupeuse_laser]}
+  - {kind: thing, say: "3d printers", start: box3, ends: [imprimante_3D]}
+  - {kind: thing, say: "where is the big red machine with the yellow lid", start: open_space, ends: [decoupeuse_laser]}
+  - {kind: thing, say: "the blue component drawers", start: entree_fablab, ends: [box2]}
+  - {kind: thing, say: "show me the rolls of vinyl", start: imprimante_3D, ends: [box1]}
+  - {kind: thing, say: "fablab banner", start: decoupeuse_laser, ends: [acceuil_fablab]}
+  - {kind: thing, say: "bike racks", start: box2, ends: [entree_fablab]}
+  - {kind: thing, say: "the snake plant", start: acceuil_fablab, ends: [decoupeuse_laser]}
+  - {kind: thing, say: "red tool chest", start: box1, ends: [box3]}
+  - {kind: thing, say: "i want to see the cnc mill in the clear enclosure", start: open_space, ends: [imprimante_3D]}
+  - {kind: need, say: "i need to solder a board", start: open_space, ends: [box2]}
+  - {kind: need, say: "I have an STL file to print", start: acceuil_fablab, ends: [imprimante_3D]}
+  - {kind: need, say: "want to engrave my name on some acrylic", start: box2, ends: [decoupeuse_laser]}
+  - {kind: need, say: "need some fresh air", start: imprimante_3D, ends: [entree_fablab]}
+  - {kind: need, say: "where can I cut a sticker", start: entree_fablab, ends: [box1, decoupeuse_laser]}
+  - {kind: need, say: "my team of six needs a table to work at", start: decoupeuse_laser, ends: [open_space]}
+  - {kind: name, say: "box 2", start: entree_fablab, ends: [box2]}
+  - {kind: name, say: "Box3", start: imprimante_3D, ends: [box3]}
+  - {kind: name, say: "take me to box number one", start: decoupeuse_laser, ends: [box1]}
+  - {kind: name, say: "the third box", start: acceuil_fablab, ends: [box3]}
+  - {kind: name, say: "decoupeuse_laser", start: box3, ends: [decoupeuse_laser]}
+  - {kind: name, say: "Open space", start: box1, ends: [open_space]}
+  - {kind: language, say: "emmène-moi à l'accueil", start: box3, ends: [acceuil_fablab]}
+  - {kind: language, say: "où est la découpeuse laser ?", start: entree_fablab, ends: [decoupeuse_laser]}
+  - {kind: language, say: "wo sind die 3D-Drucker", start: box1, ends: [imprimante_3D]}
+  - {kind: language, say: "quiero salir a la calle", start: open_space, ends: [entree_fablab]}
+  - {kind: language, say: "zaprowadź mnie do boksu 2", start: decoupeuse_laser, ends: [box2]}
+  - {kind: language, say: "leva-me à impressora 3D", start: acceuil_fablab, ends: [imprimante_3D]}
+  - {kind: negation, say: "a box, but not box 1", start: open_space, ends: [box2, box3]}
+  - {kind: negation, say: "not the laser cutter", start: open_space, refuse: [not_understood]}
+  - {kind: negation, say: "anywhere except outside", start: acceuil_fablab, ends: [open_space, box1, box2, box3, imprimante_3D, decoupeuse_laser]}
+  - {kind: negation, say: "skip the 3d printers, I want the laser", start: entree_fablab, ends: [decoupeuse_laser]}
+  - {kind: negation, say: "please don't take me to reception", start: box2, refuse: [not_understood]}
+  - {kind: negation, say: "any box other than 2 or 3", start: imprimante_3D, ends: [box1]}
+  - {kind: stops, say: "box 1 then box 3", start: acceuil_fablab, via: [[box1]], ends: [box3]}
+  - {kind: stops, say: "laser cutter, but stop at the 3d printers first", start: entree_fablab, via: [[imprimante_3D]], ends: [decoupeuse_laser]}
+  - {kind: stops, say: "first box 2, next the laser, finally reception", start: open_space, via: [[box2], [decoupeuse_laser]], ends: [acceuil_fablab]}
+  - {kind: stops, say: "go outside after showing me box 3", start: imprimante_3D, via: [[box3]], ends: [entree_fablab]}
+  - {kind: stops, say: "to the 3d printer via box 1", start: decoupeuse_laser, via: [[box1]], ends: [imprimante_3D]}
+  - {kind: stops, say: "reception and then box 2 please", start: box3, via: [[acceuil_fablab]], ends: [box2]}
+  - {kind: floor, say: "take me down to the basement", start: open_space, refuse: [not_found, unsure]}
+  - {kind: floor, say: "3rd floor", start: acceuil_fablab, refuse: [not_found, unsure]}
+  - {kind: absent, say: "box 4", start: open_space, refuse: [not_found, unsure]}
+  - {kind: absent, say: "where are the toilets", start: acceuil_fablab, refuse: [not_found, unsure]}
+  - {kind: absent, say: "cafeteria", start: box1, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the pottery kiln", start: box3, refuse: [not_found, unsure]}
+  - {kind: absent, say: "room 112", start: entree_fablab, refuse: [not_found, unsure]}
+  - {kind: absent, say: "lecture theatre please", start: imprimante_3D, refuse: [not_found, unsure]}
+  - {kind: chat, say: "what time do you close", start: acceuil_fablab, refuse: [not_understood]}
+  - {kind: chat, say: "thanks, that was great", start: decoupeuse_laser, refuse: [not_understood]}
+  - {kind: chat, say: "are you a robot?", start: open_space, refuse: [not_understood]}
+  - {kind: stay, say: "wait here a sec", start: imprimante_3D, ends: [imprimante_3D]}
+  - {kind: stay, say: "don't move", start: entree_fablab, ends: [entree_fablab]}
+  - {kind: back, say: "take me back", start: decoupeuse_laser, before: [open_space, decoupeuse_laser], ends: [open_space]}
+  - {kind: back, say: "return to the start", start: box2, before: [entree_fablab, acceuil_fablab, open_space, box2], ends: [entree_fablab]}
+  - {kind: back, say: "another box", start: box1, before: [open_space, box1], ends: [box2, box3]}
+  - {kind: back, say: "now the one box i haven't seen yet", start: box3, before: [box1, open_space, box3], ends: [box2]}
+home:
+  - {kind: room, say: "kitchen", start: escalier_entree_766588495494, ends: [attique_2_1, attique_3_1]}
+  - {kind: room, say: "show me a bedroom", start: attique_2_1, ends: [chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest]}
+  - {kind: room, say: "take me to the bedroom", start: escalier_entree_766588495494, ends: [chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest], refuse: [unsure]}
+  - {kind: room, say: "the living room please", start: chambre_nord_est, ends: [attique_2_1, attique_3_1]}
+  - {kind: room, say: "any bathroom", start: terrasse_1er_est, ends: [salle_de_bain_est_2, salle_de_bain_ouest_1]}
+  - {kind: room, say: "where is the toilet", start: couloir_1er_sud, ends: [salle_de_bain_est_2, salle_de_bain_ouest_1, attique_toilette_1], refuse: [unsure]}
+  - {kind: room, say: "i'd like to see a terrace", start: salle_de_bain_ouest_1, ends: [terrasse_1er_est, terrasse_1er_ouest, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: room, say: "storage room", start: chambre_sud_ouest, ends: [reduit_attique_1]}
+  - {kind: room, say: "go to the hallway", start: terrasse_attique_ouest, ends: [couloir_1er_nord_2, couloir_1er_sud, escalier_entree_766588495494], refuse: [unsure]}
+  - {kind: room, say: "entrance hall", start: attique_3_1, ends: [escalier_entree_766588495494, escalier_entree]}
+  - {kind: room, say: "stairs", start: terrasse_1er_ouest, ends: [escalier_attique_1, escalier_entree, couloir_1er_nord_2, escalier_entree_766588495494], refuse: [unsure]}
+  - {kind: room, say: "is there a balcony? take me there", start: couloir_1er_nord_2, ends: [terrasse_1er_est, terrasse_1er_ouest, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: room, say: "laundry room", start: attique_2_1, ends: [salle_de_bain_ouest_1]}
+  - {kind: room, say: "bathrom", start: chambre_sud_est, ends: [salle_de_bain_est_2, salle_de_bain_ouest_1], refuse: [unsure]}
+  - {kind: room, say: "the roof terrace", start: chambre_nord_ouest, ends: [terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: room, say: "guest wc", start: terrasse_attique_est_301125, ends: [attique_toilette_1]}
+  - {kind: room, say: "could you bring me to the pantry", start: salle_de_bain_est_2, ends: [reduit_attique_1]}
+  - {kind: room, say: "lounge", start: attique_toilette_1, ends: [attique_2_1, attique_3_1]}
+  - {kind: thing, say: "washing machine", start: escalier_entree_766588495494, ends: [salle_de_bain_ouest_1]}
+  - {kind: thing, say: "where's the bathtub", start: attique_3_1, ends: [salle_de_bain_ouest_1]}
+  - {kind: thing, say: "the kitchen island", start: chambre_sud_est, ends: [attique_2_1, attique_3_1]}
+  - {kind: thing, say: "show me the oven", start: couloir_1er_nord_2, ends: [attique_3_1]}
+  - {kind: thing, say: "walk-in shower", start: terrasse_attique_ouest, ends: [salle_de_bain_est_2]}
+  - {kind: thing, say: "the room with the black framed glass partition", start: reduit_attique_1, ends: [chambre_nord_ouest]}
+  - {kind: thing, say: "front door", start: chambre_sud_ouest, ends: [escalier_entree_766588495494]}
+  - {kind: thing, say: "double sink", start: chambre_nord_est, ends: [salle_de_bain_est_2]}
+  - {kind: thing, say: "skylight", start: terrasse_1er_est, ends: [escalier_attique_1]}
+  - {kind: thing, say: "the little freezer with its door open", start: chambre_nord_ouest, ends: [reduit_attique_1]}
+  - {kind: thing, say: "built in cupboards by the front door", start: salle_de_bain_est_2, ends: [escalier_entree_766588495494]}
+  - {kind: thing, say: "I want to see the view of the lake and mountains", start: escalier_entree, ends: [terrasse_1er_est, terrasse_1er_ouest, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: need, say: "I want to make some pasta", start: chambre_nord_ouest, ends: [attique_2_1, attique_3_1]}
+  - {kind: need, say: "need to wash my clothes", start: terrasse_attique_est_301125, ends: [salle_de_bain_ouest_1]}
+  - {kind: need, say: "i could do with a long hot soak", start: escalier_entree_766588495494, ends: [salle_de_bain_ouest_1]}
+  - {kind: need, say: "where can I get some sun", start: couloir_1er_nord_2, ends: [terrasse_1er_est, terrasse_1er_ouest, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: need, say: "gotta wash my hands", start: chambre_sud_ouest, ends: [salle_de_bain_est_2, salle_de_bain_ouest_1, attique_toilette_1, attique_3_1]}
+  - {kind: need, say: "somewhere to stash the vacuum cleaner and boxes", start: attique_3_1, ends: [reduit_attique_1]}
+  - {kind: need, say: "where would the kids sleep", start: attique_toilette_1, ends: [chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest]}
+  - {kind: need, say: "I'm done, I want to leave the flat", start: attique_2_1, ends: [escalier_entree_766588495494]}
+  - {kind: name, say: "north-east bedroom", start: attique_3_1, ends: [chambre_nord_est]}
+  - {kind: name, say: "Chambre sud-ouest", start: escalier_entree_766588495494, ends: [chambre_sud_ouest]}
+  - {kind: name, say: "the west bathroom", start: chambre_sud_est, ends: [salle_de_bain_ouest_1]}
+  - {kind: name, say: "salon sud", start: salle_de_bain_est_2, ends: [attique_3_1]}
+  - {kind: name, say: "Terrasse attique est", start: couloir_1er_nord_2, ends: [terrasse_attique_est_301125]}
+  - {kind: name, say: "bedroom on the north west side", start: terrasse_1er_ouest, ends: [chambre_nord_ouest]}
+  - {kind: name, say: "one of the south bedrooms", start: reduit_attique_1, ends: [chambre_sud_est, chambre_sud_ouest]}
+  - {kind: name, say: "reduit attique", start: chambre_nord_est, ends: [reduit_attique_1]}
+  - {kind: name, say: "east terrace", start: escalier_entree, ends: [terrasse_1er_est, terrasse_attique_est_301125], refuse: [unsure]}
+  - {kind: language, say: "montre-moi la cuisine", start: chambre_sud_ouest, ends: [attique_2_1, attique_3_1]}
+  - {kind: language, say: "je cherche une chambre", start: terrasse_attique_est_301125, ends: [chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest]}
+  - {kind: language, say: "la salle de bain avec la baignoire stp", start: attique_2_1, ends: [salle_de_bain_ouest_1]}
+  - {kind: language, say: "chcę wyjść na taras", start: salle_de_bain_est_2, ends: [terrasse_1er_est, terrasse_1er_ouest, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: language, say: "Wo ist die Waschmaschine?", start: chambre_sud_est, ends: [salle_de_bain_ouest_1]}
+  - {kind: language, say: "quiero ver un dormitorio", start: escalier_entree_766588495494, ends: [chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest]}
+  - {kind: language, say: "portami in soggiorno", start: chambre_nord_ouest, ends: [attique_2_1, attique_3_1]}
+  - {kind: language, say: "waar is de voordeur", start: couloir_1er_sud, ends: [escalier_entree_766588495494]}
+  - {kind: language, say: "где туалет", start: attique_3_1, ends: [attique_toilette_1, salle_de_bain_est_2, salle_de_bain_ouest_1], refuse: [unsure]}
+  - {kind: language, say: "va à l'escalier de l'entrée", start: terrasse_attique_ouest, ends: [escalier_entree, escalier_entree_766588495494]}
+  - {kind: negation, say: "a bedroom, not the north-east one", start: couloir_1er_nord_2, ends: [chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest]}
+  - {kind: negation, say: "anywhere but the terraces", start: attique_2_1, ends: [attique_3_1, chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest, couloir_1er_nord_2, couloir_1er_sud, escalier_entree_766588495494, escalier_attique_1, escalier_entree, reduit_attique_1, salle_de_bain_est_2, salle_de_bain_ouest_1, attique_toilette_1]}
+  - {kind: negation, say: "not the kitchen please", start: escalier_entree_766588495494, refuse: [not_understood]}
+  - {kind: negation, say: "a bathroom but not the west one", start: couloir_1er_sud, ends: [salle_de_bain_est_2, attique_toilette_1]}
+  - {kind: negation, say: "I don't want to see any more bedrooms", start: chambre_sud_est, refuse: [not_understood]}
+  - {kind: negation, say: "a terrace that isn't on the attic level", start: escalier_attique_1, ends: [terrasse_1er_est, terrasse_1er_ouest]}
+  - {kind: negation, say: "no, not the bathroom, the living room", start: chambre_nord_est, ends: [attique_2_1, attique_3_1]}
+  - {kind: negation, say: "pas la terrasse", start: attique_3_1, refuse: [not_understood]}
+  - {kind: negation, say: "any bedroom except the southern ones", start: escalier_entree_766588495494, ends: [chambre_nord_est, chambre_nord_ouest]}
+  - {kind: negation, say: "forget the storage room and show me the bathtub", start: attique_toilette_1, ends: [salle_de_bain_ouest_1]}
+  - {kind: stops, say: "a bathroom and then the kitchen", start: escalier_entree_766588495494, via: [[salle_de_bain_est_2, salle_de_bain_ouest_1]], ends: [attique_2_1, attique_3_1]}
+  - {kind: stops, say: "the living room, but first the north-west bedroom", start: couloir_1er_sud, via: [[chambre_nord_ouest]], ends: [attique_2_1, attique_3_1]}
+  - {kind: stops, say: "east bathroom, west bathroom, then a terrace", start: escalier_entree, via: [[salle_de_bain_est_2], [salle_de_bain_ouest_1]], ends: [terrasse_1er_est, terrasse_1er_ouest, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: stops, say: "show me the storage room before the front door", start: chambre_nord_est, via: [[reduit_attique_1]], ends: [escalier_entree_766588495494]}
+  - {kind: stops, say: "after the kitchen take me to a bedroom", start: salle_de_bain_ouest_1, via: [[attique_2_1, attique_3_1]], ends: [chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest]}
+  - {kind: stops, say: "go to the south-east bedroom by way of the washing machine", start: attique_2_1, via: [[salle_de_bain_ouest_1]], ends: [chambre_sud_est]}
+  - {kind: stops, say: "d'abord le salon, ensuite la chambre nord-est", start: terrasse_1er_est, via: [[attique_2_1, attique_3_1]], ends: [chambre_nord_est]}
+  - {kind: stops, say: "attic toilet then roof terrace then south west bedroom", start: couloir_1er_nord_2, via: [[attique_toilette_1], [terrasse_attique_est_301125, terrasse_attique_ouest]], ends: [chambre_sud_ouest]}
+  - {kind: stops, say: "see the oven, and once that's done the entrance", start: chambre_sud_ouest, via: [[attique_3_1]], ends: [escalier_entree_766588495494, escalier_entree]}
+  - {kind: stops, say: "end on a terrace but check the bathtub on the way", start: escalier_entree_766588495494, via: [[salle_de_bain_ouest_1]], ends: [terrasse_1er_est, terrasse_1er_ouest, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: floor, say: "go upstairs", start: couloir_1er_nord_2, ends: [attique_2_1, attique_3_1, escalier_attique_1, reduit_attique_1, attique_toilette_1, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: floor, say: "top floor", start: escalier_entree_766588495494, ends: [attique_2_1, attique_3_1, escalier_attique_1, reduit_attique_1, attique_toilette_1, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: floor, say: "down to the ground floor", start: attique_3_1, ends: [escalier_entree_766588495494], refuse: [unsure]}
+  - {kind: floor, say: "the toilet in the attic", start: chambre_nord_est, ends: [attique_toilette_1]}
+  - {kind: floor, say: "first floor terrace", start: attique_2_1, ends: [terrasse_1er_est, terrasse_1er_ouest]}
+  - {kind: floor, say: "one floor down please", start: attique_2_1, ends: [chambre_nord_est, chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest, salle_de_bain_est_2, salle_de_bain_ouest_1, couloir_1er_nord_2, couloir_1er_sud, terrasse_1er_est, terrasse_1er_ouest, escalier_entree]}
+  - {kind: floor, say: "the upstairs terrace", start: chambre_sud_est, ends: [terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: floor, say: "a bathroom on the 1st floor", start: terrasse_attique_ouest, ends: [salle_de_bain_est_2, salle_de_bain_ouest_1]}
+  - {kind: floor, say: "take me to the fifth floor", start: couloir_1er_sud, refuse: [not_found, unsure]}
+  - {kind: floor, say: "basement", start: escalier_entree, refuse: [not_found, unsure]}
+  - {kind: floor, say: "the bedroom in the attic", start: couloir_1er_nord_2, refuse: [not_found, unsure]}
+  - {kind: floor, say: "monte à l'attique", start: salle_de_bain_ouest_1, ends: [attique_2_1, attique_3_1, escalier_attique_1, reduit_attique_1, attique_toilette_1, terrasse_attique_est_301125, terrasse_attique_ouest]}
+  - {kind: absent, say: "garage", start: escalier_entree_766588495494, refuse: [not_found, unsure]}
+  - {kind: absent, say: "where's the sauna", start: salle_de_bain_est_2, refuse: [not_found, unsure]}
+  - {kind: absent, say: "bedroom 7", start: couloir_1er_nord_2, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the fifth bedroom", start: couloir_1er_sud, refuse: [not_found, unsure]}
+  - {kind: absent, say: "show me the fireplace", start: chambre_sud_est, refuse: [not_found, unsure]}
+  - {kind: absent, say: "wine cellar", start: attique_3_1, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the grand piano", start: attique_2_1, refuse: [not_found, unsure]}
+  - {kind: absent, say: "is there an elevator", start: escalier_entree, refuse: [not_found, unsure]}
+  - {kind: absent, say: "north terrace", start: chambre_nord_ouest, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the pool table", start: terrasse_attique_est_301125, refuse: [not_found, unsure]}
+  - {kind: chat, say: "hello!", start: escalier_entree_766588495494, refuse: [not_understood]}
+  - {kind: chat, say: "when will the building work be finished", start: chambre_sud_ouest, refuse: [not_understood]}
+  - {kind: chat, say: "wow what a view", start: terrasse_attique_ouest, refuse: [not_understood]}
+  - {kind: chat, say: "asdfgh", start: couloir_1er_nord_2, refuse: [not_understood]}
+  - {kind: chat, say: "my sister has a kitchen just like this", start: attique_3_1, refuse: [not_understood]}
+  - {kind: stay, say: "let's stay on this terrace", start: terrasse_1er_ouest, ends: [terrasse_1er_ouest]}
+  - {kind: stay, say: "right here is fine", start: chambre_nord_est, ends: [chambre_nord_est]}
+  - {kind: stay, say: "reste ici", start: attique_2_1, ends: [attique_2_1]}
+  - {kind: back, say: "go back", start: terrasse_1er_est, before: [couloir_1er_sud, chambre_sud_est, terrasse_1er_est], ends: [chambre_sud_est]}
+  - {kind: back, say: "back to the start", start: attique_2_1, before: [escalier_entree_766588495494, escalier_entree, couloir_1er_nord_2, escalier_attique_1, attique_2_1], ends: [escalier_entree_766588495494]}
+  - {kind: back, say: "the other bathroom", start: salle_de_bain_est_2, before: [couloir_1er_nord_2, salle_de_bain_est_2], ends: [salle_de_bain_ouest_1]}
+  - {kind: back, say: "show me another bedroom", start: chambre_nord_est, before: [escalier_entree, couloir_1er_nord_2, chambre_nord_est], ends: [chambre_nord_ouest, chambre_sud_est, chambre_sud_ouest]}
+  - {kind: back, say: "the other one", start: salle_de_bain_ouest_1, before: [couloir_1er_sud, couloir_1er_nord_2, salle_de_bain_ouest_1], ends: [salle_de_bain_est_2]}
+  - {kind: back, say: "take me to the bedroom we were in earlier", start: salle_de_bain_est_2, before: [chambre_nord_ouest, couloir_1er_nord_2, salle_de_bain_est_2], ends: [chambre_nord_ouest]}

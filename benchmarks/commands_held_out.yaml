@@ -1,0 +1,336 @@
+# These commands are model-written and model-labelled from the photos (with the titles and links),
+# before any result was seen, and with no sight of the product's code or training commands.
+casemate:
+  - {kind: room, say: "conference room", start: Exterieur, ends: ["Salle de conférence"]}
+  - {kind: room, say: "where's the exhibition?", start: "Salle découpe bois", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: room, say: "front desk please", start: "Salle découpeuse lase", ends: [Entree]}
+  - {kind: room, say: "can we pop outside", start: "Salle 3D", ends: [Exterieur]}
+  - {kind: room, say: "woodworking shop", start: Entree, ends: ["Salle découpe bois"]}
+  - {kind: room, say: "i'd like to see the 3d printing lab", start: "Couloir exposition 3", ends: ["Salle 3D"]}
+  - {kind: room, say: "laser room", start: "Couloir exposition 1", ends: ["Salle découpeuse lase"]}
+  - {kind: room, say: "meeting room", start: "Salle intermédiare", ends: ["Salle de conférence"]}
+  - {kind: room, say: "bring me to the fabrication area", start: Exterieur, ends: ["Salle fabrication"]}
+  - {kind: room, say: "the gallery", start: "Salle de conférence", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: room, say: "any of the workshops", start: Entree, ends: ["Salle 3D", "Salle découpeuse lase", "Salle fabrication", "Salle découpe bois"]}
+  - {kind: room, say: "entrence", start: "Salle fabrication", ends: [Entree, Exterieur]}
+  - {kind: room, say: "the wood cutting room if you would", start: "Couloir exposition 2", ends: ["Salle découpe bois"]}
+  - {kind: thing, say: "the skis", start: "Salle découpeuse lase", ends: ["Couloir exposition 1"]}
+  - {kind: thing, say: "big cnc router", start: "Salle de conférence", ends: ["Salle découpe bois"]}
+  - {kind: thing, say: "yellow cabinet with the warning sign", start: Entree, ends: ["Salle intermédiare"]}
+  - {kind: thing, say: "show me the turquoise kiosk", start: Exterieur, ends: ["Couloir exposition 2"]}
+  - {kind: thing, say: "that really long wooden table", start: "Couloir exposition 3", ends: ["Salle de conférence"]}
+  - {kind: thing, say: "where's the red tool trolley", start: "Couloir exposition 1", ends: ["Salle fabrication"]}
+  - {kind: thing, say: "letterbox on the stone wall", start: "Couloir exposition 2", ends: [Exterieur]}
+  - {kind: thing, say: "blue stool", start: "Salle 3D", ends: ["Salle découpe bois"]}
+  - {kind: thing, say: "the laser cutter", start: "Salle découpe bois", ends: ["Salle découpeuse lase"]}
+  - {kind: thing, say: "posters on easels", start: "Salle intermédiare", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: need, say: "i need to buy a ticket", start: "Couloir exposition 3", ends: [Entree]}
+  - {kind: need, say: "we have a presentation to give to 12 people", start: "Salle fabrication", ends: ["Salle de conférence"]}
+  - {kind: need, say: "want to mill a big sheet of plywood", start: "Couloir exposition 1", ends: ["Salle découpe bois"]}
+  - {kind: need, say: "I'd like to look at the mountains", start: "Salle de conférence", ends: [Exterieur]}
+  - {kind: need, say: "got a plastic prototype to print", start: Entree, ends: ["Salle 3D"]}
+  - {kind: need, say: "who can i ask for information", start: "Salle découpe bois", ends: [Entree]}
+  - {kind: name, say: "Couloir exposition 2", start: "Salle fabrication", ends: ["Couloir exposition 2"]}
+  - {kind: name, say: "exhibition corridor 3", start: Entree, ends: ["Couloir exposition 3"]}
+  - {kind: name, say: "salle intermediaire", start: Exterieur, ends: ["Salle intermédiare"]}
+  - {kind: name, say: "the first exhibition corridor", start: "Salle découpeuse lase", ends: ["Couloir exposition 1"]}
+  - {kind: name, say: "Salle 3D", start: "Salle découpe bois", ends: ["Salle 3D"]}
+  - {kind: language, say: "je veux aller à la salle de réunion", start: "Couloir exposition 2", ends: ["Salle de conférence"]}
+  - {kind: language, say: "on peut sortir dehors ?", start: "Salle fabrication", ends: [Exterieur]}
+  - {kind: language, say: "Zur Ausstellung bitte", start: "Salle 3D", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: language, say: "dov'è il taglio laser?", start: Entree, ends: ["Salle découpeuse lase"]}
+  - {kind: language, say: "el taller de carpintería", start: "Salle de conférence", ends: ["Salle découpe bois"]}
+  - {kind: language, say: "sala konferencyjna", start: "Salle découpe bois", ends: ["Salle de conférence"]}
+  - {kind: language, say: "amène moi là où on découpe le bois", start: "Couloir exposition 3", ends: ["Salle découpe bois"]}
+  - {kind: negation, say: "an exhibition corridor, just not number 1", start: Entree, ends: ["Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: negation, say: "not outside, it's cold", start: Entree, refuse: [not_understood]}
+  - {kind: negation, say: "a workshop other than the laser one", start: "Salle de conférence", ends: ["Salle 3D", "Salle fabrication", "Salle découpe bois"]}
+  - {kind: negation, say: "anywhere but the conference room", start: "Couloir exposition 1", ends: [Exterieur, Entree, "Couloir exposition 2", "Couloir exposition 3", "Salle 3D", "Salle découpeuse lase", "Salle fabrication", "Salle intermédiare", "Salle découpe bois"]}
+  - {kind: negation, say: "i'd rather not see the wood room", start: "Salle intermédiare", refuse: [not_understood]}
+  - {kind: negation, say: "the 3d room rather than the laser room", start: "Salle fabrication", ends: ["Salle 3D"]}
+  - {kind: negation, say: "surtout pas l'entrée", start: "Couloir exposition 2", refuse: [not_understood]}
+  - {kind: stops, say: "conference room, then the laser cutter", start: Exterieur, via: [["Salle de conférence"]], ends: ["Salle découpeuse lase"]}
+  - {kind: stops, say: "outside, but swing by the wood cutting room first", start: "Salle 3D", via: [["Salle découpe bois"]], ends: [Exterieur]}
+  - {kind: stops, say: "start with the 3d room, then fabrication, then the entrance", start: "Couloir exposition 1", via: [["Salle 3D"], ["Salle fabrication"]], ends: [Entree]}
+  - {kind: stops, say: "after exhibition corridor 3 go to the conference room", start: Entree, via: [["Couloir exposition 3"]], ends: ["Salle de conférence"]}
+  - {kind: stops, say: "i want to see the laser before heading to the front desk", start: "Couloir exposition 2", via: [["Salle découpeuse lase"]], ends: [Entree]}
+  - {kind: stops, say: "salle 3D puis couloir exposition 2", start: "Salle découpe bois", via: [["Salle 3D"]], ends: ["Couloir exposition 2"]}
+  - {kind: stops, say: "corridor 2 and then outside", start: "Salle de conférence", via: [["Couloir exposition 2"]], ends: [Exterieur]}
+  - {kind: floor, say: "up to the third floor", start: Entree, refuse: [not_found, unsure]}
+  - {kind: floor, say: "the workshop in the basement", start: "Couloir exposition 1", refuse: [not_found, unsure]}
+  - {kind: absent, say: "exhibition corridor 5", start: "Couloir exposition 1", refuse: [not_found, unsure]}
+  - {kind: absent, say: "planetarium", start: Entree, refuse: [not_found, unsure]}
+  - {kind: absent, say: "is there a bedroom", start: "Salle de conférence", refuse: [not_found, unsure]}
+  - {kind: absent, say: "where's the cannon", start: Exterieur, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the ladies room", start: "Salle 3D", refuse: [not_found, unsure]}
+  - {kind: absent, say: "second conference room", start: "Salle fabrication", refuse: [not_found, unsure]}
+  - {kind: absent, say: "take me to the darkroom", start: "Salle découpeuse lase", refuse: [not_found, unsure]}
+  - {kind: chat, say: "how old is this building", start: "Couloir exposition 2", refuse: [not_understood]}
+  - {kind: chat, say: "bonjour", start: Exterieur, refuse: [not_understood]}
+  - {kind: chat, say: "these stone ceilings are gorgeous", start: "Couloir exposition 3", refuse: [not_understood]}
+  - {kind: chat, say: "can i book the laser for tuesday?", start: "Salle découpeuse lase", refuse: [not_understood]}
+  - {kind: stay, say: "hold on, i want to look around here", start: "Couloir exposition 2", ends: ["Couloir exposition 2"]}
+  - {kind: stay, say: "let's not go anywhere", start: "Salle découpe bois", ends: ["Salle découpe bois"]}
+  - {kind: back, say: "back one", start: "Salle 3D", before: ["Couloir exposition 1", "Salle de conférence", "Salle 3D"], ends: ["Salle de conférence"]}
+  - {kind: back, say: "take me to where we began", start: "Salle découpeuse lase", before: [Exterieur, Entree, "Couloir exposition 1", "Salle de conférence", "Salle 3D", "Salle découpeuse lase"], ends: [Exterieur]}
+  - {kind: back, say: "go back to the room I just came from", start: "Couloir exposition 3", before: ["Salle découpeuse lase", "Salle fabrication", "Couloir exposition 3"], ends: ["Salle fabrication"]}
+  - {kind: back, say: "a different exhibition corridor", start: "Couloir exposition 1", before: [Entree, "Couloir exposition 1"], ends: ["Couloir exposition 2", "Couloir exposition 3"]}
+polytech:
+  - {kind: room, say: "a lecture theatre", start: polytech, ends: [amphi005, amphi007]}
+  - {kind: room, say: "find me a classroom", start: couloir1, ends: [salle009, salle013]}
+  - {kind: room, say: "main entrance", start: salle013, ends: [polytech]}
+  - {kind: room, say: "the lobby", start: amphi007, ends: [polytech, couloir1]}
+  - {kind: room, say: "auditorium", start: couloir5, ends: [amphi005, amphi007], refuse: [unsure]}
+  - {kind: room, say: "out into the corridor", start: salle009, ends: [couloir3]}
+  - {kind: room, say: "where is the lecture hall", start: couloir6, ends: [amphi005, amphi007], refuse: [unsure]}
+  - {kind: room, say: "go to the atrium", start: salle013, ends: [polytech, couloir1, couloir2]}
+  - {kind: room, say: "any seminar room will do", start: amphi005, ends: [salle009, salle013]}
+  - {kind: room, say: "clasroom", start: couloir6, ends: [salle009, salle013], refuse: [unsure]}
+  - {kind: room, say: "reception", start: couloir4, ends: [couloir1, polytech]}
+  - {kind: room, say: "the foyer please", start: couloir5, ends: [polytech, couloir1, couloir6]}
+  - {kind: room, say: "show me one of the amphitheatres", start: salle009, ends: [amphi005, amphi007]}
+  - {kind: thing, say: "elevator", start: salle013, ends: [couloir1, couloir2]}
+  - {kind: thing, say: "the big green chalkboard", start: couloir3, ends: [amphi005]}
+  - {kind: thing, say: "wooden staircase", start: couloir4, ends: [polytech]}
+  - {kind: thing, say: "clock above the lift doors", start: amphi007, ends: [couloir1]}
+  - {kind: thing, say: "where's the room with the big dark red wall", start: polytech, ends: [amphi007, amphi005]}
+  - {kind: thing, say: "notice boards", start: amphi005, ends: [couloir1, couloir2, couloir3, couloir4, couloir6]}
+  - {kind: thing, say: "electrical cabinet next to the fire extinguisher", start: couloir6, ends: [couloir3]}
+  - {kind: thing, say: "concrete pillars", start: polytech, ends: [couloir4, couloir5, couloir6]}
+  - {kind: thing, say: "rows of red folding seats", start: couloir5, ends: [amphi005, amphi007]}
+  - {kind: need, say: "i'm late for a lecture", start: couloir4, ends: [amphi005, amphi007]}
+  - {kind: need, say: "need a desk to do my homework", start: couloir2, ends: [salle009, salle013, amphi005, amphi007]}
+  - {kind: need, say: "i'm in a wheelchair, how do I get to the lift", start: couloir5, ends: [couloir1, couloir2]}
+  - {kind: need, say: "how do I get out of the building", start: salle009, ends: [polytech, couloir6]}
+  - {kind: need, say: "where could i give a talk to a hundred students", start: couloir6, ends: [amphi005, amphi007]}
+  - {kind: need, say: "my taxi's waiting out front", start: amphi007, ends: [polytech]}
+  - {kind: name, say: "amphi 005", start: couloir4, ends: [amphi005]}
+  - {kind: name, say: "room 13", start: polytech, ends: [salle013]}
+  - {kind: name, say: "salle009", start: amphi005, ends: [salle009]}
+  - {kind: name, say: "lecture hall 7", start: couloir6, ends: [amphi007]}
+  - {kind: name, say: "corridor 4", start: couloir1, ends: [couloir4]}
+  - {kind: name, say: "Hall B", start: couloir2, ends: [couloir6]}
+  - {kind: name, say: "my class is in 009", start: couloir5, ends: [salle009]}
+  - {kind: name, say: "the fifth corridor", start: amphi007, ends: [couloir5]}
+  - {kind: language, say: "je cherche l'amphi 7", start: polytech, ends: [amphi007]}
+  - {kind: language, say: "une salle de cours svp", start: couloir6, ends: [salle009, salle013]}
+  - {kind: language, say: "wo ist der Aufzug", start: salle009, ends: [couloir1, couloir2]}
+  - {kind: language, say: "zabierz mnie do sali wykładowej", start: couloir4, ends: [amphi005, amphi007], refuse: [unsure]}
+  - {kind: language, say: "aula 13 por favor", start: couloir2, ends: [salle013]}
+  - {kind: language, say: "all'ingresso principale", start: amphi005, ends: [polytech]}
+  - {kind: language, say: "带我去教室", start: couloir1, ends: [salle009, salle013, amphi005, amphi007], refuse: [unsure]}
+  - {kind: negation, say: "a lecture theatre but not 005", start: polytech, ends: [amphi007]}
+  - {kind: negation, say: "classroom, not room 9", start: couloir2, ends: [salle013]}
+  - {kind: negation, say: "no more corridors please", start: couloir4, ends: [polytech, amphi005, amphi007, salle009, salle013], refuse: [not_understood]}
+  - {kind: negation, say: "anywhere that isn't a corridor", start: couloir3, ends: [polytech, amphi005, amphi007, salle009, salle013]}
+  - {kind: negation, say: "don't bring me to amphi 007", start: couloir2, refuse: [not_understood]}
+  - {kind: negation, say: "not 013, i meant 009", start: couloir4, ends: [salle009]}
+  - {kind: negation, say: "I said a classroom, not a lecture hall", start: couloir1, ends: [salle009, salle013]}
+  - {kind: stops, say: "amphi 005 then room 013", start: polytech, via: [[amphi005]], ends: [salle013]}
+  - {kind: stops, say: "room 009, but first amphi 007", start: couloir6, via: [[amphi007]], ends: [salle009]}
+  - {kind: stops, say: "a classroom and afterwards the main entrance", start: couloir2, via: [[salle009, salle013]], ends: [polytech]}
+  - {kind: stops, say: "corridor 6, then salle 013, then amphi 005", start: couloir3, via: [[couloir6], [salle013]], ends: [amphi005]}
+  - {kind: stops, say: "before going to the lobby show me a lecture theatre", start: couloir5, via: [[amphi005, amphi007]], ends: [polytech, couloir1]}
+  - {kind: stops, say: "visit both amphis, 007 first and 005 second", start: salle009, via: [[amphi007]], ends: [amphi005]}
+  - {kind: stops, say: "go to room 13 passing by the elevator", start: polytech, via: [[couloir1, couloir2]], ends: [salle013]}
+  - {kind: floor, say: "second floor please", start: couloir1, refuse: [not_found, unsure]}
+  - {kind: floor, say: "a classroom upstairs", start: polytech, refuse: [not_found, unsure]}
+  - {kind: floor, say: "go down to level -1", start: couloir6, refuse: [not_found, unsure]}
+  - {kind: floor, say: "a ground floor classroom", start: couloir2, ends: [salle009, salle013], refuse: [unsure]}
+  - {kind: absent, say: "amphi 006", start: couloir1, refuse: [not_found, unsure]}
+  - {kind: absent, say: "room 214", start: couloir4, refuse: [not_found, unsure]}
+  - {kind: absent, say: "library", start: polytech, refuse: [not_found, unsure]}
+  - {kind: absent, say: "where's the chemistry lab", start: couloir3, refuse: [not_found, unsure]}
+  - {kind: absent, say: "corridor 9", start: couloir5, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the third lecture theatre", start: amphi005, refuse: [not_found, unsure]}
+  - {kind: absent, say: "swimming pool", start: salle013, refuse: [not_found, unsure]}
+  - {kind: chat, say: "what courses do they teach here", start: polytech, refuse: [not_understood]}
+  - {kind: chat, say: "ok cool", start: amphi007, refuse: [not_understood]}
+  - {kind: chat, say: "i used to hate lectures", start: amphi005, refuse: [not_understood]}
+  - {kind: chat, say: "good morning :)", start: couloir3, refuse: [not_understood]}
+  - {kind: stay, say: "i'll stay in this room", start: salle009, ends: [salle009]}
+  - {kind: stay, say: "stop, stay put", start: couloir5, ends: [couloir5]}
+  - {kind: back, say: "go back pls", start: amphi007, before: [couloir1, couloir2, amphi007], ends: [couloir2]}
+  - {kind: back, say: "the other lecture theatre", start: amphi005, before: [polytech, couloir1, amphi005], ends: [amphi007]}
+  - {kind: back, say: "another classroom", start: salle009, before: [couloir2, couloir3, salle009], ends: [salle013]}
+  - {kind: back, say: "start over from the beginning", start: couloir4, before: [polytech, couloir1, couloir2, couloir3, couloir4], ends: [polytech]}
+  - {kind: back, say: "no, the other one", start: salle013, before: [couloir6, couloir5, couloir4, salle013], ends: [salle009]}
+hacksburg:
+  - {kind: room, say: "woodshop", start: "15-craft-room-serger", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: room, say: "take me to the metal shop", start: "0-woodshop-entrance", ends: ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: room, say: "craft room", start: "4-woodshop-wood-rack", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: room, say: "wheres the laser room", start: "10-metalshop-cnc-mill", ends: ["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: room, say: "storage", start: "19-laser-room-resin-printer", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers"]}
+  - {kind: room, say: "the machine shop", start: "16-craft-room-lockers", ends: ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: room, say: "i wanna see the carpentry area", start: "20-laser-room-server-rack", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: room, say: "sewing area", start: "2-woodshop-mid-table", ends: ["15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: room, say: "electronics bench", start: "7-woodshop-green-cabinet", ends: ["19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: room, say: "could I look at the arts and crafts space", start: "11-metalshop-lathe", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: room, say: "the store room please", start: "5-woodshop-sink", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers"]}
+  - {kind: room, say: "metalwork", start: "14-craft-room-desk", ends: ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: room, say: "3d printing corner", start: "1-woodshop-cubbies", ends: ["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: room, say: "wood shop plz", start: "9-metalshop-entrance", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: thing, say: "table saw", start: "13-craft-room-large-printer", ends: ["6-woodshop-tablesaw"]}
+  - {kind: thing, say: "the lathe", start: "3-woodshop-cnc-router", ends: ["11-metalshop-lathe"]}
+  - {kind: thing, say: "where is the red sandblasting cabinet", start: "17-craft-room-entrance", ends: ["0-woodshop-entrance", "6-woodshop-tablesaw"]}
+  - {kind: thing, say: "server rack", start: "6-woodshop-tablesaw", ends: ["20-laser-room-server-rack", "19-laser-room-resin-printer"]}
+  - {kind: thing, say: "dust collector", start: "12-storage-room-lockers", ends: ["4-woodshop-wood-rack"]}
+  - {kind: thing, say: "green cutting mat", start: "8-storage-room-woodshop-door", ends: ["15-craft-room-serger", "14-craft-room-desk", "16-craft-room-lockers"]}
+  - {kind: thing, say: "mini fridge with the drinks", start: "1-woodshop-cubbies", ends: ["16-craft-room-lockers"]}
+  - {kind: thing, say: "yellow flammables cabinet", start: "18-laser-room-laser", ends: ["1-woodshop-cubbies", "7-woodshop-green-cabinet"]}
+  - {kind: thing, say: "hydraulic press", start: "5-woodshop-sink", ends: ["10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: thing, say: "a drill press", start: "15-craft-room-serger", ends: ["2-woodshop-mid-table", "3-woodshop-cnc-router", "10-metalshop-cnc-mill", "9-metalshop-entrance"]}
+  - {kind: thing, say: "pool noodles", start: "10-metalshop-cnc-mill", ends: ["13-craft-room-large-printer"]}
+  - {kind: thing, say: "the miter saw", start: "19-laser-room-resin-printer", ends: ["3-woodshop-cnc-router", "2-woodshop-mid-table"]}
+  - {kind: need, say: "i've got glue all over my hands", start: "14-craft-room-desk", ends: ["5-woodshop-sink"]}
+  - {kind: need, say: "I need to hem some trousers", start: "0-woodshop-entrance", ends: ["15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: need, say: "want to print a big poster", start: "9-metalshop-entrance", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "16-craft-room-lockers"]}
+  - {kind: need, say: "where can I lock up my bag", start: "3-woodshop-cnc-router", ends: ["12-storage-room-lockers", "16-craft-room-lockers", "8-storage-room-woodshop-door", "17-craft-room-entrance"]}
+  - {kind: need, say: "need to rip a board lengthwise", start: "16-craft-room-lockers", ends: ["6-woodshop-tablesaw"]}
+  - {kind: need, say: "i have to turn a steel shaft", start: "18-laser-room-laser", ends: ["11-metalshop-lathe"]}
+  - {kind: need, say: "i'd like to etch a logo on a coaster", start: "7-woodshop-green-cabinet", ends: ["18-laser-room-laser"]}
+  - {kind: need, say: "where do i find some spare lumber", start: "13-craft-room-large-printer", ends: ["4-woodshop-wood-rack", "3-woodshop-cnc-router", "5-woodshop-sink", "6-woodshop-tablesaw"]}
+  - {kind: name, say: "Woodshop Cubbies", start: "11-metalshop-lathe", ends: ["1-woodshop-cubbies"]}
+  - {kind: name, say: "craft room lockers", start: "2-woodshop-mid-table", ends: ["16-craft-room-lockers"]}
+  - {kind: name, say: "metalshop cnc mill", start: "17-craft-room-entrance", ends: ["10-metalshop-cnc-mill"]}
+  - {kind: name, say: "Laser Room Resin Printer", start: "4-woodshop-wood-rack", ends: ["19-laser-room-resin-printer"]}
+  - {kind: name, say: "the entrance of the metalshop", start: "20-laser-room-server-rack", ends: ["9-metalshop-entrance"]}
+  - {kind: name, say: "woodshop mid table", start: "12-storage-room-lockers", ends: ["2-woodshop-mid-table"]}
+  - {kind: language, say: "l'atelier bois s'il vous plaît", start: "14-craft-room-desk", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: language, say: "wo ist die Drehbank?", start: "1-woodshop-cubbies", ends: ["11-metalshop-lathe"]}
+  - {kind: language, say: "gdzie są maszyny do szycia", start: "6-woodshop-tablesaw", ends: ["15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: language, say: "la cortadora láser", start: "12-storage-room-lockers", ends: ["18-laser-room-laser"]}
+  - {kind: language, say: "portami al lavandino", start: "9-metalshop-entrance", ends: ["5-woodshop-sink"]}
+  - {kind: language, say: "naar de opslagruimte", start: "18-laser-room-laser", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers"]}
+  - {kind: language, say: "quero ver a oficina de metal", start: "3-woodshop-cnc-router", ends: ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: negation, say: "the cnc mill, not the router", start: "0-woodshop-entrance", ends: ["10-metalshop-cnc-mill"]}
+  - {kind: negation, say: "lockers but not the ones in the storage room", start: "7-woodshop-green-cabinet", ends: ["16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: negation, say: "anywhere but the woodshop", start: "2-woodshop-mid-table", ends: ["8-storage-room-woodshop-door", "9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe", "12-storage-room-lockers", "13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance", "18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: negation, say: "keep me out of the metal shop", start: "8-storage-room-woodshop-door", refuse: [not_understood]}
+  - {kind: negation, say: "a printer, not the resin one", start: "5-woodshop-sink", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "18-laser-room-laser", "20-laser-room-server-rack"]}
+  - {kind: negation, say: "not the laser", start: "17-craft-room-entrance", refuse: [not_understood]}
+  - {kind: negation, say: "i don't care about the table saw, show me the serger", start: "1-woodshop-cubbies", ends: ["15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: negation, say: "no woodshop for me thanks", start: "18-laser-room-laser", refuse: [not_understood]}
+  - {kind: stops, say: "table saw then the lathe", start: "17-craft-room-entrance", via: [["6-woodshop-tablesaw"]], ends: ["11-metalshop-lathe"]}
+  - {kind: stops, say: "the craft room, but first the metal shop", start: "1-woodshop-cubbies", via: [["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]], ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: stops, say: "wood rack, sink, and then the laser", start: "8-storage-room-woodshop-door", via: [["4-woodshop-wood-rack"], ["5-woodshop-sink"]], ends: ["18-laser-room-laser"]}
+  - {kind: stops, say: "finish at the server rack after you show me the serger", start: "12-storage-room-lockers", via: [["15-craft-room-serger"]], ends: ["20-laser-room-server-rack", "19-laser-room-resin-printer"]}
+  - {kind: stops, say: "hit the cnc router on the way to the storage room", start: "19-laser-room-resin-printer", via: [["3-woodshop-cnc-router"]], ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers"]}
+  - {kind: stops, say: "first the laser room then the woodshop", start: "15-craft-room-serger", via: [["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]], ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: stops, say: "go to the cnc mill followed by the large printer followed by the cubbies", start: "6-woodshop-tablesaw", via: [["10-metalshop-cnc-mill"], ["13-craft-room-large-printer", "14-craft-room-desk"]], ends: ["1-woodshop-cubbies"]}
+  - {kind: stops, say: "before the sink i need the storage room lockers", start: "10-metalshop-cnc-mill", via: [["12-storage-room-lockers", "8-storage-room-woodshop-door"]], ends: ["5-woodshop-sink"]}
+  - {kind: floor, say: "what's upstairs? take me up", start: "0-woodshop-entrance", refuse: [not_found, unsure]}
+  - {kind: floor, say: "storage on the 2nd floor", start: "14-craft-room-desk", refuse: [not_found, unsure]}
+  - {kind: absent, say: "bathroom", start: "4-woodshop-wood-rack", refuse: [not_found, unsure]}
+  - {kind: absent, say: "blacksmith forge", start: "9-metalshop-entrance", refuse: [not_found, unsure]}
+  - {kind: absent, say: "the pottery wheel", start: "15-craft-room-serger", refuse: [not_found, unsure]}
+  - {kind: absent, say: "parking lot", start: "0-woodshop-entrance", refuse: [not_found, unsure]}
+  - {kind: absent, say: "recording studio", start: "19-laser-room-resin-printer", refuse: [not_found, unsure]}
+  - {kind: absent, say: "woodshop 3", start: "12-storage-room-lockers", refuse: [not_found, unsure]}
+  - {kind: absent, say: "show me the roof garden", start: "17-craft-room-entrance", refuse: [not_found, unsure]}
+  - {kind: absent, say: "where's the grand staircase", start: "7-woodshop-green-cabinet", refuse: [not_found, unsure]}
+  - {kind: chat, say: "how much is a membership", start: "17-craft-room-entrance", refuse: [not_understood]}
+  - {kind: chat, say: "man this place is cluttered", start: "20-laser-room-server-rack", refuse: [not_understood]}
+  - {kind: chat, say: "who built this tour", start: "3-woodshop-cnc-router", refuse: [not_understood]}
+  - {kind: chat, say: "thx bye", start: "11-metalshop-lathe", refuse: [not_understood]}
+  - {kind: stay, say: "stay by the lathe", start: "11-metalshop-lathe", ends: ["11-metalshop-lathe"]}
+  - {kind: stay, say: "this is good, keep me here", start: "14-craft-room-desk", ends: ["14-craft-room-desk"]}
+  - {kind: stay, say: "actually never mind, don't move", start: "6-woodshop-tablesaw", ends: ["6-woodshop-tablesaw"]}
+  - {kind: back, say: "undo that move", start: "12-storage-room-lockers", before: ["7-woodshop-green-cabinet", "8-storage-room-woodshop-door", "12-storage-room-lockers"], ends: ["8-storage-room-woodshop-door"]}
+  - {kind: back, say: "back to my starting point", start: "13-craft-room-large-printer", before: ["0-woodshop-entrance", "1-woodshop-cubbies", "7-woodshop-green-cabinet", "8-storage-room-woodshop-door", "12-storage-room-lockers", "13-craft-room-large-printer"], ends: ["0-woodshop-entrance"]}
+  - {kind: back, say: "the other lockers", start: "12-storage-room-lockers", before: ["7-woodshop-green-cabinet", "8-storage-room-woodshop-door", "12-storage-room-lockers"], ends: ["16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: back, say: "where was I just now? go there", start: "18-laser-room-laser", before: ["16-craft-room-lockers", "17-craft-room-entrance", "18-laser-room-laser"], ends: ["17-craft-room-entrance"]}
+  - {kind: back, say: "show me the other cnc machine", start: "10-metalshop-cnc-mill", before: ["8-storage-room-woodshop-door", "9-metalshop-entrance", "10-metalshop-cnc-mill"], ends: ["3-woodshop-cnc-router"]}
+school:
+  - {kind: room, say: "library pls", start: "sala-gim", ends: [biblioteka1]}
+  - {kind: room, say: "sports hall", start: dyrektor, ends: ["sala-gim"]}
+  - {kind: room, say: "the headteacher's office", start: portiernia, ends: [dyrektor]}
+  - {kind: room, say: "show me what a classroom looks like", start: Sklepik, ends: [sala1, sala24]}
+  - {kind: room, say: "tuck shop", start: sala24, ends: [Sklepik]}
+  - {kind: room, say: "secretary's office", start: biblioteka1, ends: [sekretariat]}
+  - {kind: room, say: "accounts department", start: "part-noweskrzydl1", ends: [skarbnik]}
+  - {kind: room, say: "main corridor", start: sala1, ends: ["part-srod"]}
+  - {kind: room, say: "the way in to the school", start: skarbnik, ends: [portiernia]}
+  - {kind: room, say: "geography room", start: "part-srod", ends: [sala24]}
+  - {kind: room, say: "cafeteria", start: sekretariat3, ends: [Sklepik]}
+  - {kind: room, say: "gymnasuim", start: biblioteka, ends: ["sala-gim"]}
+  - {kind: room, say: "the new wing", start: sekretariat, ends: ["part-noweskrzydl1", sala24]}
+  - {kind: room, say: "porter's lodge", start: niebieskiDywan, ends: [portiernia]}
+  - {kind: room, say: "can you show me the classroom", start: korpuch, ends: [sala1, sala24], refuse: [unsure]}
+  - {kind: thing, say: "the xmas tree", start: portiernia, ends: [niebieskiDywan]}
+  - {kind: thing, say: "vending machines", start: sala24, ends: ["part-srod"]}
+  - {kind: thing, say: "basketball hoop", start: sekretariat1, ends: ["sala-gim"]}
+  - {kind: thing, say: "ice cream freezer", start: biblioteka1, ends: [Sklepik]}
+  - {kind: thing, say: "trophy cabinet", start: sala1, ends: [niebieskiDywan, korpuch, "part-sala-gim-wejscie"]}
+  - {kind: thing, say: "bean bags", start: "part-srod", ends: ["part-noweskrzydl1"]}
+  - {kind: thing, say: "maps on the wall", start: skarbnik, ends: [sala24]}
+  - {kind: thing, say: "memorial plaques", start: Sklepik, ends: [portiernia]}
+  - {kind: thing, say: "the office with the green wall", start: "part-sala-gim-wejscie", ends: [dyrektor]}
+  - {kind: thing, say: "interactive whiteboard and blue chairs", start: korpuch, ends: [sala1]}
+  - {kind: need, say: "i'm starving", start: sala1, ends: [Sklepik, "part-srod"]}
+  - {kind: need, say: "I have a book to return", start: niebieskiDywan, ends: [biblioteka1]}
+  - {kind: need, say: "it's time for PE", start: biblioteka1, ends: ["sala-gim"]}
+  - {kind: need, say: "i need to hand in my son's enrolment form", start: portiernia, ends: [sekretariat]}
+  - {kind: need, say: "got a question about an invoice", start: "part-srod", ends: [skarbnik]}
+  - {kind: need, say: "i want to complain to whoever runs this school", start: "sala-gim", ends: [dyrektor]}
+  - {kind: need, say: "somewhere quiet to read", start: Sklepik, ends: [biblioteka1]}
+  - {kind: need, say: "fancy a game of volleyball", start: sala24, ends: ["sala-gim"]}
+  - {kind: name, say: "sala 24", start: portiernia, ends: [sala24]}
+  - {kind: name, say: "classroom number 1", start: "part-noweskrzydl1", ends: [sala1]}
+  - {kind: name, say: "Niebieski Dywan", start: biblioteka1, ends: [niebieskiDywan]}
+  - {kind: name, say: "Gabinet pani Dyrektor", start: sala24, ends: [dyrektor]}
+  - {kind: name, say: "room twenty four", start: sekretariat, ends: [sala24]}
+  - {kind: name, say: "ksiegowosc", start: "part-sala-gim-wejscie", ends: [skarbnik]}
+  - {kind: language, say: "chcę iść do biblioteki", start: skarbnik, ends: [biblioteka1]}
+  - {kind: language, say: "gdzie kupię coś do jedzenia?", start: dyrektor, ends: [Sklepik, "part-srod"]}
+  - {kind: language, say: "zaprowadz mnie na sale gimnastyczna", start: portiernia, ends: ["sala-gim"]}
+  - {kind: language, say: "le bureau de la directrice", start: biblioteka, ends: [dyrektor]}
+  - {kind: language, say: "ich suche das Sekretariat", start: "sala-gim", ends: [sekretariat, sekretariat1]}
+  - {kind: language, say: "¿dónde está la biblioteca?", start: "part-noweskrzydl1", ends: [biblioteka1]}
+  - {kind: language, say: "un'aula qualsiasi", start: "part-srod", ends: [sala1, sala24]}
+  - {kind: language, say: "де спортзал?", start: Sklepik, ends: ["sala-gim"]}
+  - {kind: language, say: "do sekretariatu poproszę", start: sala24, ends: [sekretariat, sekretariat1]}
+  - {kind: negation, say: "a classroom other than 24", start: korpuch, ends: [sala1]}
+  - {kind: negation, say: "an office, but not the principal's", start: niebieskiDywan, ends: [sekretariat, skarbnik]}
+  - {kind: negation, say: "please not the gym", start: "part-sala-gim-wejscie", refuse: [not_understood]}
+  - {kind: negation, say: "anywhere except the library", start: "part-srod", ends: [portiernia, korpuch, "sala-gim", "part-sala-gim-wejscie", niebieskiDywan, sekretariat, dyrektor, sekretariat1, sekretariat3, sala1, skarbnik, Sklepik, "part-noweskrzydl1", sala24]}
+  - {kind: negation, say: "tylko nie do dyrektora", start: sekretariat, refuse: [not_understood]}
+  - {kind: negation, say: "not the shop, the library", start: portiernia, ends: [biblioteka1]}
+  - {kind: negation, say: "I don't feel like seeing classrooms", start: sekretariat3, refuse: [not_understood]}
+  - {kind: negation, say: "any classroom as long as it's not room 1", start: dyrektor, ends: [sala24]}
+  - {kind: stops, say: "the gym and then the school shop", start: portiernia, via: [["sala-gim"]], ends: [Sklepik]}
+  - {kind: stops, say: "library, but first the secretary's office", start: sala24, via: [[sekretariat, sekretariat1]], ends: [biblioteka1]}
+  - {kind: stops, say: "room 1, room 24, library, in that order", start: niebieskiDywan, via: [[sala1], [sala24]], ends: [biblioteka1]}
+  - {kind: stops, say: "najpierw sklepik, potem sala 24", start: "part-srod", via: [[Sklepik]], ends: [sala24]}
+  - {kind: stops, say: "take me to the principal after we've seen the gym", start: biblioteka1, via: [["sala-gim"]], ends: [dyrektor]}
+  - {kind: stops, say: "stop at the christmas tree on the way to accounting", start: "sala-gim", via: [[niebieskiDywan]], ends: [skarbnik]}
+  - {kind: stops, say: "before the exit, one last look at the library", start: Sklepik, via: [[biblioteka1]], ends: [portiernia]}
+  - {kind: stops, say: "a classroom then the sports hall", start: sekretariat, via: [[sala1, sala24]], ends: ["sala-gim"]}
+  - {kind: floor, say: "head upstairs", start: korpuch, ends: ["part-noweskrzydl1", sala24], refuse: [unsure]}
+  - {kind: floor, say: "the classroom on the upper floor", start: niebieskiDywan, ends: [sala24], refuse: [unsure]}
+  - {kind: floor, say: "go downstairs", start: "part-noweskrzydl1", ends: [korpuch, "part-srod", niebieskiDywan, "part-sala-gim-wejscie", portiernia], refuse: [unsure]}
+  - {kind: floor, say: "a classroom on the ground floor", start: sala24, ends: [sala1], refuse: [unsure]}
+  - {kind: floor, say: "6th floor", start: "part-srod", refuse: [not_found, unsure]}
+  - {kind: floor, say: "na górę", start: "part-sala-gim-wejscie", ends: ["part-noweskrzydl1", sala24], refuse: [unsure]}
+  - {kind: floor, say: "one flight down", start: sala24, ends: [korpuch, "part-srod", niebieskiDywan, "part-sala-gim-wejscie", portiernia], refuse: [unsure]}
+  - {kind: floor, say: "the library on the fourth floor", start: portiernia, refuse: [not_found, unsure]}
+  - {kind: floor, say: "take me to the attic", start: biblioteka1, refuse: [not_found, unsure]}
+  - {kind: absent, say: "room 12", start: "part-noweskrzydl1", refuse: [not_found, unsure]}
+  - {kind: absent, say: "the school pool", start: "sala-gim", refuse: [not_found, unsure]}
+  - {kind: absent, say: "boys toilets", start: "part-srod", refuse: [not_found, unsure]}
+  - {kind: absent, say: "nurse's office", start: sekretariat1, refuse: [not_found, unsure]}
+  - {kind: absent, say: "sala 25", start: korpuch, refuse: [not_found, unsure]}
+  - {kind: absent, say: "football pitch", start: portiernia, refuse: [not_found, unsure]}
+  - {kind: absent, say: "the third classroom", start: sekretariat3, refuse: [not_found, unsure]}
+  - {kind: absent, say: "gdzie jest pracownia chemiczna", start: niebieskiDywan, refuse: [not_found, unsure]}
+  - {kind: chat, say: "dzień dobry", start: portiernia, refuse: [not_understood]}
+  - {kind: chat, say: "how many pupils go here?", start: "part-srod", refuse: [not_understood]}
+  - {kind: chat, say: "haha this reminds me of my old school", start: sala1, refuse: [not_understood]}
+  - {kind: chat, say: "what's the weather like", start: "part-noweskrzydl1", refuse: [not_understood]}
+  - {kind: stay, say: "zostań tutaj", start: biblioteka1, ends: [biblioteka1]}
+  - {kind: stay, say: "just leave me where I am", start: "sala-gim", ends: ["sala-gim"]}
+  - {kind: stay, say: "i'm fine here thanks", start: niebieskiDywan, ends: [niebieskiDywan]}
+  - {kind: back, say: "back", start: dyrektor, before: [sekretariat1, sekretariat, dyrektor], ends: [sekretariat]}
+  - {kind: back, say: "show me another classroom", start: sala24, before: [korpuch, "part-noweskrzydl1", sala24], ends: [sala1]}
+  - {kind: back, say: "return to where i first was", start: Sklepik, before: [portiernia, "part-srod", korpuch, niebieskiDywan, Sklepik], ends: [portiernia]}
+  - {kind: back, say: "wróć", start: "sala-gim", before: [korpuch, "part-sala-gim-wejscie", "sala-gim"], ends: ["part-sala-gim-wejscie"]}

@@ -1,0 +1,44 @@
+"""What a command asks for, once it has been read."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Kind = Literal["stops", "route", "stay", "move", "none"]
+"""Places to go to, directions to follow, "stay here", a measured move, or none of these."""
+
+
+@dataclass(frozen=True)
+class Stop:
+    """One place to go to. The texts are the command's own words."""
+
+    wanted: str = ""
+    """Empty in "go upstairs" and "the other one"."""
+    within: str = ""
+    """What else is true of the place: "the sink in the [kitchen]"."""
+    near: str = ""
+    excluded: tuple[str, ...] = ()
+    floor: str = ""
+    is_another: bool = False
+    """Not the one where the visitor stands, nor one that an earlier walk led to."""
+    returns: Literal["", "back", "start"] = ""
+    """To where the visitor just came from, or to where the first walk began."""
+    whole: str = ""
+    """All of these words as typed, since together they may be one title."""
+
+
+class Leg(NamedTuple):
+    """Of a measured move."""
+
+    turn: float
+    """Degrees to the right of the leg before or, for the first, of where the agent faces."""
+    metres: float
+
+
+@dataclass(frozen=True)
+class Command:
+    kind: Kind
+    stops: tuple[Stop, ...] = ()
+    """In the order of visiting. A route has one if it names where it ends."""
+    legs: tuple[Leg, ...] = ()
+    confidence: float = 1.0
+    """The probability that the command was read rightly."""

@@ -1,0 +1,115 @@
+"""A phrase that names a place, as the ranker sees it: its terms, and what they may mean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from roomwalk.encoders.embedder import embed_cached, load_minilm
+from roomwalk.encoders.files import Vectors
+from roomwalk.encoders.minilm import MULTILINGUAL
+from roomwalk.places.vocabulary import Term, vocabulary, words_of
+
+_UNLIKE, _ALIKE = 0.4, 0.9
+"""The cosines between which a phrase goes from not meaning an entry to meaning it."""
+_AS_ALIKE = 0.1
+
+
+@cache
+def listed_phrases() -> list[tuple[str, str]]:
+    """Every name and use in the vocabulary, with its entry."""
+    return [
+        (phrase, entry.name)
+        for entry in vocabulary().entries.values()
+        for phrase in (*entry.english, *entry.other, *entry.uses)
+    ]
+
+
+def embed(texts: Sequence[str]) -> Vectors:
+    return embed_cached(load_minilm(MULTILINGUAL), texts)
+
+
+def meanings(vectors: Vectors, listed_vectors: Vectors) -> Vectors:
+    """How surely each text means each entry, from 0 to 1, by its embedding alone."""
+    entries = [name for _, name in listed_phrases()]
+    firsts = [entries.index(name) for name in vocabulary().entries]
+    cosines = np.maximum.reduceat(vectors @ listed_vectors.T, firsts, axis=1)
+    best = cosines.max(1, keepdims=True)
+    surety = ((cosines - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1)
+    return np.asarray(surety * (1 - (best - cosines) / _AS_ALIKE).clip(0, 1), np.float32)
+
+
+def core_of(text: str) -> str:
+    """Without numbers and sides: to an encoder, room 12 is much like room 21."""
+    known = vocabulary()
+    words = text.lower().replace("_", " ").replace("-", " ").split()
+    is_qualifier = [
+        all(t.role == "qualifier" for t in terms) and bool(terms)
+        for terms in map(known.terms, words)
+    ]
+    return " ".join(word for word, drop in zip(words, is_qualifier, strict=True) if not drop)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    text: str
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        """The entries that are for what it says, as a sink is for "wash my hands"."""
+        known = vocabulary()
+        words = [word for word in words_of(self.text) if word not in known.words["small"]]
+        runs = [(run, names) for run, names in known.uses.split(words) if names]
+        named = {word for term in known.terms(self.text) if term.names for word in term.words}
+        # A coffee table is not for coffee, and a home gym is not for going home.
+        return frozenset(
+            name
+            for run, names in runs
+            if not named or (len(run) > 1 and not named >= set(run))
+            for name in names
+        )
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        terms = vocabulary().terms(self.text)
+        if not self.uses:
+            return terms
+        numbers = (term for term in terms if term.words[0].isdigit())
+        return (Term(tuple(words_of(self.text)), "name", self.uses), *numbers)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(name for term in self.terms for name in term.names)
+
+    def with_role(self, *roles: str) -> list[Term]:
+        return [term for term in self.terms if term.role in roles]
+
+    @property
+    def is_vague(self) -> bool:
+        """Any place would do, as for "a room"."""
+        return not self.with_role("name", "word", "qualifier")
+
+    @property
+    def name(self) -> str:
+        """The one room or thing that it names, if it says no more than that."""
+        terms = self.with_role("name", "word", "qualifier")
+        if len(terms) != 1 or self.uses:
+            return ""
+        spelt = [name for name in self.names if tuple(words_of(name)) == terms[0].words]
+        return spelt[0] if spelt else min(self.names, default="")
+
+    @cached_property
+    def english(self) -> str:
+        """For models that read nothing else. Words that the vocabulary lacks stay as they are."""
+        entries = vocabulary().entries
+
+        def is_english(term: Term) -> bool:
+            spellings = (phrase for name in term.names for phrase in entries[name].english)
+            return not term.names or term.words in map(tuple, map(words_of, spellings))
+
+        if all(map(is_english, self.terms)):
+            return self.text
+        return " ".join(
+            " ".join(term.words) if is_english(term) else min(term.names) for term in self.terms
+        )

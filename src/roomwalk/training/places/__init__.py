@@ -1,0 +1,1 @@
+"""Fits the reader and the ranker of `roomwalk.places`, on model-written commands and buildings."""

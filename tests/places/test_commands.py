@@ -1,0 +1,192 @@
+"""Commands from start to end, with the shipped reader and ranker or with a scripted model."""
+
+import pytest
+
+import roomwalk
+from roomwalk.encoders.minilm import MULTILINGUAL
+from roomwalk.places.networks import FORMAT_VERSION, KIND, SHIPPED_PLACES
+from roomwalk.places.vocabulary import FILE
+from roomwalk.storage import fingerprint
+from roomwalk.weights import read_weights
+from roomwalk.world.episode import Episode
+from tests.builders import FakeModel, write_json
+from tests.places.buildings import corridor, tour
+
+SCHOOL = tour(
+    {"p0": "p1 p2 p3 p4 p5", "p5": "p6", "p6": "p7 p8 p9"},
+    p0={"title": "Entrance hall", "floor": 0},
+    p1={"title": "Biblioteka", "floor": 0},
+    p2={"title": "Gym", "floor": 0},
+    p3={"title": "Classroom 24", "floor": 0},
+    p4={"title": "Toilets", "floor": 0, "also": ("the smallest room",)},
+    p5={"title": "Stairs"},
+    p6={"title": "Landing", "floor": 1},
+    p7={"title": "Classroom 25", "floor": 1},
+    p8={"title": "Toilets", "floor": 1},
+    p9={"title": "Księgowość", "floor": 1, "note": "Open until four."},
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _encoder(downloaded):
+    downloaded(MULTILINGUAL)
+
+
+@pytest.fixture(scope="module")
+def scout():
+    return roomwalk.load_agent("scout")
+
+
+def walk(navigator, command, start="p0", building=SCHOOL, earlier=(), is_known=True):
+    """The places walked through, and the last decision."""
+    episode = Episode("go_0", building.name, command, 0.0, (start,))
+    agent, _ = navigator.start_episode(
+        episode, 15, 0, building if is_known else None, reads_command=True, earlier_walks=earlier
+    )
+    path = [start]
+    for _ in range(15):
+        decision = agent.decide(building.observe(path[-1], 0))
+        path += decision.route
+        if decision.stop:
+            return path, decision
+    pytest.fail("It never stopped.")
+
+
+def test_the_weights_were_made_with_this_vocabulary():
+    assert read_weights(SHIPPED_PLACES, KIND, FORMAT_VERSION)[1]["vocabulary"] == fingerprint(FILE)
+
+
+@pytest.mark.parametrize(
+    ("command", "end"),
+    [
+        ("where's the library?", "p1"),
+        ("I have to return a book", "p1"),
+        ("gdzie jest księgowość", "p9"),
+        ("room 25 please", "p7"),
+        ("any classroom except 24", "p7"),
+        ("I need the loo", "p4"),
+        ("the upstairs toilets", "p8"),
+        ("go upstairs", "p6"),
+        ("take me to the smallest room", "p4"),
+        ("not the library, the gym", "p2"),
+    ],
+)
+def test_it_arrives(scout, command, end):
+    path, decision = walk(scout, command)
+    assert (path[-1], decision.end) == (end, "finished")
+    assert decision.notes.answer.startswith(f"Arrived at {SCHOOL.scenes[end].title}, ")
+
+
+@pytest.mark.parametrize(
+    ("command", "ends"),
+    [
+        ("no gym please", {"not_understood"}),
+        ("what a lovely library", {"not_understood"}),
+        ("Stop.", {"finished"}),
+        ("the swimming pool", {"not_found"}),
+        ("classroom 26", {"not_found", "unsure"}),
+        ("go to the basement", {"not_found"}),
+        ("the gym on the first floor", {"not_found"}),
+        ("the gym and then the swimming pool", {"not_found"}),
+        ("go back", {"not_found"}),
+        ("move forward two metres", {"not_understood"}),
+    ],
+)
+def test_it_stays_and_says_why(scout, command, ends):
+    path, decision = walk(scout, command)
+    assert path == ["p0"] and decision.end in ends
+    assert decision.notes.answer and command not in decision.notes.answer
+
+
+@pytest.mark.parametrize(
+    "command", ["first the library, then the gym", "the gym, but first the library"]
+)
+def test_stops_are_visited_in_order(scout, command):
+    assert walk(scout, command)[0] == ["p0", "p1", "p0", "p2"]
+
+
+@pytest.mark.parametrize(
+    ("command", "end"),
+    [
+        ("go back", "p2"),
+        ("back to the start", "p1"),
+        ("another classroom", "p7"),
+        ("the other one", "p7"),
+    ],
+)
+def test_earlier_walks_are_used(scout, command, end):
+    earlier = (("p1", "p0", "p2"), ("p2", "p0", "p3"))
+    assert walk(scout, command, "p3", earlier=earlier)[0][-1] == end
+
+
+def test_where_the_floors_are_unknown_it_says_so(scout):
+    flat = tour({"hall": "kitchen bathroom"})
+    path, decision = walk(scout, "the upstairs bathroom", "hall", flat)
+    assert (path, decision.end, decision.notes.choices) == (["hall"], "unsure", ["bathroom"])
+    assert "which floor" in decision.notes.answer
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+@pytest.mark.parametrize(("command", "end"), [("two meters", "1"), ("six meters", "3")])
+def test_a_measured_move(scout, command, end, is_known):
+    path, decision = walk(
+        scout, f"Move forward {command} and stop.", "0", corridor(6), (), is_known
+    )
+    assert (path[-1], decision.end) == (end, "finished")
+
+
+def test_with_no_map_it_searches_for_each_stop_and_owns_up_if_one_is_missing(scout):
+    path, decision = walk(scout, "the gym, then the library", is_known=False)
+    assert (path[-1], decision.end) == ("p1", "finished") and "p2" in path
+    path, decision = walk(scout, "find the garage", is_known=False)
+    assert (set(path), decision.end) == (set(SCHOOL.scenes), "not_found")
+    assert walk(scout, "Stop.", is_known=False)[0] == ["p0"]
+
+
+def test_a_way_that_is_shut_is_walked_round(scout):
+    ring = tour({"hall": "kitchen den", "den": "kitchen"})
+    agent = scout.start("Go to the kitchen.", known_map=[ring.observe(p, 0) for p in ring.scenes])
+    routes = [agent.decide(ring.observe("hall", 0)).route for _ in range(4)]
+    assert routes == [("kitchen",)] * 3 + [("den", "kitchen")]
+
+
+def test_under_run_the_instruction_is_not_read(play, tmp_path):
+    episode = {"instr_id": "a", "scan": "sample_house", "path": ["pantry"], "heading": 0}
+    write_json(tmp_path / "one.json", [episode | {"instruction": "no kitchen please"}])
+    steps = play(data="sample", episodes=tmp_path / "one.json").steps
+    assert {step.decided_by for step in steps} == {"scout"}
+
+
+def with_replies(agent, *replies):
+    waiting = list(replies)
+    model = FakeModel(script=lambda _: waiting.pop(0))
+    return roomwalk.load_agent(agent, model=model), model
+
+
+@pytest.mark.parametrize("agent", ["guided", "planner"])
+def test_the_model_sees_every_place_and_decides(agent):
+    navigator, model = with_replies(agent, "Thought: Two.\nPlan: 9 or 5, 10\nSay: Ok\nAction: go")
+    path, decision = walk(navigator, "toilets, then accounts", "p2", earlier=(("p1", "p0", "p2"),))
+    assert path == ["p2", "p0", "p4", "p0", "p5", "p6", "p9"]
+    assert (decision.notes.answer, decision.notes.decided_by) == ("Arrived at Księgowość.", "llm")
+    (prompt,) = model.prompts()
+    assert all(f'"{scene.title}"' in prompt for scene in SCHOOL.scenes.values())
+    for words in ("Open until four.", "from place 2 to place 3", "stands at place 3", "floor 1"):
+        assert words in prompt
+
+
+def test_a_plan_that_names_no_place_gets_a_correction():
+    navigator, model = with_replies(
+        "planner", "Plan: 11\nAction: go", "Plan: 4 or 8\nSay: Which?\nAction: unsure"
+    )
+    path, decision = walk(navigator, "my classroom")
+    assert (path, decision.end, decision.notes.choices) == (["p0"], "unsure", ["p3", "p7"])
+    assert "cannot be used" in model.prompts()[1]
+
+
+def test_in_a_large_building_the_model_sees_what_the_ranker_retrieves():
+    titles = {f"p{n}": {"title": f"Office {n}"} for n in range(300)} | {"p299": {"title": "Gym"}}
+    tower = tour({f"p{n}": f"p{n + 1}" for n in range(299)}, **titles)
+    navigator, model = with_replies("guided", "Plan: 60\nAction: go")
+    assert walk(navigator, "where can I work out", building=tower)[0][-1] == "p299"
+    assert "\n61. " not in model.prompts()[0]
