@@ -322,14 +322,19 @@ def test_a_tour_with_photos_no_scale_and_no_goal(visit, tmp_path):
 
 
 def test_an_invalid_reply_keeps_its_pruning_or_says_that_it_is_lost(visit, flat, tmp_path):
-    agent = {"agent": "navgpt", "model": FakeModel("Hm."), "settings": {"pruner": "frontal"}}
+    agent = {
+        "agent": "navgpt",
+        "model": FakeModel("Action: b", "Hm."),
+        "settings": {"pruner": "frontal"},
+    }
     run = run_walks(flat, tmp_path / "run", ["Go."], **agent)
     page = visit(run.folder / "report.html")
-    expect(page.locator(".mistake")).to_have_text("Step 1 got no valid reply.")
+    expect(page.locator(".mistake")).to_have_text("Step 2 got no valid reply.")
     expect(page.locator(".sector.pruned")).to_have_count(3)
     expect(page.locator(".step .notice")).to_have_count(0)
     record = json.loads((file := run.folder / "episodes.jsonl").read_text())
-    record["steps"][0] |= {"sector_scores": [], "pruned_sectors": []}  # As version 0.1 wrote it.
+    for step in record["steps"]:
+        step |= {"sector_scores": [], "pruned_sectors": []}  # As version 0.1 wrote it.
     file.write_text(json.dumps(record) + "\n")
     page = visit(roomwalk.write_report(run))
     expect(page.locator(".step .notice")).to_contain_text("lacks its pruning")

@@ -2,10 +2,19 @@
 
 import http.client
 import json
+import math
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+
+import roomwalk
+from roomwalk.encoders.minilm import MULTILINGUAL
+from roomwalk.llm.chat import ModelUnavailable
+from tests.scripted_server import ScriptedServer, completion
+from tests.tours.robot_maps import offices, save_map
 
 pytest.importorskip("fastapi")
 
@@ -13,13 +22,14 @@ from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
 from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.llm.chat import ModelFault
-from roomwalk.serve import episodes, guard, page
+from roomwalk.serve import episodes, guard, walks
 from tests.builders import MINILM, FakeModel
 from tests.serve.serving import TOKEN
 
 JSON = {"Content-Type": "application/json"}
 HALL = {"viewpoint": "hall", "candidates": [{"id": "kitchen", "heading": 5}]}
 KITCHEN = {"viewpoint": "kitchen", "candidates": [{"id": "hall", "heading": 180}]}
+USAGE = {"prompt_tokens": 1000, "completion_tokens": 1}
 
 
 class Counting(Agent):
@@ -69,60 +79,12 @@ def test_an_episode_from_start_to_end(client):
     assert client.get("/").headers["location"] == "docs"
 
 
-@pytest.mark.parametrize("facing", [0, 90])
-def test_the_reply_warns_of_angles_in_radians(client, facing):
-    def warnings(*headings):
-        ways = [
-            {"id": name, "heading": each}
-            for name, each in zip(("kitchen", "b", "c"), headings, strict=False)
-        ]
-        seen = {"viewpoint": "hall", "heading": facing, "candidates": ways}
-        return client.post(begin(client), json=seen).json()["warnings"]
-
-    assert "look like radians" in warnings(-1.57, 1.57, 3.14)[0]
-    assert "look like radians" in warnings(-0.8, 2.3)[0]
-    assert warnings(-90, 90, 180) == warnings(2.3) == []
-
-
-@pytest.mark.parametrize(
-    ("views", "ways", "warns"),
-    [((270, 90), (4.7, 1.6), 1), ((4.7, 1.6), (270, 90), 1), ((0,), (270, 2), 0)],
-)
-def test_views_and_ways_may_each_be_in_radians(client, views, ways, warns):
-    seen = {
-        "viewpoint": "hall",
-        "views": [{"heading": each} for each in views],
-        "candidates": [{"id": "kitchen", "heading": ways[0]}, {"id": "b", "heading": ways[1]}],
-    }
-    assert str(client.post(begin(client), json=seen).json()["warnings"]).count("radians") == warns
-
-
-@pytest.mark.parametrize(
-    ("way", "thing", "named"), [(2.5, 1.2, []), (250, 1.2, ["way"]), (2.5, 120, ["object"])]
-)
-def test_the_reply_warns_of_distances_in_centimetres(client, way, thing, named):
-    seen = {
-        "viewpoint": "hall",
-        "candidates": [{"id": "kitchen", "heading": 90, "distance": way}],
-        "views": [{"objects": [{"name": "lamp", "distance": thing}]}],
-    }
-    warnings = client.post(begin(client), json=seen).json()["warnings"]
-    assert [each.split()[2] for each in warnings if "in metres" in each] == named
-
-
-def test_the_reply_warns_of_a_stop_that_was_the_only_option(serve):
-    scout = serve(agent="scout")
-    reply = scout.post(begin(scout), json=HALL | {"candidates": []}).json()
-    assert reply["stop"] and "may be no arrival" in reply["warnings"][0]
-
-
-def test_the_reply_warns_of_several_views_with_no_heading(client):
-    def warnings(*views):
-        return client.post(begin(client), json=HALL | {"views": views}).json()["warnings"]
-
-    stove, bed = {"caption": "a stove"}, {"caption": "a bed"}
-    assert "2 views at 'hall' have no heading" in warnings(stove, bed)[0]
-    assert warnings(stove, bed | {"heading": 0}) == []
+def test_views_with_no_heading_and_a_broken_map_are_refused(client):
+    views = [{"caption": "a stove"}, {"caption": "a bed"}]
+    assert client.post(begin(client), json=HALL | {"views": views}).status_code == 422
+    for known_map in ([HALL], [HALL, KITCHEN, HALL | {"summary": "another hall"}]):
+        reply = client.post("/v1/episodes", json={"instruction": "go", "known_map": known_map})
+        assert reply.status_code == 422 and "known_map" in reply.json()["detail"]
 
 
 def test_a_stop_holds_only_once_its_route_is_walked(client):
@@ -194,7 +156,7 @@ def test_a_route_needs_edges_that_the_agent_knows(client):
     assert thought(client, begin(client, "far", known_map=[HALL, KITCHEN])) == "far 1"
 
 
-def test_after_a_models_fault_the_step_can_be_sent_again(serve):
+def test_after_a_models_fault_the_step_can_be_sent_again(serve, caplog):
     replies = [ModelFault("The model's server is busy."), *["Hm."] * 3, "Action: finished"]
 
     def script(_):
@@ -206,7 +168,8 @@ def test_after_a_models_fault_the_step_can_be_sent_again(serve):
     steps = begin(client, max_steps=1)
     tries = [client.post(steps, json=HALL, headers={"Idempotency-Key": "a"}) for _ in range(3)]
     assert [each.status_code for each in tries] == [502, 502, 200]
-    assert "busy" in tries[0].text and tries[2].json()["end"] == "finished"
+    assert "busy" in caplog.text and "busy" not in tries[0].text
+    assert tries[2].json()["end"] == "finished"
 
 
 @pytest.mark.parametrize("agent", [name for name in AGENTS if find_agent(name).uses_llm])
@@ -323,12 +286,16 @@ def test_any_other_address_needs_a_token(cli, monkeypatch, flags, token, words):
     assert result.status == 2 and words in result.error and "hunter2" not in result.err
 
 
-def test_the_command_prints_its_addresses_and_not_its_token(cli, monkeypatch):
+def test_the_command_prints_its_addresses_and_its_token_only_on_a_terminal(cli, monkeypatch):
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     monkeypatch.setenv("ROOMWALK_TOKEN", TOKEN)
     result = cli("serve", "--agent", "stay", "--data", "sample", "--port", 0)
     assert result.status == 0 and "The live page: http://127.0.0.1:" in result.out
-    assert TOKEN not in result.out + result.err
+    assert TOKEN not in result.out + result.err and "$" not in result.out
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert (
+        f"/#token={TOKEN}" in cli("serve", "--agent", "stay", "--data", "sample", "--port", 0).out
+    )
 
 
 def test_what_the_command_refuses(cli, client, monkeypatch):
@@ -342,12 +309,12 @@ def test_what_the_command_refuses(cli, client, monkeypatch):
         (["--data", "nowhere"], "is not a folder"),
     ]:
         assert words in cli("serve", "--port", 0, "--agent", "stay", *flags).error
-    monkeypatch.setattr("roomwalk.cli.serve.find_spec", lambda name: name != "uvicorn")
+    monkeypatch.setattr("roomwalk.extras.find_spec", lambda name: name != "uvicorn")
     assert 'pip install ".[serve]"' in cli("serve").error
 
 
 def test_the_pages_walks_are_limited_and_end_when_the_visitor_leaves(serve, flat, monkeypatch):
-    monkeypatch.setattr(page, "MOST_WALKS", 1)
+    monkeypatch.setattr(walks, "MOST_WALKS", 1)
     client = serve(agent=Counting, data=flat, max_steps=200)
     walk = {"instruction": "slow", "building": "flat", "start": "a"}
     assert client.post("/v1/walks", json=walk | {"start": "z"}).status_code == 404
@@ -359,4 +326,79 @@ def test_the_pages_walks_are_limited_and_end_when_the_visitor_leaves(serve, flat
         time.sleep(0.1)
         if (reply := client.post("/v1/walks", json=walk | {"instruction": "stop"})).is_success:
             break
-    assert json.loads(reply.text.splitlines()[-1]) == {"end": "finished", "answer": "Arrived at b."}
+    assert json.loads(reply.text.splitlines()[-1])["path"] == ["a", "b"]
+
+
+def test_a_burst_of_walks_does_not_pass_the_limit(serve, flat):
+    release = threading.Event()
+
+    class Waiting(Agent):
+        def decide(self, observation):
+            release.wait(60)
+            return Decision.finish()
+
+    client, statuses = serve(agent=Waiting, data=flat), []
+
+    def walk(_):
+        asked = {"instruction": "go", "start": "a"}
+        with client.stream("POST", "/v1/walks", json=asked) as reply:
+            statuses.append(reply.status_code)
+            if len(statuses) == 50:
+                release.set()
+            reply.read()
+
+    with ThreadPoolExecutor(50) as pool:
+        list(pool.map(walk, range(50)))
+    assert (statuses.count(200), statuses.count(429)) == (16, 34)
+
+
+def test_a_models_error_reaches_the_owner_and_not_the_visitor(serve, flat, caplog):
+    secret = "https://models.example refused the key sk-abc***xyz"
+    for failure in (ModelFault, ModelUnavailable):
+
+        def script(_, failure=failure):
+            raise failure(secret)
+
+        client = serve(agent="navgpt", model=FakeModel(script=script), data=flat)
+        caplog.clear()
+        reply = client.post("/v1/walks", json={"instruction": "go", "start": "a"})
+        assert json.loads(reply.text.splitlines()[-1])["end"] == "error"
+        assert "models.example" not in reply.text and secret in caplog.text
+
+
+def test_a_stalled_upload_is_dropped_and_large_ones_share_a_limit(client, monkeypatch):
+    def half_sent(size):
+        connection = http.client.HTTPConnection("127.0.0.1", client.base_url.port, timeout=30)
+        headers = JSON | {"Content-Length": str(2 * size)}
+        connection.request("POST", "/v1/episodes", b" " * size, headers)
+        with closing(connection):
+            return connection.getresponse().status
+
+    monkeypatch.setattr(guard, "MOST_BYTES_HELD", 120_000)
+    assert half_sent(125_000) == 429
+    monkeypatch.setattr(guard, "MOST_UPLOAD_SECONDS", 0.2)
+    assert half_sent(110_000) == 408  # Not 429: the first body's bytes were given back.
+    assert thought(client, begin(client)) == "go 1"
+
+
+def test_the_budget_is_the_whole_servers(serve):
+    with ScriptedServer(lambda _: completion("Action: kitchen", usage=USAGE)) as server:
+        prices = {"price_in": 1000, "price_out": 0}  # A dollar a call.
+        options = {"model": "openai/x", "base_url": server.url, "settings": prices, "budget": 1.5}
+        client = serve(agent="navgpt", **options)
+        replies = [client.post(begin(client, f"go {n}"), json=HALL) for n in range(4)]
+    assert [reply.status_code for reply in replies] == [200, 200, 402, 402]
+    assert len(server.requests) == 2
+
+
+def test_a_walk_on_a_robots_map_takes_a_pose_and_gives_poses(serve, tmp_path, downloaded):
+    downloaded(MULTILINGUAL)
+    save_map(tmp_path, offices(8))
+    (tmp_path / "office.yaml").write_text("map: map.yaml\nplaces: {kitchen: [6.0, 6.0]}\n")
+    client = serve(data=roomwalk.perceive(tmp_path / "office.yaml", tmp_path / "out").folder)
+    asked = {"instruction": "Go to the kitchen.", "pose": [1.0, 1.0, 0.5]}
+    last = json.loads(client.post("/v1/walks", json=asked).text.splitlines()[-1])
+    assert (last["end"], last["poses"][0]) == ("finished", [1.0, 1.0, 0.5])
+    assert math.dist(last["poses"][-1][:2], (6, 6)) < 0.1
+    for wrong in ({"pose": [99, 99, 0]}, {"pose": None}, {"start": "kitchen"}):
+        assert client.post("/v1/walks", json=asked | wrong).status_code == 422

@@ -9,9 +9,10 @@ from PIL import Image
 import roomwalk
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
+from roomwalk.encoders.minilm import MULTILINGUAL
 from tests.builders import write_json
 from tests.scripted_server import ScriptedServer
-from tests.tours.synthetic import save_scan, where_is
+from tests.tours.synthetic import save_panorama, save_scan, save_tour, where_is
 
 pytest.importorskip("fastapi")
 playwright = pytest.importorskip("playwright.sync_api")
@@ -158,7 +159,7 @@ def test_a_walk_turns_at_each_door_and_can_be_looked_back_on(visit, flat):
         page.keyboard.press("Escape")
         expect(page.locator(".answer")).to_contain_text("Stopped at")
         command(page, "z")
-        expect(page.locator(".outcome.bad")).to_contain_text("'z'")
+        expect(page.locator(".outcome.bad")).to_contain_text("could not answer")
 
 
 def test_a_walk_ends_facing_what_was_asked_for(visit):
@@ -214,3 +215,122 @@ def test_the_openapi_page_needs_no_internet(visit):
         page = visit(url)
         expect(page.locator(".opblock")).to_have_count(3)
         expect(page.locator(".models")).to_contain_text("ObservationJson")
+
+
+@pytest.fixture(scope="module")
+def storeys(tmp_path_factory, downloaded):
+    """A tour of three floors, whose owner has named two offices in places.yaml."""
+    downloaded(MULTILINGUAL)
+    folder = tmp_path_factory.mktemp("storeys")
+    links = {
+        "hall": {"kitchen": 0, "garden": 4, "stairs": 90},
+        "kitchen": {"hall": 180},
+        "garden": {"hall": 180},
+        "stairs": {"hall": 270, "north": 0, "south": 180, "cellar": 90},
+        "north": {"stairs": 180},
+        "south": {"stairs": 0},
+        "cellar": {"stairs": 270},
+    }
+    viewpoints = {}
+    for number, (name, ways) in enumerate(links.items()):
+        save_panorama(folder / f"{name}.jpg", {"red": (40 * number, 0)})
+        viewpoints[name] = {"photo": f"{name}.jpg", "links": ways}
+    out = perceived(save_tour(folder / "tour.yaml", viewpoints), folder / "out")
+    (out / "places.yaml").write_text(
+        "hall: {floor: 0}\n"
+        "kitchen: {floor: 0, note: The fridge stays.}\n"
+        "north: {floor: 1, title: Office}\n"
+        "south: {floor: 1, title: Spare office}\n"
+        "cellar: {floor: -1}\n"
+    )
+    with serving(data=out) as url:
+        yield url
+
+
+both_screens = pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
+
+
+@both_screens
+def test_each_floor_has_its_own_map(visit, storeys, screen):
+    page = visit(storeys, **screen)
+    labels = page.locator("#map .dot title")
+    expect(labels).to_have_text(["Hall", "Kitchen", "Garden", "Stairs"])
+    page.get_by_role("button", name="Floor 1").click()
+    expect(labels).to_have_text(["Office", "Spare office"])
+    page.locator("#map text", has_text="Spare office").click()
+    expect(page.locator("#place")).to_have_text("Spare office")
+    command(page, "go to the basement")
+    expect(labels).to_have_text(["Cellar"])
+    expect(page.locator("#map svg")).to_be_in_viewport(ratio=0.99)
+
+
+@both_screens
+def test_back_and_reload_keep_the_place_and_the_direction(visit, storeys, screen):
+    page = visit(storeys, "/?place=hall&heading=77", **screen)
+    command(page, "take me to the kitchen")
+    expect(page.locator(".outcome.good")).to_contain_text("Arrived at Kitchen")
+    expect(page.locator("#note")).to_have_text("The fridge stays.")
+    page.go_back()
+    expect(page.locator("#place")).to_have_text("Hall")
+    assert page.url.endswith("place=hall&heading=77")
+    page.locator("#viewer").press("ArrowRight")
+    page.wait_for_url("**heading=87")
+    page.reload()
+    page.locator("#map svg").wait_for()
+    page.locator("#viewer").press("ArrowRight")
+    page.wait_for_url("**place=hall&heading=97")
+    page.go_forward()
+    expect(page.locator("#place")).to_have_text("Kitchen")
+
+
+@both_screens
+def test_an_unsure_answer_does_not_move_and_its_choices_are_buttons(visit, storeys, screen):
+    page = visit(storeys, "/?place=hall", **screen)
+    command(page, "the office near the piano")
+    expect(page.locator(".outcome.warn")).to_contain_text("Do you mean")
+    expect(page.locator("#place")).to_have_text("Hall")
+    page.locator(".choices").get_by_role("button", name="Spare office").click()
+    expect(page.locator(".outcome.good")).to_have_text("Arrived at Spare office.")
+    expect(page.locator("#place")).to_have_text("Spare office")
+
+
+@both_screens
+def test_a_walk_with_two_stops_and_then_back(visit, storeys, screen):
+    page = visit(storeys, "/?place=hall", **screen)
+    command(page, "first the kitchen, then the garden")
+    expect(page.locator(".outcome.good")).to_contain_text("Arrived at Garden")
+    expect(page.locator("#moves b")).to_have_text(["Hall", "Kitchen", "Hall", "Garden"])
+    command(page, "go back to the start")
+    expect(page.locator(".outcome.good")).to_contain_text("Arrived at Hall")
+
+
+def test_doors_do_not_cover_each_other_on_a_phone(visit, storeys):
+    page = visit(storeys, "/?place=hall&heading=0", **PHONE)
+    doors = page.locator(".door:not(.away) svg")
+    expect(doors).to_have_count(2)
+    one, other = (door.bounding_box()["y"] for door in doors.all())
+    assert abs(one - other) >= 70
+
+
+def test_arrival_is_shown_only_once_it_is_true(visit, flat):
+    with serving(data=flat, agent=Spelling) as url:
+        page = visit(url)
+        command(page, "b" + "cb" * 20 + " Arrived.")
+        expect(page.locator("#moves li")).to_have_count(42)
+        expect(page.locator(".answer")).to_have_text("On the way…")
+        page.keyboard.press("Escape")
+        expect(page.locator(".outcome.plain")).to_contain_text("Stopped at")
+
+
+def test_a_slow_or_failed_photo_shows_a_sign(visit, storeys):
+    page = visit(storeys, "/?place=hall")
+    page.locator("#map svg").wait_for()
+    held = []
+    page.route("**/v1/photo*", lambda route: held.append(route))
+    page.get_by_label("From").select_option("cellar")
+    expect(page.locator("#photo-state")).to_have_text("Loading the photo…")
+    held[0].fulfill(status=404)
+    expect(page.locator("#photo-state")).to_contain_text("did not load")
+    page.unroute("**/v1/photo*")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#photo-state")).to_be_hidden()

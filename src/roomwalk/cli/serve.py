@@ -1,15 +1,15 @@
 """`roomwalk serve`"""
 
 import os
-from importlib.util import find_spec
+import sys
 from typing import Annotated
 
 from typer import Option
 
 from roomwalk.cli.options import with_flags
 from roomwalk.cli.output import say
-from roomwalk.errors import InputError, how_to_add
 from roomwalk.evaluation.options import WalkOptions
+from roomwalk.extras import require_extra
 
 
 @with_flags(
@@ -27,13 +27,8 @@ def serve(
     port: Annotated[int, Option(metavar="N", help="0 takes any that is free.")] = 8360,
 ) -> None:
     """Serve an agent over HTTP and, with --data, a live page of the building."""
-    if missing := [
-        each for each in ("fastapi", "fastapi_offline", "uvicorn") if not find_spec(each)
-    ]:
-        raise InputError(
-            f"The server needs the serve extra (missing: {', '.join(missing)}). "
-            + how_to_add("serve")
-        )
+    require_extra("serve", "The server")
+    from roomwalk.llm.settings import dollars
     from roomwalk.serve.app import create_app, listen, server_of
     from roomwalk.serve.guard import TOKEN_VARIABLE, require_token
 
@@ -43,9 +38,15 @@ def serve(
         app = create_app(options, token)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         say(f"The API: {address}docs")
-        if options.data:
-            say(
-                f"The live page: {address}{f'#token=${TOKEN_VARIABLE}' if token else ''}", bold=True
-            )
+        if options.data and token and not sys.stdout.isatty():  # A log must not hold the token.
+            say(f"The live page: {address}, which asks each visitor for the token", bold=True)
+        elif options.data:
+            say(f"The live page: {address}{f'#token={token}' if token else ''}", bold=True)
         say("Ctrl-C stops the server.", err=True)
-        server_of(app).run([listener])
+        budget = app.state.budget
+        try:
+            server_of(app).run([listener])
+        finally:
+            if budget.usage.calls:
+                cost = "unknown" if budget.cost is None else dollars(budget.cost)
+                say(f"Calls to the model: {budget.usage.calls:,}. Cost: {cost}.", err=True)

@@ -25,14 +25,8 @@ class MapPoint(NamedTuple):
     """Where this viewpoint's heading 0 points on the map, as photos may disagree about it."""
 
 
-def lay_out(building: Building | Graph) -> dict[str, MapPoint]:
+def lay_out(building: Building) -> dict[str, MapPoint]:
     """Metres, or with no scale a sketch of each floor in which a link is about 1 long."""
-    if isinstance(building, Graph):
-        return (
-            _sketch(building, dict.fromkeys(building.links, 0))
-            if not building.positions
-            else {name: MapPoint(*building.positions[name][:2], 0) for name in building.links}
-        )
     graph = building.graph
     floors = {name: floor or 0 for name, floor in floors_to_draw(building).items()}
     if graph.positions is None:

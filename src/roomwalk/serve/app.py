@@ -1,7 +1,7 @@
 """The server: its routes put together, how failures are answered, and where it listens."""
 
 import json
-import re
+import logging
 import socket
 from collections import Counter
 from importlib.metadata import version
@@ -15,16 +15,20 @@ from fastapi_offline import FastAPIOffline
 
 from roomwalk.agents.parts.conversation import InvalidReply
 from roomwalk.agents.parts.navigator import DEFAULT_MAX_STEPS
-from roomwalk.errors import InputError, RoomwalkError, first_line
+from roomwalk.errors import FieldError, InputError, RoomwalkError, first_line
 from roomwalk.evaluation.loading import agent_spec, load_navigator
 from roomwalk.evaluation.options import WalkOptions
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.evaluation.selection import open_data
+from roomwalk.llm.budget import BudgetSpent
 from roomwalk.llm.chat import ModelFault, ModelUnavailable
 from roomwalk.serve.episodes import MOST_STEPS, NewEpisode, episode_routes
 from roomwalk.serve.guard import Guard
-from roomwalk.serve.page import NewWalk, add_page
+from roomwalk.serve.page import add_page
+from roomwalk.serve.walks import NewWalk
 from roomwalk.world.observation_json import Json, ObservationJson, first_problem
+
+log = logging.getLogger(__name__)
 
 _BODIES: dict[str, type[Json]] = {
     "episodes": NewEpisode,
@@ -53,13 +57,16 @@ def create_app(options: WalkOptions, token: str | None = None) -> FastAPI:
         redoc_url=None,
         dependencies=[Depends(_refuse_repeated_keys), *authorize],
     )
+    app.state.budget = navigator.budget
     app.add_middleware(Guard, token=token)
     app.exception_handler(RequestValidationError)(_name_the_field)
     app.exception_handler(RoomwalkError)(_explain)
     app.include_router(episode_routes(navigator, max_steps, options.seed))
     if data:
+        is_known = options.map == "known"
         add_page(
-            app, RolloutFactory(navigator, data, options.seed, max_steps, options.map == "known")
+            app,
+            RolloutFactory(navigator, data, options.seed, max_steps, is_known, reads_command=True),
         )
     else:
         app.get("/", include_in_schema=False)(lambda: RedirectResponse("docs"))
@@ -92,10 +99,17 @@ async def _name_the_field(request: Request, invalid: RequestValidationError) -> 
 
 
 async def _explain(_: Request, error: RoomwalkError) -> JSONResponse:
-    is_the_models = isinstance(error, ModelFault | ModelUnavailable | InvalidReply)
-    status = 502 if is_the_models else 422 if isinstance(error, InputError) else 500
-    picture = re.match(r"(panorama|views\[\d+]\.image):", str(error))  # One that will not decode.
-    return JSONResponse({"detail": str(error), "field": picture and picture[1]}, status)
+    status, detail = 500, str(error)
+    if isinstance(error, ModelFault | ModelUnavailable | InvalidReply):
+        # A server's own words may hold its address or part of a key, so only the owner sees them.
+        log.warning(f"The language model failed: {error}")
+        status, detail = 502, "The language model failed. The server's log has the cause."
+    elif isinstance(error, BudgetSpent):
+        status = 402
+    elif isinstance(error, InputError):
+        status = 422
+    field = error.field if isinstance(error, FieldError) else None
+    return JSONResponse({"detail": detail, "field": field}, status)
 
 
 def listen(host: str, port: int) -> socket.socket:

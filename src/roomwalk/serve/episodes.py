@@ -30,8 +30,9 @@ MOST_IDLE_SECONDS = 600
 MOST_STEPS = 200
 _STEPS_AT_ONCE = 64
 
-_NOTES = ("thought", "probabilities", "confidence", "answer", "warnings")
+_NOTES = ("thought", "probabilities", "confidence", "answer", "choices", "warnings")
 _PROBLEMS = {
+    402: "The server's --budget is spent.",
     404: "The episode is not open.",
     409: "The agent has stopped at this place.",
     422: "A field is wrong. Nothing has changed.",
@@ -61,6 +62,8 @@ class NewEpisode(Json):
     instruction: Instruction
     max_steps: Annotated[int, Field(strict=True, ge=1, le=MOST_STEPS)] | None = None
     """By default the server's --max-steps."""
+    max_metres: Annotated[float, Field(strict=True, gt=0)] | None = None
+    """The agent stops before a move that would take it farther. Candidates then need distances."""
     seed: Annotated[str, Field(max_length=300)] | None = None
     """A number or a text. `SEED/INSTR_ID` makes the random choices of `roomwalk run`."""
     known_map: list[ObservationJson] = Field(default_factory=list, max_length=MOST_VIEWPOINTS)
@@ -79,12 +82,14 @@ class StepReply(BaseModel):
     stop: bool
     """The episode is over once the whole route is walked."""
     end: str | None
-    """With a stop: `finished`, `not_found` or `max_steps`."""
+    """With a stop: `finished`, `not_found`, `unsure`, `not_understood` or `max_steps`."""
     thought: str
     probabilities: dict[str, float]
     """By place, `finished` and `finished at PLACE`, from an agent that has them."""
     confidence: float | None
     answer: str
+    choices: list[str]
+    """With `unsure`: the places that may have been meant."""
     warnings: list[str]
 
 
@@ -104,19 +109,19 @@ class OpenEpisode:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def step(self, seen: ObservationJson, key: str | None) -> StepReply:
-        observation = seen.observation()
+        observation = Observation.from_json(seen)
         if not key:
-            return self._decide(observation, seen.warnings())
+            return self._decide(observation)
         sent = fingerprint(repr(observation))
         if key not in self.replies:
-            self.replies[key] = sent, self._decide(observation, seen.warnings())
+            self.replies[key] = sent, self._decide(observation)
         if self.replies[key][0] != sent:
             reason = "was sent before with another observation. Give each step its own"
             error = {"loc": ("header", "Idempotency-Key"), "msg": reason, "type": "value_error"}
             raise RequestValidationError([error])
         return self.replies[key][1]
 
-    def _decide(self, observation: Observation, warnings: list[str]) -> StepReply:
+    def _decide(self, observation: Observation) -> StepReply:
         if observation.viewpoint == self.stops_at:
             raise HTTPException(409, "The agent has stopped here. Start another episode.")
         try:
@@ -128,7 +133,6 @@ class OpenEpisode:
             raise HTTPException(500, f"The agent failed: {bug!r:.300}") from None
         finally:
             self.agent.llm.take_calls()  # Nothing records them, and prompts are long.
-        decision.notes.warnings = [*warnings, *decision.notes.warnings]
         self.stops_at = (observation.viewpoint, *decision.route)[-1] if decision.stop else None
         return StepReply(
             route=decision.route,
@@ -195,7 +199,8 @@ def episode_routes(navigator: Navigator, max_steps: int, seed: int) -> APIRouter
             new.instruction,
             max_steps=new.max_steps or max_steps,
             seed=new.seed or seed,
-            known_map=[each.observation() for each in new.known_map],
+            known_map=[Observation.from_json(place) for place in new.known_map],
+            max_metres=new.max_metres,
         )
 
     @router.post("", status_code=201, responses=_problems(429, 422))
@@ -205,7 +210,7 @@ def episode_routes(navigator: Navigator, max_steps: int, seed: int) -> APIRouter
         episodes.make_room()  # Before the work, so that a refusal is quick.
         return EpisodeId(id=episodes.add(await to_thread.run_sync(start, new)))
 
-    @router.post("/{id}/steps", responses=_problems(404, 409, 422, 502))
+    @router.post("/{id}/steps", responses=_problems(402, 404, 409, 422, 502))
     async def take_a_step(
         id: str,
         seen: Annotated[ObservationJson, Body(examples=[_EXAMPLE])],

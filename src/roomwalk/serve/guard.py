@@ -1,10 +1,11 @@
-"""Who may call the server, and with how much. It is all settled before a body is read."""
+"""Who may call the server, and with how much. A caller is refused before its body is read."""
 
 import hmac
 import re
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 
+import anyio
 from fastapi import HTTPException
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
@@ -14,7 +15,13 @@ from roomwalk.errors import InputError
 
 TOKEN_VARIABLE = "ROOMWALK_TOKEN"
 MOST_BODY_BYTES = 16 * 10**6
+MOST_BYTES_HELD = 8 * MOST_BODY_BYTES
+"""Of all the requests under way."""
+MOST_UPLOAD_SECONDS = 30
 
+_SMALL_BODY_BYTES = 100_000
+_CLOSE = {"Connection": "close"}
+_TOO_SLOW = f"The body did not arrive within {MOST_UPLOAD_SECONDS} seconds. Send it again."
 _TOO_LARGE = f"The body is over the limit of {MOST_BODY_BYTES // 10**6} MB. Send smaller pictures."
 # A browser opens these before it can send a token. They are the same on every server.
 _PUBLIC = ("", "assets", "docs", "openapi.json", "static-offline-docs")
@@ -45,23 +52,37 @@ class Guard:
 
     app: ASGIApp
     token: str | None = field(repr=False)
+    _bytes_held: int = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (refusal := self._refusal(scope)):
             status, detail = refusal
             headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
             return await JSONResponse({"detail": detail}, status, headers)(scope, receive, send)
-        received = 0
+        received, is_whole, deadline = 0, False, anyio.current_time() + MOST_UPLOAD_SECONDS
 
         async def counting() -> Message:
-            """A body that comes in chunks has no Content-Length."""
-            nonlocal received
-            message = await receive()
-            if (received := received + len(message.get("body", b""))) > MOST_BODY_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
+            """A body that comes in chunks has no Content-Length, and one may never end."""
+            nonlocal received, is_whole
+            if is_whole:  # What follows is the client's leaving, which may take any time.
+                return await receive()
+            with anyio.CancelScope(deadline=deadline) as waiting:
+                message = await receive()
+            if waiting.cancelled_caught:
+                raise HTTPException(408, _TOO_SLOW, _CLOSE)
+            size, is_whole = len(message.get("body", b"")), not message.get("more_body")
+            received += size
+            self._bytes_held += size
+            if received > MOST_BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE, _CLOSE)
+            if self._bytes_held > MOST_BYTES_HELD and received > _SMALL_BODY_BYTES:
+                raise HTTPException(429, "Too many large bodies at once. Send it again.", _CLOSE)
             return message
 
-        return await self.app(scope, counting, send)
+        try:
+            return await self.app(scope, counting, send)
+        finally:
+            self._bytes_held -= received
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
         headers = Headers(scope=scope)

@@ -1,7 +1,6 @@
 """An observation as JSON: what `Observation.from_dict` and the server take."""
 
 import base64
-import importlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
@@ -161,12 +160,6 @@ class ObservationJson(Json):
         except ValidationError as error:
             field, reason = first_problem(error.errors(include_url=False), cls)
             raise InputError(f"{field or 'The observation'}: {reason}") from None
-
-    def warnings(self) -> list[str]:
-        return []
-
-    def observation(self) -> Any:
-        return importlib.import_module("roomwalk.world.observation").Observation.from_json(self)
 
 
 def first_problem(errors: Sequence[Mapping[str, Any]], model: type[BaseModel]) -> tuple[str, str]:

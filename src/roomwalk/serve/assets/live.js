@@ -5,17 +5,19 @@ import { calm, Viewer } from "./viewer.js";
 
 const $ = (id) => document.getElementById(id);
 const TURNS = [[25, "Straight on"], [60, "Bear SIDE"], [140, "Turn SIDE"], [181, "Turn round"]];
-const ENDS = { finished: "good", not_found: "warn", max_steps: "warn" };
+const ENDS = { finished: "good", not_found: "warn", unsure: "warn", not_understood: "warn", max_steps: "warn" };
+const WALKS_KEPT = 20;
 
-let building, places, plan, viewer;
+let building, places, plan, viewer, turning;
 let walked = 0;
+let earlierWalks = []; // Each is its first and last place, for "go back" and "another".
 let activity = { controller: new AbortController(), done: Promise.resolve() };
 
 // A token comes in the fragment, which browsers never send, and leaves the address bar at once.
 const fragment = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
 let token = fragment.get("token") ?? sessionStorage.getItem("token");
 history.replaceState(null, "", location.pathname + location.search);
-addEventListener("hashchange", () => location.reload());
+addEventListener("hashchange", () => location.hash && location.reload());
 
 async function call(path, query, options = {}) {
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${encodeURI(token)}` }) };
@@ -56,16 +58,41 @@ function besides(title, caption) {
 }
 
 function showPlace() {
-  const { id, title, summary } = viewer.place;
+  const { id, title, summary, note } = viewer.place;
   replace($("place"), title);
   replace($("summary"), besides(title, summary));
+  replace($("note"), note);
   if (!activity.isWaiting) $("places").value = id; // Or it would undo the next pick.
   plan.draw(viewer.place, walked);
   [...$("moves").children].forEach((row, index) => {
     row.classList.toggle("later", index > walked);
     row.firstChild.setAttribute("aria-current", index === walked && "step");
   });
-  history.replaceState(null, "", `?${new URLSearchParams({ building: building.name, place: id })}`);
+  if (!activity.isWaiting) keepAddress(); // Or it would overwrite where Back has led.
+}
+
+/** The address holds the place and the direction, so that a reload or a shared link shows this view. */
+function keepAddress() {
+  const heading = Math.round(((viewer.yaw % 360) + 360) % 360);
+  history.replaceState(null, "", `?${new URLSearchParams({ building: building.name, place: viewer.place.id, heading })}`);
+}
+
+/** Called before the visitor leaves a place, so that the browser's Back returns to it. */
+function keepInHistory() {
+  keepAddress();
+  history.pushState(null, "", location.href);
+}
+
+function keepWalk(from) {
+  if (from === viewer.place) return;
+  earlierWalks.push([from.id, viewer.place.id]);
+  if (earlierWalks.length > WALKS_KEPT) earlierWalks.splice(1, 1);
+}
+
+function showPhotoState(state) {
+  const retry = el("button", { click: () => start(() => standAt(viewer.place, viewer.yaw)) }, "Try again");
+  Object.assign($("photo-state"), { hidden: !state, className: state ?? "" });
+  replace($("photo-state"), state === "failed" ? ["The photo did not load.", retry] : state && "Loading the photo…");
 }
 
 function clearWalk() {
@@ -82,9 +109,12 @@ async function standAt(place, heading = place.links[0]?.heading ?? 0) {
 }
 
 function pick(place) {
-  start(() => {
+  start(async () => {
+    const from = viewer.place;
     clearWalk();
-    return standAt(place);
+    if (place !== from) keepInHistory();
+    await standAt(place);
+    keepWalk(from);
   });
 }
 
@@ -95,9 +125,14 @@ function walkThrough(link, signal) {
 
 function take(link) {
   start(async (signal) => {
+    const from = viewer.place;
     clearWalk();
-    if (viewer.place.links.includes(link)) await walkThrough(link, signal);
+    if (from.links.includes(link)) {
+      keepInHistory();
+      await walkThrough(link, signal);
+    }
     showPlace();
+    keepWalk(from);
   });
 }
 
@@ -143,28 +178,46 @@ function addMove(moves, move) {
   plan.path.push(move.place.id);
 }
 
-/** Yields each time that `moves` has grown, and shows the answer as soon as there is one. */
-async function* decide(instruction, moves, signal) {
-  const body = JSON.stringify({ instruction, building: building.name, start: viewer.place.id, heading: viewer.yaw });
+function addRoute(moves, route, reason) {
+  route.forEach((id, index) => {
+    const last = moves.at(-1);
+    const link = last.place.links.find(({ to }) => to === id);
+    addMove(moves, { place: places.get(id), link, reason: !index && reason, heading: link.arrival, turn: wrapped(link.heading - last.heading) });
+  });
+}
+
+/** Calls `grown` each time that `moves` has grown. Gives the outcome, to be shown after the walk. */
+async function decide(instruction, moves, grown, signal) {
+  const asked = { instruction, building: building.name, start: viewer.place.id, heading: viewer.yaw, earlier_walks: earlierWalks };
   const notes = new Set();
   try {
-    for await (const { step, end, answer } of linesOf(await call("walks", {}, { method: "POST", body, signal }))) {
-      if (end) return say(ENDS[end] ?? "bad", answer, [...notes].map((text) => text && el("p.why", { dir: "auto" }, text)));
+    for await (const { step, end, answer, choices } of linesOf(await call("walks", {}, { method: "POST", body: JSON.stringify(asked), signal }))) {
+      if (end) return { tone: ENDS[end] ?? "bad", answer, notes: [...notes], choices };
       const stops = step.choice === "finished";
       step.warnings.forEach((warning) => notes.add(warning));
       if (stops) notes.add(reasonOf(step));
-      step.route.forEach((id, index) => {
-        const last = moves.at(-1);
-        const link = last.place.links.find(({ to }) => to === id);
-        const reason = !index && !stops && reasonOf(step);
-        addMove(moves, { place: places.get(id), link, reason, heading: link.arrival, turn: wrapped(link.heading - last.heading) });
-      });
-      yield;
+      addRoute(moves, step.route, !stops && reasonOf(step));
+      grown();
     }
     throw new Error("The reply was cut short.");
   } catch (error) {
-    say(signal.aborted ? "plain" : "bad", signal.aborted ? "Stopped." : explained(error));
+    return { tone: "bad", answer: explained(error) };
   }
+}
+
+/** The visitor has picked one of the choices of an unsure answer, which came with their routes. */
+function choose({ place, route }) {
+  walk(async (moves, grown) => {
+    addRoute(moves, route);
+    grown();
+    return { tone: "good", answer: `Arrived at ${places.get(place).title}.` };
+  });
+}
+
+function showOutcome({ tone, answer, notes = [], choices = [] }) {
+  const buttons = choices.map((choice) => el("button", { dir: "auto", click: () => choose(choice) }, choice.label));
+  say(tone, answer, buttons.length > 0 && el("div.choices", {}, buttons), notes.map((text) => text && el("p.why", { dir: "auto" }, text)));
+  $("story").scrollTop = 0;
 }
 
 async function play(moves, index, signal) {
@@ -193,33 +246,41 @@ function faceWhatWasAskedFor(instruction, signal) {
   return headings.length && viewer.turnTo(headings.sort((a, b) => turn(a) - turn(b))[0], signal);
 }
 
-function follow(instruction) {
+/** Plays the moves that `findWay` adds, and shows its outcome once the visitor is really there. */
+function walk(findWay, instruction = "") {
   start(async (signal) => {
-    const moves = [];
+    const [moves, from] = [[], viewer.place];
     clearWalk();
-    addMove(moves, { place: viewer.place, heading: viewer.yaw });
+    addMove(moves, { place: from, heading: viewer.yaw });
     showPlace();
     say("plain.waiting", "Finding the way…");
     replace($("now"), el("span.move", {}, "Finding the way…"));
     $("subtitle").hidden = false;
     // The walk sets out with the first step, while a slow model is still deciding the next.
     let [playing, queued] = [Promise.resolve(), 1];
-    for await (const _ of decide(instruction, moves, signal)) {
+    const grown = () => {
+      if (queued === 1 && moves.length > 1) {
+        keepInHistory();
+        say("plain.waiting", "On the way…");
+      }
       for (; queued < moves.length; queued++) playing = playing.then(play.bind(null, moves, queued, signal));
-    }
+    };
+    const outcome = await findWay(moves, grown, signal);
     await playing;
-    if ($("outcome").querySelector(".good")) await faceWhatWasAskedFor(instruction, signal);
+    keepWalk(from);
+    showOutcome(signal.aborted ? { tone: "plain", answer: `Stopped at ${viewer.place.title}.` } : outcome);
+    if (outcome.tone === "good") await faceWhatWasAskedFor(instruction, signal);
     if (document.activeElement === $("stop")) $("viewer").focus({ preventScroll: true });
     $("subtitle").hidden = true;
   });
 }
 
+function follow(instruction) {
+  walk((moves, grown, signal) => decide(instruction, moves, grown, signal), instruction);
+}
+
 function stop() {
-  if ($("subtitle").hidden) return;
-  start(() => {
-    showPlace();
-    say("plain", `Stopped at ${viewer.place.title}.`);
-  });
+  if (!$("subtitle").hidden) start(showPlace);
 }
 
 /** A few commands to try: rooms that perception found, or else the places' own names. */
@@ -234,7 +295,7 @@ function ideas() {
   });
 }
 
-async function open(name, placeId) {
+async function open(name, placeId, heading) {
   try {
     building = await (await call("building", name ? { name } : {})).json();
   } catch (error) {
@@ -248,6 +309,7 @@ async function open(name, placeId) {
   if (token) sessionStorage.setItem("token", token);
   [$("gate").hidden, $("live").hidden, $("buildings").hidden] = [true, false, building.buildings.length < 2];
   places = new Map(building.places.map((place) => [place.id, place]));
+  earlierWalks = [];
   plan = new Plan($("map"), $("floors"), building, pick);
   const title = building.name.replaceAll("_", " ");
   const byTitle = [...building.places].sort((a, b) => a.title.localeCompare(b.title, undefined, { numeric: true }));
@@ -262,12 +324,18 @@ async function open(name, placeId) {
     building.map_is_known ? " The agent knows this map." : " The agent has no map.",
   ]);
   clearWalk();
-  await standAt(places.get(placeId) ?? building.places[0]);
+  await standAt(places.get(placeId) ?? building.places[0], heading);
 }
 
 function openAsAddressed() {
   const query = new URLSearchParams(location.search);
-  start(() => open(query.get("building"), query.get("place")));
+  const [name, place, written] = ["building", "place", "heading"].map((key) => query.get(key));
+  const heading = Number.isFinite(parseFloat(written)) ? parseFloat(written) : undefined;
+  start(() => {
+    if (!places?.has(place) || name !== building.name) return open(name, place, heading);
+    clearWalk();
+    return standAt(places.get(place), heading);
+  });
 }
 
 function onSubmit(id, action) {
@@ -282,7 +350,13 @@ viewer = new Viewer($("viewer"), {
   titleOf: (id) => places.get(id).title,
   take,
   grab: () => ($("hint").hidden = true),
-  look: () => plan.stand(viewer.yaw + viewer.place.north, viewer.place),
+  look: () => {
+    plan.stand(viewer.yaw + viewer.place.north, viewer.place);
+    // Browsers limit how often an address may change.
+    clearTimeout(turning);
+    turning = setTimeout(() => activity.isWaiting || keepAddress(), 150);
+  },
+  photoState: showPhotoState,
 });
 onSubmit("gate", () => {
   token = $("token").value.trim() || token;
@@ -295,5 +369,9 @@ onSubmit("ask", () => {
 $("stop").addEventListener("click", stop);
 addEventListener("keydown", ({ key }) => key === "Escape" && stop());
 $("places").addEventListener("change", ({ target }) => pick(places.get(target.value)));
-$("buildings").addEventListener("change", ({ target: { value } }) => start(() => open(value)));
+$("buildings").addEventListener("change", ({ target: { value } }) => start(() => {
+  keepInHistory();
+  return open(value);
+}));
+addEventListener("popstate", openAsAddressed);
 openAsAddressed();

@@ -13,8 +13,8 @@ export class Plan {
   pixel = () => [0, 0];
   #you = svg("g.agent", {}, svg("path.gaze", { d: `M0 0L${polar(34, -42)}A34 34 0 0 1 ${polar(34, 42)}z` }), svg("circle", { r: 6.5 }));
 
-  constructor(element, floorButtons, { places, has_scale }, pick) {
-    Object.assign(this, { element, floorButtons, places, has_scale, pick });
+  constructor(element, floorButtons, { places, has_scale, floors, grid }, pick) {
+    Object.assign(this, { element, floorButtons, places, has_scale, floors, grid, pick });
     // Turned so that it fills the frame. Walls that were measured stay square to it.
     const turns = has_scale ? [0, 90] : [0, 30, 60, 90, 120, 150];
     this.turn = turns.reduce((best, turn) => (this.#fit(places, turn).scale > 1.05 * this.#fit(places, best).scale ? turn : best));
@@ -24,7 +24,7 @@ export class Plan {
   #fit(framed, turn) {
     const turned = ({ x, y }) => polar(Math.hypot(x, y), (Math.atan2(x, y) * 180) / Math.PI + turn);
     const [xs, ys] = [0, 1].map((axis) => framed.map((place) => turned(place)[axis]));
-    const scale = Math.min((WIDTH - 3 * MARGIN) / span(xs), (HEIGHT - 2 * MARGIN) / span(ys), this.has_scale ? 22 : 110);
+    const scale = Math.min((WIDTH - 3 * MARGIN) / span(xs), (HEIGHT - 2 * MARGIN) / span(ys), this.has_scale ? 30 : 110);
     const centre = [middle(xs), middle(ys)];
     return { scale, pixel: (place) => turned(place).map((each, axis) => [WIDTH, HEIGHT][axis] / 2 + (each - centre[axis]) * scale) };
   }
@@ -34,7 +34,7 @@ export class Plan {
     const { path } = this;
     const shown = this.places.filter((place) => place.floor === floor);
     const closesIn = shown.length > MOST_NAMED && path.length > 1 && floor === here.floor;
-    const { scale, pixel } = this.#fit(closesIn ? this.places.filter(({ id }) => path.includes(id)) : shown, this.turn);
+    const { scale, pixel } = this.#fit(closesIn ? this.places.filter(({ id }) => path.includes(id)) : this.grid?.corners ?? shown, this.turn);
     const at = new Map(this.places.map((place) => [place.id, pixel(place)]));
     this.pixel = pixel;
     this.stand(this.heading, here);
@@ -55,7 +55,7 @@ export class Plan {
       svg(
         "svg",
         { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `Map, standing at ${here.title}`, click },
-        svg("path.ground", { d: edges, "stroke-width": this.has_scale ? CORRIDOR_METRES * scale : 20 }),
+        this.grid ? this.#gridPicture() : svg("path.ground", { d: edges, "stroke-width": this.has_scale ? CORRIDOR_METRES * scale : 20 }),
         svg("path.edges", { d: edges }),
         svg("path.walk.ahead", { d: onFloor(route.slice(walked)) }),
         svg("path.walk", { d: onFloor(route.slice(0, walked)) }),
@@ -65,15 +65,21 @@ export class Plan {
         this.#names(shown, here),
       ),
     );
-    const floors = [...new Set(this.places.map((place) => place.floor))].sort((a, b) => a - b);
-    const button = (each) => {
+    const button = ({ number, name }, index) => {
       const click = () => {
-        this.draw(here, walked, each);
-        this.floorButtons.children[floors.indexOf(each)].focus();
+        this.draw(here, walked, number);
+        this.floorButtons.children[index].focus();
       };
-      return el("button", { "aria-pressed": `${each === floor}`, "aria-label": `Floor ${each + 1}`, click }, each + 1);
+      return el("button", { "aria-pressed": `${number === floor}`, "aria-label": name, title: name, click }, number);
     };
-    replace(this.floorButtons, floors.length > 1 && floors.map(button));
+    replace(this.floorButtons, this.floors.length > 1 && this.floors.map(button));
+  }
+
+  /** A robot's map, stretched between the pixels of three of its corners. */
+  #gridPicture() {
+    const [origin, right, down] = this.grid.corners.map(this.pixel);
+    const matrix = [right, down].flatMap((corner) => corner.map((value, axis) => value - origin[axis]));
+    return svg("image", { href: this.grid.picture, width: 1, height: 1, preserveAspectRatio: "none", transform: `matrix(${[...matrix, ...origin]})` });
   }
 
   /** As many as fit without overlapping, the walk's two ends first. */
@@ -87,7 +93,11 @@ export class Plan {
       const isFree = (y) => !boxes.some((box) => Math.abs(box[0] - x) < box[2] + half && Math.abs(box[1] - y) < 11);
       const y = [level + 14, level - 14].find(isFree) ?? (place === ends[0] && level + 14);
       if (y) boxes.push([x, y, half]);
-      return y ? svg(ends.includes(place) ? "text.end" : "text", { x, y: y + 3.5 }, text) : null;
+      const click = (event) => {
+        event.stopPropagation(); // Another place's dot may be nearer to the pointer.
+        this.pick(place);
+      };
+      return y ? svg(ends.includes(place) ? "text.end" : "text", { x, y: y + 3.5, click }, text) : null;
     });
   }
 

@@ -3,6 +3,8 @@
 const RADIANS = Math.PI / 180;
 const PHOTOS_KEPT = 6;
 const SUBTITLE_PIXELS = 122;
+const SLOW_MILLISECONDS = 300;
+const [DOOR_WIDTH, DOOR_HEIGHT] = [130, 74]; // With its name.
 const STRIDE = 0.55; // How far the camera walks into a photo, as a part of the sphere's radius.
 export const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -121,7 +123,7 @@ export class Viewer {
   #walls = el("div.walls");
   #doors = el("div.doors");
 
-  /** `on` has fetchPhoto(place), titleOf(id), take(link), grab() and look(). */
+  /** `on` has fetchPhoto(place), titleOf(id), take(link), grab(), look() and photoState(state). */
   constructor(element, on) {
     Object.assign(this, { element, on });
     element.append(svg("svg.floor", { "aria-hidden": true }, this.#floor), this.#canvas, this.#walls, this.#doors);
@@ -149,8 +151,17 @@ export class Viewer {
     return photo;
   }
 
+  /** Says so while a photo is slow to come. */
+  async #waitFor(loading) {
+    const slow = setTimeout(() => this.on.photoState("loading"), SLOW_MILLISECONDS);
+    const photo = await loading;
+    clearTimeout(slow);
+    this.on.photoState(null);
+    return photo;
+  }
+
   async show(place, yaw) {
-    this.#enter(place, await this.photoOf(place), yaw);
+    this.#enter(place, await this.#waitFor(this.photoOf(place)), yaw);
     this.draw();
   }
 
@@ -169,7 +180,7 @@ export class Viewer {
     const loading = this.photoOf(place);
     this.#doors.children[this.place.links.indexOf(link)].classList.add("chosen");
     await this.turnTo(link.heading, signal, clamp(link.elevation / 2, -15, 15));
-    const photo = await loading;
+    const photo = await this.#waitFor(loading);
     this.#doors.querySelector(".chosen")?.classList.remove("chosen");
     if (signal.aborted) return false;
     const [left, pitch] = [this.#layer(), this.pitch];
@@ -192,6 +203,7 @@ export class Viewer {
     Object.assign(this, { place, photo, yaw });
     if (this.#doors.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     this.#canvas.hidden = !photo;
+    this.on.photoState(place.rotation && !photo ? "failed" : null);
     this.element.parentElement.classList.toggle("has-photo", Boolean(photo));
     replace(this.#walls, !photo && place.captions.map((text) => el("p", {}, el("span", { dir: "auto" }, text))));
     replace(this.#doors, place.links.map((link) => this.#door(link)));
@@ -254,7 +266,7 @@ export class Viewer {
     this.#floor.setAttribute("d", [...rings, ...spokes].map(line).join(""));
   }
 
-  /** Where two names would overlap, the one that is more nearly ahead is kept. */
+  /** Where two doors would overlap, the one that is more nearly ahead stays, and the other moves up. */
   #placeDoors(project, width, height) {
     const named = [];
     for (const link of this.#byNearness()) {
@@ -263,11 +275,12 @@ export class Viewer {
       const at = project(link.heading, clamp(link.elevation - toFloor, -22, this.photo ? 22 : -13));
       const isInView = at && at[0] > 0 && at[0] < width && at[1] > 0 && at[1] < height;
       // One that is out of view is still there, for the Tab key.
-      const [x, y] = isInView ? [at[0], Math.min(at[1], height - SUBTITLE_PIXELS)] : [width / 2, height / 2];
-      const isCrowded = named.some((other) => Math.abs(other[0] - x) < 130 && Math.abs(other[1] - y) < 56);
-      if (isInView && !isCrowded) named.push([x, y]);
-      door.classList.toggle("away", !isInView);
-      door.classList.toggle("crowded", isCrowded);
+      const [x, lowest] = isInView ? [at[0], Math.min(at[1], height - SUBTITLE_PIXELS)] : [width / 2, height / 2];
+      const isFree = (y) => y > 22 && named.every((other) => Math.abs(other[0] - x) >= DOOR_WIDTH || Math.abs(other[1] - y) >= DOOR_HEIGHT);
+      const free = [0, -1, 1, -2].map((rows) => lowest + rows * DOOR_HEIGHT).find(isFree);
+      const y = free ?? lowest;
+      if (isInView && free) named.push([x, y]);
+      door.classList.toggle("away", !isInView || !free);
       door.style.translate = `${x}px ${y}px`;
     }
   }
