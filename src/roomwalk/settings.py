@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from types import UnionType
 from typing import Any, Self, Union, get_args, get_origin
 
@@ -17,12 +16,6 @@ class NotInIdentity:
 
     It is for an address, or for the path of a file whose contents are fingerprinted.
     """
-
-
-@dataclass(frozen=True)
-class Needs:
-    other: str
-    off: tuple[object, ...] = ()
 
 
 class Settings(BaseModel):
