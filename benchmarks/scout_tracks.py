@@ -18,6 +18,8 @@ from dataclasses import asdict, replace
 from itertools import accumulate
 from pathlib import Path
 
+from PIL import Image
+
 import roomwalk
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.perceived import StoredBuilding, building_file
@@ -71,7 +73,12 @@ def write_tours(data, split, root):
     episodes, tours = data.split(split), {}
     for scan in {each.scan for each in episodes}:
         graph, _ = tours[scan] = thinned(data.graph(scan), TOUR_SPACING)
-        place = {"picture": "none.jpg", "rotation": UPRIGHT, "north_from": "tour", "position": None}
+        place = {
+            "picture": "blank.jpg",
+            "rotation": UPRIGHT,
+            "north_from": "tour",
+            "position": None,
+        }
         viewpoints = {
             name: place
             | {"links": {end: asdict(way) | {"caption": ""} for end, way in ways.items()}}
@@ -85,6 +92,7 @@ def write_tours(data, split, root):
             shutil.copyfile(source, copy)
         building_file(root, scan).parent.mkdir(exist_ok=True)
         building_file(root, scan).write_text(stored.model_dump_json())
+    Image.new("RGB", (64, 32)).save(root / "blank.jpg")
     toured = [in_tour(each, tours[each.scan][1]) for each in episodes]
     return write_episodes(root / "tour.json", [each for each in toured if len(each.path) > 1])
 

@@ -52,6 +52,24 @@ def train_scout(
     return path
 
 
+def train_places(
+    out: str | Path,
+    *,
+    data: str | Path | None = None,
+    split: str | None = None,
+    episodes: str | Path | None = None,
+    limit: int | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Path:
+    """Train the reader and the ranker of commands, and write them to `out`."""
+    require_extra("train", "Training")
+    from roomwalk.training.places.stages import PlacesRecipe, train_and_save
+
+    recipe, path = PlacesRecipe.parse(settings or {}), new_file(out)
+    train_and_save(path, training_episodes(data, split, episodes, limit), recipe)
+    return path
+
+
 def fit_guided(
     out: str | Path,
     *,

@@ -10,43 +10,37 @@ from roomwalk.cli import options
 from roomwalk.cli.options import merged
 from roomwalk.cli.output import say
 
-app = typer.Typer(no_args_is_help=True, help="Train one of the small learned parts.")
+app = typer.Typer(
+    no_args_is_help=True, help="Train one of the small networks, by default on the train split."
+)
 
 _Out = Annotated[Path, typer.Option(metavar="FILE", help="The safetensors file to write.")]
 
 
-@app.command()
-def retriever(
-    out: _Out = Path("retriever.safetensors"),
-    data: options.Data = None,
-    split: options.Split = None,
-    episodes: options.Episodes = None,
-    limit: options.Limit = None,
-    assignments: options.Set = None,
-) -> None:
-    """Train the candidate retriever on the train split. The same command resumes."""
-    from roomwalk.api.train import train_retriever
+def _add_command(name: str, setting: str, help: str) -> None:
+    """`roomwalk train NAME` calls `api.train.train_NAME`, and `setting` takes what it writes."""
+    default = Path(f"{name}.safetensors")
 
-    arguments = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
-    written = train_retriever(out, **arguments)
-    say(f"Wrote {written}. Use it with --set pruner_weights={written}")
+    @app.command(name, help=help)
+    def train(
+        out: _Out = default,
+        data: options.Data = None,
+        split: options.Split = None,
+        episodes: options.Episodes = None,
+        limit: options.Limit = None,
+        assignments: options.Set = None,
+    ) -> None:
+        from roomwalk.api import train as api
+
+        given = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
+        written = getattr(api, f"train_{name}")(out, **given)
+        say(f"Wrote {written}. Use it with --set {setting}={written}")
 
 
-@app.command()
-def scout(
-    out: _Out = Path("scout.safetensors"),
-    data: options.Data = None,
-    split: options.Split = None,
-    episodes: options.Episodes = None,
-    limit: options.Limit = None,
-    assignments: options.Set = None,
-) -> None:
-    """Train the scout on the train split. The same command resumes."""
-    from roomwalk.api.train import train_scout
-
-    arguments = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
-    written = train_scout(out, **arguments)
-    say(f"Wrote {written} and its learning curve. Use it with --set weights={written}")
+_RESUMES = "If it is interrupted, the same command resumes it."
+_add_command("retriever", "pruner_weights", f"Train the candidate retriever. {_RESUMES}")
+_add_command("scout", "weights", f"Train the scout, and draw its learning curve. {_RESUMES}")
+_add_command("places", "command_weights", "Train the reader and the ranker of commands.")
 
 
 @app.command()
