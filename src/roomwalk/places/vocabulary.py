@@ -198,6 +198,8 @@ class Vocabulary:
                 terms.append(Term(words, "vague"))
             elif run[0] not in self.words["small"]:
                 terms.append(Term(words, "word"))
+        if not terms and written and len(written[-1]) > 2:  # "The den" is no German article.
+            return (Term((written[-1],), "word"),)
         return tuple(terms)
 
     @lru_cache(maxsize=50_000)  # noqa: B019

@@ -181,9 +181,8 @@ class _Tour:
             return _stay(reply, here, self._decided_by)
         notes = Notes(decided_by=self._decided_by, thought=visit.thought)
         if not is_last:
-            notes.thought = (
-                f"{'First' if len(self._remaining) == len(visit.places) else 'Next'} stop: {name}."
-            )
+            order = "First" if len(self._remaining) == len(visit.places) else "Next"
+            notes.thought = notes.answer = f"{order} stop: {name}."
             return Decision(route, notes=notes)
         notes.answer = f"{'Arrived' if route or visit.places[1:] else 'Already'} at {name}."
         if visit.confidence is not None:
