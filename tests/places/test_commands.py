@@ -81,6 +81,7 @@ def test_it_arrives(scout, command, end):
     ("command", "ends"),
     [
         ("no gym please", {"not_understood"}),
+        ("no gym", {"not_understood"}),
         ("what a lovely library", {"not_understood"}),
         ("Stop.", {"finished"}),
         ("the swimming pool", {"not_found"}),

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roomwalk.encoders.files import Vectors
 from roomwalk.places.names import own_name
@@ -64,11 +65,11 @@ class PlaceIndex:
         self._captions = Texts([_captions(s) for s in described])
         self._vectors = {texts: _embedded(texts) for texts in (self._titles, self._labels)}
 
-    def names_wholly(self, text: str) -> bool:
-        """Whether the text is all of some place's title, and no more."""
+    def titled(self, text: str) -> NDArray[np.bool_]:
+        """For each place: whether the text is all of its title, and no more."""
         terms = Phrase(text).with_role("name", "word", "qualifier")
         covered, precise = _overlap(self._titles, terms)
-        return bool((np.minimum(covered, precise) >= _WHOLE_MATCH).any())
+        return self._titles.best_by_place(np.minimum(covered, precise)) >= _WHOLE_MATCH
 
     def evidence(self, phrase: Phrase, here: str) -> Evidence:
         (vector,) = embed([core_of(phrase.text) or "room"])
@@ -140,7 +141,7 @@ class PlaceIndex:
         entries = vocabulary().entries
         has_content = bool(phrase.with_role("name", "word"))
 
-        def titled(related: Iterable[tuple[str, float]]) -> Vectors:
+        def title_means(related: Iterable[tuple[str, float]]) -> Vectors:
             weights = np.zeros(len(entries), np.float32)
             for name, surety in related:
                 weights[self._columns[name]] = max(weights[self._columns[name]], surety)
@@ -148,17 +149,19 @@ class PlaceIndex:
             return np.asarray((self._title_meanings[:, used] * weights[used]).max(1, initial=0))
 
         rooms = [name for name, entry in entries.items() if entry.is_room]
-        is_a_room = titled((name, 1.0) for name in rooms)
+        is_a_room = title_means((name, 1.0) for name in rooms)
         found = {
-            "title meant": titled(meant.items()),
-            "title is wider": titled((k, p) for n, p in meant.items() for k in entries[n].kinds),
-            "title is narrower": titled(
+            "title meant": title_means(meant.items()),
+            "title is wider": title_means(
+                (k, p) for n, p in meant.items() for k in entries[n].kinds
+            ),
+            "title is narrower": title_means(
                 (name, meant.get(kind, 0)) for name in entries for kind in entries[name].kinds
             ),
-            "title usually has it": titled(
+            "title usually has it": title_means(
                 (room, meant.get(thing, 0)) for room in rooms for thing in entries[room].has
             ),
-            "title is usually in it": titled(
+            "title is usually in it": title_means(
                 (thing, p) for name, p in meant.items() for thing in entries[name].has
             ),
         }

@@ -15,7 +15,7 @@ from roomwalk.places.phrase import Phrase, core_of
 from roomwalk.places.plan import NOT_UNDERSTOOD, Reply, Visit, listed
 from roomwalk.places.ranker import Ranker
 
-SURE = 0.55
+SURE = 0.5
 """It moves if a place is at least this likely. Chosen on the development commands."""
 _AS_GOOD = 0.05
 _TIMES_AS_DOUBTFUL = 3.0
@@ -68,7 +68,7 @@ class _Search:
         self._ranker, self._visitor, self._here = ranker, visitor, visitor.here
         self._building, self._places = ranker.index.building, ranker.places
         # "Room with a view" may be one title, and no room with a view in it.
-        is_a_title = stop.whole != stop.wanted and ranker.index.names_wholly(stop.whole)
+        is_a_title = stop.whole != stop.wanted and ranker.index.titled(stop.whole).any()
         self._stop = Stop(stop.whole) if is_a_title and not stop.excluded else stop
 
     def plan(self, reading: float, sure: float) -> Visit | Reply:
@@ -183,6 +183,10 @@ class _Search:
         if not self._wanted:
             return np.array([place != self._here for place in self._places], np.float32), 0.0
         fitting, none = self._ranker.rank(self._wanted, self._here)
+        is_titled = self._ranker.index.titled(self._wanted)
+        if is_titled.any() and len(Phrase(self._wanted).terms) > 1:
+            # A title of several words means that place, however alike another is.
+            fitting = np.where(is_titled, fitting, _IF_UNKNOWN * fitting)
         if self._names_a_place and not Phrase(self._stop.within).is_vague:
             within = self._rank(self._stop.within)
             # The pictures may show the two together, as in "the machine with the yellow lid".

@@ -192,6 +192,8 @@ class Vocabulary:
                     number = []
                 number, number_ends = [*number, run[0]], start * (not is_letter)
                 terms.append(Term(tuple(self.with_digits(number)), "qualifier"))
+            elif run[0] == "no" and "".join(written[start : start + 1]).isdigit():
+                continue  # As in "room no. 8".
             elif run[0] in self._qualifiers:
                 terms += [Term((name,), "qualifier") for name in self._qualifiers[run[0]]]
             elif run[0] in self.words["vague"]:

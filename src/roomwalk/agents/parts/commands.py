@@ -105,7 +105,7 @@ class Commands:
         instruction = self._briefing.instruction
         command = read_command(self._model, instruction)
         # A title may be any words at all, such as "Welcome" or "Left wing".
-        if command.kind != "stay" and ranker and ranker.index.names_wholly(instruction):
+        if command.kind != "stay" and ranker and ranker.index.titled(instruction).any():
             is_plain = command.kind != "stops" or command.stops == (
                 replace(command.stops[0], excluded=()),
             )
