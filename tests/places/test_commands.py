@@ -191,3 +191,15 @@ def test_in_a_large_building_the_model_sees_what_the_ranker_retrieves():
     navigator, model = with_replies("guided", "Plan: 60\nAction: go")
     assert walk(navigator, "where can I work out", building=tower)[0][-1] == "p299"
     assert "\n61. " not in model.prompts()[0]
+
+
+@pytest.mark.parametrize("title", ["Welcome", "The den", "Left wing", "charging dock", "Zq 7"])
+def test_any_title_can_be_asked_for(scout, title):
+    building = tour({"n1": "n2 n3"}, n3={"title": title})
+    for command in (title, f"Go to {title}."):
+        assert walk(scout, command, "n1", building)[0] == ["n1", "n3"]
+
+
+def test_in_a_tour_a_route_goes_straight_to_an_end_that_it_names(scout):
+    path, decision = walk(scout, "Turn left, walk past the toilets and stop in the gym.", "p1")
+    assert (path, decision.end) == (["p1", "p0", "p2"], "finished")

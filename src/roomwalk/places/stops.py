@@ -43,7 +43,7 @@ def plan_stops(
     """`confidence` is that of the reading. If any stop is in doubt, it walks to none."""
     visits: list[Visit] = []
     for number, stop in enumerate(stops):
-        found = _Search(ranker, stop, visitor).plan(confidence, sure)
+        found = _StopFinder(ranker, stop, visitor).plan(confidence, sure)
         if isinstance(found, Reply):
             if len(stops) == 1 or number >= len(_ORDINALS):
                 return found
@@ -61,7 +61,7 @@ def plan_stops(
     )
 
 
-class _Search:
+class _StopFinder:
     """For one stop. Each array has a probability for each of the ranker's places."""
 
     def __init__(self, ranker: Ranker, stop: Stop, visitor: Visitor) -> None:
@@ -184,7 +184,8 @@ class _Search:
             return np.array([place != self._here for place in self._places], np.float32), 0.0
         fitting, none = self._ranker.rank(self._wanted, self._here)
         is_titled = self._ranker.index.titled(self._wanted)
-        if is_titled.any() and len(Phrase(self._wanted).terms) > 1:
+        means_one = not (self._stop.is_another or self._stop.excluded)
+        if means_one and is_titled.any() and len(Phrase(self._wanted).terms) > 1:
             # A title of several words means that place, however alike another is.
             fitting = np.where(is_titled, fitting, _IF_UNKNOWN * fitting)
         if self._names_a_place and not Phrase(self._stop.within).is_vague:
@@ -246,9 +247,9 @@ class _Search:
                 )
                 if excluded.max() < _FITS and (fitting >= _FITS).sum() > 1:
                     allowed *= _IF_UNKNOWN  # It cannot tell which one to avoid.
-            allowed *= excluded < max(
-                _FITS / (1 if self._wanted else 3), (excluded.max() - 0.2) * bool(self._wanted)
-            )
+            # If any place would do, it keeps well clear of the excluded one. Otherwise only the
+            # best match is left out, since every bathroom is a little like "the toilet".
+            allowed *= excluded < (max(_FITS, excluded.max() - 0.2) if self._wanted else _FITS / 3)
         return allowed
 
     def _by_earlier_walks(self, fitting: Vectors) -> Vectors:

@@ -4,19 +4,15 @@ A command is read once, at the first observation. A route is then left to the ag
 is carried out here, or answered without moving.
 """
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
-from roomwalk.agents.base import Briefing, Decision, Notes
+from roomwalk.agents.base import Briefing, Decision
 from roomwalk.agents.parts.command_prompt import ask_model
-from roomwalk.agents.parts.parsing import FINISHED
-from roomwalk.places.command import Command, Leg, Stop
+from roomwalk.agents.parts.command_walks import Explorer, Moving, Searching, Visiting, stay
+from roomwalk.places.command import Command, Stop
 from roomwalk.places.description import describe
-from roomwalk.places.moves import MeasuredWalk
-from roomwalk.places.names import name_of
 from roomwalk.places.networks import SHIPPED_PLACES, PlacesModel, load_places
 from roomwalk.places.phrase import Phrase
 from roomwalk.places.plan import NOT_UNDERSTOOD, STAYING, Follow, Move, Plan, Reply, Visit
@@ -25,16 +21,9 @@ from roomwalk.places.reader import read_command, tidied
 from roomwalk.places.stops import SURE, Visitor, plan_stops
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.building import Building
-from roomwalk.world.graph import Routes
 from roomwalk.world.observation import Observation
 
 Decide = Callable[[Observation], Decision | None]
-Explorer = Callable[[Observation], Sequence[str]]
-"""Shown each observation in turn, it gives unvisited places, the most promising first."""
-
-_SURE_BEFORE_THE_END = 0.8
-"""While places remain unseen, a better one may still come."""
-_MOST_SURE = 0.99
 
 
 class CommandSettings(Settings):
@@ -87,30 +76,32 @@ class Commands:
         else:
             command = self._command(ranker)
             if command.kind == "stops" and not ranker:
-                return _Search(briefing, self._model, command, visitor, self._explorer_for).decide
+                return Searching(briefing, self._model, command, visitor, self._explorer_for).decide
             plan = _plan(command, ranker, visitor)
         decided_by = "goal" if self._explorer_for else "llm"
         match plan:
             case Follow():
                 return lambda _: None
             case Reply():
-                return lambda seen: _stay(plan, seen.viewpoint, decided_by)
+                return lambda seen: stay(plan, seen.viewpoint, decided_by)
             case Move():
-                return _MeasuredMove(plan.legs, observation, building, decided_by).decide
+                return Moving(plan.legs, observation, building, decided_by).decide
             case Visit():
                 assert building
-                return _Tour(plan, building, decided_by).decide
+                return Visiting(plan, building, decided_by).decide
 
     def _command(self, ranker: Ranker | None) -> Command:
         instruction = self._briefing.instruction
         command = read_command(self._model, instruction)
         # A title may be any words at all, such as "Welcome" or "Left wing".
-        if command.kind != "stay" and ranker and ranker.index.titled(instruction).any():
-            is_plain = command.kind != "stops" or command.stops == (
-                replace(command.stops[0], excluded=()),
-            )
-            if is_plain:
-                return Command("stops", (Stop(tidied(instruction)),))
+        is_plain = len(command.stops) <= 1 and not any(stop.excluded for stop in command.stops)
+        if (
+            command.kind != "stay"
+            and is_plain
+            and ranker
+            and ranker.index.titled(instruction).any()
+        ):
+            return Command("stops", (Stop(tidied(instruction)),))
         return command
 
     def _ask_model(self, ranker: Ranker | None, visitor: Visitor) -> Plan:
@@ -129,173 +120,18 @@ def _plan(command: Command, ranker: Ranker | None, visitor: Visitor) -> Plan:
             return Move(command.legs)
         case "stops" if ranker:
             return plan_stops(ranker, command.stops, visitor, command.confidence)
-        case "route" if ranker and command.stops and not ranker.index.building.graph.has_scale:
-            # The scout is weak where there are no distances, and a route's end is often unique.
-            plan = plan_stops(ranker, command.stops, visitor)
-            if isinstance(plan, Visit) and sum(p >= SURE for p in plan.probabilities.values()) == 1:
-                return plan
-            return plan if isinstance(plan, Reply) and plan.end == "not_found" else Follow()
         case "route":
-            return Follow()
+            return _straight_to_the_end(command, ranker, visitor) if ranker else Follow()
     return NOT_UNDERSTOOD
 
 
-def _stay(reply: Reply, here: str, decided_by: str) -> Decision:
-    notes = Notes(
-        decided_by=decided_by,
-        answer=reply.answer,
-        thought=reply.thought,
-        choices=list(reply.choices),
-        probabilities=_by_option(reply.probabilities, here),
-    )
-    return Decision(stop=True, notes=notes, end=reply.end)
-
-
-def _by_option(probabilities: Mapping[str, float], here: str) -> dict[str, float]:
-    return {
-        FINISHED if place == here else f"{FINISHED} at {place}": probability
-        for place, probability in probabilities.items()
-    }
-
-
-class _Tour:
-    """Walks to each place in turn, one decision for each, and round any way that is shut."""
-
-    def __init__(self, visit: Visit, building: Building, decided_by: str) -> None:
-        self._visit, self._building, self._decided_by = visit, building, decided_by
-        self._remaining = list(visit.places)
-        self._changed: dict[str, dict[str, float]] = {}
-
-    def decide(self, observation: Observation) -> Decision:
-        here, visit, graph = observation.viewpoint, self._visit, self._building.graph
-        while len(self._remaining) > 1 and self._remaining[0] == here:
-            del self._remaining[0]
-        place, is_last = self._remaining[0], len(self._remaining) == 1
-        name = name_of(self._building, place)
-        mapped = graph.links.get(here, {})
-        if set(mapped) != {way.id for way in observation.candidates}:
-            self._changed[here] = {way.id: way.distance or 1.0 for way in observation.candidates}
-        route = Routes(self._edges(), here).to(place) if self._changed else graph.route(here, place)
-        if not route and place != here:
-            reply = Reply("not_found", f"{name} fits, but no open way leads there.")
-            return _stay(reply, here, self._decided_by)
-        notes = Notes(decided_by=self._decided_by, thought=visit.thought)
-        if not is_last:
-            order = "First" if len(self._remaining) == len(visit.places) else "Next"
-            notes.thought = notes.answer = f"{order} stop: {name}."
-            return Decision(route, notes=notes)
-        notes.answer = f"{'Arrived' if route or visit.places[1:] else 'Already'} at {name}."
-        if visit.confidence is not None:
-            notes.confidence = round(min(visit.confidence, _MOST_SURE), 2)
-            notes.answer = f"{notes.answer[:-1]}, {notes.confidence:.0%} sure."
-        notes.probabilities = _by_option(visit.probabilities, here)
-        return Decision(route, stop=True, notes=notes)
-
-    def _edges(self) -> dict[str, dict[str, float]]:
-        links = self._building.graph.links.items()
-        mapped = {start: {end: link.length for end, link in row.items()} for start, row in links}
-        return mapped | self._changed
-
-
-class _MeasuredMove:
-    """With a map, it refuses before it moves if the building does not allow the move."""
-
-    def __init__(
-        self, legs: Sequence[Leg], start: Observation, building: Building | None, decided_by: str
-    ) -> None:
-        self._walk, self._decided_by = MeasuredWalk(legs, start.heading), decided_by
-        self._refusal = None
-        if any(way.distance is None for way in start.candidates):
-            answer = "This building has no scale, so I cannot measure a move. Name a place."
-            self._refusal = Reply("not_understood", answer)
-        elif building:
-            trial, seen = MeasuredWalk(legs, start.heading), start
-            while way := trial.next_way(seen):
-                seen = building.observe(way.id, 0)
-            if not trial.has_arrived:
-                self._refusal = Reply("not_found", _how_far_off(trial))
-
-    def decide(self, observation: Observation) -> Decision:
-        walk, here = self._walk, observation.viewpoint
-        if self._refusal:
-            return _stay(self._refusal, here, self._decided_by)
-        if way := walk.next_way(observation):
-            return Decision((way.id,), notes=Notes(decided_by=self._decided_by))
-        if not walk.has_arrived:
-            return _stay(Reply("not_found", _how_far_off(walk)), here, self._decided_by)
-        answer = f"Moved {walk.metres_walked:.1f} m, to the place nearest to that point."
-        return _stay(Reply("finished", answer), here, self._decided_by)
-
-
-def _how_far_off(walk: MeasuredWalk) -> str:
-    return f"No way leads to that point. I can get no nearer than {walk.metres_off:.1f} m."
-
-
-class _Search:
-    """With no map: looks for each stop in turn, ranking the places that it has stood in."""
-
-    def __init__(
-        self,
-        briefing: Briefing,
-        model: PlacesModel,
-        command: Command,
-        visitor: Visitor,
-        explorer_for: Callable[[str], Explorer],
-    ) -> None:
-        self._model, self._command, self._explorer_for = model, command, explorer_for
-        self._visitor, self._steps_left = visitor, briefing.max_steps
-        self._stops = list(command.stops)
-        self._seen: dict[str, Observation] = {}
-        self._explorer: Explorer | None = None
-        self._heading_for: str | None = None
-
-    def decide(self, observation: Observation) -> Decision:
-        here = observation.viewpoint
-        self._seen[here] = observation
-        self._steps_left -= 1
-        if here == self._heading_for:
-            self._next_stop(here)
-        building = Building.from_observations("seen", list(self._seen.values()))
-        unseen = self._unseen(observation, building)
-        may_go_on = bool(unseen and self._steps_left)
-        sure = _SURE_BEFORE_THE_END if may_go_on else SURE
-        ranker = Ranker(self._model, building)
-        plan = plan_stops(ranker, self._stops[:1], self._visitor, self._command.confidence, sure)
-        if isinstance(plan, Visit) and plan.places[0] not in self._seen and may_go_on:
-            notes = Notes(decided_by="goal", thought="The next place may fit, so it goes to look.")
-            return Decision(building.graph.route(here, plan.places[0]), notes=notes)
-        if isinstance(plan, Visit) and len(self._stops) == 1:
-            return _Tour(plan, building, "goal").decide(observation)
-        if isinstance(plan, Visit):
-            (self._heading_for,) = plan.places
-            if self._heading_for == here:
-                self._steps_left += 1
-                return self.decide(observation)
-            notes = Notes(decided_by="goal", thought=plan.thought)
-            return Decision(building.graph.route(here, self._heading_for), notes=notes)
-        if may_go_on and plan.end != "not_understood" and not self._stops[0].returns:
-            notes = Notes(decided_by="scout", thought="No place so far fits, so it looks further.")
-            return Decision(building.graph.route(here, unseen[0]), notes=notes)
-        if unseen and plan.end == "not_found" and not self._stops[0].returns:
-            notes = Notes(decided_by="goal", answer="The steps ran out before I found it.")
-            return Decision(stop=True, notes=notes, end="max_steps")
-        return _stay(plan, here, "goal")
-
-    def _next_stop(self, here: str) -> None:
-        del self._stops[0]
-        walks = (*self._visitor.earlier_walks, (self._visitor.here, here))
-        self._visitor, self._explorer, self._heading_for = Visitor(here, walks), None, None
-
-    def _unseen(self, observation: Observation, building: Building) -> list[str]:
-        """Those that can be reached: as the explorer orders them, and then the nearest first."""
-        stop = self._stops[0]
-        wanted = Phrase(stop.wanted or stop.within).english
-        self._explorer = self._explorer or self._explorer_for(
-            f"Go to the {wanted} {stop.floor}".strip() + "." if wanted else f"Go {stop.floor}."
-        )
-        others = [place for place in building.scenes if place not in self._seen]
-        distances = building.graph.distances_from(observation.viewpoint, others)
-        reachable = [
-            place for d, place in sorted(zip(distances, others, strict=True)) if d < math.inf
-        ]
-        return [place for place in self._explorer(observation) if place in reachable] + reachable
+def _straight_to_the_end(route: Command, ranker: Ranker, visitor: Visitor) -> Plan:
+    """In a tour or on a robot's map the scout follows turns poorly, but a named end is enough."""
+    building = ranker.index.building
+    is_like_r2r = building.graph.has_scale and not any(s.title for s in building.scenes.values())
+    if is_like_r2r or not route.stops:
+        return Follow()
+    plan = plan_stops(ranker, route.stops, visitor)
+    if isinstance(plan, Visit):
+        return plan if sum(p >= SURE for p in plan.probabilities.values()) == 1 else Follow()
+    return plan if plan.end == "not_found" and Phrase(route.stops[0].wanted).name else Follow()
