@@ -32,9 +32,9 @@ def test_a_command_and_a_pose_give_poses(office, tmp_path):
 
 
 def test_the_command_line_takes_a_pose_and_prints_poses(cli, office):
-    result = cli("go", "Go to the kitchen.", "--data", office, "--pose", 2, 3, -1.5)
+    result = cli("go", "Go to the charging dock.", "--data", office, "--pose", 7, 3, -1.5)
     poses = [line.split() for line in result.out.splitlines() if re.fullmatch(r"[-\d. ]+", line)]
-    assert (poses[0], poses[-1][:2]) == (["2.000", "3.000", "-1.500"], ["7.000", "1.000"])
+    assert (poses[0], poses[-1][:2]) == (["7.000", "3.000", "-1.500"], ["1.000", "3.000"])
 
 
 @pytest.mark.parametrize(
