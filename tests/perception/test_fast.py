@@ -101,6 +101,10 @@ def test_the_eight_views_are_those_that_any_camera_would_cut():
         assert np.abs(view.astype(int) - cut_view(sphere, rotation, camera)).mean() < 0.5
 
 
+def test_the_scores_that_commands_need_are_stored_with_the_building(ring):
+    assert len(list(ring.scenes["a"].embeddings.parent.glob("sight-*"))) == 1
+
+
 def test_only_a_changed_or_damaged_photo_is_embedded_again(ring, tour, encoder, tmp_path):
     synthetic.save_panorama(tmp_path / "b.png", {"blue": (0, 0)})
     ring.scenes["c"].embeddings.write_bytes(b"cut")

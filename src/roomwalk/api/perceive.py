@@ -44,10 +44,15 @@ def perceive(source: str | Path, out: str | Path, options: PerceiveOptions) -> "
 
     Called again, it goes on where it stopped. For photos with no links, it writes the link page.
     """
+    from roomwalk.data.folder import DataFolder
     from roomwalk.perception.perceiving import perceive_source
+    from roomwalk.places.sight import Sight
 
     chosen = {name: value for name, value in options if name not in ("data", "out", "config")}
-    return perceive_source(Path(source), Path(out), **chosen)
+    done = perceive_source(Path(source), Path(out), **chosen)
+    if not done.link_page:  # Score now what no command changes, so that `go` starts quickly.
+        Sight.of(DataFolder(done.folder).building(done.scan), store_beside=True)
+    return done
 
 
 def places(data: str | Path | None = None, building: str | None = None) -> list["ListedPlace"]:

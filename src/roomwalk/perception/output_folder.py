@@ -134,13 +134,12 @@ class OutputFolder:
         as_written = self._marker.written.get(self._key(path))
         if path.is_file() and fingerprint(path) != as_written and not _holds(path, content):
             copy = self.keep_copy(path)
-            if as_written:
-                log.warning(
-                    f"{path}: was edited, and is now written afresh. Your version is kept as "
-                    f"{copy}. To make edits last, put them in {self.root / PLACES_FILE}."
-                )
-            else:  # An earlier release wrote it, so nothing tells whether it was edited.
-                log.info(f"{path} is written afresh. The earlier version is kept as {copy}.")
+            # An earlier release recorded no hashes.
+            cause = "was edited" if as_written else "may have been edited"
+            log.warning(
+                f"{path}: {cause}, and is now written afresh. That version is kept as {copy}. "
+                f"To make edits last, put them in {self.root / PLACES_FILE}."
+            )
         write_json(path, content)
         self._record(path)
 

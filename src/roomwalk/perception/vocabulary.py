@@ -37,7 +37,6 @@ class Vocabulary:
     def __init__(self) -> None:
         lists, vectors = _read_lists(), load_file(_EMBEDDINGS)
         self.rooms, self.things = list(lists["rooms"]), list(lists["things"])
-        self.other_words: dict[str, list[str]] = lists["rooms"] | lists["things"]
         self.signs: dict[str, list[str]] = lists["signs"]
         self.vectors = {name: vector.astype(np.float32) for name, vector in vectors.items()}
         self._rivals = [*self.things, *lists["backgrounds"]]

@@ -1,131 +1,131 @@
-# What fast perception can name, each as a caption writes it. After it come other words for it in
-# commands and in tours' titles; a phrase that starts with "to" is a use. Model-written.
+# What the pictures are scored against, each as a caption writes it. Model-written.
+# The other words for these, in commands and in tours' titles, are in places/vocabulary.toml.
 # After changing a name, run: python -m roomwalk.perception.vocabulary
 rooms:
-  a kitchen: [kitchenette, to cook, to make coffee, to eat, to drink, hungry, thirsty, cuisine, küche, cocina, cucina, cozinha, keuken]
-  a living room: [lounge, living, sitting room, family room, drawing room, to relax, salon, séjour, wohnzimmer, sala de estar, soggiorno, salotto, woonkamer]
-  a dining room: [dining, dining area, to eat, to have dinner, salle à manger, esszimmer, comedor, sala da pranzo, sala de jantar, eetkamer]
-  a bedroom: [bed room, guest room, to sleep, to take a nap, tired, chambre, schlafzimmer, dormitorio, habitación, recámara, camera da letto, quarto, slaapkamer]
-  a children's room: [kids room, nursery, playroom, kinderzimmer]
-  a bathroom: [bath room, bath, toilet, wc, washroom, restroom, ensuite, powder room, shower room, to brush my teeth, salle de bain, salle d'eau, badezimmer, bad, baño, bagno, banheiro, casa de banho, badkamer]
-  a hallway: [corridor, hall, passage, landing, couloir, flur, pasillo, corridoio, corredor, gang]
-  an entrance hall: [entrance, entry, entryway, foyer, lobby, front door, main door, exit, vestibule, hall, entrée, eingang, entrada, recibidor, ingresso]
-  a staircase: [stairwell, stairway, treppenhaus]
-  an office: [study, home office, workspace, to work, bureau, büro, arbeitszimmer, oficina, despacho, ufficio, escritório, kantoor]
-  a meeting room: [conference room, boardroom, to hold a meeting, salle de réunion]
-  a classroom: [seminar room, salle de classe, klassenzimmer, aula]
-  a lecture hall: [lecture theatre, auditorium, amphitheatre, amphi, hörsaal]
-  a workshop: [makerspace, atelier, werkstatt, taller]
-  a laboratory: [lab]
-  a storage room: [storage, storeroom, store room, réduit, débarras, abstellraum, trastero, ripostiglio]
-  a pantry: [larder, cellier, despensa]
-  a closet: [walk-in closet, dressing room, dressing, ankleide, vestidor]
-  a laundry room: [laundry, utility room, buanderie, waschküche, lavandería]
-  a boiler room: [plant room, chaufferie]
-  a garage: [garaje, garagem]
-  a basement: [cellar, cave, sous-sol, keller, sótano, cantina]
-  an attic: [loft, grenier, dachboden]
-  a gym: [fitness room, to exercise, to work out]
-  a games room: [game room, rec room]
-  a home cinema: [cinema, home theater]
-  a sauna: []
-  a library: [bibliothèque]
-  a lobby: [reception, reception area, foyer, entrance hall, accueil]
-  a waiting room: [waiting area, salle d'attente]
-  an exhibition hall: [exhibition, gallery, museum, exposition]
-  a shop: [store]
-  a restaurant: [cafe, cafeteria, canteen]
-  a church: [chapel]
-  a balcony: [terrace, patio, outside, outdoors, to get fresh air, balcon, balkon, balcone, varanda]
-  a terrace: [balcony, patio, deck, porch, veranda, outside, outdoors, to get fresh air, terrasse, terraza, terrazza]
-  a garden: [yard, backyard, lawn, outside, outdoors, to get fresh air, jardin, garten, giardino, jardim, tuin]
-  a street: [road, outside, outdoors, exterior, extérieur]
-  a car park: [parking, parking lot, driveway, outside, outdoors, to park]
-  a swimming pool: [pool, to swim, piscine, piscina]
-  an empty room: []
+  - a kitchen
+  - a living room
+  - a dining room
+  - a bedroom
+  - a children's room
+  - a bathroom
+  - a hallway
+  - an entrance hall
+  - a staircase
+  - an office
+  - a meeting room
+  - a classroom
+  - a lecture hall
+  - a workshop
+  - a laboratory
+  - a storage room
+  - a pantry
+  - a closet
+  - a laundry room
+  - a boiler room
+  - a garage
+  - a basement
+  - an attic
+  - a gym
+  - a games room
+  - a home cinema
+  - a sauna
+  - a library
+  - a lobby
+  - a waiting room
+  - an exhibition hall
+  - a shop
+  - a restaurant
+  - a church
+  - a balcony
+  - a terrace
+  - a garden
+  - a street
+  - a car park
+  - a swimming pool
+  - an empty room
 things:
-  a door: [doorway]
-  stairs: [staircase, stairway, steps, escalier, treppe, escalera, scale, escada]
-  a window: []
-  an elevator: [lift]
-  a railing: [handrail, banister]
-  a pillar: [column]
-  a sofa: [couch, settee, canapé]
-  an armchair: [recliner]
-  a chair: [seat, to sit down]
-  an office chair: []
-  a stool: []
-  a bench: []
-  a table: []
-  a dining table: [dinner table]
-  a coffee table: []
-  a desk: []
-  a reception desk: [front desk]
-  a workbench: []
-  a kitchen counter: [worktop, countertop, kitchen island]
-  a bed: [to lie down]
-  a crib: [cot]
-  a bedside table: [nightstand]
-  a wardrobe: [armoire]
-  a chest of drawers: [dresser]
-  a cabinet: [cupboard]
-  shelves: [shelf, shelving]
-  a bookcase: [bookshelf, books]
-  lockers: []
-  a coat rack: [coat stand, to hang my coat]
-  a sink: [washbasin, basin, tap, to wash my hands, to wash the dishes, lavabo, évier, waschbecken]
-  a fridge: [refrigerator, freezer, to get a cold drink, frigo, kühlschrank, nevera]
-  an oven: [to bake]
-  a stove: [cooker, hob, cooktop]
-  a microwave: []
-  a dishwasher: []
-  a coffee machine: [coffee maker]
-  a washing machine: [washer, dryer, to wash my clothes, to do the laundry, machine à laver, lave-linge, waschmaschine, lavadora]
-  a toilet: [wc, loo, lavatory, to pee, toilette, inodoro]
-  a bathtub: [bath, tub, to take a bath, baignoire, badewanne, bañera]
-  a shower: [to take a shower, douche, dusche, ducha]
-  a mirror: []
-  a towel: []
-  a television: [tv, telly, to watch tv, to watch a film]
-  a computer: [pc, monitor]
-  a printer: [to print]
-  a 3D printer: []
-  a machine: []
-  tools: []
-  a whiteboard: []
-  a blackboard: [chalkboard]
-  a notice board: [bulletin board]
-  a projector screen: []
-  a lamp: []
-  a chandelier: []
-  a ceiling fan: []
-  a fireplace: [hearth, cheminée, kamin]
-  a radiator: [heater]
-  a piano: [to play the piano, klavier]
-  a guitar: []
-  a painting: [picture, artwork]
-  a poster: []
-  a sign: []
-  curtains: []
-  a rug: []
-  a potted plant: [plant, houseplant]
-  flowers: []
-  a bin: [trash can, rubbish bin, garbage can, to throw something away]
-  boxes: []
-  a clock: []
-  a fire extinguisher: []
-  a vending machine: []
-  a ladder: []
-  an aquarium: [fish tank]
-  toys: []
-  a car: []
-  a bicycle: [bike]
-  trees: []
-  a building: [house]
-  a barbecue: [grill]
-  a hot tub: [jacuzzi]
-  a treadmill: []
-  a pool table: [billiard table, snooker table, to play pool]
+  - a door
+  - stairs
+  - a window
+  - an elevator
+  - a railing
+  - a pillar
+  - a sofa
+  - an armchair
+  - a chair
+  - an office chair
+  - a stool
+  - a bench
+  - a table
+  - a dining table
+  - a coffee table
+  - a desk
+  - a reception desk
+  - a workbench
+  - a kitchen counter
+  - a bed
+  - a crib
+  - a bedside table
+  - a wardrobe
+  - a chest of drawers
+  - a cabinet
+  - shelves
+  - a bookcase
+  - lockers
+  - a coat rack
+  - a sink
+  - a fridge
+  - an oven
+  - a stove
+  - a microwave
+  - a dishwasher
+  - a coffee machine
+  - a washing machine
+  - a toilet
+  - a bathtub
+  - a shower
+  - a mirror
+  - a towel
+  - a television
+  - a computer
+  - a printer
+  - a 3D printer
+  - a machine
+  - tools
+  - a whiteboard
+  - a blackboard
+  - a notice board
+  - a projector screen
+  - a lamp
+  - a chandelier
+  - a ceiling fan
+  - a fireplace
+  - a radiator
+  - a piano
+  - a guitar
+  - a painting
+  - a poster
+  - a sign
+  - curtains
+  - a rug
+  - a potted plant
+  - flowers
+  - a bin
+  - boxes
+  - a clock
+  - a fire extinguisher
+  - a vending machine
+  - a ladder
+  - an aquarium
+  - toys
+  - a car
+  - a bicycle
+  - trees
+  - a building
+  - a barbecue
+  - a hot tub
+  - a treadmill
+  - a pool table
 # What a view shows when it shows nothing worth naming.
 backgrounds: [a blank wall, a tiled wall, a stone wall, a corner of a room, a floor, a wooden floor, a ceiling, the sky, a dark blurry picture, a room, clutter]
 # Things that speak for a type of room.
