@@ -1,5 +1,7 @@
 """The agents in a building that has pictures and no scale."""
 
+import json
+
 import pytest
 
 import roomwalk
@@ -54,12 +56,14 @@ def test_tina_answers_from_each_candidates_own_picture(building, server):
     assert (record.path, run.config.text_only) == (["hall", "the den"], False)
 
 
-def test_the_planner_can_look_and_states_no_distance(building):
+def test_the_planner_can_look_and_states_no_distance(building, tmp_path):
+    episode = {"scan": "flat", "path_id": 1, "path": ["hall", "kitchen"], "instructions": ["Go."]}
+    (episodes := tmp_path / "episodes.json").write_text(json.dumps([episode]))
     model = FakeModel("Action: finished")
     options = {"data": building, "agent": "planner", "model": model, "settings": {"look": True}}
-    roomwalk.go("Go.", **options, map="known")
+    roomwalk.run(episodes=episodes, **options, map="known")
     assert len(set(model.requests.pop().messages[-1].images)) == 2
-    roomwalk.go("Go.", **options, map="unknown")
+    roomwalk.run(episodes=episodes, **options, map="unknown")
     message = model.requests[0].messages[-1]
     assert len(set(message.images)) == 2
     assert "A) 60° left: " in message.text
