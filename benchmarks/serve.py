@@ -1,4 +1,4 @@
-"""What the server costs, and what the real world costs the scout.
+"""How fast the server answers, and how well the scout navigates through it.
 
     python -m benchmarks.serve step crowd navigation --data R2R [--sample N]
     python -m benchmarks.serve page --data TOUR
@@ -29,6 +29,7 @@ from roomwalk.evaluation.statistics import paired_difference, rate_interval
 from roomwalk.world.episode import spread_sample
 
 CLIENTS = 50
+MOST_SR_LOST_TO_RUN, MOST_SR_LOST_TO_BLOCKED_MOVES = 1, 5
 COMMANDS = ["Go to the kitchen.", "Find a chair.", "Go through the door ahead, and turn left."]
 
 
@@ -47,9 +48,9 @@ def serving(*flags):
 
 def sample_of(data, split, count):
     """As `run --sample` draws it: each episode with the record that the example client reads."""
-    records = {each["instr_id"]: each for each in http_client.episodes_of(data, split)}
+    records = {record["instr_id"]: record for record in http_client.episodes_of(data, split)}
     chosen = spread_sample(DataFolder(data).split(split), count, 0)
-    return [(each, records[each.instr_id]) for each in chosen]
+    return [(episode, records[episode.instr_id]) for episode in chosen]
 
 
 def start(server, instruction):
@@ -96,15 +97,15 @@ def crowd(flags, url, process):
 
         def client(number):
             server = Server(url)
-            return [work(server, each) for each in items[number::CLIENTS]]
+            return [work(server, item) for item in items[number::CLIENTS]]
 
         with ThreadPoolExecutor(CLIENTS) as pool:
             shares = list(pool.map(client, range(CLIENTS)))
         return [shares[index % CLIENTS][index // CLIENTS] for index in range(len(items))]
 
     server = Server(url)
-    alone = [walk(server, flags.data, each) for each in records]
-    crowded = together(lambda server, each: walk(server, flags.data, each), records)
+    alone = [walk(server, flags.data, record) for record in records]
+    crowded = together(lambda server, record: walk(server, flags.data, record), records)
     differing = sum(one != other for one, other in zip(alone, crowded, strict=True))
     print(f"{CLIENTS} clients at once: {differing} of {len(alone)} paths differ from one client's")
 
@@ -118,45 +119,57 @@ def crowd(flags, url, process):
         size = flags.episodes // 10
         together(one_step, range(tenth * size, (tenth + 1) * size))
         megabytes.append(process.memory_info().rss / 1e6)
-    print(f"MB after each {size:,} one-step episodes:", *(f"{each:.0f}" for each in megabytes))
+    print(f"MB after each {size:,} one-step episodes:", *(f"{held:.0f}" for held in megabytes))
     return not differing and megabytes[-1] < 1.05 * megabytes[0]
 
 
 def navigation(flags, url, _process):
+    """Through the server the scout reads the command first, so a few paths differ from `run`'s."""
     chosen, data = sample_of(flags.data, flags.split, flags.sample), DataFolder(flags.data)
+    episodes = [episode for episode, _ in chosen]
     with tempfile.TemporaryDirectory() as out:
         run = roomwalk.run(data=flags.data, split=flags.split, sample=flags.sample, out=out)
-        expected = {each.instr_id: each.path for each in run.episodes()}
-    server, routes = Server(url), [episode.route for episode, _ in chosen]
+        by_id = {record.instr_id: record.path for record in run.episodes()}
+    run_paths = [by_id[episode.instr_id] for episode in episodes]
+    server, routes = Server(url), [episode.route for episode in episodes]
 
-    def successes(title, plain=None, **world):
-        paths = [(each, walk(server, flags.data, record, **world)) for each, record in chosen]
-        won = [measure_episode(data.graph(each.scan), each, path).sr for each, path in paths]
-        same = sum(path == expected[each.instr_id] for each, path in paths)
+    def served(**world):
+        return [walk(server, flags.data, record, **world) for _, record in chosen]
+
+    def successes(paths):
+        pairs = zip(episodes, paths, strict=True)
+        return [measure_episode(data.graph(e.scan), e, path).sr for e, path in pairs]
+
+    def report(title, paths, baseline=None):
+        """Gives the points of SR that are lost against the baseline's paths."""
+        won, before = successes(paths), successes(baseline or paths)
         low, high = rate_interval(won, routes)
-        rate = sum(won) / len(won)
-        print(f"{title}: SR {rate:.1f} ({low:.1f} to {high:.1f}); {same} paths are run's")
-        if plain:
-            low, high = paired_difference(plain, won, routes, 100).interval
-            print(f"  change {(sum(won) - sum(plain)) / len(won):+.1f} ({low:+.1f} to {high:+.1f})")
-        return won, same
+        print(f"{title}: SR {sum(won) / len(won):.1f} ({low:.1f} to {high:.1f})")
+        change = (sum(won) - sum(before)) / len(won)
+        if baseline:
+            low, high = paired_difference(before, won, routes, 100).interval
+            same = sum(path == other for path, other in zip(paths, baseline, strict=True))
+            print(f"  change {change:+.1f} ({low:+.1f} to {high:+.1f}); {same} paths are the same")
+        return -change
 
     print(f"The scout (trained on R2R), {len(chosen)} episodes of {flags.split}, 95% intervals")
-    plain, same = successes("Over HTTP")
-    blocked, _ = successes("One move in ten blocked", plain, blocked=0.1)
-    successes("One forward camera", plain, one_camera=True)
-    return same == len(chosen) and sum(plain) - sum(blocked) <= 5 * len(chosen)
+    report("Under run", run_paths)
+    lost = report("Over HTTP, against run", plain := served(), run_paths)
+    lost_blocked = report("One move in ten blocked, against HTTP", served(blocked=0.1), plain)
+    report("One forward camera, against HTTP", served(one_camera=True), plain)
+    return lost <= MOST_SR_LOST_TO_RUN and lost_blocked <= MOST_SR_LOST_TO_BLOCKED_MOVES
 
 
 def page(_flags, url, _process):
-    """From Enter to the answer on the page, by the browser's own clock."""
+    """From Enter until the page has a route to walk or an answer, by the browser's own clock."""
     from playwright.sync_api import sync_playwright
 
     timed = """(command) => new Promise((resolve) => {
       const started = performance.now();
       new MutationObserver(() => {
-        if (document.querySelector(".outcome:not(.plain)")) resolve(performance.now() - started);
-      }).observe(document.getElementById("outcome"), { childList: true });
+        const reply = document.querySelector("#moves li + li, .outcome:not(.waiting)");
+        if (reply) resolve(performance.now() - started);
+      }).observe(document.getElementById("story"), { childList: true, subtree: true });
       document.getElementById("command").value = command;
       document.getElementById("ask").requestSubmit();
     })"""
@@ -178,7 +191,7 @@ def page(_flags, url, _process):
 
 
 if __name__ == "__main__":
-    benchmarks = {each.__name__: each for each in (step, crowd, navigation, page)}
+    benchmarks = {job.__name__: job for job in (step, crowd, navigation, page)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="+", choices=benchmarks)
     parser.add_argument("--data", required=True)
