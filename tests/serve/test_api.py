@@ -1,27 +1,33 @@
 """The routes and their guards, against the real server."""
 
 import http.client
+import io
 import json
 import math
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
+from PIL import Image
 
 import roomwalk
 from roomwalk.encoders.minilm import MULTILINGUAL
-from roomwalk.llm.chat import ModelUnavailable
 from tests.scripted_server import ScriptedServer, completion
 from tests.tours.robot_maps import offices, save_map
 
 pytest.importorskip("fastapi")
 
+from fastapi.testclient import TestClient
+
 from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
 from roomwalk.agents.parts.registry import AGENTS, find_agent
-from roomwalk.llm.chat import ModelFault
+from roomwalk.llm.chat import ModelFault, ModelUnavailable
 from roomwalk.serve import episodes, guard, walks
 from tests.builders import MINILM, FakeModel
 from tests.serve.serving import TOKEN
@@ -85,6 +91,21 @@ def test_views_with_no_heading_and_a_broken_map_are_refused(client):
     for known_map in ([HALL], [HALL, KITCHEN, HALL | {"summary": "another hall"}]):
         reply = client.post("/v1/episodes", json={"instruction": "go", "known_map": known_map})
         assert reply.status_code == 422 and "known_map" in reply.json()["detail"]
+
+
+def test_an_episode_stops_before_it_would_pass_its_metres(client):
+    def seen(place, other, x):
+        way = {"id": other, "heading": 0, "distance": 2}
+        return {"viewpoint": place, "position": [x, 0], "candidates": [way]}
+
+    def ends(kitchen_x):
+        steps = begin(client, max_metres=5)
+        walk = [seen("hall", "kitchen", 0), seen("kitchen", "hall", kitchen_x)]
+        return [client.post(steps, json=place).json()["end"] for place in walk]
+
+    assert ends(kitchen_x=2) == [None, None]
+    assert ends(kitchen_x=3.5) == [None, "max_steps"]  # It drove farther than it was told.
+    assert client.post(begin(client, max_metres=5), json=HALL).status_code == 422
 
 
 def test_a_stop_holds_only_once_its_route_is_walked(client):
@@ -300,6 +321,7 @@ def test_the_command_prints_its_addresses_and_its_token_only_on_a_terminal(cli, 
 
 def test_what_the_command_refuses(cli, client, monkeypatch):
     monkeypatch.delenv("ROOMWALK_TOKEN", raising=False)
+    monkeypatch.setattr("roomwalk.serve.app.server_of", lambda _: pytest.fail("It would serve."))
     for flags, words in [
         (["--port", client.base_url.port], "Give another --host or --port"),
         (["--port", 70000], "Give another --host or --port"),
@@ -309,7 +331,7 @@ def test_what_the_command_refuses(cli, client, monkeypatch):
         (["--data", "nowhere"], "is not a folder"),
     ]:
         assert words in cli("serve", "--port", 0, "--agent", "stay", *flags).error
-    monkeypatch.setattr("roomwalk.extras.find_spec", lambda name: name != "uvicorn")
+    monkeypatch.setattr("roomwalk.extras.find_spec", lambda name: name != "uvicorn" or None)
     assert 'pip install ".[serve]"' in cli("serve").error
 
 
@@ -317,7 +339,8 @@ def test_the_pages_walks_are_limited_and_end_when_the_visitor_leaves(serve, flat
     monkeypatch.setattr(walks, "MOST_WALKS", 1)
     client = serve(agent=Counting, data=flat, max_steps=200)
     walk = {"instruction": "slow", "building": "flat", "start": "a"}
-    assert client.post("/v1/walks", json=walk | {"start": "z"}).status_code == 404
+    for unknown in ({"start": "z"}, {"start": ""}, {"earlier_walks": [["z"]]}, {"building": "z"}):
+        assert client.post("/v1/walks", json=walk | unknown).status_code == 404
     with client.stream("POST", "/v1/walks", json=walk) as under_way:
         lines = under_way.iter_lines()
         assert json.loads(next(lines))["step"]["thought"] == "slow 1"
@@ -391,14 +414,58 @@ def test_the_budget_is_the_whole_servers(serve):
     assert len(server.requests) == 2
 
 
+def test_the_command_keeps_its_budget_on_walks_and_prints_the_cost(cli, flat, monkeypatch):
+    answers = []
+
+    def walk_twice(server, _sockets):
+        with TestClient(server.config.app, "http://localhost") as client:
+            for text in ("go", "go on"):
+                reply = client.post("/v1/walks", json={"instruction": text, "start": "a"})
+                answers.append(json.loads(reply.text.splitlines()[-1])["answer"])
+
+    monkeypatch.setattr("uvicorn.Server.run", walk_twice)
+    with ScriptedServer(lambda _: completion("Action: finished", usage=USAGE)) as server:
+        flags = f"--agent navgpt --model openai/x --base-url {server.url} --port 0 --budget 0.5"
+        prices = "--set price_in=1000 --set price_out=0"
+        result = cli("serve", "--data", flat, *flags.split(), *prices.split())
+    assert ["budget" in answer for answer in answers] == [False, True]
+    assert len(server.requests) == 1 and "Calls to the model: 1. Cost: $1.00." in result.err
+
+
+def test_floors_are_inferred_once_for_all_unsure_answers(serve, flat, monkeypatch):
+    class Doubting(Agent):
+        def decide(self, observation):
+            return Decision(stop=True, notes=Notes(choices=["a", "c"]), end="unsure")
+
+    monkeypatch.setattr(walks, "infer_floors", infer_floors := Mock(wraps=walks.infer_floors))
+    client = serve(agent=Doubting, data=flat)
+    for _ in range(2):
+        reply = client.post("/v1/walks", json={"instruction": "go", "start": "a"})
+        choices = json.loads(reply.text.splitlines()[-1])["choices"]
+        assert [choice["route"] for choice in choices] == [[], ["b", "c"]]
+    assert infer_floors.call_count == 1
+
+
+def test_a_stored_sphere_is_shown_without_the_vision_extra(tmp_path):
+    Image.new("RGB", (64, 32), "red").save(photo := tmp_path / "hall.jpg")
+    program = f"""
+import pathlib, sys
+sys.modules.update(cv2=None, py360convert=None, torch=None, transformers=None)
+from roomwalk.serve import app, page
+sys.stdout.buffer.write(page._jpeg(page.Panorama((pathlib.Path({str(photo)!r}),))))
+"""
+    shown = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, check=True)
+    assert Image.open(io.BytesIO(shown.stdout)).size == (64, 32)
+
+
 def test_a_walk_on_a_robots_map_takes_a_pose_and_gives_poses(serve, tmp_path, downloaded):
     downloaded(MULTILINGUAL)
     save_map(tmp_path, offices(8))
-    (tmp_path / "office.yaml").write_text("map: map.yaml\nplaces: {kitchen: [6.0, 6.0]}\n")
+    (tmp_path / "office.yaml").write_text("map: map.yaml\nplaces: {kitchen: [7.0, 5.0]}\n")
     client = serve(data=roomwalk.perceive(tmp_path / "office.yaml", tmp_path / "out").folder)
     asked = {"instruction": "Go to the kitchen.", "pose": [1.0, 1.0, 0.5]}
     last = json.loads(client.post("/v1/walks", json=asked).text.splitlines()[-1])
     assert (last["end"], last["poses"][0]) == ("finished", [1.0, 1.0, 0.5])
-    assert math.dist(last["poses"][-1][:2], (6, 6)) < 0.1
-    for wrong in ({"pose": [99, 99, 0]}, {"pose": None}, {"start": "kitchen"}):
+    assert math.dist(last["poses"][-1][:2], (7, 5)) < 0.1
+    for wrong in ({"pose": [99, 99, 0]}, {"pose": None}, {"start": "kitchen"}, {"heading": 90}):
         assert client.post("/v1/walks", json=asked | wrong).status_code == 422

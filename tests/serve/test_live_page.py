@@ -12,6 +12,7 @@ from roomwalk.agents.base import Notes
 from roomwalk.encoders.minilm import MULTILINGUAL
 from tests.builders import write_json
 from tests.scripted_server import ScriptedServer
+from tests.tours.robot_maps import offices, save_map
 from tests.tours.synthetic import save_panorama, save_scan, save_tour, where_is
 
 pytest.importorskip("fastapi")
@@ -38,6 +39,15 @@ class Spelling(Agent):
     def decide(self, observation):
         route, _, rest = self.instruction.partition(" ")
         return Decision(tuple(route), True, Notes(thought=rest, answer=rest))
+
+
+@pytest.fixture
+def flat(flat):
+    """Its places are called A to F."""
+    (flat / "places.yaml").write_text(
+        "".join(f"{id}: {{title: {id.upper()}}}\n" for id in "abcdef")
+    )
+    return flat
 
 
 @pytest.fixture
@@ -78,6 +88,15 @@ def perceived(source, out):
         return roomwalk.perceive(source, out, base_url=server.url, settings=settings).folder
 
 
+def perceived_tour(folder, links):
+    """`links` gives the heading of each way out of each place."""
+    viewpoints = {}
+    for number, (name, ways) in enumerate(links.items()):
+        save_panorama(folder / f"{name}.jpg", {"red": (40 * number, 0)})
+        viewpoints[name] = {"photo": f"{name}.jpg", "links": ways}
+    return perceived(save_tour(folder / "tour.yaml", viewpoints), folder / "out")
+
+
 def command(page, text):
     page.locator("#map svg").wait_for()
     page.get_by_label("Command").fill(text)
@@ -85,6 +104,7 @@ def command(page, text):
 
 
 def picture(page):
+    page.locator(".has-photo").wait_for()
     return Image.open(io.BytesIO(page.locator("#viewer").screenshot())).convert("RGB")
 
 
@@ -146,9 +166,9 @@ def test_a_walk_turns_at_each_door_and_can_be_looked_back_on(visit, flat):
         page = visit(url, motion="no-preference")
         expect(page.locator(".walls .ahead")).to_have_text("a 0")
         command(page, "bce")
-        expect(page.locator(".answer")).to_have_text("Arrived at e.")
+        expect(page.locator(".answer")).to_have_text("Arrived at E.")
         expect(page.locator("#moves .words")).to_have_text(
-            ["Start at a", "Straight on to ba 0", "Turn right to cb 2", "Turn left to ec 0"]
+            ["Start at A", "Straight on to Ba 0", "Turn right to Cb 2", "Turn left to Ec 0"]
         )
         expect(page.locator("#subtitle")).to_be_hidden()
         expect(page.locator(".walls .ahead")).to_have_text("e 0")
@@ -184,7 +204,7 @@ def test_by_keyboard_and_on_the_map(visit, flat):
         page.keyboard.press("Enter")
         expect(ahead).to_have_text("b 6")
         page.locator("#map .dot", has_text="f").click()
-        expect(page.locator("#place")).to_have_text("f")
+        expect(page.locator("#place")).to_have_text("F")
         page.reload()
         expect(page.get_by_label("From")).to_have_value("f")
         page.get_by_label("From").select_option("d")
@@ -205,9 +225,9 @@ def test_text_stays_text_behind_a_token(visit, flat):
         expect(page.get_by_role("alert")).to_contain_text("not this tour's token")
         page.get_by_label("Token").fill(TOKEN)
         page.keyboard.press("Enter")
-        expect(page.locator("#place")).to_have_text("a")
+        expect(page.locator("#place")).to_have_text("A")
         page.reload()
-        expect(page.locator("#place")).to_have_text("a")
+        expect(page.locator("#place")).to_have_text("A")
 
 
 def test_the_openapi_page_needs_no_internet(visit):
@@ -217,11 +237,17 @@ def test_the_openapi_page_needs_no_internet(visit):
         expect(page.locator(".models")).to_contain_text("ObservationJson")
 
 
+class Doubting(Agent):
+    """Never moves, and offers the places that the command lists."""
+
+    def decide(self, observation):
+        notes = Notes(answer="Which one?", choices=self.instruction.split())
+        return Decision(stop=True, notes=notes, end="unsure")
+
+
 @pytest.fixture(scope="module")
-def storeys(tmp_path_factory, downloaded):
+def house(tmp_path_factory):
     """A tour of three floors, whose owner has named two offices in places.yaml."""
-    downloaded(MULTILINGUAL)
-    folder = tmp_path_factory.mktemp("storeys")
     links = {
         "hall": {"kitchen": 0, "garden": 4, "stairs": 90},
         "kitchen": {"hall": 180},
@@ -231,11 +257,7 @@ def storeys(tmp_path_factory, downloaded):
         "south": {"stairs": 0},
         "cellar": {"stairs": 270},
     }
-    viewpoints = {}
-    for number, (name, ways) in enumerate(links.items()):
-        save_panorama(folder / f"{name}.jpg", {"red": (40 * number, 0)})
-        viewpoints[name] = {"photo": f"{name}.jpg", "links": ways}
-    out = perceived(save_tour(folder / "tour.yaml", viewpoints), folder / "out")
+    out = perceived_tour(tmp_path_factory.mktemp("storeys"), links)
     (out / "places.yaml").write_text(
         "hall: {floor: 0}\n"
         "kitchen: {floor: 0, note: The fridge stays.}\n"
@@ -243,7 +265,13 @@ def storeys(tmp_path_factory, downloaded):
         "south: {floor: 1, title: Spare office}\n"
         "cellar: {floor: -1}\n"
     )
-    with serving(data=out) as url:
+    return out
+
+
+@pytest.fixture(scope="module")
+def storeys(house, downloaded):
+    downloaded(MULTILINGUAL)
+    with serving(data=house) as url:
         yield url
 
 
@@ -259,7 +287,7 @@ def test_each_floor_has_its_own_map(visit, storeys, screen):
     expect(labels).to_have_text(["Office", "Spare office"])
     page.locator("#map text", has_text="Spare office").click()
     expect(page.locator("#place")).to_have_text("Spare office")
-    command(page, "go to the basement")
+    command(page, "Cellar")
     expect(labels).to_have_text(["Cellar"])
     expect(page.locator("#map svg")).to_be_in_viewport(ratio=0.99)
 
@@ -284,14 +312,22 @@ def test_back_and_reload_keep_the_place_and_the_direction(visit, storeys, screen
 
 
 @both_screens
-def test_an_unsure_answer_does_not_move_and_its_choices_are_buttons(visit, storeys, screen):
-    page = visit(storeys, "/?place=hall", **screen)
-    command(page, "the office near the piano")
-    expect(page.locator(".outcome.warn")).to_contain_text("Do you mean")
-    expect(page.locator("#place")).to_have_text("Hall")
-    page.locator(".choices").get_by_role("button", name="Spare office").click()
-    expect(page.locator(".outcome.good")).to_have_text("Arrived at Spare office.")
-    expect(page.locator("#place")).to_have_text("Spare office")
+def test_an_unsure_answer_does_not_move_and_its_choices_are_buttons(visit, house, screen):
+    with serving(data=house, agent=Doubting) as url:
+        page = visit(url, "/?place=hall", **screen)
+        command(page, "kitchen cellar south")
+        expect(page.locator(".outcome.warn .answer")).to_have_text("Which one?")
+        expect(page.locator("#place")).to_have_text("Hall")
+        buttons = page.locator(".choices button")
+        expect(buttons).to_have_text(
+            ["Kitchen (ground floor)", "Cellar (basement)", "Spare office (floor 1)"]
+        )
+        for shown in (buttons.last, page.locator("#map svg")):
+            expect(shown).to_be_in_viewport(ratio=0.99)
+        buttons.last.click()
+        expect(page.locator(".outcome.good")).to_have_text("Arrived at Spare office.")
+        expect(page.locator("#moves b")).to_have_text(["Hall", "Stairs", "Spare office"])
+        expect(page.locator("#place")).to_have_text("Spare office")
 
 
 @both_screens
@@ -304,12 +340,19 @@ def test_a_walk_with_two_stops_and_then_back(visit, storeys, screen):
     expect(page.locator(".outcome.good")).to_contain_text("Arrived at Hall")
 
 
-def test_doors_do_not_cover_each_other_on_a_phone(visit, storeys):
-    page = visit(storeys, "/?place=hall&heading=0", **PHONE)
-    doors = page.locator(".door:not(.away) svg")
-    expect(doors).to_have_count(2)
-    one, other = (door.bounding_box()["y"] for door in doors.all())
-    assert abs(one - other) >= 70
+def test_on_a_phone_each_of_six_doors_in_one_direction_can_be_read_and_tapped(visit, tmp_path):
+    rooms = ["kitchen", "garden", "pantry", "laundry", "bathroom", "bedroom"]
+    links = {"hall": dict.fromkeys(rooms, 0)} | {room: {"hall": 180} for room in rooms}
+    with serving(data=perceived_tour(tmp_path, links), agent="stay") as url:
+        page = visit(url, "/?place=hall&heading=0", **PHONE)
+        page.locator(".has-photo").wait_for()
+        on_top = """(parts) => parts.map((part) => {
+            const { left, right, top, bottom } = part.getBoundingClientRect();
+            return [left + 4, right - 4].every((x) =>
+              part.parentElement.contains(document.elementFromPoint(x, (top + bottom) / 2))); })"""
+        assert page.locator(".door > *").evaluate_all(on_top) == [True] * 12
+        page.locator(".doors").get_by_role("button", name="Bedroom").tap()
+        expect(page.locator("#place")).to_have_text("Bedroom")
 
 
 def test_arrival_is_shown_only_once_it_is_true(visit, flat):
@@ -329,8 +372,27 @@ def test_a_slow_or_failed_photo_shows_a_sign(visit, storeys):
     page.route("**/v1/photo*", lambda route: held.append(route))
     page.get_by_label("From").select_option("cellar")
     expect(page.locator("#photo-state")).to_have_text("Loading the photo…")
+    expect(page.locator("#place")).to_have_text("Cellar")  # It does not wait for ever.
     held[0].fulfill(status=404)
     expect(page.locator("#photo-state")).to_contain_text("did not load")
     page.unroute("**/v1/photo*")
     page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#viewer canvas")).to_be_visible()
     expect(page.locator("#photo-state")).to_be_hidden()
+
+
+@both_screens
+def test_a_robots_walk_is_drawn_on_its_grid(visit, tmp_path, downloaded, screen):
+    downloaded(MULTILINGUAL)
+    save_map(tmp_path, offices(8))
+    places = "{dock: [1.0, 1.0], kitchen: [7.0, 5.0]}"
+    (tmp_path / "office.yaml").write_text(f"map: map.yaml\nplaces: {places}\n")
+    with serving(data=roomwalk.perceive(tmp_path / "office.yaml", tmp_path / "out").folder) as url:
+        page = visit(url, "/?place=dock", **screen)
+        expect(page.locator("#stage #map text")).to_have_text(["Dock", "Kitchen"])
+        command(page, "Kitchen")
+        expect(page.locator(".outcome.good")).to_contain_text("Arrived at Kitchen")
+        grid, target = (page.locator(f"#map {it}").bounding_box() for it in ("image", ".target"))
+        right = (target["x"] + target["width"] / 2 - grid["x"]) / grid["width"]
+        down = (target["y"] + target["height"] / 2 - grid["y"]) / grid["height"]
+        assert (8.1 * right, 8.1 * (1 - down)) == pytest.approx((7, 5), abs=0.15)

@@ -15,16 +15,21 @@ from roomwalk.extras import require_extra
 @with_flags(
     WalkOptions,
     help={
-        "data": "Show this data folder, or 'sample', on a live page.",
-        "map": "For the live page's walks. By default known.",
+        "data": "A folder from roomwalk perceive, or 'sample', for the live page and /v1/walks.",
+        "budget": "Stop calling paid models once all clients together have spent this much.",
+        "map": "Whether the agent is given the map of --data. By default known.",
     },
 )
 def serve(
     options: WalkOptions,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any but loopback needs a token in $ROOMWALK_TOKEN.")
+        str,
+        Option(
+            metavar="ADDRESS",
+            help="Where to listen. To let other machines in, also put a token in $ROOMWALK_TOKEN.",
+        ),
     ] = "127.0.0.1",
-    port: Annotated[int, Option(metavar="N", help="0 takes any that is free.")] = 8360,
+    port: Annotated[int, Option(metavar="N", help="The port. 0 takes any free one.")] = 8360,
 ) -> None:
     """Serve an agent over HTTP and, with --data, a live page of the building."""
     require_extra("serve", "The server")

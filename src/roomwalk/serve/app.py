@@ -43,7 +43,7 @@ def create_app(options: WalkOptions, token: str | None = None) -> FastAPI:
     if max_steps > MOST_STEPS:
         raise InputError(f"--max-steps is {max_steps}, and the server's limit is {MOST_STEPS}.")
     if options.map and not options.data:
-        raise InputError("--map is for the live page. Add --data, or let clients send known_map.")
+        raise InputError("--map is for the building that is served. Add --data, or drop --map.")
     if data := options.data and open_data(options.data):
         options = options.changed(map=options.map or ("known" if spec.agent.uses_map else None))
     navigator = load_navigator(spec, options)
@@ -87,7 +87,7 @@ async def _refuse_repeated_keys(request: Request) -> None:
 
 async def _name_the_field(request: Request, invalid: RequestValidationError) -> JSONResponse:
     """FastAPI's own answer repeats the input, which may be megabytes, or a NaN that JSON lacks."""
-    errors = [each | {"loc": each["loc"][1:]} for each in invalid.errors()]
+    errors = [error | {"loc": error["loc"][1:]} for error in invalid.errors()]
     if (first := errors[0])["type"] == "json_invalid":
         field, reason = (
             "",

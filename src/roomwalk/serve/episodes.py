@@ -154,7 +154,7 @@ class OpenEpisodes:
         return name
 
     def make_room(self) -> None:
-        for name in [name for name, each in self._by_id.items() if _has_expired(each)]:
+        for name in [name for name, episode in self._by_id.items() if _has_expired(episode)]:
             del self._by_id[name]
         if len(self._by_id) < MOST_EPISODES:
             return
@@ -185,7 +185,7 @@ def _has_expired(episode: OpenEpisode) -> bool:
 
 
 def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {each: {"model": Problem, "description": _PROBLEMS[each]} for each in statuses}
+    return {status: {"model": Problem, "description": _PROBLEMS[status]} for status in statuses}
 
 
 def episode_routes(navigator: Navigator, max_steps: int, seed: int) -> APIRouter:

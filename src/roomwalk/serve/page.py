@@ -1,11 +1,12 @@
 """The live page's side of the server: its files, and the buildings and photos that it shows."""
 
+import gzip
 import logging
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, HTTPException, Response
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 from pydantic_core import to_json
 
@@ -15,9 +16,10 @@ from roomwalk.errors import InputError
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.extras import require_extra
 from roomwalk.places.floors import floor_name
-from roomwalk.places.names import name_of
+from roomwalk.places.names import name_of, own_name
 from roomwalk.report.layout import lay_out
 from roomwalk.serve.walks import walk_routes
+from roomwalk.tours.photos import read_photo, to_jpeg
 from roomwalk.tours.robot_map_picture import GridPicture
 from roomwalk.world.building import Building
 from roomwalk.world.geometry import sector_of
@@ -26,11 +28,11 @@ from roomwalk.world.robot import Grid
 
 log = logging.getLogger(__name__)
 
-_PHOTOS_KEPT, _PHOTO_QUALITY = 64, 85
+_PHOTOS_KEPT, _PHOTO_QUALITY, _PHOTO_WIDTH = 64, 85, 4096
 
 _OWN, _REPORTS = Path(__file__).parent / "assets", Path(report.__file__).parent / "assets"
 _ASSETS = {
-    each.name: each for each in (*_OWN.iterdir(), _REPORTS / "dom.js", _REPORTS / "page.css")
+    file.name: file for file in (*_OWN.iterdir(), _REPORTS / "dom.js", _REPORTS / "page.css")
 }
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'",
@@ -44,20 +46,23 @@ _PHOTO_HEADERS = {
 
 
 def add_page(app: FastAPI, start: RolloutFactory) -> None:
-    """Only the page calls these routes, so they may change, and /docs leaves them out."""
+    """Adds /v1/walks too. Only the page calls the other routes, so /docs leaves them out."""
     router, data = APIRouter(include_in_schema=False), start.data
-    scans = [each for each in data.scans() if data.has_text(each)] or data.scans()
+    scans = [scan for scan in data.scans() if data.has_text(scan)] or data.scans()
 
     def building_of(scan: str | None, *places: str) -> Building:
         scan = scan or scans[0]
-        if scan not in scans or not data.graph(scan).links.keys() >= set(places):
-            raise HTTPException(404, "There is no such place here. Reload the page.")
+        if scan not in scans:
+            raise HTTPException(404, f"There is no building {scan[:60]!r} here.")
+        if unknown := set(places) - data.graph(scan).links.keys():
+            raise HTTPException(404, f"{scan} has no place with the id {min(unknown)[:60]!r}.")
         return data.building(scan)
 
     @cache
     def drawn(scan: str) -> bytes:
+        """Compressed, since a large building's captions take megabytes."""
         about = {"name": scan, "buildings": scans, "map_is_known": start.map_is_known}
-        return to_json(about | _drawing(data.building(scan)))
+        return gzip.compress(to_json(about | _drawing(data.building(scan))), compresslevel=4)
 
     @router.get("/")
     @router.get("/assets/{name}")
@@ -67,8 +72,12 @@ def add_page(app: FastAPI, start: RolloutFactory) -> None:
         return FileResponse(_ASSETS[name], headers=_HEADERS)
 
     @router.get("/v1/building")
-    def building(name: str = scans[0]) -> Response:
-        return Response(drawn(building_of(name).name), media_type="application/json")
+    def building(request: Request, name: str = scans[0]) -> Response:
+        content = drawn(building_of(name).name)
+        if "gzip" not in request.headers.get("accept-encoding", ""):
+            return Response(gzip.decompress(content), media_type="application/json")
+        headers = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+        return Response(content, media_type="application/json", headers=headers)
 
     @router.get("/v1/photo")
     def photo(building: str, place: str) -> Response:
@@ -89,15 +98,16 @@ def _warm_up(start: RolloutFactory, scan: str) -> None:
     """So that bad data is refused at the start, and the first visitor does not wait."""
     if start.navigator.spec.agent.needs_text:
         start.data.require_text(scan)
-    if start.data.has_pictures(scan):
-        require_extra("vision", "Showing photos", "cv2", "PIL", "py360convert")
+    scenes = start.data.building(scan).scenes.values()
+    if any(scene.pictures and not _is_whole(scene.pictures) for scene in scenes):
+        _require_unfolding()
     if isinstance(settings := start.navigator.spec.settings, CommandSettings):
         warm_up(settings, start.data.building(scan))
 
 
 def _drawing(building: Building) -> dict[str, Any]:
-    graph, places = building.graph, []
-    for name, point in lay_out(building).items():
+    graph, points, places = building.graph, lay_out(building), []
+    for name, point in points.items():
         scene = building.scenes[name]
         links = [
             {
@@ -111,16 +121,17 @@ def _drawing(building: Building) -> dict[str, Any]:
             }
             for end, link in graph.links[name].items()
         ]
+        is_named = bool(scene.title if building.grid else own_name(name, scene.title))
+        is_a_point = building.grid and not is_named
+        title = f"({point.x:z.1f}, {point.y:z.1f})" if is_a_point else name_of(building, name)
         places.append(
             point._asdict()
-            | {"id": name, "title": name_of(building, name), "links": links}
+            | {"id": name, "title": title, "is_named": is_named, "links": links}
             | {"room": scene.room, "summary": scene.summary, "note": scene.note}
             | {"captions": [sector.caption for sector in scene.sectors]}
             | {"rotation": scene.pictures and scene.pictures.rotation}
         )
-    floors = sorted(
-        {place["floor"] for place in places},
-    )
+    floors = sorted({point.floor for point in points.values()})
     return {
         "has_scale": graph.has_scale,
         "places": places,
@@ -138,13 +149,24 @@ def _grid(grid: Grid) -> dict[str, Any]:
     return {"picture": picture.url, "corners": corners}
 
 
+def _is_whole(panorama: Panorama) -> bool:
+    """One photo of a whole sphere, as `perceive` stores them all. Pillow alone can show it."""
+    return panorama.layout == "equirectangular" and not panorama.coverage
+
+
+def _require_unfolding() -> None:
+    require_extra("vision", "Showing photos that are cubes", "cv2", "py360convert")
+
+
 @lru_cache(_PHOTOS_KEPT)
 def _jpeg(panorama: Panorama) -> bytes:
     """Any layout as one whole sphere, without the file's tags, which may say where it was taken.
 
     The page's shader applies the rotation, since resampling it here would blur it.
     """
-    from roomwalk.tours.photos import to_jpeg
+    if _is_whole(panorama) and (file := panorama.files[0]):
+        return to_jpeg(read_photo(file, _PHOTO_WIDTH), _PHOTO_QUALITY)
+    _require_unfolding()
     from roomwalk.tours.sphere import read_sphere
 
     return to_jpeg(read_sphere(panorama), _PHOTO_QUALITY)

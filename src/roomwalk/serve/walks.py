@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
+from functools import cache
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -15,9 +16,9 @@ from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.llm.budget import BudgetSpent
-from roomwalk.places.floors import floor_name, infer_floors
+from roomwalk.places.floors import Floors, floor_name, infer_floors
 from roomwalk.places.names import name_of
-from roomwalk.serve.episodes import Instruction
+from roomwalk.serve.episodes import Instruction, Problem
 from roomwalk.tours.robot_map_poses import start_at
 from roomwalk.world.building import Building
 from roomwalk.world.episode import Episode
@@ -31,6 +32,11 @@ _SHOWN = {"viewpoint", "route", "thought", "probabilities", "attended_words", "c
 # The cause may name the model's address, part of its key or a file, so only the owner is told it.
 _FAILED = "The guide could not answer. Try again in a moment."
 _BUDGET_SPENT = "The guide has used up its budget. Please tell the owner."
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    404: {"model": Problem, "description": "There is no such building or place."},
+    422: {"model": Problem, "description": "A field is wrong, or the robot cannot be at the pose."},
+    429: {"model": Problem, "description": "Too many walks are under way."},
+}
 
 
 class NewWalk(Json):
@@ -40,15 +46,16 @@ class NewWalk(Json):
     start: str | None = None
     """A place's id. Give this or `pose`."""
     heading: float = 0.0
+    """With `start`: where the visitor faces, in degrees clockwise from north."""
     pose: tuple[float, float, float] | None = None
     """On a robot's map: x and y in metres, and yaw in radians anticlockwise from +x."""
     earlier_walks: list[Annotated[list[str], Field(min_length=1, max_length=1000)]] = Field(
         default_factory=list, max_length=50
     )
-    """This visitor's earlier walks, oldest first, for "go back" and "another"."""
+    """This visitor's earlier paths, oldest first, for "go back" and "another"."""
 
 
-class _Walks(StreamingResponse):
+class _WalkResponse(StreamingResponse):
     """Calls `ended` however the response ends, even if its first line was never asked for."""
 
     def __init__(self, lines: AsyncIterator[bytes], ended: Callable[[], None]) -> None:
@@ -66,6 +73,10 @@ def walk_routes(start: RolloutFactory, building_of: Callable[..., Building]) -> 
     router = APIRouter(tags=["Walks"])
     under_way = 0  # Only the event loop touches it, so a burst cannot slip past the limit.
 
+    @cache
+    def floors_of(scan: str) -> Floors:
+        return infer_floors(start.data.building(scan))
+
     def ended() -> None:
         nonlocal under_way
         under_way -= 1
@@ -73,23 +84,26 @@ def walk_routes(start: RolloutFactory, building_of: Callable[..., Building]) -> 
     def episode_of(asked: NewWalk) -> tuple[Building, Episode]:
         if (asked.start is None) == (asked.pose is None):
             raise InputError("A walk starts at `start` or at `pose`. Give one of them.")
-        earlier = (place for walk in asked.earlier_walks for place in walk)
-        building = building_of(asked.building, *filter(None, [asked.start]), *earlier)
+        if asked.pose and "heading" in asked.model_fields_set:
+            raise InputError("`pose` has a yaw of its own. Leave `heading` out.")
+        earlier = [place for walk in asked.earlier_walks for place in walk]
+        building = building_of(asked.building, *([] if asked.pose else [asked.start]), *earlier)
         pose = Pose(*asked.pose) if asked.pose else None
         place, heading = start_at(building, pose) if pose else (asked.start or "", asked.heading)
         return building, Episode(
             "go_0", building.name, asked.instruction, heading, (place,), pose=pose
         )
 
-    @router.post("/v1/walks", response_class=StreamingResponse)
+    @router.post("/v1/walks", response_class=StreamingResponse, responses=_PROBLEMS)
     async def walk(asked: NewWalk) -> StreamingResponse:
         """Gives JSON Lines: each step as it is decided, and then `end`, `answer` and `poses`."""
         nonlocal under_way
         building, episode = await to_thread.run_sync(episode_of, asked)
         if under_way >= MOST_WALKS:
-            raise HTTPException(429, "Too many walks are under way. Try again in a moment.")
+            detail = "Too many walks are under way. Try again in a moment."
+            raise HTTPException(429, detail, {"Retry-After": "5"})
         under_way += 1
-        return _Walks(lines(asked, building, episode), ended)
+        return _WalkResponse(lines(asked, building, episode), ended)
 
     async def lines(asked: NewWalk, building: Building, episode: Episode) -> AsyncIterator[bytes]:
         """A visitor who leaves cancels this, so no more of the model is paid for."""
@@ -102,7 +116,7 @@ def walk_routes(start: RolloutFactory, building_of: Callable[..., Building]) -> 
             while not rollout.end:
                 await to_thread.run_sync(rollout.step)
                 yield to_json({"step": steps.pop().model_dump(include=_SHOWN)}) + b"\n"
-            last = await to_thread.run_sync(_outcome, building, rollout.record())
+            last = await to_thread.run_sync(lambda: _outcome(building, rollout.record(), floors_of))
         except RoomwalkError as error:
             log.warning(f"A walk failed: {error}")
             answer = _BUDGET_SPENT if isinstance(error, BudgetSpent) else _FAILED
@@ -112,22 +126,28 @@ def walk_routes(start: RolloutFactory, building_of: Callable[..., Building]) -> 
     return router
 
 
-def _outcome(building: Building, record: EpisodeRecord) -> dict[str, Any]:
+def _outcome(
+    building: Building, record: EpisodeRecord, floors_of: Callable[[str], Floors]
+) -> dict[str, Any]:
     if record.end in ("error", "invalid_reply"):
         log.warning(f"A walk failed: {record.error or 'the model named no valid action.'}")
         return {"end": record.end, "answer": _FAILED}
+    here, choices = record.path[-1], record.steps[-1].choices
+    # The record's own answer names a flag, which a visitor cannot change.
+    ran_out = record.end == "max_steps" and f"The steps ran out at {name_of(building, here)}."
     return {
         "end": record.end,
-        "answer": record.answer,
+        "answer": ran_out or record.answer,
         "path": record.path,
         "poses": record.poses,
-        "choices": _choices(building, record.path[-1], record.steps[-1].choices),
+        "choices": _choices(building, here, choices, floors_of(building.name)) if choices else [],
     }
 
 
-def _choices(building: Building, here: str, places: Sequence[str]) -> list[dict[str, Any]]:
+def _choices(
+    building: Building, here: str, places: Sequence[str], floors: Floors
+) -> list[dict[str, Any]]:
     """Each comes with its route, so that picking one needs no second command."""
-    floors = infer_floors(building) if places else {}
     has_floors = len({floors[place] for place in places} - {None}) > 1
     return [
         {

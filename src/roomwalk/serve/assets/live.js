@@ -148,10 +148,10 @@ function reasonOf({ thought, probabilities, attended_words: words, choice, route
     return Object.hasOwn(probabilities, choice) && `${Math.round(100 * probabilities[choice])}% likely${cue}`;
   }
   const others = Object.entries(probabilities)
-    .map(([option, chance]) => [option === "finished" ? viewpoint : option.match(/^finished at (.*)/)?.[1], chance])
-    .filter(([id, chance]) => places.has(id) && id !== (route.at(-1) ?? viewpoint) && chance >= 0.05)
+    .map(([option, probability]) => [option === "finished" ? viewpoint : option.match(/^finished at (.*)/)?.[1], probability])
+    .filter(([id, probability]) => places.has(id) && id !== (route.at(-1) ?? viewpoint) && probability >= 0.05)
     .map(([id]) => places.get(id).title);
-  return others.length > 0 && `Also weighed: ${others.join(", ")}.`;
+  return others.length > 0 && `Also considered: ${[...new Set(others)].slice(0, 3).join(", ")}.`;
 }
 
 function wording({ place, turn, reason, link }) {
@@ -192,7 +192,7 @@ async function decide(instruction, moves, grown, signal) {
   const notes = new Set();
   try {
     for await (const { step, end, answer, choices } of linesOf(await call("walks", {}, { method: "POST", body: JSON.stringify(asked), signal }))) {
-      if (end) return { tone: ENDS[end] ?? "bad", answer, notes: [...notes], choices };
+      if (end) return { tone: ENDS[end] ?? "bad", answer, notes: choices?.length ? [] : [...notes], choices };
       const stops = step.choice === "finished";
       step.warnings.forEach((warning) => notes.add(warning));
       if (stops) notes.add(reasonOf(step));
@@ -210,7 +210,7 @@ function choose({ place, route }) {
   walk(async (moves, grown) => {
     addRoute(moves, route);
     grown();
-    return { tone: "good", answer: `Arrived at ${places.get(place).title}.` };
+    return { tone: "good", answer: `${route.length ? "Arrived" : "Already"} at ${places.get(place).title}.` };
   });
 }
 
@@ -283,16 +283,21 @@ function stop() {
   if (!$("subtitle").hidden) start(showPlace);
 }
 
-/** A few commands to try: rooms that perception found, or else the places' own names. */
+/** A few commands to try: the places' own names, or else rooms that perception found. */
 function ideas() {
   const rooms = [...new Set(building.places.map(({ room }) => room))].filter(Boolean);
-  const names = building.places.map(({ title }) => title).filter((title) => /^[\p{L} ]{4,24}$/u.test(title));
-  const all = rooms.length > 2 ? rooms : [...new Set(names)];
+  const names = building.places.filter(({ title, is_named }) => is_named && /^[\p{L} ]{3,24}$/u.test(title)).map(({ title }) => title);
+  const all = names.length > 2 || !rooms.length ? [...new Set(names)] : rooms.map((room) => `Go to the ${room}`);
   const chosen = new Set([0.3, 0.6, 0.9].map((part) => all[Math.floor(part * all.length)]).filter(Boolean));
-  return [...chosen].map((name) => {
-    const click = () => follow(($("command").value = `Go to the ${name}`));
-    return el("button", { click }, `Go to the ${name}`);
-  });
+  return [...chosen].map((command) => el("button", { dir: "auto", click: () => follow(($("command").value = command)) }, command));
+}
+
+/** For the list of starts: by floor, and with the places that have names first. */
+function placeOptions() {
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  const sorted = [...building.places].sort((a, b) => b.is_named - a.is_named || compare(a.title, b.title));
+  const optionsOn = ({ number }) => sorted.filter(({ floor }) => floor === number).map(({ id, title }) => el("option", { value: id }, title));
+  return building.floors.map((floor) => (building.floors.length > 1 ? el("optgroup", { label: floor.name }, optionsOn(floor)) : optionsOn(floor)));
 }
 
 async function open(name, placeId, heading) {
@@ -310,16 +315,18 @@ async function open(name, placeId, heading) {
   [$("gate").hidden, $("live").hidden, $("buildings").hidden] = [true, false, building.buildings.length < 2];
   places = new Map(building.places.map((place) => [place.id, place]));
   earlierWalks = [];
+  // A robot's map has no photos, so the map takes their place.
+  $("live").classList.toggle("has-grid", Boolean(building.grid));
+  (building.grid ? $("viewer") : $("plan-tools")).after($("map"));
   plan = new Plan($("map"), $("floors"), building, pick);
   const title = building.name.replaceAll("_", " ");
-  const byTitle = [...building.places].sort((a, b) => a.title.localeCompare(b.title, undefined, { numeric: true }));
   document.title = `${title} · roomwalk`;
   replace($("name"), title);
-  replace($("buildings"), building.buildings.map((each) => el("option", { value: each, selected: each === building.name }, each)));
-  replace($("places"), byTitle.map((place) => el("option", { value: place.id }, place.title)));
+  replace($("buildings"), building.buildings.map((scan) => el("option", { value: scan, selected: scan === building.name }, scan)));
+  replace($("places"), placeOptions());
   replace($("ideas"), el("p.note", {}, "Name a room or a thing, or give directions."), ideas());
   replace($("map-note"), [
-    "Pick a start.",
+    "Click a place.",
     !building.has_scale && " Not to scale.",
     building.map_is_known ? " The agent knows this map." : " The agent has no map.",
   ]);
@@ -373,5 +380,6 @@ $("buildings").addEventListener("change", ({ target: { value } }) => start(() =>
   keepInHistory();
   return open(value);
 }));
+new ResizeObserver(() => plan?.redraw()).observe($("map"));
 addEventListener("popstate", openAsAddressed);
 openAsAddressed();

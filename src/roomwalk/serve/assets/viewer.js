@@ -2,9 +2,9 @@
 
 const RADIANS = Math.PI / 180;
 const PHOTOS_KEPT = 6;
-const SUBTITLE_PIXELS = 122;
-const SLOW_MILLISECONDS = 300;
-const [DOOR_WIDTH, DOOR_HEIGHT] = [130, 74]; // With its name.
+const [TITLE_PIXELS, SUBTITLE_PIXELS] = [80, 122]; // Doors keep clear of the top and the bottom.
+const [SLOW_MILLISECONDS, LONGEST_WAIT_MILLISECONDS] = [300, 2500];
+const [DOOR_RADIUS, DOOR_HEIGHT] = [22, 74]; // The height includes its name.
 const STRIDE = 0.55; // How far the camera walks into a photo, as a part of the sphere's radius.
 export const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -113,6 +113,21 @@ function flatPainter(context) {
   };
 }
 
+/** The spot nearest to `wanted` for a door that reaches `half` to each side. In a crowd, names may overlap. */
+function freeSpot(wanted, half, taken, width, height) {
+  const xs = [wanted[0], ...taken.flatMap((other) => [other.half + half, 2 * DOOR_RADIUS].flatMap((gap) => [other.x - gap, other.x + gap]))];
+  const ys = [wanted[1], ...taken.flatMap((other) => [other.y - DOOR_HEIGHT, other.y + DOOR_HEIGHT])];
+  // A move sideways counts double, since it changes the direction that the door seems to be in.
+  const shift = ([x, y]) => Math.hypot(2 * (x - wanted[0]), y - wanted[1]);
+  const spots = xs
+    .flatMap((x) => ys.map((y) => [x, y]))
+    .filter(([x, y]) => x >= half && x <= width - half && y >= TITLE_PIXELS && y <= height - DOOR_HEIGHT + DOOR_RADIUS)
+    .sort((a, b) => shift(a) - shift(b));
+  const firstFree = (gapTo) =>
+    spots.find(([x, y]) => taken.every((other) => Math.abs(other.x - x) > gapTo(other) - 1 || Math.abs(other.y - y) > DOOR_HEIGHT - 1));
+  return firstFree((other) => other.half + half) ?? firstFree(() => 2 * DOOR_RADIUS) ?? wanted;
+}
+
 export class Viewer {
   yaw = 0;
   pitch = 0;
@@ -151,10 +166,10 @@ export class Viewer {
     return photo;
   }
 
-  /** Says so while a photo is slow to come. */
+  /** Says so while a photo is slow to come. Gives undefined if it is too slow to wait for. */
   async #waitFor(loading) {
     const slow = setTimeout(() => this.on.photoState("loading"), SLOW_MILLISECONDS);
-    const photo = await loading;
+    const photo = await Promise.race([loading, new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MILLISECONDS))]);
     clearTimeout(slow);
     this.on.photoState(null);
     return photo;
@@ -199,14 +214,24 @@ export class Viewer {
     return true;
   }
 
+  /** While the photo is still to come, the captions stand in for it. */
   #enter(place, photo, yaw) {
+    const isLate = photo === undefined;
+    if (isLate) this.#showOnceLoaded(place);
     Object.assign(this, { place, photo, yaw });
     if (this.#doors.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     this.#canvas.hidden = !photo;
-    this.on.photoState(place.rotation && !photo ? "failed" : null);
+    this.on.photoState(isLate ? "loading" : place.rotation && !photo ? "failed" : null);
     this.element.parentElement.classList.toggle("has-photo", Boolean(photo));
     replace(this.#walls, !photo && place.captions.map((text) => el("p", {}, el("span", { dir: "auto" }, text))));
     replace(this.#doors, place.links.map((link) => this.#door(link)));
+  }
+
+  async #showOnceLoaded(place) {
+    const photo = await this.photoOf(place);
+    if (this.place !== place || this.photo) return;
+    this.#enter(place, photo, this.yaw);
+    this.draw();
   }
 
   #door(link) {
@@ -266,21 +291,24 @@ export class Viewer {
     this.#floor.setAttribute("d", [...rings, ...spokes].map(line).join(""));
   }
 
-  /** Where two doors would overlap, the one that is more nearly ahead stays, and the other moves up. */
+  /** Where two doors would overlap, the one that is more nearly ahead stays, and the other moves. */
   #placeDoors(project, width, height) {
-    const named = [];
+    const taken = [];
+    const widths = [...this.#doors.children].map((door) => Math.max(2 * DOOR_RADIUS, door.lastChild.offsetWidth) + 4);
     for (const link of this.#byNearness()) {
-      const door = this.#doors.children[this.place.links.indexOf(link)];
+      const index = this.place.links.indexOf(link);
+      const [door, half] = [this.#doors.children[index], widths[index] / 2];
       const toFloor = link.distance ? Math.atan(1 / link.distance) / RADIANS : 8;
       const at = project(link.heading, clamp(link.elevation - toFloor, -22, this.photo ? 22 : -13));
       const isInView = at && at[0] > 0 && at[0] < width && at[1] > 0 && at[1] < height;
+      door.classList.toggle("away", !isInView);
       // One that is out of view is still there, for the Tab key.
-      const [x, lowest] = isInView ? [at[0], Math.min(at[1], height - SUBTITLE_PIXELS)] : [width / 2, height / 2];
-      const isFree = (y) => y > 22 && named.every((other) => Math.abs(other[0] - x) >= DOOR_WIDTH || Math.abs(other[1] - y) >= DOOR_HEIGHT);
-      const free = [0, -1, 1, -2].map((rows) => lowest + rows * DOOR_HEIGHT).find(isFree);
-      const y = free ?? lowest;
-      if (isInView && free) named.push([x, y]);
-      door.classList.toggle("away", !isInView || !free);
+      let [x, y] = [width / 2, height / 2];
+      if (isInView) {
+        const wanted = [clamp(at[0], half, width - half), clamp(at[1], TITLE_PIXELS, height - SUBTITLE_PIXELS)];
+        [x, y] = freeSpot(wanted, half, taken, width, height);
+        taken.push({ x, y, half });
+      }
       door.style.translate = `${x}px ${y}px`;
     }
   }
