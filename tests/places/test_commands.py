@@ -5,8 +5,7 @@ import pytest
 import roomwalk
 from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.networks import FORMAT_VERSION, KIND, SHIPPED_PLACES
-from roomwalk.places.vocabulary import FILE
-from roomwalk.storage import fingerprint
+from roomwalk.places.phrase import listed_fingerprint
 from roomwalk.weights import read_weights
 from roomwalk.world.episode import Episode
 from tests.builders import FakeModel, write_json
@@ -53,7 +52,9 @@ def walk(navigator, command, start="p0", building=SCHOOL, earlier=(), is_known=T
 
 
 def test_the_weights_were_made_with_this_vocabulary():
-    assert read_weights(SHIPPED_PLACES, KIND, FORMAT_VERSION)[1]["vocabulary"] == fingerprint(FILE)
+    assert (
+        read_weights(SHIPPED_PLACES, KIND, FORMAT_VERSION)[1]["vocabulary"] == listed_fingerprint()
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,6 +91,8 @@ def test_it_arrives(scout, command, end):
         ("the gym on the first floor", {"not_found"}),
         ("the gym and then the swimming pool", {"not_found"}),
         ("go back", {"not_found"}),
+        ("Turn around.", {"not_understood"}),
+        ("turn 90 degrees to the left", {"not_understood"}),
         ("move forward two metres", {"not_understood"}),
     ],
 )

@@ -40,5 +40,6 @@ class Command:
     stops: tuple[Stop, ...] = ()
     """In the order of visiting. A route has one if it names where it ends."""
     legs: tuple[Leg, ...] = ()
+    """Empty for a move that only turns on the spot."""
     confidence: float = 1.0
     """The probability that the command was read rightly."""

@@ -37,6 +37,18 @@ def read_legs(text: str) -> tuple[Leg, ...]:
     return () if turn else tuple(legs)
 
 
+def is_only_a_turn(text: str) -> bool:
+    """As "turn around" is, and "turn left at the sofa" is not."""
+    known, words = vocabulary(), words_of(text)
+    allowed = known.words["turn"] | known.words["small"] | known.words["degrees"]
+    runs = list(known.turns.split(known.with_digits(words)))
+    return (
+        not known.words["turn"].isdisjoint(words)
+        and any(any(turns) for _, turns in runs)
+        and all(any(turns) or run[0] in allowed or run[0].isdigit() for run, turns in runs)
+    )
+
+
 def _measures(words: Sequence[str]) -> dict[str, float]:
     known, measures = vocabulary(), {}
     amount: float | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from roomwalk.arrays import Array, Ops, Weights
+from roomwalk.places.phrase import embed, listed_fingerprint, listed_phrases
 from roomwalk.weights import SHIPPED, read_weights
 
 SHIPPED_PLACES = SHIPPED / "places.safetensors"
@@ -77,5 +78,7 @@ class PlacesModel:
 
 @cache
 def load_places(path: Path = SHIPPED_PLACES) -> PlacesModel:
-    arrays, _ = read_weights(path, KIND, FORMAT_VERSION)
-    return PlacesModel({key: np.asarray(array, np.float32) for key, array in arrays.items()})
+    arrays, about = read_weights(path, KIND, FORMAT_VERSION)
+    if about.get("vocabulary") != listed_fingerprint():  # It was trained with another release's.
+        arrays["vocabulary"] = embed([phrase for phrase, _ in listed_phrases()])
+    return PlacesModel(arrays)

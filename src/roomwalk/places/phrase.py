@@ -10,6 +10,7 @@ from roomwalk.encoders.embedder import embed_cached, load_minilm
 from roomwalk.encoders.files import Vectors
 from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.vocabulary import Term, vocabulary, words_of
+from roomwalk.storage import fingerprint
 
 _UNLIKE, _ALIKE = 0.4, 0.9
 """The cosines between which a phrase goes from not meaning an entry to meaning it."""
@@ -24,6 +25,10 @@ def listed_phrases() -> list[tuple[str, str]]:
         for entry in vocabulary().entries.values()
         for phrase in (*entry.english, *entry.other, *entry.uses)
     ]
+
+
+def listed_fingerprint() -> str:
+    return fingerprint(*(phrase for phrase, _ in listed_phrases()))
 
 
 def embed(texts: Sequence[str]) -> Vectors:

@@ -44,6 +44,7 @@ class Follow:
 Plan: TypeAlias = Visit | Reply | Move | Follow
 
 STAYING = Reply("finished", "Staying here.")
+CANNOT_TURN = Reply("not_understood", "I cannot turn on the spot. Add a distance, or name a place.")
 NOT_UNDERSTOOD = Reply(
     "not_understood", "I did not understand that as a place to go. Name a room or a thing."
 )

@@ -15,7 +15,7 @@ from roomwalk.encoders.files import Vectors
 from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.command import Command, Kind, Stop
 from roomwalk.places.floors import read_floor
-from roomwalk.places.moves import read_legs
+from roomwalk.places.moves import is_only_a_turn, read_legs
 from roomwalk.places.networks import PlacesModel, read_words
 from roomwalk.places.vocabulary import vocabulary, words_of
 
@@ -66,6 +66,8 @@ def read_command(model: PlacesModel, instruction: str) -> Command:
     kinds, tags, boundaries = (NUMPY.softmax(part[0]) for part in logits)
     kind, confidence = KINDS[kinds.argmax()], float(kinds.max())
     spans = word_spans(text)
+    if is_only_a_turn(text):
+        return Command("move")
     if len(spans) > len(vectors):  # Only a route runs on for so long.
         return Command("route", confidence=float(kinds[KINDS.index("route")]))
     if kind == "move":

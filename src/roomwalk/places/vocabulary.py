@@ -13,7 +13,7 @@ from typing import Any, Generic, Literal, TypeVar
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-FILE = Path(__file__).with_suffix(".toml")
+_FILE = Path(__file__).with_suffix(".toml")
 
 _PLURAL = re.compile(r"(?<=[cs]h)es$|(?<=x)es$|(?<=\w\w[^s])s$|(?<=au)x$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)")
@@ -214,7 +214,7 @@ class Vocabulary:
 
 @cache
 def vocabulary() -> Vocabulary:
-    return Vocabulary(tomllib.loads(FILE.read_text(encoding="utf-8")))
+    return Vocabulary(tomllib.loads(_FILE.read_text(encoding="utf-8")))
 
 
 def _listed(text: str | None) -> tuple[str, ...]:

@@ -15,7 +15,16 @@ from roomwalk.places.command import Command, Stop
 from roomwalk.places.description import describe
 from roomwalk.places.networks import SHIPPED_PLACES, PlacesModel, load_places
 from roomwalk.places.phrase import Phrase
-from roomwalk.places.plan import NOT_UNDERSTOOD, STAYING, Follow, Move, Plan, Reply, Visit
+from roomwalk.places.plan import (
+    CANNOT_TURN,
+    NOT_UNDERSTOOD,
+    STAYING,
+    Follow,
+    Move,
+    Plan,
+    Reply,
+    Visit,
+)
 from roomwalk.places.ranker import Ranker, ranker_of
 from roomwalk.places.reader import read_command, tidied
 from roomwalk.places.stops import SURE, Visitor, plan_stops
@@ -117,7 +126,7 @@ def _plan(command: Command, ranker: Ranker | None, visitor: Visitor) -> Plan:
         case "stay":
             return STAYING
         case "move":
-            return Move(command.legs)
+            return Move(command.legs) if command.legs else CANNOT_TURN
         case "stops" if ranker:
             return plan_stops(ranker, command.stops, visitor, command.confidence)
         case "route":

@@ -11,10 +11,8 @@ from roomwalk.arrays import Floats
 from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.selection import Selection
 from roomwalk.places.networks import FORMAT_VERSION, KIND
-from roomwalk.places.phrase import embed, listed_phrases
-from roomwalk.places.vocabulary import FILE
+from roomwalk.places.phrase import embed, listed_fingerprint, listed_phrases
 from roomwalk.settings import Settings
-from roomwalk.storage import fingerprint
 from roomwalk.training.places import buildings, commands
 from roomwalk.training.places.ranker import FOLDS, Ask, asks_of, calibration, fit_ranker
 from roomwalk.training.places.reader import fit_reader
@@ -90,4 +88,4 @@ def write_places(
     arrays = {f"reader/{name}": values for name, values in reader.items()} | ranker
     arrays["vocabulary"] = listed
     halves = {name: values.astype(np.float16) for name, values in arrays.items()}
-    write_weights(out, KIND, FORMAT_VERSION, halves, about | {"vocabulary": fingerprint(FILE)})
+    write_weights(out, KIND, FORMAT_VERSION, halves, about | {"vocabulary": listed_fingerprint()})
