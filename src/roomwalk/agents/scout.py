@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Supplies
-from roomwalk.agents.parts.commands import Commands, CommandSettings, Explorer
+from roomwalk.agents.parts.command_walks import Explorer
+from roomwalk.agents.parts.commands import Commands, CommandSettings
 from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.places.floors import infer_floors
 from roomwalk.places.plan import listed

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -97,7 +98,7 @@ def _scores(files: Sequence[Path]) -> dict[str, Vectors]:
         views.append(
             np.resize(windows.mean(1), (SECTOR_COUNT, windows.shape[-1])).astype(np.float16)
         )
-    scores = {"views": np.stack(views)}
+    scores: dict[str, NDArray[Any]] = {"views": np.stack(views)}
     for group, names, odds in (("room", known.rooms, rooms), ("thing", known.things, things)):
         columns = np.array(odds, np.float16).T.copy()
         scores |= {f"{group}/{bare(n)}": column for n, column in zip(names, columns, strict=True)}

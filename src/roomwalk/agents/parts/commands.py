@@ -79,7 +79,7 @@ class Commands:
         visitor = Visitor(observation.viewpoint, briefing.earlier_walks)
         if building and visitor.here not in building.scenes:
             building = None
-        ranker = building and ranker_of(self._model, building)
+        ranker = ranker_of(self._model, building) if building else None
         if not self._explorer_for:
             plan = self._ask_model(ranker, visitor)
         else:

@@ -102,7 +102,7 @@ def _with_and_without(
 def fit_ranker(asks: Sequence[Ask], seed: int, held_out: int | None = None) -> dict[str, Floats]:
     """Both networks, from all asks but those of the fold `held_out`. They are not calibrated."""
     learned = [ask for ask in asks if ask.fold != held_out]
-    arrays = {}
+    arrays: dict[str, Floats] = {}
     for part, rows in (("ranker", _places(learned)), ("presence", _presences(learned))):
         weights = _fit(rows, seed) | {"calibration": np.array([1, 0], np.float32)}
         arrays |= {f"{part}/{name}": values for name, values in weights.items()}
@@ -128,7 +128,7 @@ def platt_scaling(log_odds: Floats, labels: Floats, weights: Floats) -> Floats:
     """The slope and offset of a logistic regression on one input (Platt, 1999)."""
     from scipy.optimize import minimize
 
-    def loss(line: Floats) -> float:
+    def loss(line: np.ndarray) -> float:
         fitted = line[0] * log_odds + line[1]
         return float(np.average(np.logaddexp(0, fitted) - labels * fitted, weights=weights))
 
