@@ -8,6 +8,7 @@ import pytest
 
 import roomwalk
 from roomwalk.agents.guided import weigh_in
+from roomwalk.agents.parts.commands import Commands
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import extract_features
@@ -20,6 +21,9 @@ from roomwalk.scout.tree import Tree
 from roomwalk.scout.walker import Walker
 from roomwalk.training.scout.examples import thinned
 from roomwalk.training.scout.rollouts import assess, walk_in_batches
+from roomwalk.world.building import Building
+from roomwalk.world.env import BuildingEnv, Walk
+from roomwalk.world.episode import Episode
 from tests.builders import FakeModel
 from tests.scripted_server import ScriptedServer, wanderer
 
@@ -27,6 +31,18 @@ from tests.scripted_server import ScriptedServer, wanderer
 @pytest.fixture(scope="module")
 def scout():
     return ScoutModel.load(SHIPPED_SCOUT)
+
+
+@pytest.fixture(scope="module")
+def start():
+    """Starts a scout as `run` does, on the instruction as it is, with no reading of commands."""
+    navigator = roomwalk.load_agent("scout")
+
+    def new_agent(instruction, known_map=None, max_steps=15):
+        episode = Episode("1", "", instruction, 0, ())
+        return navigator.start_episode(episode, max_steps, 0, known_map)[0]
+
+    return new_agent
 
 
 def tree_along(building, path, heading=0):
@@ -156,9 +172,9 @@ def test_it_walks_the_sample_house_and_says_why(cli):
         ("?!", True),
     ],
 )
-def test_it_warns_of_a_language_that_it_cannot_read(cli, instruction, warns):
-    result = cli("go", instruction, "--agent", "scout")
-    assert (result.status, "reads only English" in result.err) == (0, warns)
+def test_it_warns_of_a_language_that_it_cannot_read(start, house, instruction, warns):
+    notes = start(instruction).decide(house.building("sample_house").observe("pantry", 0)).notes
+    assert any("reads only English" in warning for warning in notes.warnings) == warns
 
 
 def test_at_the_step_limit_it_stops_and_says_that_the_steps_ran_out(play):
@@ -212,12 +228,12 @@ def three_rooms(field):
 
 @pytest.mark.parametrize("map_is_known", [False, True])
 @pytest.mark.parametrize("field", ["summary", "room", "title", "caption"])
-def test_a_place_is_found_whichever_field_names_it(field, map_is_known):
-    navigator, places = roomwalk.load_agent("scout"), three_rooms(field)
+def test_a_place_is_found_whichever_field_names_it(start, field, map_is_known):
+    places = three_rooms(field)
+    building = Building.from_observations("rooms", list(places.values()))
     for command in ("Go into the {}.", "Find the {}"):
         for room, goal in (("kitchen", "b"), ("bedroom", "c")):
-            known_map = list(places.values()) if map_is_known else []
-            agent, here = navigator.start(command.format(room), known_map=known_map), "a"
+            agent, here = start(command.format(room), building if map_is_known else None), "a"
             while not (decision := agent.decide(places[here])).stop:
                 here = decision.route[-1]
             assert ((here, *decision.route)[-1], decision.end) == (goal, "finished")
@@ -245,15 +261,17 @@ def follow(monkeypatch, flat):
 
         monkeypatch.setattr(Search, "score", sure)
         monkeypatch.setattr(PlaceScorer, "goal_probabilities", lambda *_: [0.0])
-        places = [building.observe(each, 0) for each in building.scenes] if known else None
+        monkeypatch.setattr(Commands, "decide", lambda *_: None)
+        places = [building.observe(name, 0) for name in building.scenes] if known else None
         agent, path = roomwalk.load_agent("scout").start("go on", known_map=places), [legs[0][0]]
-        while True:
+        for _ in range(30):
             decision = agent.decide(building.observe(path[-1], 0))
             ways = pairwise([path[-1], *decision.route])
             walked = [end for _, end in takewhile(lambda way: "".join(way) not in shut, ways)]
             path += walked
             if decision.stop and len(walked) == len(decision.route):
                 return "".join(path), decision
+        raise AssertionError(f"It never stopped: {path}")
 
     return walk
 
@@ -287,11 +305,10 @@ def test_a_door_that_opens_is_offered_and_one_that_shuts_is_not(scout, flat):
     assert [moves(each) for each in ("", "d", "cd", "c")] == [set(), {"d"}, {"c", "d"}, {"c"}]
 
 
-def test_it_warns_of_the_words_that_it_does_not_read(house):
+def test_it_warns_of_the_words_that_it_does_not_read(start, house):
     seen = house.building("sample_house").observe("hall_middle", 0)
-    navigator = roomwalk.load_agent("scout")
-    assert navigator.start("go on " * 128).decide(seen).notes.warnings == []
-    (warning,) = navigator.start("go on " * 130).decide(seen).notes.warnings
+    assert start("go on " * 128).decide(seen).notes.warnings == []
+    (warning,) = start("go on " * 130).decide(seen).notes.warnings
     assert "the last 4 words" in warning
 
 
@@ -349,7 +366,7 @@ def test_scores_on_episodes_that_it_learned_from_are_marked(cli, r2r, split, is_
 
 
 @pytest.mark.parametrize(
-    ("command", "start", "ends"),
+    ("command", "here", "ends"),
     [
         ("find the globe", "pantry", "study_door study_desk"),
         ("go to the couch", "study_desk", "living_window living_fireplace living_archway"),
@@ -357,19 +374,21 @@ def test_scores_on_episodes_that_it_learned_from_are_marked(cli, r2r, split, is_
         ("don't move", "pantry", "pantry"),
     ],
 )
-def test_on_a_known_map_it_finds_a_place_with_no_directions(house, command, start, ends):
+def test_on_a_known_map_it_finds_a_place_with_no_directions(start, house, command, here, ends):
     building = house.building("sample_house")
-    places = [building.observe(each, 0) for each in building.scenes]
-    agent = roomwalk.load_agent("scout").start(command, known_map=places)
-    decision = agent.decide(building.observe(start, 0))
-    assert (decision.end, (start, *decision.route)[-1] in ends.split()) == ("finished", True)
+    decision = start(command, building).decide(building.observe(here, 0))
+    assert (decision.end, (here, *decision.route)[-1] in ends.split()) == ("finished", True)
 
 
-@pytest.mark.parametrize("map", ["known", "unknown"])
-def test_it_does_not_claim_to_have_found_what_the_house_lacks(tmp_path, map):
-    run = roomwalk.go("go to the laundry room", map=map, max_steps=60, out=tmp_path / "run")
-    (record,) = run.episodes()
-    assert (record.end, "no such place" in record.answer) == ("not_found", True)
+@pytest.mark.parametrize("is_known", [False, True])
+def test_it_does_not_claim_to_have_found_what_the_house_lacks(start, house, is_known):
+    building = house.building("sample_house")
+    agent = start("go to the laundry room", building if is_known else None, max_steps=60)
+    walk = Walk(BuildingEnv(building, "hall_entrance", 0), 60)
+    while not walk.is_over:
+        decision = agent.decide(walk.observation)
+        walk.step(decision.route, decision.stop)
+    assert (decision.end, "no such place" in decision.notes.answer) == ("not_found", True)
 
 
 def test_it_names_the_type_of_room_that_it_stands_in(scout, house):

@@ -249,7 +249,8 @@ class Lexicon:
         counts = Counter(chain.from_iterable(map(self._known_rows, texts)))
         shares: Floats = np.fromiter(counts.values(), np.float32, len(counts)) / len(texts)
         # A lone sentence cannot tell a sure word from a passing one.
-        return list(counts), 0.35 + 0.65 * shares if len(texts) > 1 else 0.7 * shares
+        strengths = 0.35 + 0.65 * shares if len(texts) > 1 else 0.7 * shares
+        return list(counts), strengths.astype(np.float32, copy=False)
 
     def _mean(self, rows: list[int], strengths: Floats) -> Floats:
         total = strengths @ self._weighted.take(rows, 0)
