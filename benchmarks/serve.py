@@ -147,9 +147,10 @@ def navigation(flags, url, _process):
         print(f"{title}: SR {sum(won) / len(won):.1f} ({low:.1f} to {high:.1f})")
         change = (sum(won) - sum(before)) / len(won)
         if baseline:
-            low, high = paired_difference(before, won, routes, 100).interval
+            interval = paired_difference(before, won, routes, 100).interval
+            bounds = " ({:+.1f} to {:+.1f})".format(*interval) if interval else ""
             same = sum(path == other for path, other in zip(paths, baseline, strict=True))
-            print(f"  change {change:+.1f} ({low:+.1f} to {high:+.1f}); {same} paths are the same")
+            print(f"  change {change:+.1f}{bounds}; {same} paths are the same")
         return -change
 
     print(f"The scout (trained on R2R), {len(chosen)} episodes of {flags.split}, 95% intervals")

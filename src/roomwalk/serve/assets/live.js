@@ -54,7 +54,7 @@ function start(work) {
 /** Captions of a tour open with the place's title, which is on show already. */
 function besides(title, caption) {
   const [opening, ...rest] = caption.split(": ");
-  return opening.localeCompare(title, "en", { sensitivity: "base" }) ? caption : rest.join(": ");
+  return opening.localeCompare(title, "en", { sensitivity: "base", ignorePunctuation: true }) ? caption : rest.join(": ");
 }
 
 function showPlace() {
@@ -91,7 +91,7 @@ function keepWalk(from) {
 
 function showPhotoState(state) {
   const retry = el("button", { click: () => start(() => standAt(viewer.place, viewer.yaw)) }, "Try again");
-  Object.assign($("photo-state"), { hidden: !state, className: state ?? "" });
+  $("photo-state").hidden = !state;
   replace($("photo-state"), state === "failed" ? ["The photo did not load.", retry] : state && "Loading the photo…");
 }
 

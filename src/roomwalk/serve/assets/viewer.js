@@ -119,13 +119,16 @@ function freeSpot(wanted, half, taken, width, height) {
   const ys = [wanted[1], ...taken.flatMap((other) => [other.y - DOOR_HEIGHT, other.y + DOOR_HEIGHT])];
   // A move sideways counts double, since it changes the direction that the door seems to be in.
   const shift = ([x, y]) => Math.hypot(2 * (x - wanted[0]), y - wanted[1]);
+  const keepsOrder = ([x]) => taken.every((other) => (x - other.x) * Math.round(wanted[0] - other.wantedX) >= 0);
   const spots = xs
     .flatMap((x) => ys.map((y) => [x, y]))
     .filter(([x, y]) => x >= half && x <= width - half && y >= TITLE_PIXELS && y <= height - DOOR_HEIGHT + DOOR_RADIUS)
     .sort((a, b) => shift(a) - shift(b));
-  const firstFree = (gapTo) =>
-    spots.find(([x, y]) => taken.every((other) => Math.abs(other.x - x) > gapTo(other) - 1 || Math.abs(other.y - y) > DOOR_HEIGHT - 1));
-  return firstFree((other) => other.half + half) ?? firstFree(() => 2 * DOOR_RADIUS) ?? wanted;
+  const clearBy = (gapTo) => ([x, y]) =>
+    taken.every((other) => Math.abs(other.x - x) > gapTo(other) - 1 || Math.abs(other.y - y) > DOOR_HEIGHT - 1);
+  const [nameIsClear, arrowIsClear] = [clearBy((other) => other.half + half), clearBy(() => 2 * DOOR_RADIUS)];
+  const inOrder = spots.filter(keepsOrder);
+  return inOrder.find(nameIsClear) ?? inOrder.find(arrowIsClear) ?? spots.find(arrowIsClear) ?? wanted;
 }
 
 export class Viewer {
@@ -307,7 +310,7 @@ export class Viewer {
       if (isInView) {
         const wanted = [clamp(at[0], half, width - half), clamp(at[1], TITLE_PIXELS, height - SUBTITLE_PIXELS)];
         [x, y] = freeSpot(wanted, half, taken, width, height);
-        taken.push({ x, y, half });
+        taken.push({ x, y, half, wantedX: wanted[0] });
       }
       door.style.translate = `${x}px ${y}px`;
     }
