@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _WHOLE_MATCH = 0.85
 _SIGHT_STEPS = {"room": (-4, -2, 0), "thing": (-3, -1, 1, 3), "phrase": (-3, -1, 1, 3)}
 """Log-odds of sight enter as a few steps, so that the ranker can learn a curve for each."""
+_SIZES = ("main", "large", "small")
+"""These may only describe a place: the one bedroom of a flat is also its main bedroom."""
 _STEP_WIDTH = 2.0
 _PHRASE_ABOVE_ITS_ROOM = 3.0
 _MOST_PLACES_FOR_THE_SCOUT = 1000
@@ -122,17 +124,18 @@ class PlaceIndex:
             held = [np.max([_holds(texts, term) for texts in sorts], axis=0) for term in terms]
             return np.asarray(np.mean(held or [np.ones(len(self.places))], axis=0) - 1, np.float32)
 
-        numbers = [term for term in qualifiers if _is_number(term)]
-        sides = [term for term in qualifiers if not _is_number(term)]
-        found["number missing"] = missing(numbers, anywhere[:2])
-        found["side missing"] = missing(sides, (*anywhere[:2], self._openings))
-        found["word missing"] = missing(phrase.with_role("word"), anywhere)
         found["name missing"] = missing(phrase.with_role("name"), anywhere)
-        found["number found"] = (1 + found["number missing"]) * bool(numbers)
-        found["side found"] = (1 + found["side missing"]) * bool(sides)
-        # Bedroom 2 is less likely to be bedroom 3 than a bedroom with no number is.
-        for role in ("number", "side", "word"):
-            found[f"other {role}"] = found[f"{role} missing"] * self._title_has[role]
+        for sort, among in (
+            ("number", anywhere[:2]),
+            ("side", (*anywhere[:2], self._openings)),
+            ("size", (*anywhere[:2], self._openings)),
+            ("word", anywhere),
+        ):
+            terms = [term for term in phrase.terms if _sort_of(term) == sort]
+            found[f"{sort} missing"] = missing(terms, among)
+            found[f"{sort} found"] = (1 + found[f"{sort} missing"]) * bool(terms)
+            # Bedroom 2 is less likely to be bedroom 3 than a bedroom with no number is.
+            found[f"other {sort}"] = found[f"{sort} missing"] * self._title_has(sort)
         return found
 
     def _by_meaning(
@@ -180,14 +183,14 @@ class PlaceIndex:
         if sight := self._sight:
             entries = vocabulary().entries
             likeliest = phrase.names or {n for n in meant if meant[n] >= max(0.25, *meant.values())}
-            names = {
-                kind
-                for name in likeliest
-                for kind in ([name] if sight.knows(name) else entries[name].kinds)
-            }
+            # A director's office is looked for as an office, and "outside" as a garden or a street.
+            wider = {k for name in likeliest if not sight.knows(name) for k in entries[name].kinds}
+            narrower = {name for name in entries if not likeliest.isdisjoint(entries[name].kinds)}
+            names = {*likeliest, *wider, *narrower}
             seen |= {group: sight.of_names(group, names) for group in ("room", "thing")}
             is_listed = phrase.uses or (
-                len(phrase.with_role("name", "word")) == 1 and any(map(sight.knows, phrase.names))
+                len(phrase.with_role("name", "word")) == 1
+                and any(map(sight.knows, narrower | phrase.names))
             )
             # The text encoder is slow to load, so it is left alone where the words have settled it.
             if phrase.with_role("name", "word") and not is_listed and not is_named:
@@ -239,19 +242,13 @@ class PlaceIndex:
                 by_text[row, [self._columns[name] for name in names]] = 1
         return self._titles.best_by_place(by_text)
 
+    def _title_has(self, sort: str) -> Vectors:
+        by_term = np.asarray(self._sorts_in_titles == sort, np.float32)
+        return self._titles.best_by_place(self._titles.by_text(by_term))
+
     @cached_property
-    def _title_has(self) -> dict[str, Vectors]:
-        titles = self._titles
-        roles = [
-            term.role if term.role != "qualifier" else "number" if _is_number(term) else "side"
-            for term in titles.terms
-        ]
-        return {
-            role: titles.best_by_place(
-                titles.by_text(np.array([r == role for r in roles], np.float32))
-            )
-            for role in ("number", "side", "word")
-        }
+    def _sorts_in_titles(self) -> NDArray[np.str_]:
+        return np.array([_sort_of(term) for term in self._titles.terms], str)
 
 
 def _overlap(texts: Texts, terms: list[Term]) -> tuple[Vectors, Vectors]:
@@ -265,15 +262,20 @@ def _holds(texts: Texts, term: Term) -> Vectors:
     return texts.best_by_place(texts.by_text(texts.matches(term)))
 
 
-def _is_number(term: Term) -> bool:
-    """Or a letter, as in "Hall B"."""
-    return len(term.words[0]) == 1 or not term.words[0].isalpha()
+def _sort_of(term: Term) -> str:
+    """Its role, with qualifiers told apart. A letter, as in "Hall B", counts as a number."""
+    if term.role != "qualifier":
+        return term.role
+    if len(term.words[0]) == 1 or not term.words[0].isalpha():
+        return "number"
+    return "size" if term.words[0] in _SIZES else "side"
 
 
 def _embedded(texts: Texts) -> Vectors:
-    return embed([*(core_of(texts.telling_part(text)) or "room" for text in texts.texts), "room"])[
-        :-1
-    ]
+    """Zeros for a text such as "Room 12", which says nothing of what the place is."""
+    cores = [core_of(texts.telling_part(text)) for text in texts.texts]
+    has_meaning = np.array([not Phrase(core).is_vague for core in cores], bool)
+    return embed([*(core or "room" for core in cores), "room"])[:-1] * has_meaning[:, None]
 
 
 def _opening(scene: Scene) -> str:

@@ -15,15 +15,15 @@ from roomwalk.places.phrase import Phrase, core_of
 from roomwalk.places.plan import NOT_UNDERSTOOD, Reply, Visit, listed
 from roomwalk.places.ranker import Ranker
 
-SURE = 0.5
+SURE = 0.6
 """It moves if a place is at least this likely. Chosen on the development commands."""
 _AS_GOOD = 0.05
 _TIMES_AS_DOUBTFUL = 3.0
 """Of the places that are within both of these of the likeliest, it takes the nearest."""
-_FITS = 0.4
-_IF_UNKNOWN = 0.45
+_FITS = 0.45
+_IF_UNKNOWN = 0.5
 """A condition that cannot be checked, such as an unknown floor, leaves a place a choice at most."""
-_MOST_CHOICES, _LEAST_SHOWN = 4, 0.05
+_MOST_CHOICES, _LEAST_OFFERED, _LEAST_SHOWN = 4, 0.2, 0.05
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
@@ -134,7 +134,7 @@ class _StopFinder:
 
     def _choices(self, probabilities: Vectors) -> tuple[str, ...]:
         by_name: dict[tuple[str, int | None], str] = {}
-        least = max(2 * _LEAST_SHOWN, probabilities.max() / 3)
+        least = max(_LEAST_OFFERED, probabilities.max() / 3)
         for at in np.lexsort((self._distances, -probabilities.round(2)))[:50]:
             if probabilities[at] >= least:
                 place = self._places[at]

@@ -141,6 +141,11 @@ class Vocabulary:
         )
 
     @cached_property
+    def _known_words(self) -> set[str]:
+        uses = (word for phrase in self.uses.meanings for word in phrase)
+        return {*uses, *self.words["vague"], *self.words["small"]}
+
+    @cached_property
     def _spellings(self) -> list[str]:
         return sorted({word for phrase in self.names.meanings for word in phrase})
 
@@ -206,7 +211,7 @@ class Vocabulary:
 
     @lru_cache(maxsize=50_000)  # noqa: B019
     def _respelt(self, word: str) -> str:
-        if word in self._qualifiers or word in self._numbers or len(word) <= _SHORTEST_WITH_TYPO:
+        if word in self._qualifiers or word in self._numbers or word in self._known_words:
             return word
         near = near_spellings(word, self._spellings)
         return max(near, key=near.__getitem__, default=word)

@@ -22,6 +22,9 @@ _MEMBERS, _WIDTH, _STEPS, _BATCH_SIZE = 4, 16, 1600, 384
 FOLDS = 3
 _WITHOUT_THE_RIGHT_PLACES = 0.05
 _NEAR_MISSES = ("{} 7", "fifth {}", "third {}", "{} 12", "north {}", "west {}")
+_SIZES = ("main", "big", "small", "little")
+_ABSENT_IN_CALIBRATION = 0.4
+"""A third of the asks are for what the building lacks. Visitors do that far less often."""
 _HARDEST, _OTHERS = 12, 8
 
 
@@ -53,7 +56,7 @@ def asks_of(lessons: Sequence[Lesson], listed_vectors: Floats, rng: random.Rando
         has_titles = any(scene.title for scene in building.scenes.values())
         may_borrow = lesson.is_written and has_titles and lent.has_scores
         borrowing = PlaceIndex(building, listed_vectors, lent) if may_borrow else None
-        for text, right in {**lesson.asks, **_near_misses(lesson, rng)}.items():
+        for text, right in {**lesson.asks, **_made_asks(lesson, rng)}.items():
             phrase, here = Phrase(text), rng.choice(index.places)
             evidence = index.evidence(phrase, here)
             is_right = np.isin(index.places, right).astype(np.float32)
@@ -72,8 +75,11 @@ def asks_of(lessons: Sequence[Lesson], listed_vectors: Floats, rng: random.Rando
                 yield from _with_and_without(evidence, is_right, 2 * lesson.weight / 3, fold)
 
 
-def _near_misses(lesson: Lesson, rng: random.Random) -> dict[str, Sequence[str]]:
-    """Rooms that are there, but with a number or a side that no text of the building has."""
+def _made_asks(lesson: Lesson, rng: random.Random) -> dict[str, Sequence[str]]:
+    """Rooms that are there, but with a number or a side that no text of the building has.
+
+    Beside them, the only room of a kind with a word that merely describes it.
+    """
     known = vocabulary()
     texts = (t for s in lesson.building.scenes.values() for t in (s.title, s.summary, *s.labels))
     said = {term.words for text in texts for term in known.terms(text)}
@@ -85,7 +91,11 @@ def _near_misses(lesson: Lesson, rng: random.Random) -> dict[str, Sequence[str]]
     names = (Phrase(text).name for text, right in lesson.asks.items() if right)
     rooms = sorted({name for name in names if name and known.entries[name].is_room})
     chosen = rng.sample(rooms, min(len(rooms), 4)) if forms else []
-    return {rng.choice(forms).format(room): [] for room in chosen}
+    asks: dict[str, Sequence[str]] = {rng.choice(forms).format(room): [] for room in chosen}
+    for text, right in lesson.asks.items():
+        if len(right) == 1 and Phrase(text).name in chosen:
+            asks[f"{rng.choice(_SIZES)} {text}"] = right
+    return asks
 
 
 def _with_and_without(
@@ -119,7 +129,9 @@ def calibration(asks: Sequence[Ask], by_fold: Sequence[dict[str, Floats]]) -> di
             rows = ask.evidence if part == "ranker" else ask.evidence.max(0, keepdims=True)
             odds = weigh_evidence(NUMPY, weights, rows, ask.context).mean(0)
             is_right = ask.is_right[odds.argmax()] if part == "ranker" else ask.is_right.max()
-            scored.append((odds.max(), is_right, ask.weight))
+            is_absent = part == "ranker" and not ask.is_right.any()
+            weight = ask.weight * (_ABSENT_IN_CALIBRATION if is_absent else 1)
+            scored.append((odds.max(), is_right, weight))
         found[f"{part}/calibration"] = platt_scaling(*np.array(scored).T)
     return found
 
