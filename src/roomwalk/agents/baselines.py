@@ -36,7 +36,7 @@ class RandomWalk(Agent):
 
     def decide(self, observation: Observation) -> Decision:
         self._visited.add(observation.viewpoint)
-        unvisited = [each.id for each in observation.candidates if each.id not in self._visited]
+        unvisited = [way.id for way in observation.candidates if way.id not in self._visited]
         if not unvisited or len(self._visited) > self.settings.moves:
             return Decision.finish()
         return Decision.move(self.rng.choice(unvisited))

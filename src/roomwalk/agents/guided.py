@@ -64,13 +64,13 @@ class Guided(Scout):
         here, steps_left = observation.viewpoint, self.max_steps - self._steps_taken + 1
         stop = Act(here, stop=True)
         possible = [
-            each for each in probabilities if each != stop and (each.stop or steps_left > 1)
+            other for other in probabilities if other != stop and (other.stop or steps_left > 1)
         ]
         if not possible or self._is_sure(max(probabilities.values())):
             return act
         best = sorted(possible, key=probabilities.__getitem__)[-self.settings.shortlist :]
         # In the order of finding, so that the order does not give the scout's ranking away.
-        acts = {act_name(each, here): each for each in possible if each in best}
+        acts = {act_name(other, here): other for other in possible if other in best}
         try:
             choice = self._prompt.choose_step(
                 self._with_room(observation), list(acts), steps_left, notes
@@ -79,7 +79,7 @@ class Guided(Scout):
             notes.warnings.append(_NO_ADVICE)
             return act
         acts[FINISHED] = stop
-        opinion = {acts[name]: each for name, each in _opinion(choice).items()}
+        opinion = {acts[name]: share for name, share in _opinion(choice).items()}
         weighed = weigh_in(probabilities, opinion, self.settings.llm_weight)
         final = self._walker.choose(weighed, must_stop=steps_left == 1)
         notes.advice = by_name(opinion, here)
@@ -90,7 +90,7 @@ class Guided(Scout):
         self, observation: Observation, routes: list[Route], notes: Notes
     ) -> Route:
         here = observation.viewpoint
-        by_end = {(here, *each.viewpoints)[-1]: each for each in reversed(routes)}
+        by_end = {(here, *route.viewpoints)[-1]: route for route in reversed(routes)}
         if self._destination in by_end:  # The walk was held up, which changes nobody's mind.
             return by_end[self._destination]
         if len(routes) < 2 or self._is_sure(routes[0].probability / 2):
@@ -98,11 +98,11 @@ class Guided(Scout):
         walks = []
         # By length, so that the order does not give the scout's ranking away.
         for route in sorted(
-            by_end.values(), key=lambda each: (len(each.viewpoints), each.viewpoints)
+            by_end.values(), key=lambda route: (len(route.viewpoints), route.viewpoints)
         ):
             walk = self._history.map.walk(observation, route.viewpoints)
             if route.viewpoints and len(walk) > len(route.viewpoints):
-                walks.append([self._with_room(each) for each in walk])
+                walks.append([self._with_room(place) for place in walk])
         with_turns = RouteMatcher(self.instruction).gives_directions
         try:
             choice = self._prompt.choose_route(
@@ -116,8 +116,8 @@ class Guided(Scout):
             return Act(here if option == FINISHED else option, stop=True)
 
         by_end.setdefault(here, Route((), _PROBABILITY_OF_STAYING))
-        opinion = {stop_at(option): each for option, each in _opinion(choice).items()}
-        probabilities = {stop_at(end): each.probability + 1e-9 for end, each in by_end.items()}
+        opinion = {stop_at(option): share for option, share in _opinion(choice).items()}
+        probabilities = {stop_at(end): route.probability + 1e-9 for end, route in by_end.items()}
         weighed = weigh_in(probabilities, opinion, self.settings.llm_weight)
         final = max(weighed, key=weighed.__getitem__)
         self._destination, notes.advice = final.viewpoint, by_name(opinion, here)
@@ -156,7 +156,8 @@ def weigh_in(
     probabilities: dict[Act, float], opinion: dict[Act, float], weight: float
 ) -> dict[Act, float]:
     odds = {
-        act: each * math.exp(weight * opinion.get(act, 0.0)) for act, each in probabilities.items()
+        act: probability * math.exp(weight * opinion.get(act, 0.0))
+        for act, probability in probabilities.items()
     }
     total = sum(odds.values())
-    return {act: each / total for act, each in odds.items()}
+    return {act: value / total for act, value in odds.items()}

@@ -73,11 +73,11 @@ class Planner(Agent):
         routes = known.routes_from(observation.viewpoint)
         excluded = {*self._history.path, *known.neighbours(observation.viewpoint)}
         appeals = []
-        for viewpoint in {each for at in self._history.path for each in known.neighbours(at)}:
+        for viewpoint in {end for at in self._history.path for end in known.neighbours(at)}:
             seen = self._history.last_seen(viewpoint)
             if seen and viewpoint not in excluded and routes.to(viewpoint):
                 place, way = seen
-                kinds = {each.kind for each in describer.seen_toward(place, way)}
+                kinds = {mention.kind for mention in describer.seen_toward(place, way)}
                 appeal = _METRES_PER_LANDMARK * sum(map(describer.is_landmark, kinds))
                 appeals.append(
                     (appeal - routes.length(viewpoint), viewpoint, place.viewpoint, way.sector)
@@ -101,8 +101,8 @@ class Planner(Agent):
             )
             notes.thought = choice.thought
             notes.probabilities = {
-                end if end == FINISHED else f"{FINISHED} at {end}": chance
-                for end, chance in choice.probabilities.items()
+                end if end == FINISHED else f"{FINISHED} at {end}": probability
+                for end, probability in choice.probabilities.items()
                 if end not in _OTHER_ANSWERS
             }
             if choice.option == _NO_SUCH_PLACE:

@@ -48,8 +48,8 @@ class EpisodeResult:
 def scores_of(results: Sequence[EpisodeResult]) -> Scores:
     """The means over those that were scored."""
     return average(
-        [each.outcome.metrics for each in results if each.outcome.metrics],
-        [each.episode.route for each in results if each.outcome.metrics],
+        [result.outcome.metrics for result in results if result.outcome.metrics],
+        [result.episode.route for result in results if result.outcome.metrics],
     )
 
 

@@ -107,8 +107,8 @@ def accuracies(records: Sequence[EpisodeRecord]) -> dict[str, dict[str, Accuracy
         for step, right in zip(record.steps, [*record.reference[1:], None], strict=True)
     ]
     kinds = {
-        "moves": [each for each in steps if each[1] is not None],
-        "stops": [each for each in steps if each[1] is None],
+        "moves": [(step, right, path) for step, right, path in steps if right is not None],
+        "stops": [(step, right, path) for step, right, path in steps if right is None],
         "all": steps,
     }
     table: dict[str, dict[str, Accuracy]] = {}
@@ -116,7 +116,7 @@ def accuracies(records: Sequence[EpisodeRecord]) -> dict[str, dict[str, Accuracy
         paths = [path for _, _, path in some]
         scores = [_scores(step, right) for step, right, _ in some]
         for chooser in scores[0] if scores else ():
-            percents = [100 * each[chooser] for each in scores]
+            percents = [100 * by_chooser[chooser] for by_chooser in scores]
             varies = chooser != "chance" and len(set(paths)) > 1
             interval = rate_interval(percents, paths) if varies else None
             table.setdefault(chooser, {})[kind] = Accuracy(len(some), fmean(percents), interval)
@@ -138,10 +138,10 @@ def run_step_test(options: StepTestOptions) -> StepTest:
         options = options.changed(sample=_EPISODES)
     spec = agent_spec(options)
     chosen = select_episodes(options, spec.agent.needs_text)
-    if not (usable := [each for each in chosen.episodes if each.has_goal]):
+    if not (usable := [episode for episode in chosen.episodes if episode.has_goal]):
         raise InputError(f"{chosen.name}: has no reference paths. Choose a split such as val_seen.")
     # One limit for all, so that it tells nothing of a path, and never forces a stop.
-    max_steps = max(chosen.max_steps, *(len(each.path) + 1 for each in usable))
+    max_steps = max(chosen.max_steps, *(len(episode.path) + 1 for episode in usable))
     navigator = load_navigator(spec, options, chosen)
     rollouts = LedRolloutFactory(navigator, chosen.data, options.seed, max_steps)
     scored: list[EpisodeRecord] = []
@@ -168,7 +168,7 @@ def run_step_test(options: StepTestOptions) -> StepTest:
         title=f"{' with '.join(filter(None, [spec.name, spec.model_name]))}, {chosen.name}",
         episodes=len(scored),
         accuracy=accuracies(scored),
-        invalid_replies=sum(step.choice is None for each in scored for step in each.steps),
+        invalid_replies=sum(step.choice is None for record in scored for step in record.steps),
         errors=errors,
         usage=usage,
         cached_usage=cached,

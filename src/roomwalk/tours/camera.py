@@ -38,7 +38,7 @@ def angles_of(direction: Floats) -> tuple[float, float]:
 
 def mean_angles(angles: Iterable[tuple[float, float]]) -> tuple[float, float]:
     """Averaged as directions, so that 350° and 10° give 0°."""
-    return angles_of(np.mean([turned(*each)[:, 1] for each in angles], axis=0))
+    return angles_of(np.mean([turned(*yaw_and_pitch)[:, 1] for yaw_and_pitch in angles], axis=0))
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def from_levels(
             if all(file or not url for file, url in zip(files, wanted, strict=True)):
                 return panorama(level, files)
             partial.append((float(np.mean([file is None for file in files])), level, files))
-    if partial and (best := min(partial, key=lambda each: each[0]))[0] <= (
+    if partial and (best := min(partial, key=lambda entry: entry[0]))[0] <= (
         1 / 3 if preview else 2 / 3
     ):
         missing, level, files = best

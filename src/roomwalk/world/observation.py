@@ -285,4 +285,4 @@ def _as_dict(seen: Observation) -> dict[str, Any]:
 
 
 def _filled(**values: object) -> dict[str, Any]:
-    return {key: each for key, each in values.items() if each not in (None, "", [])}
+    return {key: value for key, value in values.items() if value not in (None, "", [])}

@@ -200,8 +200,8 @@ def _continued(request: Request, reply: str, prompt: str) -> Request:
 
 def lettered(options: Iterable[str]) -> dict[str, str]:
     """A label for each option, as `choose` takes them: A to Z, then A2 to Z2."""
-    numbered = ((*divmod(index, 26), each) for index, each in enumerate(options))
-    return {f"{ascii_uppercase[n]}{lap + 1 if lap else ''}": each for lap, n, each in numbered}
+    numbered = ((*divmod(index, 26), option) for index, option in enumerate(options))
+    return {f"{ascii_uppercase[n]}{lap + 1 if lap else ''}": option for lap, n, option in numbered}
 
 
 def _messages(prompt: str | Sequence[Message]) -> tuple[Message, ...]:

@@ -53,7 +53,7 @@ class Move:
         return f"{attempt}, but {instead} instead"
 
     def _way_to(self, viewpoint: str) -> Candidate | None:
-        return next((each for each in self.start.candidates if each.id == viewpoint), None)
+        return next((way for way in self.start.candidates if way.id == viewpoint), None)
 
 
 class History:

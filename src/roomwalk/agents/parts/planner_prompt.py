@@ -112,7 +112,7 @@ class PlannerPrompt:
             instruction=self._instruction,
             observation=observation,
             here=self._around.place(observation),
-            rooms=sorted({self.describer.room(each) for each in places} - {""}) if others else [],
+            rooms=sorted({self.describer.room(place) for place in places} - {""}) if others else [],
             offers=[LetteredOption(label, texts[option]) for label, option in labelled.items()],
             pictures=list(pictures),
         )
@@ -137,8 +137,8 @@ class PlannerPrompt:
             here=self._around.place(observation),
             unseen_sectors=[
                 name
-                for name, each in zip(SECTOR_NAMES, observation.sectors, strict=True)
-                if not each.seen
+                for name, sector in zip(SECTOR_NAMES, observation.sectors, strict=True)
+                if not sector.seen
             ],
             landmarks=self.describer.landmarks(observation),
             out_of_sight=[
@@ -279,7 +279,7 @@ class PlannerPrompt:
         ways = ways_along(walk)
         end = self._around.place(walk[-1], things=5)
         if with_turns:
-            passed = [self._around.place(each, things=1) for each in walk[1:-1]]
+            passed = [self._around.place(place, things=1) for place in walk[1:-1]]
             moves = zip(walk, ways, [*passed, end], strict=False)
             return "; ".join(
                 f"{self._around.heading(here, way)} to {place}" for here, way, place in moves

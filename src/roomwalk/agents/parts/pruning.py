@@ -45,8 +45,10 @@ class DirectionScorer(Protocol):
 class FrontalScorer:
     def score(self, observation: Observation) -> list[float]:
         return [
-            max((1 - abs(way.heading) / 180 for way in observation.candidates_in(each)), default=0)
-            for each in _SECTORS
+            max(
+                (1 - abs(way.heading) / 180 for way in observation.candidates_in(sector)), default=0
+            )
+            for sector in _SECTORS
         ]
 
 
@@ -62,14 +64,14 @@ class RetrieverScorer:
         move = self._history.arrive(observation)
         if move:  # A blocked move is none here, since this history is told of no decisions.
             self._lines.append(history_line(move.way, observation))
-        directions = [direction_text(observation, each) for each in _SECTORS]
+        directions = [direction_text(observation, sector) for sector in _SECTORS]
         scores = self._retriever.probabilities(self._instruction, self._lines, directions)
         return [float(score) for score in scores]
 
 
 def ranked_sectors(scores: Sequence[float], occupied: Sequence[bool]) -> list[int]:
     """Best first. Those with a way out lead, so pruning never leaves the agent without a move."""
-    return sorted(_SECTORS, key=lambda each: (not occupied[each], -scores[each]))
+    return sorted(_SECTORS, key=lambda sector: (not occupied[sector], -scores[sector]))
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class PrunedView:
         return [way for way in observation.candidates if way.sector in self.sectors]
 
     def notes(self) -> Notes:
-        dropped = [each for each in _SECTORS if each not in self.sectors]
+        dropped = [sector for sector in _SECTORS if sector not in self.sectors]
         return Notes(decided_by="llm", sector_scores=self.scores, pruned_sectors=dropped)
 
 
@@ -118,10 +120,10 @@ class Pruner:
 
         def prune(observation: Observation) -> PrunedView:
             scores = scorer.score(observation)
-            occupied = [bool(observation.candidates_in(each)) for each in _SECTORS]
+            occupied = [bool(observation.candidates_in(sector)) for sector in _SECTORS]
             worth = [
-                score if occupied[each] or observation.sectors[each].seen else -1
-                for each, score in enumerate(scores)
+                score if occupied[sector] or observation.sectors[sector].seen else -1
+                for sector, score in enumerate(scores)
             ]
             best = ranked_sectors(worth, occupied)[: self._count]
             return PrunedView(sorted(best), [round(score, 4) for score in scores])

@@ -142,7 +142,7 @@ def parse_questions(reply: str) -> list[str]:
 
 
 def parse_answers(reply: str, questions: Sequence[str]) -> list[str]:
-    """One for sentence question. An answer that cannot be matched to its question stays unknown."""
+    """One for each question. An answer that cannot be matched to its question stays unknown."""
     pieces = re.split(r"(?m)^\W*(?:A|Answer )?(\d+)[.:)]\**\s+", reply)
     numbered = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     lines = [line for line in reply.splitlines() if line.strip()]

@@ -55,8 +55,8 @@ class Clause:
 class RouteMatcher:
     def __init__(self, instruction: str) -> None:
         self._describer = Describer(instruction)
-        texts = [each.strip(" ,\n") for each in _CLAUSE_END.split(instruction)]
-        self.clauses = [self._clause(each) for each in texts if each] or [self._clause("go on")]
+        texts = [text.strip(" ,\n") for text in _CLAUSE_END.split(instruction)]
+        self.clauses = [self._clause(text) for text in texts if text] or [self._clause("go on")]
         self._instruction = instruction.lower()
         self._toward: dict[tuple[str, str], set[str]] = {}
         self._around: dict[str, dict[str, float]] = {}
@@ -64,27 +64,27 @@ class RouteMatcher:
     @property
     def gives_directions(self) -> bool:
         """As against naming a goal, such as "find the sofa"."""
-        return any(each.turn or _ROUTE_WORD.search(each.text.lower()) for each in self.clauses)
+        return any(
+            clause.turn or _ROUTE_WORD.search(clause.text.lower()) for clause in self.clauses
+        )
 
     def propose(self, known: PlaceMap, start: Observation, count: int) -> list[list[Observation]]:
         """The shortest walks to the `count` ends that fit best, no two together; nearest first."""
         routes = known.routes_from(start.viewpoint)
-        reached = [each for each in routes.lengths if each in known.observations]
-        ends = sorted(
-            set(reached) - {start.viewpoint}, key=lambda each: (routes.length(each), each)
-        )
+        reached = [end for end in routes.lengths if end in known.observations]
+        ends = sorted(set(reached) - {start.viewpoint}, key=lambda end: (routes.length(end), end))
         if self.gives_directions:
             ends = ends[:_MOST_ROUTES]
             fits = {end: self.match(known.walk(start, routes.to(end)))[0] for end in ends}
         else:
             fits = {end: self._goal_fit(known.observations[end]) for end in ends}
-            if climb := sum(each.climb for each in self.clauses):  # "The upstairs bathroom"
+            if climb := sum(clause.climb for clause in self.clauses):  # "The upstairs bathroom"
                 for end in ends[:_MOST_ROUTES]:
                     ways = ways_along(known.walk(start, routes.to(end)))
                     fits[end] += climb * sum(map(rise, ways)) > 1
         apart = _SAME_END_METRES if known.has_scale and len(ends) > count else 0
         best: list[str] = []
-        for end in sorted(ends, key=lambda each: -fits[each]):
+        for end in sorted(ends, key=lambda end: -fits[end]):
             if len(best) < count and all(known.routes_from(b).length(end) > apart for b in best):
                 best.append(end)
         return [known.walk(start, routes.to(end)) for end in ends if end in best]
@@ -92,8 +92,8 @@ class RouteMatcher:
     def _goal_fit(self, place: Observation) -> float:
         is_named = bool(place.title) and place.title.lower() in self._instruction
         named = mentions(place.title)
-        titled = sum(self._describer.is_landmark(each.kind) for each in named)
-        return 3 * is_named + 2 * titled + sum(self._at(place, each) for each in self.clauses)
+        titled = sum(self._describer.is_landmark(mention.kind) for mention in named)
+        return 3 * is_named + 2 * titled + sum(self._at(place, clause) for clause in self.clauses)
 
     def match(self, walk: Sequence[Observation]) -> tuple[float, list[int]]:
         """The fit, and for each clause the step at which it begins. The last step is the stop."""
@@ -122,7 +122,7 @@ class RouteMatcher:
         way = ways[step]
         if (edge := (walk[step].viewpoint, way.id)) not in self._toward:
             self._toward[edge] = {
-                each.kind for each in self._describer.seen_toward(walk[step], way)
+                mention.kind for mention in self._describer.seen_toward(walk[step], way)
             }
         toward = self._toward[edge]
         place = walk[step] if clause.leaves else walk[step + 1]
@@ -133,9 +133,9 @@ class RouteMatcher:
     def _whole_fit(self, end: Observation, ways: Sequence[Candidate]) -> float:
         """The end should fit the last clause, and nothing big should go unmentioned."""
         height = sum(map(rise, ways))
-        has_stairs = any(each.climb or "stairs" in each.kinds for each in self.clauses)
+        has_stairs = any(clause.climb or "stairs" in clause.kinds for clause in self.clauses)
         sharp_turns = sum(abs(way.heading) > 60 for way in ways[1:])
-        spare_turns = sharp_turns - sum(each.turn in ("left", "right") for each in self.clauses)
+        spare_turns = sharp_turns - sum(clause.turn in ("left", "right") for clause in self.clauses)
         return (
             self._at(end, self.clauses[-1])
             - 2 * (abs(height) > 1 and not has_stairs)
@@ -146,12 +146,12 @@ class RouteMatcher:
         """How much of what a clause names is at a place. Its type of room counts most."""
         if place.viewpoint not in self._around:
             shares: dict[str, float] = {}
-            for each, weight in self._describer.seen_around(place).items():
-                if self._describer.is_landmark(each.kind):
-                    share = shares.get(each.kind, 0) + weight / 4
-                    shares[each.kind] = min(0.5 if is_room(each.kind) else 1, share)
+            for mention, weight in self._describer.seen_around(place).items():
+                if self._describer.is_landmark(mention.kind):
+                    share = shares.get(mention.kind, 0) + weight / 4
+                    shares[mention.kind] = min(0.5 if is_room(mention.kind) else 1, share)
             room = mentions(self._describer.room(place))
-            self._around[place.viewpoint] = shares | {each.kind: 1.5 for each in room}
+            self._around[place.viewpoint] = shares | {mention.kind: 1.5 for mention in room}
         return sum(
             share
             for kind, share in self._around[place.viewpoint].items()
@@ -166,7 +166,7 @@ class RouteMatcher:
             text,
             turn="straight" if word in ("forward", "ahead") else word,
             climb=0 if not climb else -1 if re.search("down|desc", lower[climb.start() :]) else 1,
-            kinds=frozenset(each.kind for each in mentions(text)),
+            kinds=frozenset(mention.kind for mention in mentions(text)),
             words=frozenset(re.findall(r"\w+", lower)),
             leaves=bool(_LEAVING.search(lower)),
         )

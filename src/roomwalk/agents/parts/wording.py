@@ -38,7 +38,7 @@ def place_phrase(summary: str, words: int) -> str:
 def scene(observation: Observation) -> str:
     """The summary, after the place's name and type of room where it does not give them."""
     names = [observation.title and f'"{observation.title}"', observation.room]
-    new = [each for each in names if each.strip('"').lower() not in observation.summary.lower()]
+    new = [name for name in names if name.strip('"').lower() not in observation.summary.lower()]
     return ", ".join(filter(None, [*new, observation.summary])) or "no description"
 
 

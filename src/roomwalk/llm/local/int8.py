@@ -22,7 +22,7 @@ def check_int8_runs_on(device: torch.device) -> None:
 
 def quantise(model: nn.Module) -> None:
     """Layer by layer, so that the whole model is never held in float32. The rest becomes that."""
-    for parent in [each for each in model.modules() if type(each) is not nn.Linear]:
+    for parent in [module for module in model.modules() if type(module) is not nn.Linear]:
         for name, layer in parent.named_children():
             if type(layer) is nn.Linear:
                 setattr(parent, name, _Int8Linear(layer))

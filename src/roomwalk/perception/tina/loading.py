@@ -55,7 +55,7 @@ def remember_last_call(module: Any) -> None:
 
     def remembering(*args: object, **kwargs: object) -> object:
         nonlocal last_tensors, last_output
-        tensors = [each for each in (*args, *kwargs.values()) if isinstance(each, torch.Tensor)]
+        tensors = [value for value in (*args, *kwargs.values()) if isinstance(value, torch.Tensor)]
         if len(tensors) != len(last_tensors) or not all(map(torch.equal, tensors, last_tensors)):
             last_tensors, last_output = tensors, forward(*args, **kwargs)
         return last_output

@@ -77,7 +77,7 @@ function compass(step) {
     const { heading } = choice.option;
     const places = [0, 12, -12, 24, -24, 36, -36, 50, -50].flatMap((turn) => [50, 28].map((radius) => polar(radius, heading + turn)));
     const centres = places.map(([x, y]) => [x + outer, y + outer]);
-    const [x, y] = claim(TAG_SIZE - 2, TAG_SIZE - 2, centres, { force: true }).map((each) => each - outer);
+    const [x, y] = claim(TAG_SIZE - 2, TAG_SIZE - 2, centres, { force: true }).map((value) => value - outer);
     return {
       line: svg(`path.spoke.${choice.isWay ? "chosen" : ""}`, { d: `M0 0L${x} ${y}` }),
       tag: svg("g", { transform: `translate(${x} ${y})` }, svgTag(choice)),

@@ -74,7 +74,7 @@ function spacer(width, height) {
     Math.abs(y - height / 2) <= (height - down) / 2 &&
     taken.every((box) => Math.abs(x - box.x) >= (across + box.across) / 2 || Math.abs(y - box.y) >= (down + box.down) / 2);
   return (across, down, centres, { force = false } = {}) => {
-    const centre = centres.find((each) => isFree(each, across, down)) ?? (force ? centres[0] : null);
+    const centre = centres.find((point) => isFree(point, across, down)) ?? (force ? centres[0] : null);
     if (centre) taken.push({ x: centre[0], y: centre[1], across, down });
     return centre;
   };

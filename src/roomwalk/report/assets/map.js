@@ -150,7 +150,7 @@ function mapLabels({ plan, steps, path, reference, goal, nameOf }, step, { at, s
   const around = (name, across, down, gaps) => {
     const [x, y] = at(name);
     const used = routeEnds.filter(([start]) => start === name).map(([, end]) => (Math.atan2(at(end)[0] - x, y - at(end)[1]) * 180) / Math.PI);
-    const clearance = (side) => Math.min(80, ...used.map((each) => Math.abs(wrapped(each - side))));
+    const clearance = (side) => Math.min(80, ...used.map((angle) => Math.abs(wrapped(angle - side))));
     const sides = [180, 0, 90, 270, 135, 225, 45, 315].sort((a, b) => clearance(b) - clearance(a)).map((side) => polar(1, side).map(Math.round));
     return gaps.flatMap((gap) => sides.map(([right, below]) => [x + right * (gap + across / 2), y + below * (gap + down / 2)]));
   };

@@ -216,7 +216,7 @@ function bearing({ heading, elevation, distance }) {
 function questions(step) {
   const choices = choicesOf(step);
   const answer = (id, text) => {
-    const choice = choices.find((each) => each.id === id);
+    const choice = choices.find((offered) => offered.id === id);
     return text != null && el("dd", {}, choice ? htmlTag(choice) : `${shortName(id)}: `, el("span", {}, text));
   };
   return el(

@@ -202,7 +202,7 @@ export class Viewer {
     this.#doors.querySelector(".chosen")?.classList.remove("chosen");
     if (signal.aborted) return false;
     const [left, pitch] = [this.#layer(), this.pitch];
-    const eye = (heading, stride) => direction(heading, 0).map((each) => each * stride * STRIDE);
+    const eye = (heading, stride) => direction(heading, 0).map((axis) => axis * stride * STRIDE);
     await animate(850, signal, (part) => {
       if (part >= 0.5 && this.place !== place) this.#enter(place, photo, link.arrival);
       this.pitch = pitch * (1 - part);
@@ -264,7 +264,7 @@ export class Viewer {
       return forward > 0.1 && [width / 2 + (focal * right) / forward, height / 2 - (focal * up) / forward];
     };
     if (this.photo) {
-      const size = [width, height].map((each) => Math.round(each * Math.min(devicePixelRatio, 2)));
+      const size = [width, height].map((side) => Math.round(side * Math.min(devicePixelRatio, 2)));
       if (`${size}` !== `${[this.#canvas.width, this.#canvas.height]}`) [this.#canvas.width, this.#canvas.height] = size;
       const shown = (layers ?? [this.#layer()]).filter((layer) => layer.photo && layer.opacity);
       this.paint(shown, this.pitch, [width / 2 / focal, height / 2 / focal]);
