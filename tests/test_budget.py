@@ -74,7 +74,8 @@ def test_calls_in_flight_are_all_that_concurrency_adds(cli, tmp_path, server):
     assert sum(int(line.split(",")[0]) for line in paid) == len(server.requests)
 
 
-def test_a_second_model_draws_on_the_same_budget(cli):
+@pytest.mark.parametrize("command", [("run", *SAMPLE), ("sweep", "plan.yaml", "--data", "sample")])
+def test_a_second_model_draws_on_the_same_budget_at_its_own_prices(cli, tmp_path, command):
     def script(body):
         if body["model"] == "scripted":
             return never_stop(body)
@@ -83,10 +84,12 @@ def test_a_second_model_draws_on_the_same_budget(cli):
 
     settings = ["price_in=0", "price_out=0", "history=llm", "history_model=openai/gpt-4o-mini"]
     flags = [word for setting in settings for word in ("--set", setting)]
+    (tmp_path / "plan.yaml").write_text("rows: [{agent: navgpt}]")
     with ScriptedServer(script) as server:
-        result = cli("run", *SAMPLE, *ONE_AT_A_TIME, *server.flags, *flags, "--budget", BUDGET)
-    assert "raise --budget" in result.error
-    assert sum(request["model"] == "gpt-4o-mini" for request in server.requests) == AFFORDABLE
+        for _ in range(2):  # The second try counts what the first one spent.
+            result = cli(*command, *ONE_AT_A_TIME, *server.flags, *flags, "--budget", BUDGET)
+            assert "raise --budget" in result.error
+            assert sum(body["model"] == "gpt-4o-mini" for body in server.requests) == AFFORDABLE
 
 
 def test_serve_stops_at_its_budget(server, house):

@@ -6,7 +6,7 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -16,7 +16,8 @@ from roomwalk.evaluation.local_paths import without_folders
 from roomwalk.evaluation.records import Outcome
 from roomwalk.llm.budget import Budget
 from roomwalk.llm.chat import Usage
-from roomwalk.llm.settings import Prices
+from roomwalk.llm.prices import find_prices
+from roomwalk.llm.settings import Prices, total_cost
 from roomwalk.storage import write_text
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Spending:
 
     def __init__(self, budget: Budget, model: str, file: TextIO, paid: dict[str, Usage]) -> None:
         self._budget, self._model, self._file, self._paid = budget, model, file, paid
-        self._prices = {model: Prices()} | budget.prices
+        self._own_prices = budget.prices.get(model, Prices())
 
     @property
     def paid(self) -> Usage:
@@ -46,12 +47,10 @@ class Spending:
     def cost_with(self, more: Usage) -> float | None:
         """The cost if the run's own model had also been paid for `more`."""
         paid = self._paid | {self._model: self._paid.get(self._model, Usage()) + more}
-        costs = [self.prices_of(name).cost(usage) for name, usage in paid.items()]
-        return None if None in costs else sum(filter(None, costs), 0.0)
-
-    def prices_of(self, name: str) -> Prices:
-        """A model that an earlier try used, and this one does not, is priced as the run's own."""
-        return self._prices.get(name, self._prices[self._model])
+        return total_cost(
+            _prices_of(name, self._budget, self._own_prices).cost(usage)
+            for name, usage in paid.items()
+        )
 
     def add(self, name: str, usage: Usage) -> None:
         self._paid[name] += usage
@@ -63,7 +62,7 @@ class Spending:
         """The stored episodes were paid for, even if the file has lost their lines."""
         stored = sum((outcome.usage - outcome.cached_usage for outcome in outcomes), Usage())
         missing = Usage(*(max(0, count) for count in (stored - self.paid).counts()))
-        self._budget.charge(self._model, missing, self.prices_of(self._model))
+        self._budget.charge(self._model, missing, self._own_prices)
 
 
 @contextmanager
@@ -80,7 +79,7 @@ def recording_spending(
     _make_appendable(path)
     with path.open("a", buffering=1, encoding="utf-8", newline="") as file:
         spending = Spending(budget, model, file, paid)
-        _charge_once(budget, folder, paid, spending.prices_of(model))
+        _charge_once(budget, folder, paid, budget.prices.get(model, Prices()))
 
         def add(name: str, usage: Usage) -> None:
             if not this_thread_only or threading.current_thread() is thread:
@@ -105,7 +104,18 @@ def _charge_once(budget: Budget, folder: Path, paid: dict[str, Usage], prices: P
     if folder.resolve() not in budget.counted:
         budget.counted.add(folder.resolve())
         for name, usage in paid.items():
-            budget.charge(name, usage, budget.prices.get(name, prices))
+            budget.charge(name, usage, _prices_of(name, budget, prices))
+
+
+def _prices_of(name: str, budget: Budget, fallback: Prices) -> Prices:
+    """A second model may not be loaded yet, or only on Ray's workers. Its list price then holds."""
+    for metered, prices in budget.prices.items():
+        if name in (metered, without_folders(metered)):
+            return prices
+    with suppress(InputError):  # A user's own class has no provider.
+        if (listed := find_prices(name)).price_in is not None:
+            return listed
+    return fallback
 
 
 def _lines(path: Path) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.llm.chat import ChatModel, Reply, Request, Usage, retry_listener
-from roomwalk.llm.settings import Prices, dollars
+from roomwalk.llm.settings import Prices, dollars, total_cost
 
 _MOST_UNPRICED_CALLS = 10
 """After this many calls with no token counts, we give up on learning what a call costs."""
@@ -68,8 +68,7 @@ class Budget:
     def cost(self) -> float | None:
         """In US dollars. None if a model's price, or all of its token counts, are unknown."""
         with self._lock:
-            costs = [prices.cost(usage) for (_, prices), usage in self._paid.items()]
-        return None if None in costs else sum(filter(None, costs), 0.0)
+            return total_cost(prices.cost(usage) for (_, prices), usage in self._paid.items())
 
     def charge(self, name: str, usage: Usage, prices: Prices | None = None) -> None:
         if any(usage.counts()):

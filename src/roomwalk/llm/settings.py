@@ -1,5 +1,6 @@
 """A model's settings, prices among them."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -37,6 +38,12 @@ class Prices(Settings):
             + usage.completion_tokens * self.price_out
         )
         return per_million / 1e6 * usage.calls / counted
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """None if any of them is unknown."""
+    costs = list(costs)
+    return None if None in costs else sum(filter(None, costs), 0.0)
 
 
 def dollars(cost: float | None) -> str:

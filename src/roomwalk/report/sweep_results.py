@@ -10,6 +10,7 @@ from roomwalk.evaluation.run_folder import Run
 from roomwalk.evaluation.sweep import TABLE, RowOutcome
 from roomwalk.evaluation.sweep_file import Sweep
 from roomwalk.llm.chat import Usage
+from roomwalk.llm.settings import total_cost
 from roomwalk.report.comparison import Comparison
 from roomwalk.report.naming import data_name
 from roomwalk.report.pairing import RunResults
@@ -87,14 +88,10 @@ def _add_scores_and_costs(row: SweepRow, runs: Sequence[Run]) -> None:
         row.seconds_per_episode = seconds / ended
     else:
         row.marks.append("no time, as the reply cache answered")
-    row.cost = _total([summary.full_cost for summary in summaries])
-    row.paid = _total([summary.cost for summary in summaries])
+    row.cost = total_cost(summary.full_cost for summary in summaries)
+    row.paid = total_cost(summary.cost for summary in summaries)
     if missing := sum(summary.ends.get("error", 0) + summary.absent for summary in summaries):
         row.problem = f"{missing} of {planned} episodes have no result. The same command retries."
-
-
-def _total(costs: Sequence[float | None]) -> float | None:
-    return None if None in costs else sum(filter(None, costs), 0.0)
 
 
 def _add_difference(row: SweepRow, baseline: RunResults, results: RunResults) -> None:
