@@ -52,8 +52,9 @@ def write_mine(folder, moves, more=0):
     return f"{folder}/mine.py:Mine"
 
 
-def test_the_code_fingerprint_follows_every_source_file(tmp_path, monkeypatch):
-    (file := tmp_path / "agents/baselines.py").parent.mkdir()
+@pytest.mark.parametrize("name", ["agents/baselines.py", "places/vocabulary.toml"])
+def test_the_code_fingerprint_follows_every_source_file(tmp_path, monkeypatch, name):
+    (file := tmp_path / name).parent.mkdir()
     monkeypatch.setattr(identity, "_PACKAGE", tmp_path)
     found = set()
     for text in ("moves = 1", "moves = 2"):

@@ -18,6 +18,7 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.encoders.embedder import embed_cached, load_embedder
 from roomwalk.errors import InputError
 from roomwalk.evaluation.records import EpisodeRecord
+from roomwalk.places import vocabulary
 from roomwalk.retrieval.exemplars import FORMAT_VERSION, Exemplar, ExemplarMemory, TraceStep
 from roomwalk.storage import cache_folder, fingerprint
 from roomwalk.world.episode import Episode
@@ -69,8 +70,9 @@ def default_file(
             f"{data.root}: has no train paths, apart from those evaluated, to take exemplars "
             "from. Set exemplar_file=FILE, or exemplars=0."
         )
-    code = [__file__, *(str(module.__file__) for module in (landmarks, route_matching, wording))]
-    key = fingerprint(data.fingerprint(usable), embedder, str(count), *map(Path, code))
+    code = [Path(str(module.__file__)) for module in (landmarks, route_matching, wording)]
+    code += [Path(__file__), Path(vocabulary.__file__).with_suffix(".toml")]
+    key = fingerprint(data.fingerprint(usable), embedder, str(count), *code)
     path = cache_folder("exemplars") / f"{key}.v{FORMAT_VERSION}.json"
     if not path.exists():
         from_reference_paths(data, usable, embedder, count, seed=0).write(path)

@@ -66,9 +66,7 @@ def run_config(navigator: Navigator, data_fingerprint: str, **fields: Any) -> Ru
 
 @functools.cache
 def _code() -> str:
-    return fingerprint(
-        *sorted(_PACKAGE.rglob("*.py")), *sorted(_PACKAGE.glob("perception/vocabulary.*"))
-    )
+    return fingerprint(*sorted({*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("*/vocabulary.*")}))
 
 
 @functools.cache
