@@ -41,6 +41,19 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+@contextmanager
+def locked(lock_file: Path, refusal: str) -> Iterator[None]:
+    """Hold the lock for the block. If another process has it, refuse with these words."""
+    import filelock
+
+    try:
+        held = filelock.FileLock(lock_file).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(refusal) from None
+    with held:
+        yield
+
+
 def check_output(path: Path, command: str) -> None:
     """Refuse to replace a file, unless it is empty or just as this command wrote it."""
     if not path.exists():

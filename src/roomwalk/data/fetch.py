@@ -4,12 +4,11 @@ import logging
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import filelock
 import httpx2
 import tenacity
 
@@ -24,7 +23,7 @@ from roomwalk.data.inspection import Contents, inspect_folder
 from roomwalk.data.layout import DATA_FOLDERS, RECORD_FILE, find_scans, installed_folder
 from roomwalk.errors import InputError, RoomwalkError, first_line
 from roomwalk.progress import Progress
-from roomwalk.storage import fingerprint, replacing, write_json, write_text
+from roomwalk.storage import fingerprint, locked, replacing, write_json, write_text
 
 log = logging.getLogger(__name__)
 
@@ -176,20 +175,18 @@ def _staging_folder(target: Path) -> Iterator[Path]:
     """A hidden folder beside the target, so that one rename installs. Only downloads outlast it."""
     folder = target.with_name(f".{target.name}.partial")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"{target}: another roomwalk is fetching into it. Wait for it.") from None
-    try:
-        shutil.rmtree(folder / "unpacked", ignore_errors=True)
-        yield folder
-    finally:
-        shutil.rmtree(folder / "unpacked", ignore_errors=True)
-        lock.release()
-        kept = any(file.stat().st_size for file in folder.glob("*/*"))
-        if (target / _RECEIPT).exists() or not kept:
-            shutil.rmtree(folder, ignore_errors=True)
+    refusal = f"{target}: another roomwalk is fetching into it. Wait for it."
+    with ExitStack() as held:
+        held.enter_context(locked(folder / ".lock", refusal))
+        try:
+            shutil.rmtree(folder / "unpacked", ignore_errors=True)
+            yield folder
+        finally:
+            shutil.rmtree(folder / "unpacked", ignore_errors=True)
+            held.close()  # Windows cannot delete the file of a lock that is held.
+            kept = any(file.stat().st_size for file in folder.glob("*/*"))
+            if (target / _RECEIPT).exists() or not kept:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _check_mirror(mirror: str) -> None:

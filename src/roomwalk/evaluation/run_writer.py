@@ -12,8 +12,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
-import filelock
-
 from roomwalk.agents.base import Notes
 from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.identity import Identity, Match
@@ -36,7 +34,7 @@ from roomwalk.interrupts import holding_ctrl_c
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.settings import dollars
 from roomwalk.progress import Progress
-from roomwalk.storage import replacing, write_json
+from roomwalk.storage import locked, replacing, write_json
 from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
@@ -166,30 +164,23 @@ def writing_run(
     """Start a run in `folder`, or go on with the one there if it matches."""
     refuse_foreign_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK)
+    refusal = f"{folder}: another roomwalk is writing here. Wait for it, or use another --out."
     try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(
-            f"{folder}: another roomwalk is writing here. Wait for it, or use another --out."
-        ) from None
-    try:
-        outcomes = {}
-        if (folder / CONFIG).exists():
-            outcomes = _resume(before := Run(folder), config, match(before), anyway)
-        if len(outcomes) < config.episodes:
-            # These would be out of date if this try were killed.
-            for stale in (folder / METRICS, folder / REPORT, *folder.glob(f"{SUBMISSION}*")):
-                stale.unlink(missing_ok=True)
-        _write_config(folder, config)
-        with (folder / EPISODES).open("ab") as lines:
-            yield RunWriter(folder, config, lines, outcomes)
-            os.fsync(lines.fileno())
+        with locked(folder / _LOCK, refusal):
+            outcomes = {}
+            if (folder / CONFIG).exists():
+                outcomes = _resume(before := Run(folder), config, match(before), anyway)
+            if len(outcomes) < config.episodes:
+                # These would be out of date if this try were killed.
+                for stale in (folder / METRICS, folder / REPORT, *folder.glob(f"{SUBMISSION}*")):
+                    stale.unlink(missing_ok=True)
+            _write_config(folder, config)
+            with (folder / EPISODES).open("ab") as lines:
+                yield RunWriter(folder, config, lines, outcomes)
+                os.fsync(lines.fileno())
     except OSError as error:
         error.filename = error.filename or folder  # A failed write names no file.
         raise
-    finally:
-        lock.release()
 
 
 def fresh_folder(name: str) -> Path:

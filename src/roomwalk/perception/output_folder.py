@@ -7,11 +7,10 @@ import secrets
 import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-import filelock
 from pydantic import BaseModel, Field, TypeAdapter
 
 from roomwalk.data.formats.fields import folded
@@ -29,7 +28,7 @@ from roomwalk.data.formats.places import PLACES_FILE
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.errors import InputError
 from roomwalk.perception.places_template import places_template
-from roomwalk.storage import fingerprint, require_version, write_json, write_text
+from roomwalk.storage import fingerprint, locked, require_version, write_json, write_text
 from roomwalk.world.geometry import SECTOR_COUNT, sector_of
 from roomwalk.world.observation import NEARBY_METRES
 
@@ -174,22 +173,18 @@ def output_folder(root: Path) -> Iterator[OutputFolder]:
             "Give --out a new or empty folder."
         )
     root.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(root / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(
-            f"{root}: another roomwalk perceive is writing here. Wait until it has ended."
-        ) from None
-    try:
-        yield OutputFolder(root)
-    finally:
-        lock.release()
-        if not (root / _MARKER).is_file():
-            with suppress(OSError):
-                (root / _LOCK).unlink(missing_ok=True)
-                if is_new:
-                    root.rmdir()
+    refusal = f"{root}: another roomwalk perceive is writing here. Wait until it has ended."
+    with ExitStack() as held:
+        held.enter_context(locked(root / _LOCK, refusal))
+        try:
+            yield OutputFolder(root)
+        finally:
+            held.close()  # Windows cannot delete the file of a lock that is held.
+            if not (root / _MARKER).is_file():
+                with suppress(OSError):
+                    (root / _LOCK).unlink(missing_ok=True)
+                    if is_new:
+                        root.rmdir()
 
 
 def _is_empty(root: Path) -> bool:
