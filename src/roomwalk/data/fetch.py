@@ -88,8 +88,11 @@ def fetch_data(
             log.info(f"Unpacking {archive.name}")
             _unpack(archive, staged)
         if not files:
-            # Kept apart by origin, so that no file is pieced together from two servers.
-            _download_all(staging / fingerprint(mirror or ""), staged, mirror)
+            try:
+                # Kept apart by origin, so that no file is pieced together from two servers.
+                _download_all(staging / fingerprint(mirror or ""), staged, mirror)
+            except RoomwalkError as error:
+                raise type(error)(f"{error} Nothing was installed.") from None
         try:
             _merge_boxes(staged)
             _verify(staged, is_download=not files)
@@ -125,7 +128,7 @@ def _add_reverie(target: Path, mirror: str | None, archives: Sequence[Path]) -> 
         except RoomwalkError as error:
             if archives:
                 raise
-            problem = str(error).replace(str(staged), ".").removesuffix(" Nothing was installed.")
+            problem = str(error).replace(str(staged), ".")
             log.warning(f"REVERIE was not installed. {problem}")
             return
         (target / "annotations").mkdir(exist_ok=True)
@@ -217,8 +220,7 @@ def _download_all(downloads: Path, staged: Path, mirror: str | None) -> None:
                     use(file)
                 except InputError as error:
                     file.unlink()
-                    problem = str(error).replace(str(file), url)
-                    raise InputError(f"{problem} Nothing was installed.") from None
+                    raise InputError(str(error).replace(str(file), url)) from None
                 if file.suffix != ".zip":
                     (staged / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(file, staged / name)
@@ -245,7 +247,7 @@ def _download(url: str, file: Path, progress: Progress) -> Path:
             retrying(_download_once, url, file, progress)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise RoomwalkError(
-            f"{url}: cannot be downloaded ({first_line(error):.120}). Nothing was installed. "
+            f"{url}: cannot be downloaded ({first_line(error):.120}). "
             f"Run the same command to go on, {_OTHER_WAYS}."
         ) from None
     return file
@@ -256,7 +258,7 @@ def _download_once(url: str, file: Path, progress: Progress) -> None:
         if response.is_client_error and response.status_code not in (408, 429):
             raise RoomwalkError(
                 f"{url}: the server answered {response.status_code}, so the file has moved or is "
-                f"not public. Check the address, {_OTHER_WAYS}. Nothing was installed."
+                f"not public. Check the address, {_OTHER_WAYS}."
             )
         response.raise_for_status()
         with replacing(file) as scratch, scratch.open("wb") as copy:
