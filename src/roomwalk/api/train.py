@@ -1,14 +1,16 @@
 """Training the learned parts, and building exemplar files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from roomwalk.api.run import run
 from roomwalk.encoders.minilm import MINILM
 from roomwalk.errors import InputError, require_positive
 from roomwalk.evaluation import exemplars
 from roomwalk.evaluation.run_folder import Run
-from roomwalk.evaluation.selection import open_data
+from roomwalk.evaluation.selection import Selection, open_data
 from roomwalk.extras import require_extra
 from roomwalk.llm.chat import ChatModel
 from roomwalk.training.inputs import new_file, training_episodes
@@ -16,7 +18,8 @@ from roomwalk.training.llm_weight import Trust, fitting_split, write_guided_conf
 from roomwalk.training.recipes import RetrieverRecipe, ScoutRecipe
 
 
-def train_retriever(
+def train(
+    part: Literal["retriever", "scout", "places"],
     out: str | Path,
     *,
     data: str | Path | None = None,
@@ -25,48 +28,22 @@ def train_retriever(
     limit: int | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> Path:
-    """Fit the candidate retriever's head and write it to `out`. Called again, it resumes."""
+    """Train one of the small networks, as `roomwalk train PART` does, and write it to `out`."""
     require_extra("train", "Training")
-    from roomwalk.training.retriever import train_and_save
+    fit: Callable[[Path, Selection], object]
+    if part == "retriever":
+        from roomwalk.training import retriever
 
-    recipe, path = RetrieverRecipe.parse(settings or {}), new_file(out)
-    train_and_save(path, training_episodes(data, split, episodes, limit), recipe)
-    return path
+        fit = partial(retriever.train_and_save, recipe=RetrieverRecipe.parse(settings or {}))
+    elif part == "scout":
+        from roomwalk.training.scout.stages import train_in_stages
 
+        fit = partial(train_in_stages, recipe=ScoutRecipe.parse(settings or {}))
+    else:
+        from roomwalk.training.places.stages import PlacesRecipe, train_and_save
 
-def train_scout(
-    out: str | Path,
-    *,
-    data: str | Path | None = None,
-    split: str | None = None,
-    episodes: str | Path | None = None,
-    limit: int | None = None,
-    settings: Mapping[str, object] | None = None,
-) -> Path:
-    """Train a scout, and write it to `out` with its learning curve. Called again, it resumes."""
-    require_extra("train", "Training")
-    from roomwalk.training.scout.stages import train_in_stages
-
-    recipe, path = ScoutRecipe.parse(settings or {}), new_file(out)
-    train_in_stages(path, training_episodes(data, split, episodes, limit), recipe)
-    return path
-
-
-def train_places(
-    out: str | Path,
-    *,
-    data: str | Path | None = None,
-    split: str | None = None,
-    episodes: str | Path | None = None,
-    limit: int | None = None,
-    settings: Mapping[str, object] | None = None,
-) -> Path:
-    """Train the reader and the ranker of commands, and write them to `out`."""
-    require_extra("train", "Training")
-    from roomwalk.training.places.stages import PlacesRecipe, train_and_save
-
-    recipe, path = PlacesRecipe.parse(settings or {}), new_file(out)
-    train_and_save(path, training_episodes(data, split, episodes, limit), recipe)
+        fit = partial(train_and_save, recipe=PlacesRecipe.parse(settings or {}))
+    fit(path := new_file(out), training_episodes(data, split, episodes, limit))
     return path
 
 
@@ -78,7 +55,7 @@ def fit_guided(
     data: str | Path | None = None,
     split: str | None = None,
     episodes: str | Path | None = None,
-    sample: int = 200,
+    sample: int | None = None,
     concurrency: int | None = None,
     budget: float | None = None,
     settings: Mapping[str, object] | None = None,
@@ -96,7 +73,7 @@ def fit_guided(
         model=model,
         base_url=base_url,
         settings={**(settings or {}), "llm_weight": 0},
-        sample=sample,
+        sample=200 if sample is None else sample,
         concurrency=concurrency,
         budget=budget,
         out=path.with_suffix(".run"),

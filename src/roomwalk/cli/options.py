@@ -85,13 +85,6 @@ Concurrency = Annotated[int | None, flag("concurrency")]
 Budget = Annotated[float | None, flag("budget")]
 
 
-def merged(config: Path | None, assignments: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
-    """The command line wins over the file. Flags that neither gives are left out."""
-    from roomwalk.evaluation.config_files import with_config
-
-    return with_config(config, flags | {"settings": settings_in(assignments)}, flags)
-
-
 def settings_in(assignments: Sequence[str] | None) -> dict[str, object]:
     from roomwalk.evaluation.config_files import setting_key
 

@@ -1,13 +1,13 @@
 """`roomwalk train`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
 from roomwalk.cli import options
-from roomwalk.cli.options import merged
+from roomwalk.cli.options import settings_in
 from roomwalk.cli.output import say
 
 app = typer.Typer(
@@ -17,8 +17,8 @@ app = typer.Typer(
 _Out = Annotated[Path, typer.Option(metavar="FILE", help="The safetensors file to write.")]
 
 
-def _add_command(name: str, setting: str, help: str) -> None:
-    """`roomwalk train NAME` calls `api.train.train_NAME`, and `setting` takes what it writes."""
+def _add_command(name: Literal["retriever", "scout", "places"], setting: str, help: str) -> None:
+    """`setting` takes the file that `roomwalk train NAME` writes."""
     default = Path(f"{name}.safetensors")
 
     @app.command(name, help=help)
@@ -32,8 +32,10 @@ def _add_command(name: str, setting: str, help: str) -> None:
     ) -> None:
         from roomwalk.api import train as api
 
-        given = merged(None, assignments, data=data, split=split, episodes=episodes, limit=limit)
-        written = getattr(api, f"train_{name}")(out, **given)
+        settings = settings_in(assignments)
+        written = api.train(
+            name, out, data=data, split=split, episodes=episodes, limit=limit, settings=settings
+        )
         say(f"Wrote {written}. Use it with --set {setting}={written}")
 
 
@@ -61,9 +63,9 @@ def guided(
     """Fit how far `guided` trusts a model, by default on 200 episodes of val_seen."""
     from roomwalk.api.train import fit_guided
 
-    arguments = merged(
-        None,
-        assignments,
+    trust = fit_guided(
+        out,
+        model=model,
         base_url=base_url,
         data=data,
         split=split,
@@ -71,8 +73,8 @@ def guided(
         sample=sample,
         concurrency=concurrency,
         budget=budget,
+        settings=settings_in(assignments),
     )
-    trust = fit_guided(out, model=model, **arguments)
     say(
         f"At {trust.asked} hard steps the model was right {trust.llm_right:.0f}% of the time, and "
         f"the scout {trust.scout_right:.0f}%. llm_weight: {trust.weight}"

@@ -25,23 +25,15 @@ def checked_options(
     kind: type[Kind], arguments: Mapping[str, Any], without: Collection[str] = ()
 ) -> Kind:
     """Options from a user's arguments, laid over their `config` file. None means not given."""
-    given = dict(arguments)
+    given = {name: value for name, value in arguments.items() if value is not None}
     takes = kind.model_fields.keys() - set(without)
-    values = with_config(given.pop("config", None), given, takes)
+    stored = read_config(Path(config)) if (config := given.pop("config", None)) else {}
+    if unused := sorted(stored.keys() - {*takes, "settings"}):
+        log.info(f"{config}: leaving out {', '.join(unused)}, which this command does not take.")
+    values = merge({name: value for name, value in stored.items() if name not in unused}, given)
     if "settings" not in takes:
         del values["settings"]
     return kind.parse(values, "Option")
-
-
-def with_config(
-    config: str | Path | None, given: Mapping[str, Any], takes: Collection[str]
-) -> dict[str, Any]:
-    """What was given wins over the file. `takes` names the options that the command has."""
-    stored = read_config(Path(config)) if config else {}
-    if unused := sorted(stored.keys() - {*takes, "settings"}):
-        log.info(f"{config}: leaving out {', '.join(unused)}, which this command does not take.")
-    kept = {name: value for name, value in stored.items() if name not in unused}
-    return merge(kept, {name: value for name, value in given.items() if value is not None})
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
