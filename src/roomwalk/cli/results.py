@@ -18,7 +18,7 @@ from roomwalk.evaluation.records import Step
 from roomwalk.evaluation.run_folder import REPORT, Run
 from roomwalk.llm.chat import Usage
 from roomwalk.llm.settings import dollars
-from roomwalk.report.naming import run_title
+from roomwalk.report.naming import marked, run_title
 from roomwalk.world.episode import Episode
 from roomwalk.world.geometry import SECTOR_NAMES
 
@@ -37,9 +37,9 @@ def print_runs(runs: Sequence[Run]) -> None:
     for run in runs:
         config, summary = run.config, run.metrics
         if summary.episodes and len(runs) == 1:
-            marks = f" ({'; '.join(labels(config.marks))})" if config.marks else ""
+            title = marked(run_title(config), labels(config.marks))
             source = config.split or Path(config.episodes_file or "").name
-            say(f"\n{run_title(config)}{marks}, {source}: {summary.episodes} scored", bold=True)
+            say(f"\n{title}, {source}: {summary.episodes} scored", bold=True)
             print_scores(summary)
         ends = ", ".join(f"{count} {end}" for end, count in summary.ends.items() if count)
         say(f"\nEnded: {ends}")

@@ -53,5 +53,5 @@ def serve(
             server_of(app).run([listener])
         finally:
             if budget.usage.calls:
-                cost = "unknown" if budget.cost is None else dollars(budget.cost)
+                cost = dollars(budget.cost)
                 say(f"Calls to the model: {budget.usage.calls:,}. Cost: {cost}.", err=True)

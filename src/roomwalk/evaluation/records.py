@@ -103,6 +103,19 @@ class StoredEpisode(Outcome):
         )
 
 
+def episode_fields(episode: Episode) -> dict[str, Any]:
+    """The fields of a `StoredEpisode` from which its `episode()` is made again."""
+    return {
+        "instr_id": episode.instr_id,
+        "scan": episode.scan,
+        "instruction": episode.instruction,
+        "heading": episode.heading,
+        "reference": list(episode.path),
+        "benchmark": episode.benchmark.name,
+        "goal_viewpoints": episode.goal_viewpoints,
+    }
+
+
 class EpisodeRecord(StoredEpisode):
     """A line of episodes.jsonl."""
 

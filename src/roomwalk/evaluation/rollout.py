@@ -17,7 +17,7 @@ from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import RoomwalkError, first_line
 from roomwalk.evaluation.metrics import measure_episode
-from roomwalk.evaluation.records import End, EpisodeRecord, Step
+from roomwalk.evaluation.records import End, EpisodeRecord, Step, episode_fields
 from roomwalk.llm.chat import ChatModel, ModelFault, Usage
 from roomwalk.places.names import name_of
 from roomwalk.tours.robot_map_poses import poses_along
@@ -96,7 +96,7 @@ class Rollout:
         if self._graph and episode.has_goal and self.end != "error":
             metrics = measure_episode(self._graph, episode, path, self.end == "finished")
         return EpisodeRecord(
-            instr_id=episode.instr_id,
+            **episode_fields(episode),
             path=path,
             end=self.end,
             error=self._error,
@@ -105,12 +105,6 @@ class Rollout:
             cached_usage=llm.cached_usage if llm else Usage(),
             overridden=llm.overridden if llm else {},
             seconds=round(self.seconds, 3),
-            scan=episode.scan,
-            instruction=episode.instruction,
-            heading=episode.heading,
-            reference=list(episode.path),
-            benchmark=episode.benchmark.name,
-            goal_viewpoints=episode.goal_viewpoints,
             poses=[*self._poses_of(path)],
             steps=self._steps,
         )

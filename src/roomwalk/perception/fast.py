@@ -21,11 +21,13 @@ from roomwalk.data.formats.perceived import (
     read_embeddings,
     write_embeddings,
 )
+from roomwalk.encoders.files import Vectors
+from roomwalk.encoders.siglip import SIGLIP
 from roomwalk.errors import InputError
 from roomwalk.perception.frames import decode, squeezed, view_towards
 from roomwalk.perception.looking import frame_towards
 from roomwalk.perception.text import sentence, shortened
-from roomwalk.perception.vocabulary import EMPTY_ROOM, SIGLIP, Vectors, bare, vocabulary
+from roomwalk.perception.vocabulary import EMPTY_ROOM, bare, vocabulary
 from roomwalk.storage import fingerprint
 from roomwalk.tours.camera import Camera
 from roomwalk.tours.photos import Pixels

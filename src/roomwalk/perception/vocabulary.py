@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
+from roomwalk.arrays import NUMPY
 from roomwalk.data.formats.files import read_yaml
+from roomwalk.encoders.files import Vectors
 from roomwalk.encoders.siglip import SIGLIP as SIGLIP
 from roomwalk.encoders.siglip import load_siglip_text
-
-Vectors = NDArray[np.float32]
 
 EMPTY_ROOM = "an empty room"
 
@@ -64,11 +63,11 @@ class Vocabulary:
 
     def things_by_view(self, views: Vectors) -> Vectors:
         """A thing's share among all things, in the two windows that show it best."""
-        shares = _softmax(self.logits(views, self._rivals))[..., : len(self.things)]
+        shares = NUMPY.softmax(self.logits(views, self._rivals))[..., : len(self.things)]
         return np.asarray(np.sort(shares, axis=1)[:, -2:].mean(axis=1))
 
     def rooms_by_view(self, views: Vectors) -> Vectors:
-        return _softmax(self.logits(views[:, 0], self.rooms))
+        return np.asarray(NUMPY.softmax(self.logits(views[:, 0], self.rooms)))
 
     def rooms_of_place(self, views: Vectors) -> dict[str, float]:
         """An open-plan place may be several rooms at once, so these need not add up to 1."""
@@ -98,12 +97,8 @@ def embed_phrases(phrases: Sequence[str]) -> Vectors:
     return load_siglip_text().embed([f"a photo of {phrase}." for phrase in phrases])
 
 
-def _softmax(logits: Vectors) -> Vectors:
-    return np.asarray(np.exp(logits - _logsumexp(logits)[..., None]))
-
-
 def _logsumexp(logits: Vectors) -> Vectors:
-    """SciPy has these two, but importing it would slow every command."""
+    """SciPy has this, but importing it would slow every command."""
     largest = logits.max(axis=-1)
     return np.asarray(largest + np.log(np.exp(logits - largest[..., None]).sum(axis=-1)))
 

@@ -19,6 +19,7 @@ from roomwalk.evaluation.selection import select
 from roomwalk.llm.settings import OPERATIONAL
 from roomwalk.report.sources import Source, StoredRun, open_source, repeats_in
 from roomwalk.world.episode import Episode
+from roomwalk.world.geometry import wrap
 
 Comparable = Run | Sequence[Run] | str | Path
 Seeds = Sequence[EpisodeResult]
@@ -161,7 +162,7 @@ def _require_same_task(name: str, episode: Episode, other_name: str, other: Epis
         "path": episode.route != other.route,
         "goal": set(episode.goal_viewpoints or ()) != set(other.goal_viewpoints or ()),
         "instruction": folded(episode.instruction) != folded(other.instruction),
-        "heading": abs((episode.heading - other.heading + 180) % 360 - 180) > 0.5,
+        "heading": abs(wrap(episode.heading - other.heading)) > 0.5,
         "benchmark": episode.benchmark.name != other.benchmark.name,
     }
     for part in filter(differs.get, differs):

@@ -12,7 +12,7 @@ from roomwalk.evaluation.local_paths import shareable
 from roomwalk.evaluation.marks import Mark
 from roomwalk.evaluation.metrics import measure_episode
 from roomwalk.evaluation.predictions import Walks
-from roomwalk.evaluation.records import EpisodeRecord, Option, Step
+from roomwalk.evaluation.records import EpisodeRecord, Option, Step, episode_fields
 from roomwalk.evaluation.run_folder import CONFIG, METRICS, Run, count_ended
 from roomwalk.evaluation.selection import Selection
 from roomwalk.evaluation.statistics import Scores
@@ -201,15 +201,9 @@ def _predicted_record(building: Building, episode: Episode, path: Sequence[str])
         for seen, ahead in zip(observations, [*path[1:], None], strict=True)
     ]
     return EpisodeRecord(
-        instr_id=episode.instr_id,
+        **episode_fields(episode),
         path=list(path),
         end="finished",
         metrics=measure_episode(building.graph, episode, path) if episode.has_goal else None,
-        scan=episode.scan,
-        instruction=episode.instruction,
-        heading=episode.heading,
-        reference=list(episode.path),
-        benchmark=episode.benchmark.name,
-        goal_viewpoints=episode.goal_viewpoints,
         steps=steps,
     )

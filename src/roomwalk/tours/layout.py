@@ -133,10 +133,7 @@ def _by_links(tour: Tour) -> Tour:
 def _is_one_default(placed: Mapping[str, Viewpoint], turns: Mapping[str, dict[str, float]]) -> bool:
     """Editors, and cameras with no compass, write north 0 for every photo. Links give that away."""
     apart = [
-        abs((turn + 180) % 360 - 180)
-        for name in placed
-        for end, turn in turns[name].items()
-        if end in placed
+        abs(wrap(turn)) for name in placed for end, turn in turns[name].items() if end in placed
     ]
     from_default = all(viewpoint.north == 0 for viewpoint in placed.values())
     return from_default and len(apart) >= 6 and bool(np.median(apart) > 45)

@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from pydantic import BaseModel, Field, TypeAdapter, field_validator
 
-from roomwalk.data.formats.fields import AnyKeyCase, folded, key_of
+from roomwalk.data.formats.fields import OnlyKnownKeys, folded, key_of
 from roomwalk.data.formats.files import checked, quoted, read_text, read_yaml
 from roomwalk.data.formats.perceived import (
     GRIDS,
@@ -25,7 +25,7 @@ from roomwalk.data.formats.perceived import (
 )
 from roomwalk.data.formats.records import read_records
 from roomwalk.data.limits import MOST_VIEWPOINTS
-from roomwalk.errors import InputError, suggest
+from roomwalk.errors import InputError
 from roomwalk.numbers import Number
 from roomwalk.storage import fingerprint, replacing, require_version
 from roomwalk.tours.robot_map_grid import FREE, Cells, Coordinate, find_file, read_grid
@@ -52,9 +52,7 @@ _FRAME_COLUMNS = ("image", "x", "y", "yaw", "fov")
 _EXPECTED_FRAMES = "the columns image, x, y, yaw (radians) and fov (degrees)"
 
 
-class _RobotFile(AnyKeyCase):
-    model_config = ConfigDict(extra="allow")
-
+class _RobotFile(OnlyKnownKeys):
     version: str = str(VERSION)
     name: str | None = None
     map: str
@@ -74,12 +72,6 @@ class _RobotFile(AnyKeyCase):
             if not is_name(tidy_name(name)):
                 raise ValueError(f"{name[:60]!r} cannot name a place")
         return {tidy_name(name): position for name, position in places.items()}
-
-    @model_validator(mode="after")
-    def _knows_every_key(self) -> Self:
-        for key in self.model_extra or ():
-            raise ValueError(f"has an unknown key {key!r}. {suggest(key, type(self).model_fields)}")
-        return self
 
 
 class _FrameRow(BaseModel):

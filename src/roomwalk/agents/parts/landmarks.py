@@ -308,12 +308,18 @@ class Describer:
         )
 
 
-def _rooms(seen: Counter[Mention], least: float) -> list[str]:
-    """The likeliest first. A bed counts toward a bedroom, and so on."""
+def room_votes(seen: Counter[Mention]) -> Counter[str]:
+    """A bed counts toward a bedroom, and so on."""
     votes: Counter[str] = Counter()
     for mention, weight in seen.items():
-        votes[mention.kind if is_room(mention.kind) else room_with(mention.kind)] += weight
-    return [room for room, weight in votes.most_common() if room and weight >= least]
+        if room := mention.kind if is_room(mention.kind) else room_with(mention.kind):
+            votes[room] += weight
+    return votes
+
+
+def _rooms(seen: Counter[Mention], least: float) -> list[str]:
+    """The likeliest first."""
+    return [room for room, weight in room_votes(seen).most_common() if weight >= least]
 
 
 def _runs(sectors: set[int]) -> list[list[int]]:

@@ -7,7 +7,13 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from roomwalk.agents.parts.landmarks import Describer, Description, Mention, is_room, room_with
+from roomwalk.agents.parts.landmarks import (
+    Describer,
+    Description,
+    Mention,
+    room_votes,
+    room_with,
+)
 from roomwalk.agents.parts.wording import STEP_METRES, metres, rise, sector_bearing, side_phrase
 from roomwalk.world.geometry import SECTOR_COUNT, SECTOR_WIDTH, wrap
 from roomwalk.world.observation import Candidate, Observation
@@ -104,11 +110,7 @@ def passed_by(way: Candidate, others: Sequence[Candidate]) -> Candidate | None:
 
 def _likely_rooms(seen: Counter[Mention], least: float) -> list[str]:
     """The likeliest, and a second where it has more than half as many votes."""
-    votes: Counter[str] = Counter()
-    for mention, weight in seen.items():
-        if room := mention.kind if is_room(mention.kind) else room_with(mention.kind):
-            votes[room] += weight
-    best = votes.most_common(2)
+    best = room_votes(seen).most_common(2)
     return [room for room, weight in best if weight >= least and 2 * weight > best[0][1]]
 
 

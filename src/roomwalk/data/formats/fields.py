@@ -10,11 +10,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, PlainValidator, model_validator
+from pydantic import BaseModel, ConfigDict, PlainValidator, model_validator
 
 from roomwalk.data.limits import MOST_NAME_CHARACTERS
+from roomwalk.errors import suggest
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u2060"))
 _NO_VALUE = {"nan", "null", "none", "n/a", "#n/a", "na", "-", "\\n"}
@@ -73,6 +74,18 @@ class AnyKeyCase(BaseModel):
             for key, value in fold_keys(given, fields).items()
             if not (is_blank(value) and key in fields and not fields[key].is_required())
         }
+
+
+class OnlyKnownKeys(AnyKeyCase):
+    """A key that nothing would read is refused, with the nearest that would be."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    @model_validator(mode="after")
+    def _knows_every_key(self) -> Self:
+        for key in self.model_extra or ():
+            raise ValueError(f"has an unknown key {key!r}. {suggest(key, type(self).model_fields)}")
+        return self
 
 
 def is_blank(value: object) -> bool:

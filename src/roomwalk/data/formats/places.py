@@ -4,11 +4,17 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter
 
-from roomwalk.data.formats.fields import AnyKeyCase, by_folded_name, folded, is_blank, tidy
+from roomwalk.data.formats.fields import (
+    OnlyKnownKeys,
+    by_folded_name,
+    folded,
+    is_blank,
+    tidy,
+)
 from roomwalk.data.formats.files import checked, parse_yaml, read_text
 from roomwalk.errors import InputError, suggest
 from roomwalk.numbers import to_number
@@ -23,21 +29,13 @@ def _names(given: object) -> object:
     return given.split(",") if isinstance(given, str) else given
 
 
-class OwnersEntry(AnyKeyCase):
-    model_config = ConfigDict(extra="allow", defer_build=True)
-
+class OwnersEntry(OnlyKnownKeys):
     title: str | None = None
     floor: Annotated[int, BeforeValidator(to_number), Field(ge=-200, le=200)] | None = None
     """0 is the ground floor, and -1 the basement."""
     also: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
     """Other things that visitors call the place."""
     note: str = ""
-
-    @model_validator(mode="after")
-    def _knows_every_key(self) -> Self:
-        for key in self.model_extra or ():
-            raise ValueError(f"has an unknown key {key!r}. {suggest(key, type(self).model_fields)}")
-        return self
 
     def applied_to(self, scene: Scene) -> Scene:
         return replace(
