@@ -12,6 +12,9 @@ from roomwalk.cli.output import say
 from roomwalk.errors import InputError
 from roomwalk.evaluation.options import RunOptions
 
+if TYPE_CHECKING:
+    from roomwalk.report.tabulated import Tabulated
+
 
 class Style(StrEnum):
     text = "text"
@@ -234,7 +237,3 @@ def export(
         limit=limit,
     )
     say(str(file))
-
-
-if TYPE_CHECKING:
-    from roomwalk.report.tabulated import Tabulated

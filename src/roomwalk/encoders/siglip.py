@@ -68,5 +68,5 @@ class SiglipText:
 
 
 @cache
-def load_siglip_text(name: str = SIGLIP) -> SiglipText:
-    return SiglipText(name)
+def load_siglip_text() -> SiglipText:
+    return SiglipText()

@@ -96,10 +96,6 @@ class ScoutModel:
             self._indexes[building.graph] = PlaceIndex(self.lexicon, places)
         return self._indexes[building.graph]
 
-    def room_probabilities(self, building: Building) -> Floats:
-        """(places, `ROOMS`), with the places in the order of the building's links."""
-        return self.index_of(building).rooms
-
     def place_probabilities(self, building: Building, start: str, command: str) -> dict[str, float]:
         """That each place is the one meant, if any is. Empty for weights with no place scorer."""
         if not self.place_scorer:

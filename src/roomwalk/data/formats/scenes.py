@@ -65,11 +65,11 @@ _OBJECTS = TypeAdapter(dict[str, Annotated[list[dict[str, _Object]], _ONE_PER_SE
 def read_scenes(files: SceneFiles, viewpoints: Collection[str]) -> dict[str, Scene]:
     """The files of objects and of single views' captions are optional."""
 
-    def read(path: Path, shape: TypeAdapter[dict[str, T]], each: str) -> dict[str, T]:
+    def read(path: Path, shape: TypeAdapter[dict[str, T]], content: str) -> dict[str, T]:
         is_optional = path in (files.view_captions, files.objects)
         if is_optional and not path.exists():
             return {}
-        table = checked(path, read_json(path), shape, f"{each} for each viewpoint")
+        table = checked(path, read_json(path), shape, f"{content} for each viewpoint")
         if lacking := [name for name in viewpoints if name not in table]:
             spelled = by_folded_name(table)
             table |= {

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Protocol
 
 from roomwalk.extras import require_extra
-from roomwalk.llm.backends import load_model
 from roomwalk.llm.chat import ChatModel, Message, Request
 from roomwalk.llm.server.providers import PROVIDERS
 from roomwalk.perception.tina.captions import prompt
@@ -21,10 +20,8 @@ class Answerer(Protocol):
         """A short answer to each question about a JPEG. Safe to call from several threads."""
 
 
-def load_answerer(name: str, base_url: str | None = None, device: str = "auto") -> Answerer:
-    """`hf/NAME` runs in this process; `openai/NAME` is a vision model behind a server."""
-    if is_served(name):
-        return ServedModel(load_model(name, base_url=base_url))
+def load_answerer(name: str, device: str = "auto") -> Answerer:
+    """A model that runs in this process. For one that `is_served`, see `ServedModel`."""
     require_extra("vision", f"The model {name!r}")
     from roomwalk.perception.tina.loading import model_type
     from roomwalk.perception.tina.vision_language import BlipVqa, VisionLanguageModel
