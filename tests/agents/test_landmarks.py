@@ -36,9 +36,9 @@ def raw(*captions, objects=()):
             "workshop with laser cutter",
         ),
         (
-            "Find the saw.",
-            Sector("A lecture hall with a table saw."),
-            "lecture hall with table saw, table",
+            "Find the loom.",
+            Sector("A lecture hall with a table loom."),
+            "lecture hall with table loom, table",
         ),
         ("Geh.", Sector("Küche mit Herd"), "küche mit herd"),
         ("Go.", Sector("", seen=False), "unseen"),

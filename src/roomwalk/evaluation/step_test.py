@@ -106,7 +106,7 @@ def accuracies(records: Sequence[EpisodeRecord]) -> dict[str, dict[str, Accuracy
         for record in records
         for step, right in zip(record.steps, [*record.reference[1:], None], strict=True)
     ]
-    kinds = {
+    kinds: dict[str, Sequence[tuple[Step, str | None, tuple[str, ...]]]] = {
         "moves": [(step, right, path) for step, right, path in steps if right is not None],
         "stops": [(step, right, path) for step, right, path in steps if right is None],
         "all": steps,

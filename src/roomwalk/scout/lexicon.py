@@ -247,7 +247,8 @@ class Lexicon:
 
     def _bag(self, texts: Sequence[str]) -> tuple[list[int], Floats]:
         counts = Counter(chain.from_iterable(map(self._known_rows, texts)))
-        shares: Floats = np.fromiter(counts.values(), np.float32, len(counts)) / len(texts)
+        shares = np.fromiter(counts.values(), np.float32, len(counts))
+        shares /= len(texts)
         # A lone sentence cannot tell a sure word from a passing one.
         strengths = 0.35 + 0.65 * shares if len(texts) > 1 else 0.7 * shares
         return list(counts), strengths.astype(np.float32, copy=False)

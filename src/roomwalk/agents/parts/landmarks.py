@@ -122,7 +122,7 @@ def mentions(text: str) -> tuple[Mention, ...]:
         for match in listed:
             looks = _LOOKS.search(phrase[: match.start()])
             found.append(Mention(_kinds().of_phrase[match[1]], looks[1] if looks else ""))
-        # A "table saw" is more than a table.
+        # A "table loom" is more than a table.
         is_compound = listed and listed[-1].end() < len(phrase) and len(phrase.split()) == 2
         if phrase and (is_compound or not listed) and not _FILLER.search(phrase):
             found.append(Mention(first_words(phrase, 8)))
