@@ -13,6 +13,7 @@ missed.
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,12 +22,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import httpx2
 import psutil
 
 import roomwalk
 
 HERE = Path(__file__).resolve().parents[1]
 SERVED_PLACES = 5000
+SERVED_COMMANDS = ("Go to the bathroom.", "Find the washing machine.", "Find the white freezer.")
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1"
 )
@@ -166,21 +169,36 @@ def enlarged(source, folder):
     return len(building["viewpoints"])
 
 
+def answer_cost(server, address, data):
+    """The mean over a room, a listed thing, and a thing that needs the picture's text encoder."""
+    (stored,) = data.glob("buildings/*.json")
+    start = next(iter(json.loads(stored.read_bytes())["viewpoints"]))
+    before = sum(server.cpu_times()[:2])
+    for command in SERVED_COMMANDS:
+        walk = {"instruction": command, "building": stored.stem, "start": start}
+        reply = httpx2.post(f"{address}/v1/walks", json=walk, timeout=600, trust_env=False)
+        reply.raise_for_status()
+    seconds = (sum(server.cpu_times()[:2]) - before) / len(SERVED_COMMANDS)
+    return Cost(seconds, server.memory_info().rss / 1e6)
+
+
 def serve(bench):
-    costs = []
+    costs, answers = [], []
     for version in bench.checkouts:
         data = bench.scratch / f"large-{version}"
         places = enlarged(bench.building(version), data)
         arguments = ("serve", "--data", data, "--port", 0)
         with bench.start(version, *arguments, stdout=subprocess.PIPE) as server:
             try:
-                if not any("http://" in line for line in server.stdout):
+                if not (line := next((line for line in server.stdout if "http://" in line), "")):
                     sys.exit(f"roomwalk serve failed ({version}).")
                 process = psutil.Process(server.pid)
                 costs.append(Cost(sum(process.cpu_times()[:2]), process.memory_info().rss / 1e6))
+                answers.append(answer_cost(process, re.search(r"http://[^/]+", line)[0], data))
             finally:
                 server.terminate()
-    return report(f"serve, until it is ready on {places:,} places", *costs, 0.2)
+    is_ready_soon = report(f"serve, until it is ready on {places:,} places", *costs, 0.2)
+    return report("serve, for an answer there", *answers, 0.1) and is_ready_soon
 
 
 JOBS = {job.__name__: job for job in (install, run, go, perceive, serve)}

@@ -113,6 +113,7 @@ def test_stops_are_visited_in_order(scout, command):
     ("command", "end"),
     [
         ("go back", "p2"),
+        ("the previous room", "p0"),
         ("back to the start", "p1"),
         ("another classroom", "p7"),
         ("the other one", "p7"),

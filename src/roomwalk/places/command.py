@@ -19,9 +19,9 @@ class Stop:
     excluded: tuple[str, ...] = ()
     floor: str = ""
     is_another: bool = False
-    """Not the one where the visitor stands, nor one that an earlier walk led to."""
-    returns: Literal["", "back", "start"] = ""
-    """To where the visitor just came from, or to where the first walk began."""
+    """Not the one where the visitor stands, nor one on an earlier walk."""
+    returns: Literal["", "previous", "back", "start"] = ""
+    """To the place before this one, to where the last walk began, or to where the first did."""
     whole: str = ""
     """All of these words as typed, since together they may be one title."""
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -137,6 +137,12 @@ def _stop(text: str, words: Sequence[_Word]) -> Stop:
         within, floor = "", within
     elif not within and phrases["wanted"] and read_floor(floor) is None:
         within, floor = floor, ""
+    returns: Literal["", "previous", "back", "start"] = ""
+    if phrases["start"]:
+        returns = "start"
+    elif phrases["back"]:
+        is_one_step = not vocabulary().words["previous"].isdisjoint(words_of(text))
+        returns = "previous" if is_one_step else "back"
     return Stop(
         wanted=" ".join(phrases["wanted"]),
         within=within,
@@ -144,6 +150,6 @@ def _stop(text: str, words: Sequence[_Word]) -> Stop:
         excluded=tuple(phrases["excluded"]),
         floor=floor,
         is_another=bool(phrases["another"]),
-        returns="start" if phrases["start"] else "back" if phrases["back"] else "",
+        returns=returns,
         whole=text[words[0].span[0] : words[-1].span[1]],
     )

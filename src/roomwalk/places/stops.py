@@ -149,6 +149,8 @@ class _StopFinder:
             return Reply("not_found", "There is no earlier walk to return along.")
         if self._stop.returns == "start":
             place, reason = walks[0][0], "The first walk began there."
+        elif walks[-1][-1] == self._here and self._stop.returns == "previous":
+            place, reason = walks[-1][-2], "That is the place before this one."
         elif walks[-1][-1] == self._here:
             place, reason = walks[-1][0], "The last walk began there."
         else:
@@ -230,7 +232,8 @@ class _StopFinder:
             np.float32,
         )
         if Phrase(text).name in ("basement", "attic"):  # A picture can show these.
-            found = np.maximum(found, self._rank(text))
+            seen = self._rank(text)
+            found = np.maximum(found, seen * (seen >= SURE))
         return found
 
     def _not_excluded(self, fitting: Vectors) -> Vectors:
@@ -253,7 +256,7 @@ class _StopFinder:
         return allowed
 
     def _by_earlier_walks(self, fitting: Vectors) -> Vectors:
-        """For "another": not this room, nor one that an earlier walk led to while others remain."""
+        """For "another": not this room, nor one on an earlier walk while others remain."""
         fits = {place for place, p in zip(self._places, fitting, strict=True) if p >= _FITS}
         walked = {place for walk in self._visitor.earlier_walks for place in walk}
         if self._stop.returns and fits & walked:  # "Back to the bedroom" is the same bedroom.
@@ -261,8 +264,7 @@ class _StopFinder:
         if not self._stop.is_another:
             return np.ones(len(self._places), np.float32)
         this_room = self._same_room(self._here, fits)
-        earlier = [self._same_room(walk[-1], fits) for walk in self._visitor.earlier_walks if walk]
-        visited = this_room.union(*earlier)
+        visited = this_room.union(*(self._same_room(place, fits) for place in walked & fits))
         left_out = visited if fits - visited else this_room
         return np.array([place not in left_out for place in self._places], np.float32)
 

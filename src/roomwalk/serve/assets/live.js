@@ -6,11 +6,11 @@ import { calm, Viewer } from "./viewer.js";
 const $ = (id) => document.getElementById(id);
 const TURNS = [[25, "Straight on"], [60, "Bear SIDE"], [140, "Turn SIDE"], [181, "Turn round"]];
 const ENDS = { finished: "good", not_found: "warn", unsure: "warn", not_understood: "warn", max_steps: "warn" };
-const WALKS_KEPT = 20;
+const [WALKS_KEPT, PLACES_KEPT] = [20, 200];
 
 let building, places, plan, viewer, turning;
 let walked = 0;
-let earlierWalks = []; // Each is its first and last place, for "go back" and "another".
+let earlierWalks = []; // Each is a list of places, for "go back" and "another".
 let activity = { controller: new AbortController(), done: Promise.resolve() };
 
 // A token comes in the fragment, which browsers never send, and leaves the address bar at once.
@@ -83,9 +83,9 @@ function keepInHistory() {
   history.pushState(null, "", location.href);
 }
 
-function keepWalk(from) {
+function keepWalk(from, through = []) {
   if (from === viewer.place) return;
-  earlierWalks.push([from.id, viewer.place.id]);
+  earlierWalks.push([from.id, ...through, viewer.place.id]);
   if (earlierWalks.length > WALKS_KEPT) earlierWalks.splice(1, 1);
 }
 
@@ -267,7 +267,7 @@ function walk(findWay, instruction = "") {
     };
     const outcome = await findWay(moves, grown, signal);
     await playing;
-    keepWalk(from);
+    keepWalk(from, plan.path.slice(1, walked).slice(-PLACES_KEPT));
     showOutcome(signal.aborted ? { tone: "plain", answer: `Stopped at ${viewer.place.title}.` } : outcome);
     if (outcome.tone === "good") await faceWhatWasAskedFor(instruction, signal);
     if (document.activeElement === $("stop")) $("viewer").focus({ preventScroll: true });
