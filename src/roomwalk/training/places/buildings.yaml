@@ -587,3 +587,314 @@
     warm up by the fire: [n3], pick a wine: [n9], fry an egg: [n6], do my makeup: [n7,n8], throw darts: [n5],
     kominka: [n3], escalera: [n2], Keller: [n9], balançoire: [n10], firplace: [n3], grand old library: [n4],
     pool: [], white sofa: [], blue carpet: [], bunk bed: [], second bedroom: [], elevator: [], attic: [], trampoline: [], washing machine: [], print a ticket: []}
+- name: thornfield academy
+  places:
+    a: {title: Front of school}
+    b: {title: RECEPTION (new)}
+    c: {title: Corridor to Science}
+    d: {title: S1 Chem}
+    e: {title: S2 Bio}
+    f: {title: Art 1}
+    g: {title: Art 2, labels: [Kiln]}
+    h: {title: LRC}
+    i: {title: LRC mezz}
+    j: {title: Refectory}
+    k: {title: Sports Hall final}
+    l: {title: Mrs Okafor - Head}
+    m: {title: Medical}
+    n: {title: Boys WC}
+  asks: {tell someone I'm here for a visit: [b], watch acid fizz: [d], peer at onion cells: [e], finish my oil painting: [f,g], take out a paperback: [h,i], fill my stomach: [j], practise layups: [k], complain about a teacher: [l], get ice for a bruise: [m], empty my bladder: [n], cram for tomorrow: [h,i], fire a clay pot: [g], wait for the school bus: [a], buy a hot lunch: [j], have my temperature taken: [m],
+    library: [h,i], canteen: [j], gym: [k], principal's office: [l], nurse's room: [m], restroom: [n], laboratory: [d,e], painting studio: [f,g], front desk: [b], hallway: [c], where the books are: [h,i],
+    S2: [e], Okafor: [l], art 2: [g], room s1: [d],
+    S3: [], girls toilets: [], swim a few lengths: [], physics lab: [], bang on some drums: [], chapel: [], staff parking: [], Mr Dunne's office: []}
+- name: northgate engineering school
+  places:
+    a: {title: ENG_foyer_a}
+    b: {title: ENG_foyer_b, labels: [Coffee cart]}
+    c: {title: G.01 LT}
+    d: {title: G.05 CAD suite}
+    e: {title: way to workshops}
+    f: {title: Machine Shop - lathes}
+    g: {title: Machine Shop - CNC}
+    h: {title: "1.12 Robotics"}
+    i: {title: "1.14 Wind tunnel"}
+    j: {title: Student Hub, labels: [Enquiries]}
+    k: {title: "1.20 Dr Varga"}
+    l: {title: Toilets G}
+    m: {title: Silent study}
+  asks: {sit through a thermodynamics lecture: [c], model a bracket on a PC: [d], turn down a steel rod: [f], mill an aluminium block: [g], test my rover: [h], measure drag on a wing: [i], replace my student ID: [j], see my supervisor: [k], go for a wee: [l], read without any noise: [m], get a latte: [b], hear a visiting professor: [c], ask about enrolment: [j], make a metal part: [f,g], log on to a workstation: [d],
+    auditorium: [c], computer lab: [d], metal workshop: [f,g], entrance hall: [a,b], lavatory: [l], student services: [j], quiet room: [m], lecturer's office: [k], aerodynamics lab: [i], corridor: [e], lobby: [a,b],
+    "1.14": [i], Varga: [k], G.05: [d], room 1.12: [h],
+    "1.16": [], G.02: [], stay overnight: [], sports hall: [], get a tooth fixed: [], pharmacy: [], throw a clay vase: [], roof terrace: []}
+- name: canal street makers
+  places:
+    a: {title: START HERE}
+    b: {title: Hangout, labels: [Kettle, Sofas]}
+    c: {title: Dusty room 1, labels: [Mitre saw]}
+    d: {title: Dusty room 2, labels: [Belt sander]}
+    e: {title: Hot work, labels: [MIG]}
+    f: {title: Prusa corner}
+    g: {title: "Lasers!"}
+    h: {title: Fabric}
+    i: {title: E-bench}
+    j: {title: passage to ceramics}
+    k: {title: Ceramics}
+    l: {title: Bike stand, labels: [Repair tools]}
+    m: {title: loo}
+  asks: {chop a beam in half: [c], get the splinters off a shelf: [d], stick two steel tubes together: [e], print a phone case: [f], burn my name into a coaster: [g], shorten some curtains: [h], swap a capacitor: [i], make a teapot: [k], mend a puncture: [l], have a brew: [b], rinse my hands: [m], build a birdhouse: [c,d], flop down for a bit: [b], take in a dress: [h], flash a microcontroller: [i],
+    woodshop: [c,d], welding bay: [e], "3d printers": [f], sewing area: [h], electronics lab: [i], pottery studio: [k], restroom: [m], lounge: [b], entrance: [a], carpentry room: [c,d], bicycle workshop: [l],
+    dusty room 2: [d], Prusa: [f], hot work: [e], e-bench: [i],
+    dusty room 3: [], develop my negatives: [], spray booth: [], lift some weights: [], library: [], have a shower: [], car park: [], lecture hall: []}
+- name: saltmarsh maritime museum
+  places:
+    a: {title: "01 Tickets"}
+    b: {title: "02 Boat Hall"}
+    c: {title: "03 Boat Hall (from above)"}
+    d: {title: "04 Wrecks & Rescue"}
+    e: {title: "05 Marine Paintings"}
+    f: {title: to cafe and shop}
+    g: {title: The Galley Cafe}
+    h: {title: Gifts}
+    i: {title: Little Sailors, labels: [Soft play]}
+    j: {title: Reading Rm / Archive}
+    k: {title: Lockers}
+    l: {title: WCs, labels: [Baby change]}
+    m: {title: Quayside}
+  asks: {pay to get in: [a], see old fishing vessels: [b,c], learn about lifeboats: [d], look at seascapes: [e], have tea and a scone: [g], get a fridge magnet: [h], let my three-year-old burn off steam: [i], trace my grandfather's ship: [j], dump my rucksack: [k], sort out a dirty nappy: [l], breathe some sea air: [m], find a present for mum: [h], get a bite: [g], study old logbooks: [j], ask what entry costs: [a],
+    box office: [a], art gallery: [e], restaurant: [g], souvenir store: [h], playroom: [i], library: [j], cloakroom: [k], bathroom: [l], outdoors: [m], exhibition: [b,c,d,e], room with the ships: [b,c],
+    little sailors: [i], "04": [d], the Galley: [g], wrecks: [d],
+    aquarium: [], dinosaur gallery: [], watch a movie: [], book a bed for the night: [], gallery 9: [], withdraw some cash: [], planetarium: [], elevator: []}
+- name: ledgerwood head office
+  places:
+    a: {title: L3 lift lobby}
+    b: {title: Welcome}
+    c: {title: Open plan N}
+    d: {title: Open plan S}
+    e: {title: Mtg Rm Everest}
+    f: {title: Mtg Rm Snowdon}
+    g: {title: Pod 1}
+    h: {title: Pod 2}
+    i: {title: Tea point}
+    j: {title: People Team}
+    k: {title: Finance}
+    l: {title: IT bar}
+    m: {title: Print/Post}
+    n: {title: corridor to Finance}
+    o: {title: CEO}
+  asks: {ring my bank without being overheard: [g,h,e,f], get the team round a table: [e,f], microwave my curry: [i], ask about maternity leave: [j], get my train fare paid back: [k], sort out my frozen laptop: [l], run off twenty copies: [m], send a parcel: [m], find a desk for the day: [c,d], pick up a guest pass: [b], talk to the big boss: [o], ride down to the street: [a], make a cup of tea: [i], present to a customer: [e,f], query an invoice: [k],
+    conference room: [e,f], phone booth: [g,h], kitchenette: [i], human resources: [j], accounts: [k], tech support: [l], copy room: [m], reception: [b], workspace: [c,d], director's office: [o], elevators: [a],
+    Everest: [e], pod 2: [h], snowdon room: [f], south open plan: [d],
+    pod 3: [], Kilimanjaro room: [], rinse off after cycling: [], gym: [], server room: [], leave my car: [], daycare: [], legal department: []}
+- name: elm road health centre
+  places:
+    a: {title: Car pk}
+    b: {title: Check-in}
+    c: {title: Waiting 1}
+    d: {title: Waiting 2, labels: [Toy box]}
+    e: {title: Consult 1 Dr Rao}
+    f: {title: Consult 2 Dr Lindqvist}
+    g: {title: Phlebotomy}
+    h: {title: Corridor to X-ray}
+    i: {title: X-ray}
+    j: {title: Physio gym}
+    k: {title: Dental}
+    l: {title: Dispensary}
+    m: {title: Patient WC}
+  asks: {say I've come for my ten o'clock: [b], sit until my name is called: [c,d], have this rash looked at: [e,f], give a blood sample: [g], find out if my wrist is broken: [i], strengthen my bad knee: [j], get a cavity filled: [k], pick up antibiotics: [l], use the loo: [m], leave the van: [a], move my appointment: [b], amuse my toddler: [d], talk to a GP: [e,f], get my gums checked: [k], buy aspirin: [l],
+    pharmacy: [l], radiology: [i], dentist: [k], reception: [b], waiting area: [c,d], doctor's office: [e,f], rehabilitation room: [j], toilet: [m], parking lot: [a], blood test room: [g], hallway: [h],
+    Dr Rao: [e], consulting room 2: [f], Lindqvist: [f], waiting 2: [d],
+    consult 3: [], Dr Hale: [], operating theatre: [], order a hot meal: [], maternity ward: [], get new glasses: [], chapel: [], go swimming: []}
+- name: st brannock community hub
+  places:
+    a: {title: Porch}
+    b: {title: Main Hall 1}
+    c: {title: Main Hall 2, labels: [Stage]}
+    d: {title: Servery/Kitchen}
+    e: {title: Quiet Chapel}
+    f: {title: Youth Den, labels: [Pool table, Xbox]}
+    g: {title: Tots Room}
+    h: {title: Advice Office}
+    i: {title: Mirror Studio}
+    j: {title: towards garden}
+    k: {title: Veg garden}
+    l: {title: Chair store}
+    m: {title: Toilets}
+  asks: {hold my fiftieth birthday: [b,c], put on a pantomime: [c,b], cook for thirty people: [d], have a word with God: [e], pot a few balls: [f], leave my two-year-old: [g], get help with a benefits form: [h], practise salsa: [i], dig up carrots: [k], fetch extra seating: [l], answer nature's call: [m], wash up the cups: [d], play on a console: [f], do my yoga stretches: [i], get some daylight: [k],
+    function room: [b,c], prayer room: [e], games room: [f], creche: [g], dance studio: [i], allotment: [k], storeroom: [l], restrooms: [m], entrance: [a], teen lounge: [f], place to cook: [d],
+    youth den: [f], main hall 2: [c], tots: [g], advice office: [h],
+    main hall 3: [], sauna: [], borrow a novel: [], weld a gate: [], bell tower: [], computer lab: [], see a dentist: [], bedroom: []}
+- name: redcliff college of arts
+  places:
+    a: {title: Atrium pano}
+    b: {title: Life Drawing}
+    c: {title: Print Studio, labels: [Screen printing]}
+    d: {title: Darkroom}
+    e: {title: Mac Lab 2.3}
+    f: {title: Practice Rm A, labels: [Upright piano]}
+    g: {title: Practice Rm B, labels: [Drum kit]}
+    h: {title: Black Box}
+    i: {title: Black Box - seats}
+    j: {title: link to Black Box}
+    k: {title: SU Bar}
+    l: {title: Wellbeing}
+    m: {title: Art supplies shop}
+  asks: {sketch a model: [b], pull a run of posters: [c], process a roll of film: [d], edit my video: [e], run through my Chopin: [f], work on my drum fills: [g], see the student play: [h,i], get a cold pint: [k], talk to someone about panic attacks: [l], buy brushes: [m], rehearse with my trio: [f,g], use Photoshop: [e], learn my lines on stage: [h,i], meet mates for a drink: [k], get a new sketchbook: [m],
+    theatre: [h,i], music room: [f,g], computer room: [e], pub: [k], counsellor: [l], store: [m], photo lab: [d], lobby: [a], art classroom: [b,c], printmaking workshop: [c], corridor: [j],
+    "2.3": [e], practice room B: [g], black box: [h,i], life drawing: [b],
+    practice room C: [], "2.4": [], library: [], fire my pots: [], run on a treadmill: [], chemistry lab: [], wash my jeans: [], garden: []}
+- name: college marcel ayme
+  places:
+    a: {title: Portail}
+    b: {title: Vie scolaire}
+    c: {title: Couloir vers CDI}
+    d: {title: CDI 1}
+    e: {title: CDI 2, labels: [Ordinateurs]}
+    f: {title: Salle 104 SVT}
+    g: {title: Salle 108 - Arts pla}
+    h: {title: Self}
+    i: {title: Gymnase}
+    j: {title: Vestiaires}
+    k: {title: Infirmerie}
+    l: {title: Bureau Principale Mme Roux}
+    m: {title: Cour}
+    n: {title: Sanitaires élèves}
+  asks: {explain why I was absent: [b], take home a comic: [d,e], search the web: [e], study plant cells: [f], paint with gouache: [g], get my school dinner: [h], play dodgeball: [i], get into my PE kit: [j], lie down with a headache: [k], meet the head: [l], run around at break: [m], have a pee: [n], dribble a basketball: [i], get a graze cleaned: [k], read in peace: [d,e],
+    library: [d,e], canteen: [h], sports hall: [i], locker room: [j], sick bay: [k], headteacher's office: [l], playground: [m], toilets: [n], biology lab: [f], art room: [g], school gate: [a],
+    room 104: [f], Madame Roux: [l], "108": [g], CDI 2: [e],
+    room 106: [], swimming pool: [], music room: [], order a whisky: [], staff room: [], park my car: [], dormitory: [], use a lathe: []}
+- name: tiers-lieu la filature
+  places:
+    a: {title: Accueil}
+    b: {title: Cowork vue 1}
+    c: {title: Cowork vue 2}
+    d: {title: Salle réu Jacquard}
+    e: {title: Cabine tel}
+    f: {title: vers ateliers}
+    g: {title: Atelier bois}
+    h: {title: Atelier couture}
+    i: {title: Fablab - impr. 3D}
+    j: {title: Fablab - laser}
+    k: {title: Cantine partagée, labels: [Micro-ondes]}
+    l: {title: Terrasse}
+    m: {title: WC}
+  asks: {ask about membership: [a], settle down with my laptop: [b,c], gather six colleagues: [d], phone my doctor discreetly: [e,d], build a bookshelf: [g], fix a torn jacket: [h], make a plastic gear: [i], cut shapes from perspex: [j], warm my soup: [k], sit out in the sunshine: [l], relieve my bladder: [m], plane a door: [g], sew on a button: [h], have lunch: [k], clear my inbox: [b,c],
+    front desk: [a], shared office: [b,c], meeting room: [d], phone booth: [e], carpentry shop: [g], sewing room: [h], makerspace: [i,j], dining area: [k], patio: [l], restroom: [m], hallway: [f],
+    Jacquard: [d], fablab: [i,j], cowork 2: [c], atelier bois: [g],
+    salle Vaucanson: [], welding bay: [], take a nap in a bed: [], gym: [], glaze a bowl: [], car park: [], library: [], get an x-ray: []}
+- name: liceum nr 7
+  places:
+    a: {title: Wejście gł.}
+    b: {title: Szatnia}
+    c: {title: Sekretariat}
+    d: {title: Gab. dyrektora}
+    e: {title: korytarz do sali gim.}
+    f: {title: Sala gim. 1}
+    g: {title: Sala gim. 2}
+    h: {title: s. 21 chemiczna}
+    i: {title: s. 24 informatyczna}
+    j: {title: s. 12 j. angielski}
+    k: {title: Czytelnia}
+    l: {title: Sklepik}
+    m: {title: Pedagog}
+    n: {title: Aula}
+  asks: {drop off my winter coat: [b], get my school ID stamped: [c], appeal against expulsion: [d], have a volleyball match: [f,g], heat a test tube: [h], write a Python program: [i], practise English conversation: [j], leaf through an encyclopedia: [k], buy a bun: [l], confide that I'm being bullied: [m], watch the end-of-year ceremony: [n], head out of school: [a], do push-ups: [f,g], submit enrolment papers: [c], get a bottle of juice: [l],
+    cloakroom: [b], school office: [c], headmaster: [d], gymnasium: [f,g], chemistry lab: [h], computer lab: [i], language classroom: [j], reading room: [k], tuck shop: [l], counsellor: [m], assembly hall: [n],
+    room 21: [h], "24": [i], classroom 12: [j], gym 2: [g],
+    room 22: [], pool: [], toilets: [], physics lab: [], spend the night: [], chapel: [], bake a loaf: [], saw a plank: []}
+- name: przychodnia pod lipami
+  places:
+    a: {title: Podjazd}
+    b: {title: Rejestracja}
+    c: {title: Poczekalnia}
+    d: {title: Poczekalnia cd.}
+    e: {title: Gab. 1 internista}
+    f: {title: Gab. 2 pediatra}
+    g: {title: Gab. 5 stomatolog}
+    h: {title: Punkt pobrań}
+    i: {title: korytarz do RTG}
+    j: {title: RTG}
+    k: {title: Rehabilitacja}
+    l: {title: Apteka}
+    m: {title: Toaleta NP}
+  asks: {sign up to see someone: [b], sit till it's my go: [c,d], get my cough listened to: [e], have my baby examined: [f], deal with an aching molar: [g], get blood drawn: [h], have my chest imaged: [j], exercise my shoulder after a fall: [k], buy my tablets: [l], go to the loo: [m], get dropped off by car: [a], cancel a visit: [b], get a sick note: [e], have my teeth scaled: [g], get eye drops: [l],
+    reception: [b], waiting room: [c,d], children's doctor: [f], dentist: [g], x-ray room: [j], physiotherapy: [k], chemist: [l], accessible toilet: [m], general practitioner: [e], driveway: [a], corridor: [i],
+    room 5: [g], office 2: [f], gabinet 1: [e], RTG: [j],
+    room 4: [], cafeteria: [], have my appendix out: [], eye clinic: [], get my hair cut: [], elevator: [], library: [], play billiards: []}
+- name: berufsschule am hafen
+  places:
+    a: {title: Haupteingang}
+    b: {title: Sekr. Zi. 002}
+    c: {title: Flur zu den Werkstätten}
+    d: {title: Metallwerkstatt I}
+    e: {title: Metallwerkstatt II, labels: [Drehbank]}
+    f: {title: Schweißerei}
+    g: {title: Tischlerei}
+    h: {title: Kfz-Halle}
+    i: {title: Lehrküche}
+    j: {title: EDV 114}
+    k: {title: Mensa}
+    l: {title: Lehrerzi.}
+    m: {title: Umkleide}
+    n: {title: Hausmeister}
+  asks: {hand over my registration: [b], file a steel block: [d,e], turn a spindle: [e], practise TIG seams: [f], cut dovetails: [g], change brake pads: [h], learn to make a sauce: [i], practise Excel: [j], get a warm meal: [k], catch my teacher at break: [l], get into my work clothes: [m], report a dripping tap: [n], leave for the day: [a], build a stool from oak: [g], get proof of attendance: [b],
+    school office: [b], metal shop: [d,e], welding shop: [f], woodshop: [g], car repair garage: [h], teaching kitchen: [i], computer room: [j], cafeteria: [k], staff room: [l], changing room: [m], janitor: [n],
+    "114": [j], room 002: [b], Metallwerkstatt 2: [e], Kfz: [h],
+    room 115: [], library: [], sports hall: [], do some backstroke: [], hair salon: [], say my prayers: [], paint booth: [], look through a telescope: []}
+- name: stadtmuseum alte muehle
+  places:
+    a: {title: "Kasse & Shop"}
+    b: {title: Garderobe UG}
+    c: {title: Raum 1 Mittelalter}
+    d: {title: Raum 2 Mühlentechnik}
+    e: {title: Raum 2 Mühlentechnik (Rad)}
+    f: {title: Sonderausst.}
+    g: {title: Gang zum Café}
+    h: {title: Café Mehlsack}
+    i: {title: Museumspädagogik, labels: [Basteltisch]}
+    j: {title: Vortragssaal}
+    k: {title: Innenhof}
+    l: {title: Aufzug}
+    m: {title: WC D/H}
+  asks: {get two adult tickets: [a], leave my wet raincoat: [b], learn about knights: [c], see how grain was ground: [d,e], catch the current special show: [f], have coffee and cake: [h], do crafts with the kids: [i], hear the evening talk: [j], get a breath of air: [k], get upstairs with a pushchair: [l], freshen up a bit: [m], buy the catalogue: [a], see the water wheel: [e,d], quench my thirst: [h], look at historic objects: [c,d,e,f],
+    ticket office: [a], coat check: [b], medieval gallery: [c], temporary exhibition: [f], coffee shop: [h], education room: [i], lecture hall: [j], courtyard: [k], lift: [l], restrooms: [m], gift store: [a],
+    room 1: [c], Mehlsack: [h], room 2: [d,e], Mittelalter: [c],
+    room 3: [], Egyptian gallery: [], library: [], work up a sweat: [], parking garage: [], roof terrace: [], wash my shirts: [], see a nurse: []}
+- name: centro civico las acacias
+  places:
+    a: {title: Conserjería}
+    b: {title: Salón de actos}
+    c: {title: Salón de actos (escenario)}
+    d: {title: Pasillo a biblioteca}
+    e: {title: Biblioteca}
+    f: {title: Sala estudio 24h}
+    g: {title: Ludoteca}
+    h: {title: Aula 3 informática}
+    i: {title: Taller cerámica}
+    j: {title: Sala de baile}
+    k: {title: Cafetería}
+    l: {title: Aseos}
+    m: {title: Pista deportiva}
+  asks: {find out what courses run: [a], watch a concert: [b,c], check out a thriller: [e], swot all night: [f], let the children play: [g], learn to send emails: [h], mould a jug: [i], learn flamenco: [j], get a toasted sandwich: [k], use the toilet: [l], have a kickabout: [m], speak to a crowd: [b,c], read today's paper: [e], do a Pilates session: [j], have a cortado: [k],
+    information desk: [a], auditorium: [b,c], library: [e], study room: [f], playroom: [g], computer lab: [h], pottery workshop: [i], dance studio: [j], snack bar: [k], bathrooms: [l], sports court: [m],
+    aula 3: [h], ludoteca: [g], classroom three: [h], "24h room": [f],
+    aula 5: [], swimming pool: [], sauna: [], get a prescription filled: [], woodshop: [], park the car: [], chapel: [], solder some wires: []}
+- name: facultad de ciencias del mar
+  places:
+    a: {title: Vestíbulo}
+    b: {title: Secretaría alumnos}
+    c: {title: Decanato}
+    d: {title: Aula Magna}
+    e: {title: Aula 1.2}
+    f: {title: hacia laboratorios}
+    g: {title: Lab. Química 1}
+    h: {title: Lab. Química 2}
+    i: {title: Lab. Biología, labels: [Microscopios]}
+    j: {title: Reprografía}
+    k: {title: Comedor}
+    l: {title: Sala de juntas}
+    m: {title: Despacho Prof. Ibarra}
+    n: {title: Azotea, labels: [Telescopio]}
+  asks: {sign up for next term: [b], petition the dean: [c], attend the opening address: [d], sit my midterm: [e,d], measure the pH of seawater: [g,h], magnify plankton: [i], get my thesis bound: [j], eat the set menu: [k], hold a committee session: [l], go to office hours: [m], gaze at Saturn: [n], copy a friend's notes: [j], request my grades on paper: [b], prepare a reagent: [g,h], meet someone at the way in: [a],
+    lobby: [a], registrar: [b], dean's office: [c], lecture theatre: [d], classroom: [e], chemistry laboratory: [g,h], life sciences lab: [i], copy shop: [j], dining hall: [k], boardroom: [l], rooftop: [n],
+    Ibarra: [m], room 1.2: [e], chemistry lab 2: [h], aula magna: [d],
+    room 2.1: [], Professor Soler: [], library: [], bench press: [], physics lab: [], toilets: [], get a massage: [], student bedrooms: []}
