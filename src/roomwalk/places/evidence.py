@@ -92,7 +92,7 @@ class PlaceIndex:
             "unlisted words": len(phrase.with_role("word")) / max(len(content), 1),
             "several terms": len(content) > 1,
             "no content": not content,
-            "surety of meaning": max(meant.values(), default=0),
+            "strength of meaning": max(meant.values(), default=0),
             "titled": self._titles.mean_by_place(
                 np.ones(len(self._titles.texts), np.float32)
             ).mean(),
@@ -105,8 +105,8 @@ class PlaceIndex:
         """The rooms and things that the phrase may mean, each with how surely."""
         meant = dict.fromkeys(phrase.names, 1.0)
         if phrase.with_role("word"):
-            (surety,) = meanings(vector[None], self._listed_vectors)
-            guessed = zip(vocabulary().entries, surety.tolist(), strict=True)
+            (strength,) = meanings(vector[None], self._listed_vectors)
+            guessed = zip(vocabulary().entries, strength.tolist(), strict=True)
             meant = {name: value for name, value in guessed if value > 0} | meant
         return meant
 
@@ -146,8 +146,8 @@ class PlaceIndex:
 
         def title_means(related: Iterable[tuple[str, float]]) -> Vectors:
             weights = np.zeros(len(entries), np.float32)
-            for name, surety in related:
-                weights[self._columns[name]] = max(weights[self._columns[name]], surety)
+            for name, strength in related:
+                weights[self._columns[name]] = max(weights[self._columns[name]], strength)
             used = weights.nonzero()[0]
             return np.asarray((self._title_meanings[:, used] * weights[used]).max(1, initial=0))
 

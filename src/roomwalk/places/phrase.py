@@ -37,12 +37,16 @@ def embed(texts: Sequence[str]) -> Vectors:
 
 def meanings(vectors: Vectors, listed_vectors: Vectors) -> Vectors:
     """How surely each text means each entry, from 0 to 1, by its embedding alone."""
-    entries = [name for _, name in listed_phrases()]
-    firsts = [entries.index(name) for name in vocabulary().entries]
-    cosines = np.maximum.reduceat(vectors @ listed_vectors.T, firsts, axis=1)
+    cosines = np.maximum.reduceat(vectors @ listed_vectors.T, _first_of_each_entry(), axis=1)
     best = cosines.max(1, keepdims=True)
-    surety = ((cosines - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1)
-    return np.asarray(surety * (1 - (best - cosines) / _AS_ALIKE).clip(0, 1), np.float32)
+    strength = ((cosines - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1)
+    return np.asarray(strength * (1 - (best - cosines) / _AS_ALIKE).clip(0, 1), np.float32)
+
+
+@cache
+def _first_of_each_entry() -> list[int]:
+    names = [name for _, name in listed_phrases()]
+    return [at for at, name in enumerate(names) if not at or name != names[at - 1]]
 
 
 def core_of(text: str) -> str:

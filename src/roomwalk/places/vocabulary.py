@@ -17,7 +17,6 @@ _FILE = Path(__file__).with_suffix(".toml")
 
 _PLURAL = re.compile(r"(?<=[cs]h)es$|(?<=x)es$|(?<=\w\w[^s])s$|(?<=au)x$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)")
-_PLAIN_LETTERS = str.maketrans("łøđı", "lodi")
 _LONGEST_PHRASE = 5
 _SHORTEST_WITH_TYPO = 5
 
@@ -27,10 +26,24 @@ T = TypeVar("T")
 def words_of(text: str) -> list[str]:
     """In lower case, singular and without accents. "Salles_013" gives "salle" and "13"."""
     text = unicodedata.normalize("NFKD", _WORD_BREAK.sub(" ", text).casefold())
-    text = re.sub(r"[\u0300-\u036f]", "", text).translate(_PLAIN_LETTERS)
-    # Not \w, which leaves out the vowel signs of Indic scripts.
-    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text)
-    return [_PLURAL.sub("", word).lstrip("0") or "0" for word in spaced.split()]
+    return [_singular(word) for word in text.translate(_PLAIN).split()]
+
+
+class _Plain(dict[int, str]):
+    """A table for `translate`, filled as it is used: accents go, and punctuation becomes spaces."""
+
+    def __missing__(self, code: int) -> str:
+        # Not \w, which leaves out the vowel signs of Indic scripts.
+        plain = chr(code) if unicodedata.category(chr(code))[0] in "LMN" else " "
+        return self.setdefault(code, "" if 0x300 <= code <= 0x36F else plain)
+
+
+_PLAIN = _Plain(zip(map(ord, "łøđı"), "lodi", strict=True))
+
+
+@lru_cache(maxsize=50_000)
+def _singular(word: str) -> str:
+    return _PLURAL.sub("", word).lstrip("0") or "0"
 
 
 def near_spellings(word: str, known: Sequence[str]) -> dict[str, float]:
