@@ -83,3 +83,12 @@ class FakeModel(ChatModel):
 
 def briefing(instruction, model=None, max_steps=15):
     return Briefing(instruction, max_steps, random.Random(0), Conversation(model, "0", Templates()))
+
+
+def following(model):
+    """Answers that a command is a route to follow, and leaves every other call to `model`."""
+
+    def script(request):
+        return "Action: follow" if "follow" in request.choices else model.complete(request).text
+
+    return FakeModel(script=script)

@@ -132,9 +132,13 @@ def test_every_public_name_loads():
     assert [getattr(roomwalk, name).__name__ for name in roomwalk.__all__] == roomwalk.__all__
 
 
-def fenced(page, language):
+def blocks(page, language):
     text = (EXAMPLES.parent / "docs" / page).read_text(encoding="utf-8")
-    return "\n".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def fenced(page, language):
+    return "\n".join(blocks(page, language))
 
 
 def test_the_python_in_the_docs_runs(example, tmp_path):
@@ -147,7 +151,10 @@ def test_the_python_of_live_agents_runs(example, tmp_path):
     assert re.fullmatch(r"\(('kitchen',)?\) (True|False)\n", example(str(tmp_path / "docs.py")))
 
 
-def test_the_sweep_file_in_the_docs_is_valid(tmp_path):
-    (file := tmp_path / "docs.yaml").write_text(fenced("reports.md", "yaml"))
-    jobs = Sweep.read(file, {"model": "vllm/unused", "settings": {}}, only=()).rows
-    assert (len(jobs), jobs[-1].name) == (4, "Frontal, top_directions=5")
+def test_the_sweep_files_in_the_docs_are_valid(tmp_path):
+    found = []
+    for text in blocks("reports.md", "yaml"):
+        (file := tmp_path / "docs.yaml").write_text(text)
+        rows = Sweep.read(file, {"model": "vllm/unused", "settings": {}}, only=()).rows
+        found.append((len(rows), rows[-1].name))
+    assert found == [(4, "Frontal, top_directions=5"), (1, "Full method")]

@@ -8,7 +8,7 @@ import roomwalk
 from roomwalk.data.folder import DataFolder
 from roomwalk.llm.chat import ModelFault
 from roomwalk.world.observation import Frame, Sector
-from tests.builders import FakeModel
+from tests.builders import FakeModel, following
 
 AGENTS = ["navgpt", "tina", "planner", "mapgpt"]
 
@@ -23,7 +23,7 @@ def heading_for(viewpoint):
 
 
 def start(name, model, **options):
-    return roomwalk.load_agent(name, model=model).start("Turn right.", **options)
+    return roomwalk.load_agent(name, model=following(model)).start("Turn right.", **options)
 
 
 @pytest.mark.parametrize("name", AGENTS)

@@ -4,7 +4,7 @@ import pytest
 
 import roomwalk
 from roomwalk.agents.parts.planner_prompt import split_plan
-from tests.builders import FakeModel
+from tests.builders import FakeModel, following
 
 OPENING = "Plan: 1) walk on 2) turn right 3) stop at the end\nProgress: 1\nThought: on.\nAction: A"
 
@@ -42,7 +42,12 @@ def test_going_back_to_a_skipped_way_is_one_step_and_every_metre_counts(play, fl
 
 def test_stairs_are_told_from_elevation(tmp_path):
     model = FakeModel("Action: finished")
-    options = {"agent": "planner", "model": model, "map": "unknown", "out": tmp_path / "run"}
+    options = {
+        "agent": "planner",
+        "model": following(model),
+        "map": "unknown",
+        "out": tmp_path / "run",
+    }
     roomwalk.go("Go up.", start="stairs_middle", **options)
     assert "stairs up" in model.prompts()[0]
     assert "stairs down" in model.prompts()[0]
@@ -76,7 +81,12 @@ def test_with_a_map_it_may_decline_or_go_step_by_step(play, flat):
 
 def test_for_a_goal_the_places_that_fit_are_offered(tmp_path):
     model = FakeModel("Action: A")
-    options = {"agent": "planner", "model": model, "map": "known", "settings": {"routes": 1}}
+    options = {
+        "agent": "planner",
+        "model": following(model),
+        "map": "known",
+        "settings": {"routes": 1},
+    }
     (record,) = roomwalk.go("Find the fridge.", **options, out=tmp_path / "run").episodes()
     assert record.path[-1].startswith("kitchen")
 

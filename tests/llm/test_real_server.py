@@ -1,6 +1,6 @@
 """The `openai/` back end against `transformers serve`, with a real model."""
 
-import json
+import csv
 import socket
 import subprocess
 import sys
@@ -51,10 +51,10 @@ def test_retrieval_runs_against_a_real_server(cli, served, downloaded, tmp_path)
         *("--limit", 1, "--max-steps", 1, "--set", "max_tokens=16", "--set", "exemplars=1"),
         *("--out", "run"),
     )
-    assert result.status == 0, result.err
-    record = json.loads((tmp_path / "run/episodes.jsonl").read_text())
-    # So small a model may well name no valid option; the exchange itself must work.
-    assert record["end"] != "error"
-    assert record["steps"][0]["reply"]
-    assert record["usage"]["prompt_tokens"] > 500
-    assert 0 < record["usage"]["completion_tokens"] <= 16 * record["usage"]["calls"]
+    # Sixteen tokens hold no action, so the run stops. The exchange itself must have worked.
+    assert result.status == 1 and "gives no valid action" in result.error
+    with (tmp_path / "run/paid.csv").open() as file:
+        calls = list(csv.DictReader(file))
+    assert len(calls) == 3  # The first try, and two corrections.
+    assert all(int(call["prompt_tokens"]) > 500 for call in calls)
+    assert all(0 < int(call["completion_tokens"]) <= 16 for call in calls)

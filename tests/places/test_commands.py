@@ -6,7 +6,7 @@ import roomwalk
 from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.networks import FORMAT_VERSION, KIND, SHIPPED_PLACES
 from roomwalk.places.phrase import listed_fingerprint
-from roomwalk.weights import read_weights
+from roomwalk.weights import read_weights, write_weights
 from roomwalk.world.episode import Episode
 from tests.builders import FakeModel, write_json
 from tests.places.buildings import corridor, tour
@@ -207,3 +207,13 @@ def test_any_title_can_be_asked_for(scout, title):
 def test_in_a_tour_a_route_goes_straight_to_an_end_that_it_names(scout):
     path, decision = walk(scout, "Turn left, walk past the toilets and stop in the gym.", "p1")
     assert (path, decision.end) == (["p1", "p0", "p2"], "finished")
+
+
+def test_other_command_weights_do_not_get_the_stored_answer(tmp_path):
+    arrays, about = read_weights(SHIPPED_PLACES, KIND, FORMAT_VERSION)
+    file, options = tmp_path / "own.safetensors", {"data": "sample", "out": tmp_path / "run"}
+    write_weights(file, KIND, FORMAT_VERSION, arrays, about)
+    roomwalk.go("Stay here.", settings={"command_weights": file}, **options)
+    write_weights(file, KIND, FORMAT_VERSION, arrays, about | {"recipe": {}})
+    with pytest.raises(roomwalk.InputError, match="commands"):
+        roomwalk.go("Stay here.", settings={"command_weights": file}, **options)

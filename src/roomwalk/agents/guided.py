@@ -42,6 +42,7 @@ class Guided(Scout):
         model = ScoutModel.load(settings.weights_file)
         return Prepared(
             lambda briefing: cls(briefing, settings, model),
+            settings.fingerprints,
             weights={"scout": settings.weights_file},
             uses_pictures=settings.look,
         )

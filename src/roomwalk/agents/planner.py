@@ -34,7 +34,11 @@ class Planner(Agent):
     @classmethod
     def prepare(cls, settings: PlannerSettings, supplies: Supplies) -> Prepared:
         settings.require_pictures(supplies)
-        return Prepared(lambda briefing: cls(briefing, settings), uses_pictures=settings.look)
+        return Prepared(
+            lambda briefing: cls(briefing, settings),
+            settings.fingerprints,
+            uses_pictures=settings.look,
+        )
 
     def __init__(self, briefing: Briefing, settings: PlannerSettings) -> None:
         super().__init__(briefing, settings)

@@ -58,6 +58,7 @@ class Scout(Agent):
         model = ScoutModel.load(settings.weights_file)
         return Prepared(
             lambda briefing: cls(briefing, settings, model),
+            settings.fingerprints,
             weights={"scout": settings.weights_file},
             # A subclass that asks a language model waits on it, so its episodes need threads.
             forward_batch=None if cls.uses_llm else _forward_batch,
@@ -118,7 +119,7 @@ class Scout(Agent):
             notes.answer = "The steps ran out before I was sure of the place."
             return Decision(route, True, notes, "max_steps")
         if walker.missing_probability > _SURE_IT_IS_MISSING and all(
-            each.stop for each in probabilities
+            option.stop for option in probabilities
         ):
             notes.answer = "I have been everywhere that I can reach, and found no such place."
             return Decision((), True, notes, "not_found")
@@ -136,10 +137,12 @@ class Scout(Agent):
                 f"I see no {'such place on the map' if is_missing else 'way to get there'}."
             )
             return Decision((), True, notes, "not_found")
-        ends = {Act((here, *each.viewpoints)[-1], stop=True): each.probability for each in routes}
+        ends = {
+            Act((here, *route.viewpoints)[-1], stop=True): route.probability for route in routes
+        }
         # Two ends may share the places between them.
         total = max(1.0, sum(ends.values()))
-        notes.probabilities = by_name({act: each / total for act, each in ends.items()}, here)
+        notes.probabilities = by_name({act: share / total for act, share in ends.items()}, here)
         route = self._reconsider_routes(observation, routes, notes)
         self._last_route = route.viewpoints
         notes.confidence = self._calibrated(route.probability, observation)

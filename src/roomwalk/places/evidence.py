@@ -275,7 +275,8 @@ def _embedded(texts: Texts) -> Vectors:
     """Zeros for a text such as "Room 12", which says nothing of what the place is."""
     cores = [core_of(texts.telling_part(text)) for text in texts.texts]
     has_meaning = np.array([not Phrase(core).is_vague for core in cores], bool)
-    return embed([*(core or "room" for core in cores), "room"])[:-1] * has_meaning[:, None]
+    vectors = embed([*(core or "room" for core in cores), "room"])[:-1]
+    return np.asarray(vectors * has_meaning[:, None])
 
 
 def _opening(scene: Scene) -> str:

@@ -29,6 +29,7 @@ from roomwalk.places.ranker import Ranker, ranker_of
 from roomwalk.places.reader import read_command, tidied
 from roomwalk.places.stops import SURE, Visitor, plan_stops
 from roomwalk.settings import NotInIdentity, Settings
+from roomwalk.storage import fingerprint
 from roomwalk.world.building import Building
 from roomwalk.world.observation import Observation
 
@@ -38,6 +39,13 @@ Decide = Callable[[Observation], Decision | None]
 class CommandSettings(Settings):
     command_weights: Annotated[Path | None, NotInIdentity] = None
     """A file from `roomwalk train places`, in place of the shipped reader and ranker."""
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        if not self.command_weights:
+            return {}
+        self.load()  # So that a wrong file is refused before any work.
+        return {"commands": fingerprint(self.command_weights)}
 
     def load(self) -> PlacesModel:
         return load_places(self.command_weights or SHIPPED_PLACES)
