@@ -89,7 +89,9 @@ class _Kinds:
         self.rooms = {name for name, entry in known.entries.items() if entry.is_room}
         self.rooms -= {"bar"}  # In a home it is furniture.
         self.common = {kind_of[name] for name, entry in known.entries.items() if entry.is_common}
-        owners = Counter(thing for entry in known.entries.values() for thing in entry.has)
+        # A special kind of room, such as a hospital ward, makes a bed no less a sign of a bedroom.
+        usual = (entry for entry in known.entries.values() if not entry.kinds)
+        owners = Counter(thing for entry in usual for thing in entry.has)
         self.room_with = {
             thing: room
             for room in _ROOMS_TOLD_BY_THINGS
