@@ -4,8 +4,9 @@ import pytest
 
 import roomwalk
 from roomwalk.encoders.minilm import MULTILINGUAL
-from roomwalk.places.networks import FORMAT_VERSION, KIND, SHIPPED_PLACES
+from roomwalk.places.networks import FORMAT_VERSION, KIND, SHIPPED_PLACES, load_places
 from roomwalk.places.phrase import listed_fingerprint
+from roomwalk.places.reader import read_command
 from roomwalk.weights import read_weights, write_weights
 from roomwalk.world.episode import Episode
 from tests.builders import FakeModel, write_json
@@ -217,3 +218,10 @@ def test_other_command_weights_do_not_get_the_stored_answer(tmp_path):
     write_weights(file, KIND, FORMAT_VERSION, arrays, about | {"recipe": {}})
     with pytest.raises(roomwalk.InputError, match="commands"):
         roomwalk.go("Stay here.", settings={"command_weights": file}, **options)
+
+
+@pytest.mark.parametrize("verb", ["Go to", "Walk to", "Find", "Head to"])
+@pytest.mark.parametrize("name", ["bathroom", "wood shop", "washing machine", "hallway"])
+def test_a_full_stop_does_not_make_a_command_a_route(verb, name):
+    command = read_command(load_places(), f"{verb} the {name}.")
+    assert (command.kind, [stop.wanted for stop in command.stops]) == ("stops", [name])

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from roomwalk.places.names import own_name
 from roomwalk.places.vocabulary import vocabulary, words_of
@@ -58,6 +59,7 @@ def floor_name(floor: int | None) -> str:
     return {0: "ground floor", -1: "basement"}.get(floor, f"floor {floor}")
 
 
+@lru_cache(maxsize=50_000)
 def read_floor(phrase: str) -> int | str | None:
     """A floor's number, or a key of the vocabulary's floors such as "up". None if it names none."""
     known = vocabulary()

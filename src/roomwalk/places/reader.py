@@ -60,6 +60,9 @@ def encode(texts: Sequence[str]) -> list[Vectors]:
 
 def read_command(model: PlacesModel, instruction: str) -> Command:
     text = tidied(instruction)
+    # R2R's routes end in a full stop and typed commands seldom do, but that is no sign of a route.
+    if ". " not in text:
+        text = text.rstrip(". ") or text
     (vectors,) = encode([text])
     is_word = np.ones((1, len(vectors)), np.float32)
     logits = read_words(NUMPY, model.part("reader"), vectors[None], is_word)
