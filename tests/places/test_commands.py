@@ -104,7 +104,12 @@ def test_it_stays_and_says_why(scout, command, ends):
 
 
 @pytest.mark.parametrize(
-    "command", ["first the library, then the gym", "the gym, but first the library"]
+    "command",
+    [
+        "first the library, then the gym",
+        "the gym, but first the library",
+        "Go to the library. Then go to the gym.",
+    ],
 )
 def test_stops_are_visited_in_order(scout, command):
     assert walk(scout, command)[0] == ["p0", "p1", "p0", "p2"]

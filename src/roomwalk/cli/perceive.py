@@ -43,7 +43,10 @@ def perceive(
         lengths = "in metres" if done.has_scale else "in hops, since the tour has no scale"
         say(f"{done.scan}: {count} viewpoint{'s' * (count != 1)}. Lengths are {lengths}. Next:")
         start = f"{done.scan}/" * (len(DataFolder(done.folder).scans()) > 1) + done.viewpoints[0]
-        say(f'roomwalk go "INSTRUCTION" --data {folder} --from {shlex.quote(start)}')
+        where = f"--from {shlex.quote(start)}"
+        if DataFolder(done.folder).building(done.scan).grid:
+            where = "--pose X Y YAW"
+        say(f'roomwalk go "INSTRUCTION" --data {folder} {where}')
     if done.left_out:
         say(
             f"Photos left out: {len(done.left_out)}. Correct them and run the same command again; "

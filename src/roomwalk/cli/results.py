@@ -107,8 +107,11 @@ def print_moves(episode: Episode, step: Step) -> None:
         places = [step.viewpoint, *step.route]
         # A robot's map has many waypoints with no name. Only the two ends need one.
         named = [place for place in places[1:-1] if place in step.titles or not step.titles]
-        titles = [title for title, _ in groupby(map(step.title, [places[0], *named]))]
-        say(" > ".join([*titles, step.title(places[-1])]))
+        first, last = (step.titles.get(place) for place in (places[0], places[-1]))
+        if not step.titles:
+            first, last = places[0], places[-1]
+        titles = [title for title, _ in groupby([first or "Here", *map(step.title, named)])]
+        say(" > ".join([*titles, last or "an unnamed place"]))
     if step.answer and step.choice != FINISHED:
         say(step.answer, bold=True)
 

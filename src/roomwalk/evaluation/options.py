@@ -140,7 +140,7 @@ class AgentOptions(Options):
     config: Annotated[str | Path | None, Flag("FILE")] = None
     """A YAML file of options and settings, or the name of a preset."""
     map: Annotated[Literal["unknown", "known"] | None, _IN_ANY_CASE, Flag("known|unknown")] = None
-    """Whether the agent is given a map of the building. By default known for go, else unknown."""
+    """Whether the agent is given a map of the building. By default it is under go and serve."""
     budget: Annotated[float | None, Flag("DOLLARS")] = None
     """Stop calling paid models once this much has been spent."""
 
@@ -157,7 +157,7 @@ class StepTestOptions(AgentOptions, EpisodeOptions):
 
 class WalkOptions(_Seeded, AgentOptions):
     max_steps: Annotated[int | None, _COUNT] = None
-    """The most decisions in one episode. By default the benchmark's limit: 15 for R2R."""
+    """The most decisions in one episode. By default 15, or a benchmark's own limit."""
 
 
 class _Recorded(WalkOptions):

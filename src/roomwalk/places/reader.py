@@ -27,6 +27,8 @@ BOUNDARIES = ("", "next stop", "earlier stop")
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\s\u3040-\u30ff\u4e00-\u9fff,;:!?¿¡.'\"()]+|\S")
 
+_LONGEST_PLAIN_COMMAND = 14
+
 Span = tuple[int, int]
 
 
@@ -59,10 +61,7 @@ def encode(texts: Sequence[str]) -> list[Vectors]:
 
 
 def read_command(model: PlacesModel, instruction: str) -> Command:
-    text = tidied(instruction)
-    # R2R's routes end in a full stop and typed commands seldom do, but that is no sign of a route.
-    if ". " not in text:
-        text = text.rstrip(". ") or text
+    text = _without_full_stops(tidied(instruction))
     (vectors,) = encode([text])
     is_word = np.ones((1, len(vectors)), np.float32)
     logits = read_words(NUMPY, model.part("reader"), vectors[None], is_word)
@@ -90,6 +89,16 @@ def read_command(model: PlacesModel, instruction: str) -> Command:
         stops,
         confidence=confidence * _least_probability(text, words, tags, boundaries),
     )
+
+
+def _without_full_stops(text: str) -> str:
+    """R2R's routes have full stops and typed commands seldom do, but they are no sign of a route.
+
+    A long text of several sentences keeps them, as it had them in training.
+    """
+    if ". " in text and len(text.split()) > _LONGEST_PLAIN_COMMAND:
+        return text
+    return re.sub(r"(?<=\w{3})\. ", ", ", text).rstrip(". ") or text
 
 
 def _least_probability(
