@@ -142,8 +142,11 @@ def sample_house(weights):
     places = [house.observe(each, 0) for each in house.scenes]
     with Path(__file__).with_name("sample_house_commands.csv").open() as file:
         for command, start, right in list(csv.reader(file))[1:]:
-            decision = navigator.start(command, known_map=places).decide(house.observe(start, 0))
-            end = (start, *decision.route)[-1] if decision.end == "finished" else decision.end
+            agent, here, decision = navigator.start(command, known_map=places), start, None
+            while not (decision and decision.stop):
+                decision = agent.decide(house.observe(here, 0))
+                here = (here, *decision.route)[-1]
+            end = here if decision.end == "finished" else decision.end
             yield command, end, right.split() or ["not_found"]
 
 
