@@ -139,6 +139,12 @@ def test_floors_from_links_that_point_up_one_way_and_down_the_other():
     assert floors == {"hall": 0, "den": 0, "landing": 1, "bed": 1}
 
 
+def test_buildings_that_share_a_graph_have_their_own_floors():
+    one = tour({"hall": "den"}, hall={"floor": 0})
+    other = replace(one, scenes=tour({"hall": "den"}, hall={"floor": 2}).scenes)
+    assert [infer_floors(building)["hall"] for building in (one, other, one)] == [0, 2, 0]
+
+
 def test_the_owners_floor_wins():
     building = tour({"hall": "den"}, hall={"floor": 3}, den={"title": "Basement", "floor": 2})
     assert infer_floors(building) == {"hall": 3, "den": 2}

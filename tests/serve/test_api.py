@@ -28,6 +28,7 @@ from roomwalk import Agent, Decision
 from roomwalk.agents.base import Notes
 from roomwalk.agents.parts.registry import AGENTS, find_agent
 from roomwalk.llm.chat import ModelFault, ModelUnavailable
+from roomwalk.places import floors
 from roomwalk.serve import episodes, guard, walks
 from tests.builders import MINILM, FakeModel
 from tests.serve.serving import TOKEN
@@ -437,7 +438,7 @@ def test_floors_are_inferred_once_for_all_unsure_answers(serve, flat, monkeypatc
         def decide(self, observation):
             return Decision(stop=True, notes=Notes(choices=["a", "c"]), end="unsure")
 
-    monkeypatch.setattr(walks, "infer_floors", infer_floors := Mock(wraps=walks.infer_floors))
+    monkeypatch.setattr(floors, "_infer", infer_floors := Mock(wraps=floors._infer))
     client = serve(agent=Doubting, data=flat)
     for _ in range(2):
         reply = client.post("/v1/walks", json={"instruction": "go", "start": "a"})
@@ -451,6 +452,7 @@ def test_a_stored_sphere_is_shown_without_the_vision_extra(tmp_path):
     program = f"""
 import pathlib, sys
 sys.modules.update(cv2=None, py360convert=None, torch=None, transformers=None)
+from roomwalk.places import floors
 from roomwalk.serve import app, page
 sys.stdout.buffer.write(page._jpeg(page.Panorama((pathlib.Path({str(photo)!r}),))))
 """

@@ -9,7 +9,6 @@ from roomwalk.agents.base import Agent, Briefing, Decision, Notes, Prepared, Sup
 from roomwalk.agents.parts.command_walks import Explorer
 from roomwalk.agents.parts.commands import Commands, CommandSettings
 from roomwalk.agents.parts.parsing import FINISHED
-from roomwalk.places.floors import infer_floors
 from roomwalk.places.plan import listed
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.lexicon import MOST_WORDS
@@ -150,7 +149,7 @@ class Scout(Agent):
         if self._reads_command and is_doubtful and self._steps_taken == 1:
             assert self.known_map
             choices = [act.viewpoint for act in ends][:_ROUTE_ENDS_OFFERED]
-            offer = listed(self.known_map, choices, infer_floors(self.known_map))
+            offer = listed(self.known_map, choices)
             notes.answer = f"I am not sure where that route ends. Do you mean {offer}?"
             notes.choices, notes.confidence = choices, None
             return Decision(stop=True, notes=notes, end="unsure")

@@ -4,10 +4,12 @@ import re
 from collections import Counter, deque
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from roomwalk.places.names import own_name
 from roomwalk.places.vocabulary import vocabulary, words_of
-from roomwalk.world.building import Building
+from roomwalk.world.building import Building, Scene
+from roomwalk.world.graph import Graph
 
 Floors = Mapping[str, int | None]
 """None where a place's floor is unknown, or where it lies between two."""
@@ -19,8 +21,19 @@ _LEVEL_METRES = 0.15
 _UP_DEGREES, _DOWN_DEGREES = 10.0, -15.0
 _HIGHEST_FLOOR = 200
 
+_inferred: WeakKeyDictionary[Graph, tuple[Mapping[str, Scene], Floors]] = WeakKeyDictionary()
+
 
 def infer_floors(building: Building) -> Floors:
+    """Kept for as long as the building is, since the ranker, the map and the answers all ask."""
+    scenes, floors = _inferred.get(building.graph, (None, {}))
+    if scenes is not building.scenes:  # Two buildings may share a graph and differ in titles.
+        floors = _infer(building)
+        _inferred[building.graph] = building.scenes, floors
+    return floors
+
+
+def _infer(building: Building) -> Floors:
     """What the owner or the tour states wins over heights, and heights over titles and links."""
     stated = {
         place: scene.floor for place, scene in building.scenes.items() if scene.floor is not None

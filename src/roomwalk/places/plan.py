@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from roomwalk.places.command import Leg
-from roomwalk.places.floors import Floors, floor_name
+from roomwalk.places.floors import floor_name, infer_floors
 from roomwalk.places.names import name_of
 from roomwalk.world.building import Building
 
@@ -50,11 +50,17 @@ NOT_UNDERSTOOD = Reply(
 )
 
 
-def listed(building: Building, places: Sequence[str], floors: Floors) -> str:
-    """As "Hall, Bath (floor 1) or Den". The floor is given where the places are on several."""
+def choice_names(building: Building, places: Sequence[str]) -> list[str]:
+    """What to call places that are offered together. Floors are given if they are on several."""
+    floors = infer_floors(building)
     has_floors = len({floors[place] for place in places} - {None}) > 1
-    names = [
+    return [
         name_of(building, place) + f" ({floor_name(floors[place])})" * has_floors
         for place in places
     ]
+
+
+def listed(building: Building, places: Sequence[str]) -> str:
+    """As "Hall, Bath or Den"."""
+    names = choice_names(building, places)
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

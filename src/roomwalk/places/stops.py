@@ -116,7 +116,7 @@ class _StopFinder:
         if "floor" in failed and choices:
             if not self._wanted:
                 return Reply("unsure", "I do not know which floor each place is on.")
-            offer = listed(building, choices, floors)
+            offer = listed(building, choices)
             answer = f"I do not know which floor each place is on. Do you mean {offer}?"
             return Reply("unsure", answer, choices)
         what = Phrase(self._wanted).name
@@ -128,7 +128,7 @@ class _StopFinder:
         if "other" in failed and not choices:
             return Reply("not_found", f"I found no other {what or 'place like that'}.")
         if choices and (none < 0.5 or probabilities.max() >= _FITS):
-            offer = listed(building, choices, floors)
+            offer = listed(building, choices)
             return Reply("unsure", f"I am not sure. Do you mean {offer}?", choices)
         return Reply("not_found", f"I found no {what or 'such place'} here.")
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
-from functools import cache
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -16,8 +15,8 @@ from roomwalk.errors import InputError, RoomwalkError
 from roomwalk.evaluation.records import EpisodeRecord, Step
 from roomwalk.evaluation.rollout import RolloutFactory
 from roomwalk.llm.budget import BudgetSpent
-from roomwalk.places.floors import Floors, floor_name, infer_floors
 from roomwalk.places.names import name_of
+from roomwalk.places.plan import choice_names
 from roomwalk.serve.episodes import Instruction, Problem
 from roomwalk.tours.robot_map_poses import start_at
 from roomwalk.world.building import Building
@@ -73,10 +72,6 @@ def walk_routes(start: RolloutFactory, building_of: Callable[..., Building]) -> 
     router = APIRouter(tags=["Walks"])
     under_way = 0  # Only the event loop touches it, so a burst cannot slip past the limit.
 
-    @cache
-    def floors_of(scan: str) -> Floors:
-        return infer_floors(start.data.building(scan))
-
     def ended() -> None:
         nonlocal under_way
         under_way -= 1
@@ -116,7 +111,7 @@ def walk_routes(start: RolloutFactory, building_of: Callable[..., Building]) -> 
             while not rollout.end:
                 await to_thread.run_sync(rollout.step)
                 yield to_json({"step": steps.pop().model_dump(include=_SHOWN)}) + b"\n"
-            last = await to_thread.run_sync(lambda: _outcome(building, rollout.record(), floors_of))
+            last = await to_thread.run_sync(lambda: _outcome(building, rollout.record()))
         except RoomwalkError as error:
             log.warning(f"A walk failed: {error}")
             answer = _BUDGET_SPENT if isinstance(error, BudgetSpent) else _FAILED
@@ -126,9 +121,7 @@ def walk_routes(start: RolloutFactory, building_of: Callable[..., Building]) -> 
     return router
 
 
-def _outcome(
-    building: Building, record: EpisodeRecord, floors_of: Callable[[str], Floors]
-) -> dict[str, Any]:
+def _outcome(building: Building, record: EpisodeRecord) -> dict[str, Any]:
     if record.end in ("error", "invalid_reply"):
         log.warning(f"A walk failed: {record.error or 'the model named no valid action.'}")
         return {"end": record.end, "answer": _FAILED}
@@ -140,21 +133,14 @@ def _outcome(
         "answer": ran_out or record.answer,
         "path": record.path,
         "poses": record.poses,
-        "choices": _choices(building, here, choices, floors_of(building.name)) if choices else [],
+        "choices": _choices(building, here, choices) if choices else [],
     }
 
 
-def _choices(
-    building: Building, here: str, places: Sequence[str], floors: Floors
-) -> list[dict[str, Any]]:
+def _choices(building: Building, here: str, places: Sequence[str]) -> list[dict[str, Any]]:
     """Each comes with its route, so that picking one needs no second command."""
-    has_floors = len({floors[place] for place in places} - {None}) > 1
     return [
-        {
-            "place": place,
-            "label": name_of(building, place) + f" ({floor_name(floors[place])})" * has_floors,
-            "route": route,
-        }
-        for place in places
+        {"place": place, "label": label, "route": route}
+        for place, label in zip(places, choice_names(building, places), strict=True)
         if (route := building.graph.route(here, place)) or place == here
     ]
