@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from roomwalk.encoders.files import Vectors
+from roomwalk.arrays import Floats
 from roomwalk.encoders.minilm import CONFIGS, MiniLM
 from roomwalk.extras import require_extra
 from roomwalk.pretrained import loading
@@ -26,12 +26,12 @@ _QWEN3_QUERY_PREFIX = (
 class TextEncoder(Protocol):
     name: str
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text."""
 
 
 class Embedder(TextEncoder, Protocol):
-    def embed_query(self, text: str) -> Vectors:
+    def embed_query(self, text: str) -> Floats:
         """The vector of a text that is searched with, not searched for."""
 
     def reads_whole(self, text: str) -> bool:
@@ -48,16 +48,16 @@ class TorchEmbedder:
         self.name = name
         self._lock = threading.RLock()
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Floats:
         with self._lock:
             vectors = self._model.encode(
                 list(texts), batch_size=32, normalize_embeddings=True, show_progress_bar=False
             )
         return np.asarray(vectors, np.float32)
 
-    def embed_query(self, text: str) -> Vectors:
+    def embed_query(self, text: str) -> Floats:
         prefix = _QWEN3_QUERY_PREFIX if "qwen3-embedding" in self.name.lower() else ""
-        vector: Vectors = self.embed([prefix + text])[0]
+        vector: Floats = self.embed([prefix + text])[0]
         return vector
 
     def reads_whole(self, text: str) -> bool:
@@ -96,7 +96,7 @@ FORMAT_VERSION = 1
 _TEXTS_PER_COMMIT = 512
 
 
-def embed_cached(embedder: TextEncoder, texts: Sequence[str], title: str | None = None) -> Vectors:
+def embed_cached(embedder: TextEncoder, texts: Sequence[str], title: str | None = None) -> Floats:
     """`embedder.embed(texts)` to half precision. With a `title`, progress is shown."""
     path = cache_folder("embeddings") / f"{fingerprint(embedder.name)}.v{FORMAT_VERSION}.sqlite"
     stored_vectors = SqliteCache(path, "vectors", "vector")

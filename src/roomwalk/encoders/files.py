@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
+from roomwalk.arrays import Floats
 from roomwalk.errors import InputError, first_line
-
-Vectors = NDArray[np.float32]
 
 
 def model_file(model: str, name: str) -> Path:
@@ -85,10 +84,10 @@ class MappedWeights:
             raise damaged(path)
         self._kept = self._map() if keep else None
 
-    def __getitem__(self, name: str) -> Vectors:
+    def __getitem__(self, name: str) -> Floats:
         return self._tensor(name, self._kept or self._map())
 
-    def rows(self, name: str, indices: NDArray[np.int_]) -> Vectors:
+    def rows(self, name: str, indices: NDArray[np.int_]) -> Floats:
         """A copy of some rows of a table, the rest of which never stays in memory."""
         return self._tensor(name, self._map())[indices]
 
@@ -96,7 +95,7 @@ class MappedWeights:
         with self._path.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def _tensor(self, name: str, mapped: mmap.mmap) -> Vectors:
+    def _tensor(self, name: str, mapped: mmap.mmap) -> Floats:
         entry = self._entries.get(self._prefix + name)
         if entry is None or entry["dtype"] != "F32":
             raise InputError(

@@ -6,31 +6,31 @@ from itertools import groupby
 
 import numpy as np
 
-from roomwalk.arrays import NUMPY
-from roomwalk.encoders.files import MappedWeights, Vectors
+from roomwalk.arrays import NUMPY, Floats
+from roomwalk.encoders.files import MappedWeights
 
 
-def layer_norm(weights: MappedWeights, name: str, inputs: Vectors, epsilon: float) -> Vectors:
-    outputs: Vectors = NUMPY.layer_norm(inputs, epsilon)
+def layer_norm(weights: MappedWeights, name: str, inputs: Floats, epsilon: float) -> Floats:
+    outputs: Floats = NUMPY.layer_norm(inputs, epsilon)
     outputs *= weights[f"{name}.weight"]
     outputs += weights[f"{name}.bias"]
     return outputs
 
 
-def linear(weights: MappedWeights, name: str, inputs: Vectors) -> Vectors:
-    outputs: Vectors = NUMPY.affine(inputs, weights[f"{name}.weight"].T, weights[f"{name}.bias"])
+def linear(weights: MappedWeights, name: str, inputs: Floats) -> Floats:
+    outputs: Floats = NUMPY.affine(inputs, weights[f"{name}.weight"].T, weights[f"{name}.bias"])
     return outputs
 
 
-def gelu_tanh(inputs: Vectors) -> Vectors:
+def gelu_tanh(inputs: Floats) -> Floats:
     inner = math.sqrt(2 / math.pi) * inputs * (1 + 0.044715 * inputs * inputs)
-    outputs: Vectors = 0.5 * inputs * (1 + np.tanh(inner))
+    outputs: Floats = 0.5 * inputs * (1 + np.tanh(inner))
     return outputs
 
 
 def self_attention(
-    queries: Vectors, keys: Vectors, values: Vectors, lengths: Sequence[int], heads: int
-) -> Vectors:
+    queries: Floats, keys: Floats, values: Floats, lengths: Sequence[int], heads: int
+) -> Floats:
     """Each text attends to itself. Neighbours of one length are done together, with no padding."""
     outputs = np.empty_like(queries)
     width = queries.shape[1] // heads
@@ -47,7 +47,7 @@ def self_attention(
     return outputs
 
 
-def unit_length(vectors: Vectors) -> Vectors:
+def unit_length(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    units: Vectors = vectors / np.maximum(lengths, 1e-12)
+    units: Floats = vectors / np.maximum(lengths, 1e-12)
     return units

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from roomwalk.arrays import NUMPY
+from roomwalk.arrays import NUMPY, Floats
 from roomwalk.encoders import layers
-from roomwalk.encoders.files import MappedWeights, Vectors, model_file
+from roomwalk.encoders.files import MappedWeights, model_file
 
 if TYPE_CHECKING:
     from roomwalk.encoders.tokenizer import Tokenized, Tokenizer
@@ -33,7 +33,7 @@ CONFIGS = {MINILM: _Config(6, 256), MULTILINGUAL: _Config(12, 128)}
 class TokenVectors(NamedTuple):
     """A text's tokens. The first and last mark its ends, and have the offsets (0, 0)."""
 
-    by_layer: list[Vectors]
+    by_layer: list[Floats]
     """The embeddings and then each layer's output, with a row for each token."""
     offsets: list[tuple[int, int]]
     """Each token is `text[start:end]`."""
@@ -41,11 +41,11 @@ class TokenVectors(NamedTuple):
     """False if the text was too long, and its end was dropped."""
 
     @property
-    def vectors(self) -> Vectors:
+    def vectors(self) -> Floats:
         return self.by_layer[-1]
 
     @property
-    def sentence(self) -> Vectors:
+    def sentence(self) -> Floats:
         return layers.unit_length(self.vectors.mean(0))
 
 
@@ -56,14 +56,14 @@ class MiniLM:
         self.name = name
         self._config = CONFIGS[name]
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text."""
         vectors = np.empty((len(texts), WIDTH), np.float32)
         for index, tokens in self._encode(texts):
             vectors[index] = tokens.sentence
         return vectors
 
-    def embed_query(self, text: str) -> Vectors:
+    def embed_query(self, text: str) -> Floats:
         return self.embed_tokens([text])[0].sentence
 
     def embed_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
@@ -87,7 +87,7 @@ class MiniLM:
                 by_layer = [states[len(ids) :] for states in by_layer]
                 yield index, TokenVectors(own, offsets, is_whole)
 
-    def _forward(self, texts: list[list[int]]) -> list[Vectors]:
+    def _forward(self, texts: list[list[int]]) -> list[Floats]:
         lengths = [len(ids) for ids in texts]
         positions = np.concatenate([np.arange(length) for length in lengths])
         states = self._weights.rows("embeddings.word_embeddings.weight", np.concatenate(texts))
@@ -110,10 +110,10 @@ class MiniLM:
             by_layer.append(states)
         return by_layer
 
-    def _linear(self, name: str, inputs: Vectors) -> Vectors:
+    def _linear(self, name: str, inputs: Floats) -> Floats:
         return layers.linear(self._weights, name, inputs)
 
-    def _norm(self, name: str, inputs: Vectors) -> Vectors:
+    def _norm(self, name: str, inputs: Floats) -> Floats:
         return layers.layer_norm(self._weights, f"{name}.LayerNorm", inputs, _EPSILON)
 
     @cached_property

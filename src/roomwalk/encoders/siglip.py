@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from roomwalk.arrays import Floats
 from roomwalk.encoders import layers
-from roomwalk.encoders.files import MappedWeights, Vectors, model_file, read_json
+from roomwalk.encoders.files import MappedWeights, model_file, read_json
 from roomwalk.encoders.tokenizer import Tokenizer
 
 SIGLIP = "google/siglip-base-patch16-224"
@@ -30,7 +31,7 @@ class SiglipText:
         self._positions = self._weights["embeddings.position_embedding.weight"].copy()
         self._tokenizer = Tokenizer(model_file(name, "tokenizer.json"), len(self._positions))
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text."""
         # It was trained on text without punctuation, padded with its end token and not masked.
         tokenized = self._tokenizer.encode([text.translate(_NO_PUNCTUATION) for text in texts])
@@ -41,7 +42,7 @@ class SiglipText:
             vectors[batch] = self._forward(padded[batch])
         return layers.unit_length(vectors)
 
-    def _forward(self, texts: list[list[int]]) -> Vectors:
+    def _forward(self, texts: list[list[int]]) -> Floats:
         length, width = self._positions.shape
         states = self._weights.rows("embeddings.token_embedding.weight", np.array(texts))
         states = (states + self._positions).reshape(-1, width)
@@ -60,10 +61,10 @@ class SiglipText:
         last_tokens = states[length - 1 :: length]
         return self._linear("head", self._norm("final_layer_norm", last_tokens))
 
-    def _linear(self, name: str, inputs: Vectors) -> Vectors:
+    def _linear(self, name: str, inputs: Floats) -> Floats:
         return layers.linear(self._weights, name, inputs)
 
-    def _norm(self, name: str, inputs: Vectors) -> Vectors:
+    def _norm(self, name: str, inputs: Floats) -> Floats:
         return layers.layer_norm(self._weights, name, inputs, self._config["layer_norm_eps"])
 
 

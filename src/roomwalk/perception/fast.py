@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from roomwalk.arrays import Floats
 from roomwalk.data.formats.perceived import (
     EMBEDDINGS,
     Findings,
@@ -21,7 +22,6 @@ from roomwalk.data.formats.perceived import (
     read_embeddings,
     write_embeddings,
 )
-from roomwalk.encoders.files import Vectors
 from roomwalk.encoders.siglip import SIGLIP
 from roomwalk.errors import InputError
 from roomwalk.perception.frames import decode, squeezed, view_towards
@@ -83,7 +83,7 @@ def image_encoder(device: str) -> "ImageEncoder":
     return ImageEncoder(device)
 
 
-def describe_views(views: Vectors) -> tuple[Description, list[Description]]:
+def describe_views(views: Floats) -> tuple[Description, list[Description]]:
     """The place, and each of its views."""
     known = vocabulary()
     room, confidence = max(known.rooms_of_place(views).items(), key=lambda item: item[1])
@@ -131,7 +131,7 @@ def perceive_viewpoint(
 ) -> Findings:
     """The embeddings are kept under `root`: for commands, and so that none is made twice."""
 
-    def embed() -> Vectors:
+    def embed() -> Floats:
         views = _cut_views(read_sphere(Panorama((picture,))), viewpoint.rotation)
         return image_encoder(device).embed(views)
 
@@ -157,7 +157,7 @@ def perceive_frames(
     frames = [Frame(path.read_bytes(), heading, fov, str(path)) for path, heading, fov in posed]
     views, view_of_sector = views_of_frames(frames, 0)
 
-    def embed() -> Vectors:
+    def embed() -> Floats:
         embedded = image_encoder(device).embed(views)
         by_sector = np.zeros((SECTOR_COUNT, *embedded.shape[1:]), np.float32)
         by_sector[list(view_of_sector)] = embedded[list(view_of_sector.values())]
@@ -176,7 +176,7 @@ def perceive_frames(
     return _findings(place, sectors, title, file)
 
 
-def _stored_embeddings(file: Path, embed: Callable[[], Vectors]) -> Vectors:
+def _stored_embeddings(file: Path, embed: Callable[[], Floats]) -> Floats:
     with suppress(InputError):
         return read_embeddings(file)
     write_embeddings(file, embed())
@@ -217,7 +217,7 @@ def _cut_views(sphere: Pixels, rotation: Rotation) -> Sequence[Pixels]:
 
 
 @cache
-def _camera_rays() -> Vectors:
+def _camera_rays() -> Floats:
     """Unit vectors, by camera, axis, row and column."""
     centres = np.arange(VIEW_SIZE) + 0.5
     rays = np.stack([camera.rays(centres, centres[:, None]) for camera in CAMERAS])
@@ -225,7 +225,7 @@ def _camera_rays() -> Vectors:
     return np.ascontiguousarray(np.moveaxis(rays, -1, 1), np.float32)
 
 
-def _sure(confidences: Vectors) -> dict[str, float]:
+def _sure(confidences: Floats) -> dict[str, float]:
     surest = np.argsort(-confidences, kind="stable")[: (confidences >= _SURE_OF_THING).sum()]
     return {vocabulary().things[at]: round(float(confidences[at]), 2) for at in surest}
 

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from roomwalk.arrays import NUMPY
+from roomwalk.arrays import NUMPY, Floats
 from roomwalk.data.formats.files import read_yaml
-from roomwalk.encoders.files import Vectors
 from roomwalk.encoders.siglip import SIGLIP as SIGLIP
 from roomwalk.encoders.siglip import load_siglip_text
 
@@ -39,37 +38,37 @@ class Vocabulary:
         self.signs: dict[str, list[str]] = lists["signs"]
         self.vectors = {name: vector.astype(np.float32) for name, vector in vectors.items()}
         self._rivals = [*self.things, *lists["backgrounds"]]
-        self._stacked: dict[tuple[str, ...], tuple[Vectors, Vectors]] = {}
+        self._stacked: dict[tuple[str, ...], tuple[Floats, Floats]] = {}
 
-    def logits(self, views: Vectors, names: Sequence[str]) -> Vectors:
+    def logits(self, views: Floats, names: Sequence[str]) -> Floats:
         if (key := tuple(names)) not in self._stacked:
             vectors = np.stack([self.vectors[name] for name in names])
             self._stacked[key] = vectors, np.array([_PENALTIES.get(n, 0) for n in names], "float32")
         vectors, penalties = self._stacked[key]
         return np.asarray(_LOGIT_SCALE * (views @ vectors.T) - penalties)
 
-    def log_odds(self, views: Vectors, vector: Vectors, ignoring: Collection[str]) -> Vectors:
+    def log_odds(self, views: Floats, vector: Floats, ignoring: Collection[str]) -> Floats:
         """For each window: that it shows what `vector` stands for, and no other known thing."""
         is_rival = [name not in ignoring for name in self._rivals]
         rivals = self.logits(views, self._rivals)[..., is_rival]
         return np.asarray(_LOGIT_SCALE * (views @ vector) - _logsumexp(rivals))
 
-    def log_odds_of_things(self, views: Vectors) -> Vectors:
+    def log_odds_of_things(self, views: Floats) -> Floats:
         """For each window and thing: that it shows this thing, and no other known one."""
         logits = self.logits(views, self._rivals).astype(np.float64)
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
         others = (odds.sum(axis=-1, keepdims=True) - odds).clip(1e-12)
         return np.asarray(np.log(odds / others)[..., : len(self.things)], np.float32)
 
-    def things_by_view(self, views: Vectors) -> Vectors:
+    def things_by_view(self, views: Floats) -> Floats:
         """A thing's share among all things, in the two windows that show it best."""
         shares = NUMPY.softmax(self.logits(views, self._rivals))[..., : len(self.things)]
         return np.asarray(np.sort(shares, axis=1)[:, -2:].mean(axis=1))
 
-    def rooms_by_view(self, views: Vectors) -> Vectors:
+    def rooms_by_view(self, views: Floats) -> Floats:
         return np.asarray(NUMPY.softmax(self.logits(views[:, 0], self.rooms)))
 
-    def rooms_of_place(self, views: Vectors) -> dict[str, float]:
+    def rooms_of_place(self, views: Floats) -> dict[str, float]:
         """An open-plan place may be several rooms at once, so these need not add up to 1."""
         shares = dict(zip(self.rooms, self.rooms_by_view(views).mean(axis=0).tolist(), strict=True))
         things = dict(
@@ -93,11 +92,11 @@ def bare(name: str) -> str:
     return name.removeprefix("a ").removeprefix("an ")
 
 
-def embed_phrases(phrases: Sequence[str]) -> Vectors:
+def embed_phrases(phrases: Sequence[str]) -> Floats:
     return load_siglip_text().embed([f"a photo of {phrase}." for phrase in phrases])
 
 
-def _logsumexp(logits: Vectors) -> Vectors:
+def _logsumexp(logits: Floats) -> Floats:
     """SciPy has this, but importing it would slow every command."""
     largest = logits.max(axis=-1)
     return np.asarray(largest + np.log(np.exp(logits - largest[..., None]).sum(axis=-1)))

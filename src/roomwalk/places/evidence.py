@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roomwalk.encoders.files import Vectors
+from roomwalk.arrays import Floats
 from roomwalk.places.names import own_name
 from roomwalk.places.phrase import Phrase, core_of, embed, meanings
 from roomwalk.places.sight import Sight
@@ -29,24 +29,24 @@ _MOST_PLACES_FOR_THE_SCOUT = 1000
 
 
 class Evidence(NamedTuple):
-    by_place: dict[str, Vectors]
+    by_place: dict[str, Floats]
     """Each is about 0 to 1, or -1 to 0 if it speaks against a place."""
     context: dict[str, float]
     """What sort of phrase it is, and what sort of building."""
-    sight: dict[str, Vectors | None]
+    sight: dict[str, Floats | None]
     """The log-odds that `by_place` holds as steps."""
 
-    def arrays(self) -> tuple[Vectors, Vectors]:
+    def arrays(self) -> tuple[Floats, Floats]:
         """The evidence beside how it compares with the best and the usual place's; the context."""
         own = np.stack(list(self.by_place.values()), axis=1).astype(np.float32)
         compared = np.hstack([own, own - own.max(0), own - np.median(own, axis=0)])
         return compared, np.array([*self.context.values()], np.float32)
 
 
-class PlaceIndex:
+class EvidenceIndex:
     """A building's places, ready to be compared with phrases."""
 
-    def __init__(self, building: Building, listed_vectors: Vectors, sight: Sight | None) -> None:
+    def __init__(self, building: Building, listed_vectors: Floats, sight: Sight | None) -> None:
         self.building, self._listed_vectors = building, listed_vectors
         self.places = list(building.scenes)
         scenes = list(building.scenes.values())
@@ -101,7 +101,7 @@ class PlaceIndex:
         }
         return Evidence(by_place, {name: float(value) for name, value in context.items()}, seen)
 
-    def _meant(self, phrase: Phrase, vector: Vectors) -> dict[str, float]:
+    def _meant(self, phrase: Phrase, vector: Floats) -> dict[str, float]:
         """The rooms and things that the phrase may mean, each with how surely."""
         meant = dict.fromkeys(phrase.names, 1.0)
         if phrase.with_role("word"):
@@ -110,7 +110,7 @@ class PlaceIndex:
             meant = {name: value for name, value in guessed if value > 0} | meant
         return meant
 
-    def _by_words(self, phrase: Phrase) -> dict[str, Vectors]:
+    def _by_words(self, phrase: Phrase) -> dict[str, Floats]:
         content, qualifiers = phrase.with_role("name", "word"), phrase.with_role("qualifier")
         found = {}
         for sort, texts in (("title", self._titles), ("label", self._labels)):
@@ -120,7 +120,7 @@ class PlaceIndex:
             found[f"{sort} precise"] = texts.best_by_place(covered * precise)
         anywhere = (self._titles, self._labels, self._summaries, self._captions)
 
-        def missing(terms: list[Term], sorts: Iterable[Texts]) -> Vectors:
+        def missing(terms: list[Term], sorts: Iterable[Texts]) -> Floats:
             held = [np.max([_holds(texts, term) for texts in sorts], axis=0) for term in terms]
             return np.asarray(np.mean(held or [np.ones(len(self.places))], axis=0) - 1, np.float32)
 
@@ -139,12 +139,12 @@ class PlaceIndex:
         return found
 
     def _by_meaning(
-        self, phrase: Phrase, vector: Vectors, meant: dict[str, float]
-    ) -> dict[str, Vectors]:
+        self, phrase: Phrase, vector: Floats, meant: dict[str, float]
+    ) -> dict[str, Floats]:
         entries = vocabulary().entries
         has_content = bool(phrase.with_role("name", "word"))
 
-        def title_means(related: Iterable[tuple[str, float]]) -> Vectors:
+        def title_means(related: Iterable[tuple[str, float]]) -> Floats:
             weights = np.zeros(len(entries), np.float32)
             for name, strength in related:
                 weights[self._columns[name]] = max(weights[self._columns[name]], strength)
@@ -178,8 +178,8 @@ class PlaceIndex:
 
     def _by_sight(
         self, phrase: Phrase, meant: dict[str, float], is_named: bool
-    ) -> dict[str, Vectors | None]:
-        seen: dict[str, Vectors | None] = dict.fromkeys(("room", "thing", "phrase"))
+    ) -> dict[str, Floats | None]:
+        seen: dict[str, Floats | None] = dict.fromkeys(("room", "thing", "phrase"))
         if sight := self._sight:
             entries = vocabulary().entries
             likeliest = phrase.names or {n for n in meant if meant[n] >= max(0.25, *meant.values())}
@@ -201,9 +201,7 @@ class PlaceIndex:
                 seen["phrase"] = odds
         return seen
 
-    def _by_captions(
-        self, phrase: Phrase, meant: dict[str, float], here: str
-    ) -> dict[str, Vectors]:
+    def _by_captions(self, phrase: Phrase, meant: dict[str, float], here: str) -> dict[str, Floats]:
         terms = phrase.with_role("name", "word")
         if not phrase.names and meant:
             terms = [*terms, Term((), "name", frozenset([max(meant, key=meant.__getitem__)]))]
@@ -219,7 +217,7 @@ class PlaceIndex:
             "scout": self._by_scout(phrase, here),
         }
 
-    def _by_scout(self, phrase: Phrase, here: str) -> Vectors:
+    def _by_scout(self, phrase: Phrase, here: str) -> Floats:
         """The scout has learned which of a captioner's words to believe."""
         if not self._captions.texts or len(self.places) > _MOST_PLACES_FOR_THE_SCOUT:
             return np.zeros(len(self.places), np.float32)
@@ -232,7 +230,7 @@ class PlaceIndex:
         return {name: column for column, name in enumerate(vocabulary().entries)}
 
     @cached_property
-    def _title_meanings(self) -> Vectors:
+    def _title_meanings(self) -> Floats:
         """(places, entries). The embedding speaks only where a title names no entry."""
         by_text = meanings(self._vectors[self._titles], self._listed_vectors)
         for row, title in enumerate(self._titles.texts):
@@ -242,7 +240,7 @@ class PlaceIndex:
                 by_text[row, [self._columns[name] for name in names]] = 1
         return self._titles.best_by_place(by_text)
 
-    def _title_has(self, sort: str) -> Vectors:
+    def _title_has(self, sort: str) -> Floats:
         by_term = np.asarray(self._sorts_in_titles == sort, np.float32)
         return self._titles.best_by_place(self._titles.by_text(by_term))
 
@@ -251,14 +249,14 @@ class PlaceIndex:
         return np.array([_sort_of(term) for term in self._titles.terms], str)
 
 
-def _overlap(texts: Texts, terms: list[Term]) -> tuple[Vectors, Vectors]:
+def _overlap(texts: Texts, terms: list[Term]) -> tuple[Floats, Floats]:
     """For each text: the share of the terms that it holds, and the share of it that they match."""
     matches = [texts.matches(term) for term in terms] or [np.zeros(len(texts.terms), np.float32)]
     covered = np.mean([texts.by_text(match) for match in matches], axis=0)
     return covered, texts.share_of_text(np.max(matches, axis=0))
 
 
-def _holds(texts: Texts, term: Term) -> Vectors:
+def _holds(texts: Texts, term: Term) -> Floats:
     return texts.best_by_place(texts.by_text(texts.matches(term)))
 
 
@@ -271,7 +269,7 @@ def _sort_of(term: Term) -> str:
     return "size" if term.words[0] in _SIZES else "side"
 
 
-def _embedded(texts: Texts) -> Vectors:
+def _embedded(texts: Texts) -> Floats:
     """Zeros for a text such as "Room 12", which says nothing of what the place is."""
     cores = [core_of(texts.telling_part(text)) for text in texts.texts]
     has_meaning = np.array([not Phrase(core).is_vague for core in cores], bool)

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from roomwalk.arrays import Floats
 from roomwalk.encoders.embedder import embed_cached, load_minilm
-from roomwalk.encoders.files import Vectors
 from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.vocabulary import Term, vocabulary, words_of
 from roomwalk.storage import fingerprint
@@ -31,11 +31,11 @@ def listed_fingerprint() -> str:
     return fingerprint(*(phrase for phrase, _ in listed_phrases()))
 
 
-def embed(texts: Sequence[str]) -> Vectors:
+def embed(texts: Sequence[str]) -> Floats:
     return embed_cached(load_minilm(MULTILINGUAL), texts)
 
 
-def meanings(vectors: Vectors, listed_vectors: Vectors) -> Vectors:
+def meanings(vectors: Floats, listed_vectors: Floats) -> Floats:
     """How surely each text means each entry, from 0 to 1, by its embedding alone."""
     cosines = np.maximum.reduceat(vectors @ listed_vectors.T, _first_of_each_entry(), axis=1)
     best = cosines.max(1, keepdims=True)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roomwalk.arrays import NUMPY
-from roomwalk.encoders.files import Vectors
-from roomwalk.places.evidence import PlaceIndex
+from roomwalk.arrays import NUMPY, Floats
+from roomwalk.places.evidence import EvidenceIndex
 from roomwalk.places.floors import infer_floors
 from roomwalk.places.networks import PlacesModel, weigh_evidence
 from roomwalk.places.phrase import Phrase
@@ -18,7 +17,7 @@ from roomwalk.world.building import Building
 
 
 class Ranking(NamedTuple):
-    places: Vectors
+    places: Floats
     """That a visitor who said this would be content there. Several may be high."""
     none: float
 
@@ -26,7 +25,7 @@ class Ranking(NamedTuple):
 class Ranker:
     def __init__(self, model: PlacesModel, building: Building) -> None:
         self.model = model
-        self.index = PlaceIndex(building, model.arrays["vocabulary"], Sight.of(building))
+        self.index = EvidenceIndex(building, model.arrays["vocabulary"], Sight.of(building))
         self.places = self.index.places
         self.floors = infer_floors(building)
         # Visitors ask much the same.
@@ -35,7 +34,7 @@ class Ranker:
     def _rank(self, text: str, here: str) -> Ranking:
         evidence, context = self.index.evidence(Phrase(text), here).arrays()
 
-        def probability(part: str, rows: Vectors) -> Vectors:
+        def probability(part: str, rows: Floats) -> Floats:
             log_odds = weigh_evidence(NUMPY, self.model.part(part), rows, context).mean(0)
             slope, offset = self.model.arrays[f"{part}/calibration"]
             return np.asarray(NUMPY.sigmoid(slope * log_odds + offset))

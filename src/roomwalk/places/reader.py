@@ -9,9 +9,8 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from roomwalk.arrays import NUMPY
+from roomwalk.arrays import NUMPY, Floats
 from roomwalk.encoders.embedder import load_minilm
-from roomwalk.encoders.files import Vectors
 from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.command import Command, Kind, Stop
 from roomwalk.places.floors import read_floor
@@ -47,7 +46,7 @@ def word_spans(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
-def encode(texts: Sequence[str]) -> list[Vectors]:
+def encode(texts: Sequence[str]) -> list[Floats]:
     """A vector for each word of each tidied text, as far as the encoder reads."""
     encoded = []
     for text, tokens in zip(texts, load_minilm(MULTILINGUAL).embed_tokens(texts), strict=True):
@@ -102,7 +101,7 @@ def _without_full_stops(text: str) -> str:
 
 
 def _least_probability(
-    text: str, words: Sequence[_Word], tags: Vectors, boundaries: Vectors
+    text: str, words: Sequence[_Word], tags: Floats, boundaries: Floats
 ) -> float:
     """Of the most doubtful word, counting only the mistakes that would change the walk."""
     harmless = np.eye(len(TAGS), dtype=np.float32)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from roomwalk.arrays import Floats
 from roomwalk.data.formats.perceived import read_embeddings
 from roomwalk.encoders.embedder import embed_cached
-from roomwalk.encoders.files import Vectors
 from roomwalk.storage import cache_folder, fingerprint, replacing
 from roomwalk.world.building import Building
 from roomwalk.world.geometry import SECTOR_COUNT
@@ -27,7 +27,7 @@ UNSEEN = -12.0
 class Sight:
     """Scores that depend on no command are stored, beside the embeddings or else in the cache."""
 
-    def __init__(self, by_place: Sequence[Path | None], stored: Mapping[str, Vectors]) -> None:
+    def __init__(self, by_place: Sequence[Path | None], stored: Mapping[str, Floats]) -> None:
         self._files, self._stored = [file for file in by_place if file], stored
         self._has_picture = np.array([file is not None for file in by_place])
 
@@ -55,12 +55,12 @@ class Sight:
     def knows(self, name: str) -> bool:
         return f"room/{name}" in self._stored or f"thing/{name}" in self._stored
 
-    def of_names(self, group: str, names: Collection[str]) -> Vectors | None:
+    def of_names(self, group: str, names: Collection[str]) -> Floats | None:
         """The log-odds, at each place, of the likeliest of these rooms or things."""
         found = [self._stored[key] for name in names if (key := f"{group}/{name}") in self._stored]
         return self._for_all_places(np.max(found, axis=0)) if found else None
 
-    def of_phrase(self, phrase: str, names: Collection[str]) -> Vectors:
+    def of_phrase(self, phrase: str, names: Collection[str]) -> Floats:
         """`names` are those in the phrase: "sofa" must not compete with the query "red sofa"."""
         from roomwalk.encoders.siglip import load_siglip_text
         from roomwalk.perception.vocabulary import bare, vocabulary
@@ -75,17 +75,17 @@ class Sight:
             odds[place] = _strongest(windows.reshape(-1))
         return self._for_all_places(odds)
 
-    def _for_all_places(self, by_picture: Vectors) -> Vectors:
+    def _for_all_places(self, by_picture: Floats) -> Floats:
         odds = np.full(len(self._has_picture), UNSEEN, np.float32)
         odds[self._has_picture] = by_picture
         return odds
 
     @cached_property
-    def _views(self) -> Vectors:
+    def _views(self) -> Floats:
         return self._stored["views"].astype(np.float32)
 
 
-def _scores(files: Sequence[Path]) -> dict[str, Vectors]:
+def _scores(files: Sequence[Path]) -> dict[str, Floats]:
     from roomwalk.perception.vocabulary import bare, vocabulary
 
     known = vocabulary()
@@ -105,18 +105,18 @@ def _scores(files: Sequence[Path]) -> dict[str, Vectors]:
     return scores
 
 
-def _seen_views(file: Path) -> Vectors:
+def _seen_views(file: Path) -> Floats:
     """A direction that a robot's camera never faced is stored as zeros."""
     views = read_embeddings(file)
     return views[views[:, 0].any(axis=1)]
 
 
-def _strongest(by_window: Vectors) -> Vectors:
+def _strongest(by_window: Floats) -> Floats:
     """What is near fills several windows, and a mistake seldom does."""
     return np.asarray(np.sort(by_window, axis=0)[-3:].mean(0))
 
 
-def _read(path: Path) -> dict[str, Vectors]:
+def _read(path: Path) -> dict[str, Floats]:
     """Nothing if the file is missing or damaged, since it can be made again."""
     try:
         with safe_open(path, "numpy") as file:

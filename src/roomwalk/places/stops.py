@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roomwalk.encoders.files import Vectors
+from roomwalk.arrays import Floats
 from roomwalk.places.command import Stop
 from roomwalk.places.floors import floor_name, floors_meant, read_floor
 from roomwalk.places.names import name_of, own_name
@@ -106,7 +106,7 @@ class _StopFinder:
         return replace(self._refusal(probabilities, fitting, none, failed), probabilities=shown)
 
     def _refusal(
-        self, probabilities: Vectors, fitting: Vectors, none: float, failed: list[str]
+        self, probabilities: Floats, fitting: Floats, none: float, failed: list[str]
     ) -> Reply:
         building, floors = self._building, self._ranker.floors
         choices = self._choices(probabilities)
@@ -132,7 +132,7 @@ class _StopFinder:
             return Reply("unsure", f"I am not sure. Do you mean {offer}?", choices)
         return Reply("not_found", f"I found no {what or 'such place'} here.")
 
-    def _choices(self, probabilities: Vectors) -> tuple[str, ...]:
+    def _choices(self, probabilities: Floats) -> tuple[str, ...]:
         by_name: dict[tuple[str, int | None], str] = {}
         least = max(_LEAST_OFFERED, probabilities.max() / 3)
         for at in np.lexsort((self._distances, -probabilities.round(2)))[:50]:
@@ -178,10 +178,10 @@ class _StopFinder:
         name = own_name(self._here, scene.title)
         return min(Phrase(name).names, default="") or core_of(name) or scene.room
 
-    def _rank(self, text: str) -> Vectors:
+    def _rank(self, text: str) -> Floats:
         return self._ranker.rank(text, self._here).places
 
-    def _fitting(self) -> tuple[Vectors, float]:
+    def _fitting(self) -> tuple[Floats, float]:
         if not self._wanted:
             return np.array([place != self._here for place in self._places], np.float32), 0.0
         fitting, none = self._ranker.rank(self._wanted, self._here)
@@ -197,7 +197,7 @@ class _StopFinder:
             fitting = np.sqrt(fitting * within) if within.max() >= _FITS else together
         return fitting, none
 
-    def _nearby(self, fitting: Vectors) -> Vectors:
+    def _nearby(self, fitting: Floats) -> Floats:
         """Of the places that fit, those nearest to the landmark keep their probability."""
         if Phrase(self._stop.near).is_vague:
             return fitting
@@ -212,11 +212,11 @@ class _StopFinder:
         nearest = is_candidate & (apart <= apart[is_candidate].min(initial=math.inf) * 1.1)
         return np.asarray(fitting * nearest * (1 + landmarks.max()) / 2, np.float32)
 
-    def _on_the_floor(self) -> Vectors:
+    def _on_the_floor(self) -> Floats:
         text = self._stop.floor
         return self._on_floor(text) if text else np.ones(len(self._places), np.float32)
 
-    def _on_floor(self, text: str) -> Vectors:
+    def _on_floor(self, text: str) -> Floats:
         floors, floor = self._ranker.floors, read_floor(text)
         present = {number for number in floors.values() if number is not None}
         meant = None
@@ -236,7 +236,7 @@ class _StopFinder:
             found = np.maximum(found, seen * (seen >= SURE))
         return found
 
-    def _not_excluded(self, fitting: Vectors) -> Vectors:
+    def _not_excluded(self, fitting: Floats) -> Floats:
         allowed = np.ones(len(self._places), np.float32)
         for text in self._stop.excluded:
             phrase = Phrase(text)
@@ -255,7 +255,7 @@ class _StopFinder:
             allowed *= excluded < (max(_FITS, excluded.max() - 0.2) if self._wanted else _FITS / 3)
         return allowed
 
-    def _by_earlier_walks(self, fitting: Vectors) -> Vectors:
+    def _by_earlier_walks(self, fitting: Floats) -> Floats:
         """For "another": not this room, nor one on an earlier walk while others remain."""
         fits = {place for place, p in zip(self._places, fitting, strict=True) if p >= _FITS}
         walked = {place for walk in self._visitor.earlier_walks for place in walk}
@@ -283,5 +283,5 @@ class _StopFinder:
         return set(room)
 
     @cached_property
-    def _distances(self) -> Vectors:
+    def _distances(self) -> Floats:
         return np.array(self._building.graph.distances_from(self._here, self._places), np.float32)

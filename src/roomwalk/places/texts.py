@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from roomwalk.encoders.files import Vectors
+from roomwalk.arrays import Floats
 from roomwalk.places.vocabulary import Term, near_spellings, vocabulary
 
 _KIND_OF, _PART_OF_NUMBER, _PART_OF_WORD = 0.9, 0.4, 0.6
@@ -57,7 +57,7 @@ class Texts:
             if not any(term.role == "word" and term.words in self._usual for term in terms(word))
         )
 
-    def matches(self, term: Term) -> Vectors:
+    def matches(self, term: Term) -> Floats:
         """How well each of `terms` matches this one, from 0 to 1."""
         found = np.zeros(len(self.terms), np.float32)
         for key, weight in self._keys_to_look_up(term):
@@ -66,12 +66,12 @@ class Texts:
                 np.maximum.at(found, at.astype(np.int64), weight * strengths)
         return found
 
-    def by_text(self, by_term: Vectors) -> Vectors:
+    def by_text(self, by_term: Floats) -> Floats:
         best = np.zeros(len(self.texts), np.float32)
         np.maximum.at(best, self._term_rows, by_term)
         return best
 
-    def share_of_text(self, by_term: Vectors) -> Vectors:
+    def share_of_text(self, by_term: Floats) -> Floats:
         """How much of what each text says is matched."""
         matched, total = (
             np.bincount(self._term_rows, weights, len(self.texts))
@@ -79,12 +79,12 @@ class Texts:
         )
         return np.asarray(matched / np.maximum(total, 1), np.float32)
 
-    def best_by_place(self, by_text: Vectors) -> Vectors:
+    def best_by_place(self, by_text: Floats) -> Floats:
         best = np.zeros((self.place_count, *by_text.shape[1:]), np.float32)
         np.maximum.at(best, self._places, by_text[self._rows])
         return best
 
-    def mean_by_place(self, by_text: Vectors) -> Vectors:
+    def mean_by_place(self, by_text: Floats) -> Floats:
         total, count = (
             np.bincount(self._places, weights, self.place_count)
             for weights in (by_text[self._rows], None)

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from roomwalk.arrays import NUMPY, Array, Ops, Weights
+from roomwalk.arrays import NUMPY, Array, Floats, Ops, Weights
 from roomwalk.encoders.embedder import Embedder, load_embedder
-from roomwalk.encoders.files import Vectors
 from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
 from roomwalk.weights.layout import Layout, checked_weights, linear_layout
 
@@ -48,12 +47,12 @@ class CandidateRetriever:
 
     def probabilities(
         self, instruction: str, history: Sequence[str], directions: Sequence[str]
-    ) -> Vectors:
+    ) -> Floats:
         """For each direction, the probability that the route goes on that way."""
         context = self.embedder.embed([context_text(self.embedder, instruction, history)])[0]
         vectors = self.embedder.embed(directions)
         scores = score_directions(NUMPY, self.weights, context, vectors)
-        probabilities: Vectors = NUMPY.softmax(scores)
+        probabilities: Floats = NUMPY.softmax(scores)
         return probabilities
 
     def save(self, path: Path, about: Mapping[str, object]) -> None:

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from roomwalk.arrays import NUMPY, Floats
-from roomwalk.places.evidence import Evidence, PlaceIndex
+from roomwalk.places.evidence import Evidence, EvidenceIndex
 from roomwalk.places.networks import PlacesModel, weigh_evidence
 from roomwalk.places.phrase import Phrase
 from roomwalk.places.sight import Sight
@@ -52,10 +52,10 @@ def asks_of(lessons: Sequence[Lesson], listed_vectors: Floats, rng: random.Rando
     groups, lent = list(dict.fromkeys(lesson.group for lesson in lessons)), LentSight(rng)
     for lesson in lessons:
         building, fold = lesson.building, groups.index(lesson.group) % FOLDS
-        index = PlaceIndex(building, listed_vectors, sight := Sight.of(building))
+        index = EvidenceIndex(building, listed_vectors, sight := Sight.of(building))
         has_titles = any(scene.title for scene in building.scenes.values())
         may_borrow = lesson.is_written and has_titles and lent.has_scores
-        borrowing = PlaceIndex(building, listed_vectors, lent) if may_borrow else None
+        borrowing = EvidenceIndex(building, listed_vectors, lent) if may_borrow else None
         for text, right in {**lesson.asks, **_made_asks(lesson, rng)}.items():
             phrase, here = Phrase(text), rng.choice(index.places)
             evidence = index.evidence(phrase, here)
