@@ -39,7 +39,7 @@ class Guided(Scout):
     @classmethod
     def prepare(cls, settings: GuidedSettings, supplies: Supplies) -> Prepared:
         settings.require_pictures(supplies)
-        model = ScoutModel.load(settings.weights_file)
+        model = settings.load_scout()
         return Prepared(
             lambda briefing: cls(briefing, settings, model),
             settings.fingerprints,

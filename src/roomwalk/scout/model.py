@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -154,3 +155,9 @@ class ScoutModel:
                 classifier = checked_weights(ROUTE_CLASSIFIER_LAYOUT, classifier)
                 model.route_classifier = RouteClassifier(lexicon, classifier)
         return model
+
+
+@cache
+def shipped_scout() -> ScoutModel:
+    """One copy serves the agent and the ranker of places."""
+    return ScoutModel.load(SHIPPED_SCOUT)

@@ -32,6 +32,12 @@ class Labels:
     """By building and viewpoint."""
 
 
+def read_room_numbers(file: Path) -> dict[str, dict[str, int]]:
+    """From house_pano_info.json, by building and viewpoint."""
+    expected = "for each building, a room type's number for each viewpoint"
+    return checked(file, read_json(file), TypeAdapter(dict[str, dict[str, int]]), expected)
+
+
 def read_labels(data: DataFolder, folder: Path | None, scans: Collection[str]) -> Labels:
     """Those of the buildings `scans`. It trains without a file that is missing, and says so."""
     if folder and not folder.is_dir():
@@ -54,8 +60,7 @@ def read_labels(data: DataFolder, folder: Path | None, scans: Collection[str]) -
                 replace(episode, goal_viewpoints=tuple(sorted({*right, episode.path[-1]})))
             )
     if file := find("house_pano_info.json", "not learn the types of room"):
-        expected = "for each building, a room type's number for each viewpoint"
-        numbers = checked(file, read_json(file), TypeAdapter(dict[str, dict[str, int]]), expected)
+        numbers = read_room_numbers(file)
         names = dict(enumerate(_MATTERPORT_ROOMS.split(", ")))
         rooms = {
             scan: {
