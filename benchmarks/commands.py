@@ -1,9 +1,11 @@
 """Does a visitor's command end rightly in a real tour, and how often is an arrival false?
 
-    python -m benchmarks.commands IMAGES OUT [--held-out] [--misses] [--weights FILE]
+    python -m benchmarks.commands IMAGES OUT [--diagnose | --held-out] [--misses] [--weights FILE]
 
 IMAGES holds visit360/, hacksburg/, mylovelyhome/ and school/. The tours are perceived into OUT,
-once. Without --held-out it scores the development commands, in tours that the ranker was fitted on.
+once. By default it scores the development commands, in three tours that the ranker was fitted on.
+The other two sets are in four tours that nothing was fitted on. The misses of --diagnose were read
+during development. Those of --held-out must not be.
 """
 
 import argparse
@@ -146,12 +148,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("images", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--held-out", action="store_true")
+    sets = parser.add_mutually_exclusive_group()
+    sets.add_argument("--diagnose", dest="set", action="store_const", const="diagnose")
+    sets.add_argument("--held-out", dest="set", action="store_const", const="held_out")
     parser.add_argument("--misses", action="store_true", help="list the commands that fail")
     parser.add_argument("--weights", help="a file from roomwalk train places")
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)
-    file = Path(__file__).with_name(f"commands_{'held_out' if given.held_out else 'develop'}.yaml")
+    file = Path(__file__).with_name(f"commands_{given.set or 'develop'}.yaml")
     navigator = roomwalk.load_agent("scout", settings={"command_weights": given.weights})
     results, hidden = [], []
     for name, cases in read_yaml(file, as_text=True).items():

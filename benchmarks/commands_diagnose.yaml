@@ -1,5 +1,6 @@
 # These commands are model-written and model-labelled from the photos (with the titles and links),
 # before any result was seen, and with no sight of the product's code or training commands.
+# Their misses have since been read, so they no longer test anything. Fit nothing on these tours.
 casemate:
   - {kind: room, say: "conference room", start: Exterieur, ends: ["Salle de conférence"]}
   - {kind: room, say: "where's the exhibition?", start: "Salle découpe bois", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
