@@ -1,5 +1,6 @@
 """Commands from start to end, with the shipped reader and ranker or with a scripted model."""
 
+import numpy as np
 import pytest
 
 import roomwalk
@@ -7,6 +8,8 @@ from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.networks import FORMAT_VERSION, KIND, SHIPPED_PLACES, load_places
 from roomwalk.places.phrase import listed_fingerprint
 from roomwalk.places.reader import read_command
+from roomwalk.places.sight import Sight
+from roomwalk.training.places.sight import BlankSight
 from roomwalk.weights import read_weights, write_weights
 from roomwalk.world.episode import Episode
 from tests.builders import FakeModel, write_json
@@ -67,7 +70,10 @@ def test_the_weights_were_made_with_this_vocabulary():
         ("room 25 please", "p7"),
         ("any classroom except 24", "p7"),
         ("I need the loo", "p4"),
+        ("I've got some fees to pay", "p9"),
+        ("my next lesson is in 25", "p7"),
         ("the upstairs toilets", "p8"),
+        ("the upstairs toilets near the gym", "p8"),
         ("go upstairs", "p6"),
         ("take me to the smallest room", "p4"),
         ("not the library, the gym", "p2"),
@@ -89,6 +95,7 @@ def test_it_arrives(scout, command, end):
         ("the swimming pool", {"not_found"}),
         ("classroom 26", {"not_found", "unsure"}),
         ("go to the basement", {"not_found"}),
+        ("go up to the attic", {"not_found", "unsure"}),
         ("the gym on the first floor", {"not_found"}),
         ("the gym and then the swimming pool", {"not_found"}),
         ("go back", {"not_found"}),
@@ -109,6 +116,9 @@ def test_it_stays_and_says_why(scout, command, ends):
         "first the library, then the gym",
         "the gym, but first the library",
         "Go to the library. Then go to the gym.",
+        "swing past the library on my way to the gym",
+        "the library before we walk to the gym",
+        "on the way to the gym, show me the library",
     ],
 )
 def test_stops_are_visited_in_order(scout, command):
@@ -120,6 +130,7 @@ def test_stops_are_visited_in_order(scout, command):
     [
         ("go back", "p2"),
         ("the previous room", "p0"),
+        ("back to where we just were", "p0"),
         ("back to the start", "p1"),
         ("another classroom", "p7"),
         ("the other one", "p7"),
@@ -128,6 +139,66 @@ def test_stops_are_visited_in_order(scout, command):
 def test_earlier_walks_are_used(scout, command, end):
     earlier = (("p1", "p0", "p2"), ("p2", "p0", "p3"))
     assert walk(scout, command, "p3", earlier=earlier)[0][-1] == end
+
+
+@pytest.mark.parametrize(
+    ("command", "near", "far"),
+    [
+        ("the kitchen", "Pantry by the kitchen", "Kitchen by the pantry"),
+        ("the band saw", "Table saw", "Band saw"),
+        ("the master bathroom", "Baño", "Baño principal"),
+        ("a bathroom, but not the master one", "Master WC", "Common WC"),
+        ("the oak table, not the round one", "Round table", "Oak table"),
+    ],
+)
+def test_it_passes_a_place_whose_title_is_only_alike(scout, command, near, far):
+    building = tour({"n1": "n2 n4", "n2": "n3"}, n2={"title": near}, n3={"title": far})
+    assert walk(scout, command, "n1", building)[0] == ["n1", "n2", "n3"]
+
+
+def test_the_other_one_is_of_the_same_kind_whatever_its_number(scout):
+    building = tour({"n1": "n2 n3"}, n2={"title": "pod4"}, n3={"title": "pod7"})
+    assert walk(scout, "the other one", "n2", building)[0][-1] == "n3"
+
+
+def test_many_viewpoints_of_one_room_raise_no_doubt(scout):
+    titles = {f"n{n}": {"title": "Gym"} for n in range(2, 9)}
+    building = tour({f"n{n}": f"n{n + 1}" for n in range(8)}, **titles)
+    path, decision = walk(scout, "the gym", "n0", building)
+    assert path[-1] == "n2" and decision.notes.confidence > 0.8
+
+
+class Seen(BlankSight):
+    """Every listed name scores `listed`, and any other phrase scores `phrase`."""
+
+    def __init__(self, listed, phrase):
+        super().__init__(len(listed))
+        self._stored = dict.fromkeys(self._stored, np.array(listed, np.float32))
+        self._phrase, self.asked = np.array(phrase, np.float32), []
+
+    def of_phrase(self, phrase, names):
+        self.asked.append(phrase)
+        return {"room": self._phrase, "thing": self._phrase}
+
+
+@pytest.mark.parametrize(
+    ("command", "listed", "phrase", "asked"),
+    [
+        ("the purple sofa", [-8, 6, 2, -8], [-8, 3, 9, -8], ["purple sofa"]),
+        ("a sofa with a torn cover", [-8, 6, 2, -8], [-8, -4, 7, -8], None),
+        ("a classroom", [-8, -6, 2, -8], [0, 0, 0, 0], []),
+        ("I need to scrub my muddy hands", [-8, -6, 4, -8], [0, 0, 0, 0], []),
+    ],
+)
+def test_where_titles_say_nothing_the_pictures_decide(
+    scout, monkeypatch, command, listed, phrase, asked
+):
+    sight = Seen(listed, phrase)
+    monkeypatch.setattr(Sight, "of", lambda building: sight)
+    titles = {f"n{n}": {"title": f"Room {n}"} for n in range(4)}
+    building = tour({"n0": "n1", "n1": "n2", "n2": "n3"}, **titles)
+    assert walk(scout, command, "n0", building)[0][-1] == "n2"
+    assert asked is None or sight.asked == asked  # The slow encoder is for descriptions alone.
 
 
 def test_where_the_floors_are_unknown_it_says_so(scout):

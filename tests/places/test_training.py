@@ -5,10 +5,12 @@ import numpy as np
 from roomwalk.arrays import NUMPY
 from roomwalk.encoders.minilm import MULTILINGUAL
 from roomwalk.places.command import Stop
+from roomwalk.places.evidence import Evidence
 from roomwalk.places.networks import PlacesModel, weigh_evidence
 from roomwalk.places.reader import BOUNDARIES, TAGS, read_command, word_spans
 from roomwalk.training.places import commands, ranker
 from roomwalk.training.places.reader import fit_reader
+from roomwalk.training.places.sight import Lender
 
 
 def test_marks_become_a_tag_and_a_boundary_for_each_word():
@@ -55,6 +57,18 @@ def test_more_evidence_never_lowers_the_odds():
         for rows in (evidence, evidence + rng.random((200, 5)))
     )
     assert (after > before).all()
+
+
+def test_a_written_building_borrows_the_scores_of_one_real_phrase():
+    def evidence(scores):
+        by_place = {"title alike": np.zeros(len(scores), np.float32)}
+        return Evidence(by_place, {"open sight": 1, "a need": 0}, {"thing": np.array(scores)})
+
+    lender = Lender(random.Random(0))
+    lender.learn(evidence([-5, 7, -2]), np.array([False, True, False]))
+    lent = lender.lend(evidence([0, 0, 0]), np.array([False, False, True])).sight["thing"]
+    assert (sorted(lent[:2]), lent[2]) == ([-5, -2], 7)
+    assert lender.lend(evidence([0, 0, 0]), np.zeros(3, bool)) is None
 
 
 def test_platt_scaling_finds_the_line_that_made_the_labels():

@@ -49,6 +49,19 @@ def test_what_tells_like_places_apart(one, other, is_same):
     assert first and (first == second) == is_same
 
 
+@pytest.mark.parametrize("word", ["stone", "orange", "tower", "beach", "copper", "shell"])
+def test_a_real_word_is_not_taken_for_a_typo(word):
+    assert Phrase(f"{word} sofa").names == {"sofa"}
+
+
+def test_words_are_read_in_their_context():
+    assert Phrase("meetingroom2").names == {"meeting room"}
+    assert Phrase("pottery workshop").name == "pottery studio"
+    assert Phrase("balcony terrace").names == {"balcony", "terrace"}
+    assert Phrase("the principal").name == "director's office"
+    assert [term.words for term in Phrase("baño principal").with_role("qualifier")] == [("main",)]
+
+
 def test_a_need_leads_to_what_is_for_it():
     assert Phrase("wash hands").uses == {"bathroom", "sink"}
     assert "library" in Phrase("return a book").names

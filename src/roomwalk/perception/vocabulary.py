@@ -53,6 +53,13 @@ class Vocabulary:
         rivals = self.logits(views, self._rivals)[..., is_rival]
         return np.asarray(_LOGIT_SCALE * (views @ vector) - _logsumexp(rivals))
 
+    def share_as_room(self, views: Floats, vector: Floats, ignoring: Collection[str]) -> float:
+        """That the place is the room that `vector` stands for, and no other known one."""
+        is_rival = [name not in ignoring for name in self.rooms]
+        rivals = self.logits(views[:, 0], self.rooms)[:, is_rival]
+        log_odds = _LOGIT_SCALE * (views[:, 0] @ vector) - _logsumexp(rivals)
+        return float(NUMPY.sigmoid(log_odds).mean())
+
     def log_odds_of_things(self, views: Floats) -> Floats:
         """For each window and thing: that it shows this thing, and no other known one."""
         logits = self.logits(views, self._rivals).astype(np.float64)

@@ -50,12 +50,12 @@ def describe(ranker: Ranker, instruction: str, command: Command, visitor: Visito
     phrases = [text for stop in command.stops for text in (stop.wanted, stop.within, stop.near)]
     phrases += [text for stop in command.stops for text in stop.excluded]
     phrases = [text for text in phrases if not Phrase(text).is_vague]
-    ranked = {text: ranker.rank(text, visitor.here).places for text in phrases}
+    ranked = {text: ranker.rank(text, visitor.here) for text in phrases}
     walks = [walk for walk in visitor.earlier_walks if len(set(walk)) > 1]
     walks = walks[:1] + walks[1:][-2:]
     shown = ranker.places
     if len(shown) > MOST_PLACES:
-        rankings = list(ranked.values()) or [ranker.rank(instruction, visitor.here).places]
+        rankings = list(ranked.values()) or [ranker.rank(instruction, visitor.here)]
         ends = [visitor.here, *(place for walk in walks for place in (walk[0], walk[-1]))]
         shown = _retrieved(ranker, rankings, ends)
     numbers = {place: number for number, place in enumerate(shown, 1)}

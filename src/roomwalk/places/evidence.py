@@ -1,30 +1,31 @@
 """All that speaks for or against a place being the one that a phrase means."""
 
 from collections.abc import Iterable
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roomwalk.arrays import Floats
 from roomwalk.places.names import own_name
-from roomwalk.places.phrase import Phrase, core_of, embed, meanings
-from roomwalk.places.sight import Sight
+from roomwalk.places.phrase import Meanings, Phrase, core_of, embed
+from roomwalk.places.sight import UNSEEN, Sight
 from roomwalk.places.texts import Texts
 from roomwalk.places.vocabulary import Term, vocabulary
 from roomwalk.world.building import Building, Scene
 
-if TYPE_CHECKING:
-    from roomwalk.scout.model import ScoutModel
-
 _WHOLE_MATCH = 0.85
-_SIGHT_STEPS = {"room": (-4, -2, 0), "thing": (-3, -1, 1, 3), "phrase": (-3, -1, 1, 3)}
+_SIGHT_STEPS = {"room": (-5, -3, -1, 1), "thing": (-3, -1, 1, 3)}
 """Log-odds of sight enter as a few steps, so that the ranker can learn a curve for each."""
 _SIZES = ("main", "large", "small")
 """These may only describe a place: the one bedroom of a flat is also its main bedroom."""
 _STEP_WIDTH = 2.0
-_PHRASE_ABOVE_ITS_ROOM = 3.0
+_LOG_ODDS_SCALE = 6.0
+_SPELT_ALIKE = 0.6
+"""Of "title whole": every word is there, but for a typo."""
+_MAY_MEAN, _LIKELY, _SURELY_MEANS = 0.5, 0.7, 0.9
+"""Strengths of a guessed meaning. The second is a share of the best one's."""
 _MOST_PLACES_FOR_THE_SCOUT = 1000
 
 
@@ -33,12 +34,25 @@ class Evidence(NamedTuple):
     """Each is about 0 to 1, or -1 to 0 if it speaks against a place."""
     context: dict[str, float]
     """What sort of phrase it is, and what sort of building."""
-    sight: dict[str, Floats | None]
-    """The log-odds that `by_place` holds as steps."""
+    sight: dict[str, Floats]
+    """The log-odds that each place shows it, as a "room" or a "thing", if that was looked for."""
+
+    def at(self, places: NDArray[np.int64] | NDArray[np.bool_]) -> "Evidence":
+        """As if the building had just these places."""
+        by_place, sight = (
+            {name: values[places] for name, values in part.items()}
+            for part in (self.by_place, self.sight)
+        )
+        return Evidence(by_place, self.context, sight)
 
     def arrays(self) -> tuple[Floats, Floats]:
         """The evidence beside how it compares with the best and the usual place's; the context."""
-        own = np.stack(list(self.by_place.values()), axis=1).astype(np.float32)
+        columns = list(self.by_place.values())
+        for group, steps in _SIGHT_STEPS.items():
+            odds = self.sight.get(group, np.full_like(columns[0], UNSEEN))
+            columns += [((odds - step) / _STEP_WIDTH + 0.5).clip(0, 1) for step in steps]
+            columns.append((odds.clip(UNSEEN) - UNSEEN) / _LOG_ODDS_SCALE)
+        own = np.stack(columns, axis=1).astype(np.float32)
         compared = np.hstack([own, own - own.max(0), own - np.median(own, axis=0)])
         return compared, np.array([*self.context.values()], np.float32)
 
@@ -46,8 +60,8 @@ class Evidence(NamedTuple):
 class EvidenceIndex:
     """A building's places, ready to be compared with phrases."""
 
-    def __init__(self, building: Building, listed_vectors: Floats, sight: Sight | None) -> None:
-        self.building, self._listed_vectors = building, listed_vectors
+    def __init__(self, building: Building, meanings: Meanings, sight: Sight | None) -> None:
+        self.building, self._meanings = building, meanings
         self.places = list(building.scenes)
         scenes = list(building.scenes.values())
         self._sight = sight
@@ -73,22 +87,25 @@ class EvidenceIndex:
         covered, precise = _overlap(self._titles, terms)
         return self._titles.best_by_place(np.minimum(covered, precise)) >= _WHOLE_MATCH
 
+    def holding(self, text: str) -> Floats:
+        """For each place: the share of the text's terms that its title holds."""
+        terms = Phrase(text).with_role("name", "word", "qualifier")
+        return self._titles.best_by_place(_overlap(self._titles, terms)[0])
+
     def evidence(self, phrase: Phrase, here: str) -> Evidence:
         (vector,) = embed([core_of(phrase.text) or "room"])
-        meant = self._meant(phrase, vector)
-        by_place = self._by_words(phrase) | self._by_meaning(phrase, vector, meant)
-        is_named = max(by_place["title whole"].max(), by_place["label whole"].max()) > _WHOLE_MATCH
-        seen = self._by_sight(phrase, meant, is_named)
-        for group, odds in seen.items():
-            for step in _SIGHT_STEPS[group]:
-                above = np.full(len(self.places), -np.inf) if odds is None else odds - step
-                by_place[f"{group} seen above {step}"] = (above / _STEP_WIDTH + 0.5).clip(0, 1)
+        is_need = bool(phrase.uses or (phrase.with_role("word") and self._meanings.is_need(vector)))
+        meant = self._meant(phrase, vector, is_need)
+        by_place = self._by_words(phrase, is_need) | self._by_meaning(phrase, vector, meant)
+        is_named = max(by_place["title whole"].max(), by_place["label whole"].max()) > _SPELT_ALIKE
+        seen, is_open = self._by_sight(phrase, meant, is_need, is_named)
         by_place |= self._by_captions(phrase, meant, here)
         entries, content = vocabulary().entries, phrase.with_role("name", "word")
         context = {
             "a room": any(entries[name].is_room for name in phrase.names),
             "a thing": any(not entries[name].is_room for name in phrase.names),
             "a use": bool(phrase.uses),
+            "a need": is_need,
             "unlisted words": len(phrase.with_role("word")) / max(len(content), 1),
             "several terms": len(content) > 1,
             "no content": not content,
@@ -97,20 +114,26 @@ class EvidenceIndex:
                 np.ones(len(self._titles.texts), np.float32)
             ).mean(),
             "captioned": bool(self._captions.texts or self._summaries.texts),
-            **{f"has {group} sight": odds is not None for group, odds in seen.items()},
+            "open sight": is_open,
+            **{f"has {group} sight": group in seen for group in _SIGHT_STEPS},
         }
         return Evidence(by_place, {name: float(value) for name, value in context.items()}, seen)
 
-    def _meant(self, phrase: Phrase, vector: Floats) -> dict[str, float]:
+    def _meant(self, phrase: Phrase, vector: Floats, is_need: bool) -> dict[str, float]:
         """The rooms and things that the phrase may mean, each with how surely."""
-        meant = dict.fromkeys(phrase.names, 1.0)
-        if phrase.with_role("word"):
-            (strength,) = meanings(vector[None], self._listed_vectors)
-            guessed = zip(vocabulary().entries, strength.tolist(), strict=True)
-            meant = {name: value for name, value in guessed if value > 0} | meant
-        return meant
+        entries, meant = vocabulary().entries, dict.fromkeys(phrase.names, 1.0)
+        if is_need:
+            # A thing in a need may not be the one to go to, as in "mend my chair".
+            meant = {name: 1.0 for name in meant if entries[name].is_room or phrase.uses}
+            strength = self._meanings.of_need(vector)
+        elif phrase.can_be_guessed:
+            (strength,) = self._meanings.of_names(vector[None])
+        else:
+            return meant
+        guessed = zip(entries, strength.tolist(), strict=True)
+        return {name: value for name, value in guessed if value > 0} | meant
 
-    def _by_words(self, phrase: Phrase) -> dict[str, Floats]:
+    def _by_words(self, phrase: Phrase, is_need: bool) -> dict[str, Floats]:
         content, qualifiers = phrase.with_role("name", "word"), phrase.with_role("qualifier")
         found = {}
         for sort, texts in (("title", self._titles), ("label", self._labels)):
@@ -118,6 +141,13 @@ class EvidenceIndex:
             found[f"{sort} content"] = texts.best_by_place(_overlap(texts, content)[0])
             found[f"{sort} whole"] = texts.best_by_place(covered**4)
             found[f"{sort} precise"] = texts.best_by_place(covered * precise)
+            # A synonym is often another kind of the same thing, as a band saw is of a table saw.
+            literal = [Term(term.words, "word") for term in content]
+            found[f"{sort} literal"] = texts.best_by_place(_overlap(texts, literal)[0])
+        titles = self._titles
+        matched = sum((titles.matches(term) for term in content), np.zeros(len(titles.terms), "f"))
+        leads = titles.by_text(matched.clip(max=1) * titles.is_first_name)
+        found["title leads"] = titles.best_by_place(leads)
         anywhere = (self._titles, self._labels, self._summaries, self._captions)
 
         def missing(terms: list[Term], sorts: Iterable[Texts]) -> Floats:
@@ -136,6 +166,8 @@ class EvidenceIndex:
             found[f"{sort} found"] = (1 + found[f"{sort} missing"]) * bool(terms)
             # Bedroom 2 is less likely to be bedroom 3 than a bedroom with no number is.
             found[f"other {sort}"] = found[f"{sort} missing"] * self._title_has(sort)
+        if is_need:  # No title is expected to hold a need's words, so none is penalised.
+            return {name: values.clip(0) for name, values in found.items()}
         return found
 
     def _by_meaning(
@@ -144,62 +176,68 @@ class EvidenceIndex:
         entries = vocabulary().entries
         has_content = bool(phrase.with_role("name", "word"))
 
-        def title_means(related: Iterable[tuple[str, float]]) -> Floats:
+        def means(related: Iterable[tuple[str, float]], texts: Texts = self._titles) -> Floats:
             weights = np.zeros(len(entries), np.float32)
             for name, strength in related:
                 weights[self._columns[name]] = max(weights[self._columns[name]], strength)
             used = weights.nonzero()[0]
-            return np.asarray((self._title_meanings[:, used] * weights[used]).max(1, initial=0))
+            by_entry = self._entries_meant[texts][:, used] * weights[used]
+            return np.asarray(by_entry.max(1, initial=0))
 
         rooms = [name for name, entry in entries.items() if entry.is_room]
-        is_a_room = title_means((name, 1.0) for name in rooms)
+        is_a_room = means((name, 1.0) for name in rooms)
         found = {
-            "title meant": title_means(meant.items()),
-            "title is wider": title_means(
-                (k, p) for n, p in meant.items() for k in entries[n].kinds
-            ),
-            "title is narrower": title_means(
+            "title meant": means(meant.items()),
+            "title is wider": means((k, p) for n, p in meant.items() for k in entries[n].kinds),
+            "title is narrower": means(
                 (name, meant.get(kind, 0)) for name in entries for kind in entries[name].kinds
             ),
-            "title usually has it": title_means(
+            "title usually has it": means(
                 (room, meant.get(thing, 0)) for room in rooms for thing in entries[room].has
             ),
-            "title is usually in it": title_means(
+            "title is usually in it": means(
                 (thing, p) for name, p in meant.items() for thing in entries[name].has
             ),
         }
         wants_a_room = max((p for name, p in meant.items() if entries[name].is_room), default=0)
         related = np.max(list(found.values()), axis=0)
+        is_a_room = ((is_a_room - _MAY_MEAN) / (1 - _MAY_MEAN)).clip(0)  # A weak guess is no room.
         found["title is another room"] = -wants_a_room * (is_a_room - related).clip(0)
+        found["label meant"] = means(meant.items(), self._labels)
         for sort, texts in (("title", self._titles), ("label", self._labels)):
             cosines = texts.best_by_place(self._vectors[texts] @ vector) * has_content
             found[f"{sort} alike"] = ((cosines - 0.3) / 0.7).clip(0)
         return found
 
     def _by_sight(
-        self, phrase: Phrase, meant: dict[str, float], is_named: bool
-    ) -> dict[str, Floats | None]:
-        seen: dict[str, Floats | None] = dict.fromkeys(("room", "thing", "phrase"))
-        if sight := self._sight:
-            entries = vocabulary().entries
-            likeliest = phrase.names or {n for n in meant if meant[n] >= max(0.25, *meant.values())}
-            # A director's office is looked for as an office, and "outside" as a garden or a street.
-            wider = {k for name in likeliest if not sight.knows(name) for k in entries[name].kinds}
-            narrower = {name for name in entries if not likeliest.isdisjoint(entries[name].kinds)}
-            names = {*likeliest, *wider, *narrower}
-            seen |= {group: sight.of_names(group, names) for group in ("room", "thing")}
-            is_listed = phrase.uses or (
-                len(phrase.with_role("name", "word")) == 1
-                and any(map(sight.knows, narrower | phrase.names))
-            )
-            # The text encoder is slow to load, so it is left alone where the words have settled it.
-            if phrase.with_role("name", "word") and not is_listed and not is_named:
-                odds = sight.of_phrase(phrase.english, phrase.names)
-                if seen["room"] is not None and seen["thing"] is None and phrase.names:
-                    # A phrase competes with things alone, and a home gym is first of all a gym.
-                    odds = np.minimum(odds, seen["room"] + _PHRASE_ABOVE_ITS_ROOM)
-                seen["phrase"] = odds
-        return seen
+        self, phrase: Phrase, meant: dict[str, float], is_need: bool, is_named: bool
+    ) -> tuple[dict[str, Floats], bool]:
+        """The log-odds by group, and whether the phrase itself was looked for."""
+        sight, entries = self._sight, vocabulary().entries
+        if not (sight and phrase.with_role("name", "word")):
+            return {}, False
+        best = max(meant.values(), default=0)
+        guessed = {name for name in meant if meant[name] >= _LIKELY * best}
+        may_be_foreign = not phrase.names or phrase.english != phrase.text
+        if may_be_foreign and phrase.with_role("word") and best >= _SURELY_MEANS and not is_need:
+            # SigLIP reads only English, so it gets the name that the unlisted words mean.
+            phrase = Phrase(max(sorted(meant), key=lambda n: (meant[n], n not in phrase.names)))
+        names = phrase.names if phrase.names and not is_need else guessed
+        wider = {kind for name in names for kind in entries[name].kinds}
+        # "Outside" is looked for as a garden or a street.
+        kinds = {name for name in entries if not names.isdisjoint(entries[name].kinds)} | names
+        is_one_name = phrase.names and len(phrase.with_role("name", "word")) == 1
+        # The text encoder is slow to load, so it is left alone where the words have settled it.
+        if is_need or is_named or (is_one_name and any(map(sight.knows, kinds))):
+            if not (is_need or any(map(sight.knows, kinds))):
+                kinds = wider  # Of the places titled "Accounts", one may be only the way there.
+            found = {group: sight.of_names(group, kinds) for group in _SIGHT_STEPS}
+            return {group: odds for group, odds in found.items() if odds is not None}, False
+        seen = sight.of_phrase(phrase.english, phrase.names | wider)
+        is_room = [entries[name].is_room for name in names if meant.get(name, 0) >= _MAY_MEAN]
+        if not (phrase.with_role("vague") or any(is_room)):
+            del seen["room"]
+        return seen, True
 
     def _by_captions(self, phrase: Phrase, meant: dict[str, float], here: str) -> dict[str, Floats]:
         terms = phrase.with_role("name", "word")
@@ -221,7 +259,10 @@ class EvidenceIndex:
         """The scout has learned which of a captioner's words to believe."""
         if not self._captions.texts or len(self.places) > _MOST_PLACES_FOR_THE_SCOUT:
             return np.zeros(len(self.places), np.float32)
-        found = _scout().place_probabilities(self.building, here, f"Go to the {phrase.english}.")
+        from roomwalk.scout.model import shipped_scout
+
+        command = f"Go to the {phrase.english}."
+        found = shipped_scout().place_probabilities(self.building, here, command)
         above_chance = np.array([found.get(place, 0) for place in self.places]) * len(self.places)
         return np.asarray(np.log1p(above_chance) / 3, np.float32)
 
@@ -230,15 +271,20 @@ class EvidenceIndex:
         return {name: column for column, name in enumerate(vocabulary().entries)}
 
     @cached_property
-    def _title_meanings(self) -> Floats:
-        """(places, entries). The embedding speaks only where a title names no entry."""
-        by_text = meanings(self._vectors[self._titles], self._listed_vectors)
-        for row, title in enumerate(self._titles.texts):
-            names = [name for term in vocabulary().terms(title) for name in term.names]
-            if names or not Phrase(title).with_role("word"):
-                by_text[row] = 0
+    def _entries_meant(self) -> dict[Texts, Floats]:
+        """(places, entries). The embedding speaks only where a text names no entry."""
+        found = {}
+        for texts, vectors in self._vectors.items():
+            by_text = np.zeros((len(vectors), len(self._columns)), np.float32)
+            unlisted = []
+            for row, text in enumerate(texts.texts):
+                names = [name for term in vocabulary().terms(text) for name in term.names]
                 by_text[row, [self._columns[name] for name in names]] = 1
-        return self._titles.best_by_place(by_text)
+                if not names and Phrase(text).can_be_guessed:
+                    unlisted.append(row)
+            by_text[unlisted] = self._meanings.of_names(vectors[unlisted])
+            found[texts] = texts.best_by_place(by_text)
+        return found
 
     def _title_has(self, sort: str) -> Floats:
         by_term = np.asarray(self._sorts_in_titles == sort, np.float32)
@@ -291,10 +337,3 @@ def _captions(scene: Scene) -> list[str]:
             ", ".join(thing.name for thing in sector.objects),
         )
     ]
-
-
-@cache
-def _scout() -> "ScoutModel":
-    from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
-
-    return ScoutModel.load(SHIPPED_SCOUT)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from roomwalk.arrays import Array, Ops, Weights
-from roomwalk.places.phrase import embed, listed_fingerprint, listed_phrases
+from roomwalk.places.phrase import Meanings, embed, listed_fingerprint, listed_phrases
 from roomwalk.weights import SHIPPED, read_weights
 
 SHIPPED_PLACES = SHIPPED / "places.safetensors"
@@ -66,6 +66,10 @@ def weigh_evidence(ops: Ops, weights: Weights, evidence: Array, context: Array) 
 @dataclass(frozen=True, eq=False)
 class PlacesModel:
     arrays: Mapping[str, Array]
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        return Meanings(self.arrays["vocabulary"])
 
     def part(self, name: str) -> Weights:
         prefix = f"{name}/"

@@ -1,5 +1,6 @@
 """A phrase that names a place, as the ranker sees it: its terms, and what they may mean."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -15,6 +16,9 @@ from roomwalk.storage import fingerprint
 _UNLIKE, _ALIKE = 0.4, 0.9
 """The cosines between which a phrase goes from not meaning an entry to meaning it."""
 _AS_ALIKE = 0.1
+_VOTE_TEMPERATURE, _LEAST_SHARE_OF_VOTES = 0.1, 0.3
+_LONGEST_INITIALS = 3
+_RIDGE, _SURELY_A_USE = 0.3, 0.15
 
 
 @cache
@@ -35,24 +39,51 @@ def embed(texts: Sequence[str]) -> Floats:
     return embed_cached(load_minilm(MULTILINGUAL), texts)
 
 
-def meanings(vectors: Floats, listed_vectors: Floats) -> Floats:
-    """How surely each text means each entry, from 0 to 1, by its embedding alone."""
-    cosines = np.maximum.reduceat(vectors @ listed_vectors.T, _first_of_each_entry(), axis=1)
-    best = cosines.max(1, keepdims=True)
-    strength = ((cosines - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1)
-    return np.asarray(strength * (1 - (best - cosines) / _AS_ALIKE).clip(0, 1), np.float32)
+class Meanings:
+    """What texts mean by their embeddings alone, beside those of the vocabulary's phrases.
+
+    A meaning has a value from 0 to 1 for each entry.
+    """
+
+    def __init__(self, listed_vectors: Floats) -> None:
+        self._listed = listed_vectors
+        names = [name for _, name in listed_phrases()]
+        self._firsts = [at for at, name in enumerate(names) if not at or name != names[at - 1]]
+
+    def of_names(self, vectors: Floats) -> Floats:
+        """For each text, by the nearest phrase of each entry."""
+        cosines = np.maximum.reduceat(vectors @ self._listed.T, self._firsts, axis=1)
+        best = cosines.max(1, keepdims=True)
+        return np.asarray(_strength(cosines) * (1 - (best - cosines) / _AS_ALIKE).clip(0, 1))
+
+    def of_need(self, vector: Floats) -> Floats:
+        """All phrases vote, since the nearest one may only share a word with the need."""
+        cosines = self._listed @ vector
+        votes = np.add.reduceat(np.exp(cosines / _VOTE_TEMPERATURE), self._firsts)
+        shares = (votes / votes.max() - _LEAST_SHARE_OF_VOTES) / (1 - _LEAST_SHARE_OF_VOTES)
+        return np.asarray(_strength(cosines.max()) ** 0.5 * shares.clip(0))
+
+    def is_need(self, vector: Floats) -> bool:
+        """Whether it says what someone wants to do, and not what a room or a thing is called."""
+        return bool(vector @ self._towards_uses > _SURELY_A_USE)
+
+    @cached_property
+    def _towards_uses(self) -> Floats:
+        """A ridge regression that tells the vocabulary's uses from its names."""
+        entries, listed = vocabulary().entries, self._listed
+        signs = np.array([1 if p in entries[n].uses else -1 for p, n in listed_phrases()], "f")
+        ridge = _RIDGE * np.eye(listed.shape[1], dtype=np.float32)
+        return np.asarray(np.linalg.solve(listed.T @ listed + ridge, signs @ listed), np.float32)
 
 
-@cache
-def _first_of_each_entry() -> list[int]:
-    names = [name for _, name in listed_phrases()]
-    return [at for at, name in enumerate(names) if not at or name != names[at - 1]]
+def _strength(cosines: Floats) -> Floats:
+    return ((cosines - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1)
 
 
 def core_of(text: str) -> str:
     """Without numbers and sides: to an encoder, room 12 is much like room 21."""
     known = vocabulary()
-    words = text.lower().replace("_", " ").replace("-", " ").split()
+    words = re.sub(r"[-_]|(?<=[^\W\d]{2})(?=\d)", " ", text.lower()).split()
     is_qualifier = [
         all(t.role == "qualifier" for t in terms) and bool(terms)
         for terms in map(known.terms, words)
@@ -83,7 +114,10 @@ class Phrase:
     def terms(self) -> tuple[Term, ...]:
         terms = vocabulary().terms(self.text)
         if not self.uses:
-            return terms
+            # "Pottery workshop" says no more than "pottery" does.
+            entries, names = vocabulary().entries, {n for term in terms for n in term.names}
+            wider = {k for n in names for k in entries[n].kinds if n not in entries[k].kinds}
+            return tuple(term for term in terms if not term.names or term.names - wider)
         numbers = (term for term in terms if term.words[0].isdigit())
         return (Term(tuple(words_of(self.text)), "name", self.uses), *numbers)
 
@@ -98,6 +132,12 @@ class Phrase:
     def is_vague(self) -> bool:
         """Any place would do, as for "a room"."""
         return not self.with_role("name", "word", "qualifier")
+
+    @property
+    def can_be_guessed(self) -> bool:
+        """Whether it has unlisted words with a meaning. To an encoder, initials are all alike."""
+        letters = "".join(word for term in self.with_role("word") for word in term.words)
+        return len(letters) > _LONGEST_INITIALS or not letters.isascii()
 
     @property
     def name(self) -> str:

@@ -1,9 +1,8 @@
-"""For a phrase: one probability for each place of a building, and one that there is none."""
+"""For a phrase: the probability, at each place of a building, that a visitor would be content."""
 
 import threading
 from collections import deque
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,31 +15,36 @@ from roomwalk.places.sight import Sight
 from roomwalk.world.building import Building
 
 
-class Ranking(NamedTuple):
-    places: Floats
-    """That a visitor who said this would be content there. Several may be high."""
-    none: float
+def probabilities(model: PlacesModel, evidence: Floats, context: Floats) -> Floats:
+    """Several may be high, and all are low if the building has no such place.
+
+    One network compares the places, supposing that one of them is right. The other judges
+    whether the best of them is.
+    """
+    log_odds = weigh_evidence(NUMPY, model.part("ranker"), evidence, context).mean(0)
+    judged = weigh_evidence(NUMPY, model.part("judge"), best_row(evidence, log_odds), context)
+    slope, offset = model.arrays["judge/calibration"]
+    supposed = NUMPY.sigmoid(log_odds)
+    return np.asarray(NUMPY.sigmoid(slope * judged.mean() + offset) * supposed / supposed.max())
+
+
+def best_row(evidence: Floats, log_odds: Floats) -> Floats:
+    """What the judge sees: the best place's evidence, its log-odds, and its lead over the next."""
+    best, second = np.sort(np.append(log_odds, log_odds.min()))[[-1, -2]]
+    return np.append(evidence[log_odds.argmax()], [best / 4, (best - second) / 4])[None].astype("f")
 
 
 class Ranker:
     def __init__(self, model: PlacesModel, building: Building) -> None:
         self.model = model
-        self.index = EvidenceIndex(building, model.arrays["vocabulary"], Sight.of(building))
+        self.index = EvidenceIndex(building, model.meanings, Sight.of(building))
         self.places = self.index.places
         self.floors = infer_floors(building)
         # Visitors ask much the same.
         self.rank = lru_cache(maxsize=256)(self._rank)
 
-    def _rank(self, text: str, here: str) -> Ranking:
-        evidence, context = self.index.evidence(Phrase(text), here).arrays()
-
-        def probability(part: str, rows: Floats) -> Floats:
-            log_odds = weigh_evidence(NUMPY, self.model.part(part), rows, context).mean(0)
-            slope, offset = self.model.arrays[f"{part}/calibration"]
-            return np.asarray(NUMPY.sigmoid(slope * log_odds + offset))
-
-        is_there = probability("presence", evidence.max(0, keepdims=True))
-        return Ranking(probability("ranker", evidence), 1 - float(is_there[0]))
+    def _rank(self, text: str, here: str) -> Floats:
+        return probabilities(self.model, *self.index.evidence(Phrase(text), here).arrays())
 
 
 _kept: deque[Ranker] = deque(maxlen=4)

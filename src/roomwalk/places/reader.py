@@ -26,6 +26,8 @@ BOUNDARIES = ("", "next stop", "earlier stop")
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\s\u3040-\u30ff\u4e00-\u9fff,;:!?¿¡.'\"()]+|\S")
 
+_MOST_JOINING_WORDS = 3
+_JOINING_WORDS = re.compile(rf"(\s+[\w']+){{1,{_MOST_JOINING_WORDS}}}\s*")
 _LONGEST_PLAIN_COMMAND = 14
 
 Span = tuple[int, int]
@@ -120,7 +122,7 @@ def _stops(text: str, tagged: Sequence[_Word]) -> tuple[Stop, ...]:
     groups: list[list[_Word]] = []
     current: list[_Word] = []
     for word in tagged:
-        if word.boundary or not current:
+        if word.boundary or not current or _is_second_place(text, current[-1], word):
             current = []
             groups.insert(0 if word.boundary == "earlier stop" else len(groups), current)
         current.append(word)
@@ -133,12 +135,21 @@ def _stops(text: str, tagged: Sequence[_Word]) -> tuple[Stop, ...]:
     )
 
 
+def _is_second_place(text: str, before: _Word, word: _Word) -> bool:
+    """Names that stand far apart are two stops, even if the tagger saw no boundary."""
+    between = text[before.span[1] : word.span[0]]
+    is_apart = before.tag == word.tag == "wanted" and len(between.split()) > _MOST_JOINING_WORDS
+    return is_apart and any(term.names for term in vocabulary().terms(text[slice(*word.span)]))
+
+
 def _stop(text: str, words: Sequence[_Word]) -> Stop:
     phrases: dict[str, list[str]] = {tag: [] for tag in TAGS}
     for tag, group in groupby(words, lambda word: word.tag):
         runs: list[Span] = []
         for (start, end), *_ in group:
-            if runs and not text[runs[-1][1] : start].strip():
+            between = text[runs[-1][1] : start] if runs else ","
+            # A phrase keeps its small words, as in "the clock on the wall". The encoders need them.
+            if not between.strip() or (tag == "wanted" and _JOINING_WORDS.fullmatch(between)):
                 start = runs.pop()[0]
             runs.append((start, end))
         phrases[tag] += [text[start:end] for start, end in runs]
@@ -152,7 +163,8 @@ def _stop(text: str, words: Sequence[_Word]) -> Stop:
     if phrases["start"]:
         returns = "start"
     elif phrases["back"]:
-        is_one_step = not vocabulary().words["previous"].isdisjoint(words_of(text))
+        one_place = vocabulary().words["previous"] | vocabulary().words["vague"]
+        is_one_step = not one_place.isdisjoint(words_of(text))
         returns = "previous" if is_one_step else "back"
     return Stop(
         wanted=" ".join(phrases["wanted"]),

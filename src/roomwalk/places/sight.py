@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -60,20 +60,26 @@ class Sight:
         found = [self._stored[key] for name in names if (key := f"{group}/{name}") in self._stored]
         return self._for_all_places(np.max(found, axis=0)) if found else None
 
-    def of_phrase(self, phrase: str, names: Collection[str]) -> Floats:
-        """`names` are those in the phrase: "sofa" must not compete with the query "red sofa"."""
+    def of_phrase(self, phrase: str, names: Collection[str]) -> dict[str, Floats]:
+        """Its log-odds at each place, as a room and as a thing.
+
+        `names` are left out of its rivals: "sofa" must not compete with the query "red sofa".
+        """
         from roomwalk.encoders.siglip import load_siglip_text
         from roomwalk.perception.vocabulary import bare, vocabulary
 
         known = vocabulary()
         article = "" if phrase.endswith("s") else "a "
         (vector,) = embed_cached(load_siglip_text(), [f"a photo of {article}{phrase}."])
-        ignored = [thing for thing in known.things if bare(thing) in names]
-        odds = np.full(len(self._files), UNSEEN, np.float32)
+        ignored = [name for name in (*known.rooms, *known.things) if bare(name) in names]
+        room, thing = odds = np.full((2, len(self._files)), np.nan, np.float32)
         for place in np.argsort(-(self._views @ vector).max(1))[:_PLACES_LOOKED_AT]:
-            windows = known.log_odds(_seen_views(self._files[place]), vector, ignored)
-            odds[place] = _strongest(windows.reshape(-1))
-        return self._for_all_places(odds)
+            views = _seen_views(self._files[place])
+            room[place] = _log_odds(known.share_as_room(views, vector, ignored))
+            thing[place] = _strongest(known.log_odds(views, vector, ignored).reshape(-1))
+        # A place that was not looked at must not make the others stand out.
+        room, thing = np.where(np.isnan(odds), np.nanmin(odds, axis=1, keepdims=True), odds)
+        return {"room": self._for_all_places(room), "thing": self._for_all_places(thing)}
 
     def _for_all_places(self, by_picture: Floats) -> Floats:
         odds = np.full(len(self._has_picture), UNSEEN, np.float32)
@@ -92,8 +98,7 @@ def _scores(files: Sequence[Path]) -> dict[str, Floats]:
     rooms, things, views = [], [], []
     for file in files:
         windows = _seen_views(file)
-        shares = np.array(list(known.rooms_of_place(windows).values())).clip(1e-5, 0.999)
-        rooms.append(np.log(shares / (1 - shares)))
+        rooms.append(_log_odds(list(known.rooms_of_place(windows).values())))
         things.append(_strongest(known.log_odds_of_things(windows).reshape(-1, len(known.things))))
         views.append(
             np.resize(windows.mean(1), (SECTOR_COUNT, windows.shape[-1])).astype(np.float16)
@@ -103,6 +108,11 @@ def _scores(files: Sequence[Path]) -> dict[str, Floats]:
         columns = np.array(odds, np.float16).T.copy()
         scores |= {f"{group}/{bare(n)}": column for n, column in zip(names, columns, strict=True)}
     return scores
+
+
+def _log_odds(shares: ArrayLike) -> Floats:
+    clipped = np.clip(shares, 1e-5, 0.999)
+    return np.asarray(np.log(clipped / (1 - clipped)), np.float32)
 
 
 def _seen_views(file: Path) -> Floats:

@@ -14,13 +14,14 @@ from roomwalk.places.names import name_of, own_name
 from roomwalk.places.phrase import Phrase, core_of
 from roomwalk.places.plan import NOT_UNDERSTOOD, Reply, Visit, listed
 from roomwalk.places.ranker import Ranker
+from roomwalk.places.vocabulary import vocabulary
 
 SURE = 0.6
 """It moves if a place is at least this likely. Chosen on the development commands."""
-_AS_GOOD = 0.05
+_AS_GOOD, _AS_GOOD_IF_DESCRIBED = 0.04, 0.01
 _TIMES_AS_DOUBTFUL = 3.0
 """Of the places that are within both of these of the likeliest, it takes the nearest."""
-_FITS = 0.45
+_FITS, _WORTH_ASKING = 0.45, 0.3
 _IF_UNKNOWN = 0.5
 """A condition that cannot be checked, such as an unknown floor, leaves a place a choice at most."""
 _MOST_CHOICES, _LEAST_OFFERED, _LEAST_SHOWN = 4, 0.2, 0.05
@@ -68,7 +69,11 @@ class _StopFinder:
         self._ranker, self._visitor, self._here = ranker, visitor, visitor.here
         self._building, self._places = ranker.index.building, ranker.places
         # "Room with a view" may be one title, and no room with a view in it.
-        is_a_title = stop.whole != stop.wanted and ranker.index.titled(stop.whole).any()
+        is_a_title = (
+            stop.whole != stop.wanted
+            and Phrase(stop.whole).with_role("name", "word", "vague")  # "First" is not room 1.
+            and ranker.index.titled(stop.whole).any()
+        )
         self._stop = Stop(stop.whole) if is_a_title and not stop.excluded else stop
 
     def plan(self, reading: float, sure: float) -> Visit | Reply:
@@ -77,13 +82,13 @@ class _StopFinder:
             return self._return()
         if not (self._wanted or stop.floor or stop.near or stop.excluded or stop.is_another):
             return NOT_UNDERSTOOD
-        fitting, none = self._fitting()
+        fitting = self._fitting()
         conditions = {
             "floor": self._on_the_floor(),
             "other": self._not_excluded(fitting) * self._by_earlier_walks(fitting),
             "way": np.isfinite(self._distances) * 1.0,
         }
-        probabilities = math.prod(conditions.values(), start=self._nearby(fitting))
+        probabilities = self._nearby(math.prod(conditions.values(), start=fitting))
         best = float(probabilities.max())
         shown = {
             self._places[at]: round(float(probabilities[at]), 4)
@@ -91,7 +96,10 @@ class _StopFinder:
             if probabilities[at] >= _LEAST_SHOWN
         }
         if best * reading >= sure:
-            least = max(best - _AS_GOOD, 1 - _TIMES_AS_DOUBTFUL * (1 - best), sure / reading)
+            # Any bathroom will do, but a description is of one place.
+            is_described = stop.within or Phrase(self._wanted).with_role("word")
+            as_good = _AS_GOOD_IF_DESCRIBED if is_described else _AS_GOOD
+            least = max(best - as_good, 1 - _TIMES_AS_DOUBTFUL * (1 - best), sure / reading)
             good = np.flatnonzero(probabilities >= min(least, best))
             at = good[self._distances[good].argmin()]
             reason = f"{name_of(self._building, self._places[at])} fits best."
@@ -103,11 +111,9 @@ class _StopFinder:
             for name, met in conditions.items()
             if fitting.max() >= sure > (fitting * met).max()
         ]
-        return replace(self._refusal(probabilities, fitting, none, failed), probabilities=shown)
+        return replace(self._refusal(probabilities, fitting, failed), probabilities=shown)
 
-    def _refusal(
-        self, probabilities: Floats, fitting: Floats, none: float, failed: list[str]
-    ) -> Reply:
+    def _refusal(self, probabilities: Floats, fitting: Floats, failed: list[str]) -> Reply:
         building, floors = self._building, self._ranker.floors
         choices = self._choices(probabilities)
         if "way" in failed:
@@ -127,7 +133,7 @@ class _StopFinder:
             return Reply("not_found", f"I found no {what or 'such place'} on that floor.")
         if "other" in failed and not choices:
             return Reply("not_found", f"I found no other {what or 'place like that'}.")
-        if choices and (none < 0.5 or probabilities.max() >= _FITS):
+        if choices and probabilities.max() >= _WORTH_ASKING:
             offer = listed(building, choices)
             return Reply("unsure", f"I am not sure. Do you mean {offer}?", choices)
         return Reply("not_found", f"I found no {what or 'such place'} here.")
@@ -176,15 +182,16 @@ class _StopFinder:
         # "The other one" is of the kind where the visitor stands.
         scene = self._building.scenes[self._here]
         name = own_name(self._here, scene.title)
-        return min(Phrase(name).names, default="") or core_of(name) or scene.room
+        named = min(Phrase(name).names, default="")
+        return named or (scene.room if Phrase(core_of(name)).is_vague else core_of(name))
 
     def _rank(self, text: str) -> Floats:
-        return self._ranker.rank(text, self._here).places
+        return self._ranker.rank(text, self._here)
 
-    def _fitting(self) -> tuple[Floats, float]:
+    def _fitting(self) -> Floats:
         if not self._wanted:
-            return np.array([place != self._here for place in self._places], np.float32), 0.0
-        fitting, none = self._ranker.rank(self._wanted, self._here)
+            return np.array([place != self._here for place in self._places], np.float32)
+        fitting = self._rank(self._wanted)
         is_titled = self._ranker.index.titled(self._wanted)
         means_one = not (self._stop.is_another or self._stop.excluded)
         if means_one and is_titled.any() and len(Phrase(self._wanted).terms) > 1:
@@ -192,10 +199,13 @@ class _StopFinder:
             fitting = np.where(is_titled, fitting, _IF_UNKNOWN * fitting)
         if self._names_a_place and not Phrase(self._stop.within).is_vague:
             within = self._rank(self._stop.within)
-            # The pictures may show the two together, as in "the machine with the yellow lid".
-            together = self._rank(f"{self._wanted} with {self._stop.within}")
-            fitting = np.sqrt(fitting * within) if within.max() >= _FITS else together
-        return fitting, none
+            names = Phrase(self._stop.within).names
+            fitting = np.sqrt(fitting * within)
+            if within.max() < _FITS or not any(vocabulary().entries[n].is_room for n in names):
+                # The pictures may show the two together, as in "the machine with the yellow lid".
+                together = self._rank(f"{self._wanted} with {self._stop.within}")
+                fitting = max(fitting, together, key=np.max)
+        return fitting
 
     def _nearby(self, fitting: Floats) -> Floats:
         """Of the places that fit, those nearest to the landmark keep their probability."""
@@ -233,6 +243,8 @@ class _StopFinder:
         )
         if Phrase(text).name in ("basement", "attic"):  # A picture can show these.
             seen = self._rank(text)
+            if floor == "top" and seen.max() < _FITS:  # Not every top floor is an attic.
+                return np.zeros_like(found)
             found = np.maximum(found, seen * (seen >= SURE))
         return found
 
@@ -244,7 +256,12 @@ class _StopFinder:
                 allowed *= (1 - self._on_floor(text)) ** 2
                 continue
             excluded = self._rank(text)
-            if self._wanted and not phrase.names:  # As in "a bathroom, not the east one".
+            in_title = self._ranker.index.holding(text)
+            if not phrase.with_role("word"):  # An east terrace says nothing of the bathrooms.
+                in_title = in_title * (fitting >= _FITS)
+            if self._wanted and not phrase.names and in_title.max() == 1:
+                excluded = in_title  # As in "a bathroom, not the east one".
+            elif self._wanted and not phrase.names:
                 excluded = np.maximum(
                     excluded * (fitting >= _FITS), self._rank(f"{self._wanted} {text}")
                 )

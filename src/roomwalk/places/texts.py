@@ -9,6 +9,7 @@ from roomwalk.arrays import Floats
 from roomwalk.places.vocabulary import Term, near_spellings, vocabulary
 
 _KIND_OF, _PART_OF_NUMBER, _PART_OF_WORD = 0.9, 0.4, 0.6
+_OTHER_KIND = 0.6
 _SHORTEST_PART = 4
 
 _Key = tuple[str, ...]
@@ -42,6 +43,10 @@ class Texts:
             ],
             np.float32,
         )
+        self.is_first_name = np.array(
+            [term is next((t for t in own if t.names), None) for own in terms for term in own], bool
+        )
+        """Of each term. "Corridor to the gym" is a corridor first."""
         self._by_key: dict[_Key, list[tuple[int, float]]] = defaultdict(list)
         for at, term in enumerate(self.terms):
             for key, strength in _keys(term):
@@ -94,10 +99,13 @@ class Texts:
     def _keys_to_look_up(self, term: Term) -> list[tuple[_Key, float]]:
         if term.role == "qualifier":
             return [(("qualifier", *term.words), 1.0)]
-        keys: list[tuple[_Key, float]] = [(("name", name), 1.0) for name in term.names]
+        # A band saw is a saw, but not every saw will do for it.
+        things = {name for name in term.names if not vocabulary().entries[name].is_room}
+        weight = _OTHER_KIND if things.intersection(term.words[1:]) else 1.0
+        keys: list[tuple[_Key, float]] = [(("name", name), weight) for name in term.names]
         word = "".join(term.words)  # A table saw is a tablesaw.
         keys.append((("word", word), 1.0))
-        if term.role == "word":
+        if term.role == "word" and word not in vocabulary().words["ordinary"]:
             near = near_spellings(word, self._words)
             keys += [(("word", other), similarity) for other, similarity in near.items()]
         if len(word) >= _SHORTEST_PART:

@@ -139,6 +139,8 @@ class Vocabulary:
                 rest = tuple(word for word in words_of(phrase) if word not in unspecific)
                 if rest and len("".join(rest)) >= _SHORTEST_WITH_TYPO:
                     self.names.meanings.setdefault(rest, [entry.name])
+            for words in map(words_of, entry.english):  # A title may run them together.
+                self.names.meanings.setdefault(("".join(words),), [entry.name])
         self._numbers = {words_of(word)[0]: number for word, number in _pairs(lists["numbers"])}
         self._qualifiers = {
             words_of(word)[0]: name.split() for word, name in _pairs(lists["qualifiers"])
@@ -156,11 +158,15 @@ class Vocabulary:
     @cached_property
     def _known_words(self) -> set[str]:
         uses = (word for phrase in self.uses.meanings for word in phrase)
-        return {*uses, *self.words["vague"], *self.words["small"]}
+        return {*uses, *self.words["vague"], *self.words["small"], *self.words["ordinary"]}
 
     @cached_property
     def _spellings(self) -> list[str]:
         return sorted({word for phrase in self.names.meanings for word in phrase})
+
+    @cached_property
+    def _english(self) -> set[str]:
+        return {word for phrase in self.english_names() for word in words_of(phrase)}
 
     def english_names(self) -> dict[str, str]:
         """For each English phrase, the one entry that it names best. Things win over rooms."""
@@ -198,7 +204,9 @@ class Vocabulary:
                     or (start == len(written) > 1 and run[0] != "s")
                 )
             )
-            if names:
+            # "Principal" is a person, but "baño principal" is the main bathroom.
+            describes = len(run) == 1 and run[0] in self._qualifiers and terms
+            if names and not (describes and terms[-1].role in ("name", "vague")):
                 terms.append(Term(words, "name", frozenset(names)))
             elif run[0] == "one" and terms and terms[-1].role == "qualifier" and not number:
                 continue  # As in "the west one".
@@ -227,7 +235,7 @@ class Vocabulary:
         if word in self._qualifiers or word in self._numbers or word in self._known_words:
             return word
         near = near_spellings(word, self._spellings)
-        return max(near, key=near.__getitem__, default=word)
+        return max(near, key=lambda other: (near[other], other in self._english), default=word)
 
 
 @cache

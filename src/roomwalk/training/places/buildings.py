@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.files import read_json, read_yaml
 from roomwalk.errors import InputError
 from roomwalk.places.vocabulary import vocabulary
+from roomwalk.training.scout.labels import read_room_numbers
 from roomwalk.world.building import Building, Scene
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.graph import Graph, Link
@@ -36,6 +37,13 @@ class Lesson:
     asks: Mapping[str, Sequence[str]]
     weight: float = 1.0
     is_written: bool = False
+
+
+def asked_phrases() -> list[str]:
+    """Every phrase that the ranker learns from. They vary more than the vocabulary's do."""
+    files = (_FOLDER / "buildings.yaml", _FOLDER / "tours.yaml")
+    written: Any = [read_yaml(file, as_text=True) for file in files]
+    return sorted({text for entries in written for entry in entries for text in entry["asks"]})
 
 
 def written_buildings() -> Iterator[Lesson]:
@@ -78,8 +86,8 @@ def real_tours(folder: Path) -> Iterator[Lesson]:
         yield Lesson(name, replace(building, scenes=scenes), asks, 0.3)
 
 
-def with_names_hidden(building: Building) -> Building:
-    """As a tour whose owner named nothing. Only its pictures then tell its places apart."""
+def with_names_hidden(building: Building, places: Collection[str] | None = None) -> Building:
+    """As a tour whose owner did not name these places, or any. Each id becomes a number."""
     ids = {place: str(number) for number, place in enumerate(building.scenes)}
     links: dict[str, dict[str, Link]] = {
         ids[start]: {ids[end]: link for end, link in row.items()}
@@ -87,6 +95,8 @@ def with_names_hidden(building: Building) -> Building:
     }
     scenes = {
         ids[place]: replace(scene, title="", labels=(), summary="", link_captions={})
+        if places is None or place in places
+        else scene
         for place, scene in building.scenes.items()
     }
     return Building(building.name, Graph(links), scenes)
@@ -97,14 +107,14 @@ def captioned_buildings(
 ) -> Iterator[Lesson]:
     """R2R's, with Matterport3D's room types and REVERIE's objects as the right answers."""
     entries = vocabulary().entries
-    types: Any = read_json(labels / "house_pano_info.json")
+    types = read_room_numbers(labels / "house_pano_info.json")
     boxes: Any = read_json(labels / "BBoxes.json")
     names = dict(enumerate(_MATTERPORT_ROOMS.split(", ")))
     for scan in scans:
         building = data.building(scan)
         rooms, things = defaultdict(list), defaultdict(list)
         for place in building.scenes:
-            if room := names.get(types[scan].get(place, -1)):
+            if room := names.get(types.get(scan, {}).get(place, -1)):
                 for name in (room, *entries[room].kinds):
                     rooms[name].append(place)
             for thing in boxes.get(f"{scan}_{place}", {}).values():

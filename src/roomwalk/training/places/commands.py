@@ -14,6 +14,7 @@ from pathlib import Path
 from roomwalk.places.command import Kind
 from roomwalk.places.reader import BOUNDARIES, KINDS, TAGS, tidied, word_spans
 from roomwalk.places.vocabulary import vocabulary
+from roomwalk.training.places.buildings import asked_phrases
 
 UNTAGGED = -100
 """For a word whose tag nobody has given. The loss passes over it."""
@@ -68,6 +69,7 @@ def patterned_commands(count: int, rng: random.Random) -> Iterator[tuple[Kind, s
     rules["thing"] = [name for entry in entries if not entry.is_room for name in entry.english]
     rules["foreign"] = [name for entry in entries for name in entry.other]
     rules["use"] = [use for entry in entries for use in entry.uses if " " in use and use.isascii()]
+    rules["asked"] = asked_phrases()
 
     names = re.compile(rf"\$({'|'.join(sorted(rules, key=len, reverse=True))})")
 

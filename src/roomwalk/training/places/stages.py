@@ -11,7 +11,7 @@ from roomwalk.arrays import Floats
 from roomwalk.data.folder import DataFolder
 from roomwalk.evaluation.selection import Selection
 from roomwalk.places.networks import FORMAT_VERSION, KIND
-from roomwalk.places.phrase import embed, listed_fingerprint, listed_phrases
+from roomwalk.places.phrase import Meanings, embed, listed_fingerprint, listed_phrases
 from roomwalk.settings import Settings
 from roomwalk.training.places import buildings, commands
 from roomwalk.training.places.ranker import FOLDS, Ask, asks_of, calibration, fit_ranker
@@ -75,7 +75,7 @@ def ranker_asks(
         scans = sorted({episode.scan for episode in episodes})
         scans = rng.sample(scans, min(recipe.buildings, len(scans)))
         lessons += buildings.captioned_buildings(data, scans, recipe.labels, rng)
-    return list(asks_of(lessons, listed, rng))
+    return list(asks_of(lessons, Meanings(listed), rng))
 
 
 def write_places(

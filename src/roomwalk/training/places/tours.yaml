@@ -14,6 +14,7 @@
     red sofa: [], green armchair: [], yellow chair: [], blue cabinet: [], white bookcase: [], pink rug: [], green towel: [], glass dining table: [],
     bunk bed: [], bathtub: [], piano: [], fireplace: [], washing machine: [], aquarium: [], staircase: [], cot: [], treadmill: [], guitar: [],
     chandelier: [], printer: [], bicycle: [], urinal: [], ironing board: [], garage: [], garden: [], office: [], cellar: [], "children's room": [],
+    sleeping area: *d_c, shower room: *d_b, wet room: *d_b, tv corner: *d_e, room with seats along the wall: *d_w, art room: [], dance studio: [], server room: [], music room: [], sewing corner: [], hospital ward: [],
     sauna: [], go for a swim: [], park my car: [], do the laundry: []}
 - tour: fablab
   asks: {
@@ -33,6 +34,8 @@
     yellow van: [], red office chair: [], blue laser cutter: [], green drawers: [], yellow tool chest: [], orange robot: [], pink stool: [], yellow bin: [], red door: [],
     sofa: [], bed: [], toilet: [], shower: [], sewing machine: [], pottery wheel: [], anvil: [], forklift: [], vending machine: [], piano: [], elevator: [], oven: [],
     table football: [], motorbike: [], fountain: [], aquarium: [], washing machine: [], loom: [], blackboard: [], cactus: [], christmas tree: [],
+    tool room: *f_b3, soldering area: *f_b2, engraving room: *f_l, vinyl cutting corner: *f_b1, rapid prototyping area: *f_p, forecourt: *f_e, welcome area: *f_a, shared office: *f_o, meeting room: *f_o,
+    dance studio: [], music room: [], dental surgery: [], pottery studio: [], changing room: [], play area: [], hair salon: [], prayer space: [], greenhouse: [], ballroom: [], classroom: [], church: [],
     kitchen: [], cafeteria: [], lecture hall: [], library: [], bedroom: [], gym: [], chemistry lab: [], box 4: [], roof terrace: [], bake a cake: [], take a bath: [], lie down: []}
 - tour: home
   asks: {
@@ -60,4 +63,5 @@
     red cabinets: [], white worktop: [], black bathtub: [], red front door: [], pink tiles: [], black washing machine: [], blue toilet: [], yellow handrail: [], red fridge: [], wooden bathtub: [],
     sofa: [], television: [], dining table: [], armchair: [], desk: [], piano: [], fireplace: [], curtains: [], rug: [], painting: [], barbecue: [], sun lounger: [], parasol: [],
     hot tub: [], bunk bed: [], computer: [], bar stools: [], chandelier: [], towels: [], kettle: [], teddy bear: [], bicycle: [], urinal: [], aquarium: [], floor lamp: [], wall clock: [],
+    cooking area: *h_k, sun deck: *h_o, utility corner: *h_bo, outdoor space: *h_o, music room: [], reading corner: [], yoga studio: [], computer room: [], greenhouse: [], play area: [], library: [],
     garage: [], wine cellar: [], gym: [], sauna: [], home cinema: [], elevator: [], classroom: [], fifth bedroom: [], play billiards: [], print a document: []}
