@@ -123,15 +123,15 @@ class EvidenceIndex:
         """The rooms and things that the phrase may mean, each with how surely."""
         entries, meant = vocabulary().entries, dict.fromkeys(phrase.names, 1.0)
         if is_need:
-            # A thing in a need may not be the one to go to, as in "mend my chair".
-            meant = {name: 1.0 for name in meant if entries[name].is_room or phrase.uses}
+            # A thing in a need may be the one to go to or not: "fetch a chair", "mend my chair".
+            meant = {n: 1.0 if entries[n].is_room or phrase.uses else _MAY_MEAN for n in meant}
             strength = self._meanings.of_need(vector)
         elif phrase.can_be_guessed:
             (strength,) = self._meanings.of_names(vector[None])
         else:
             return meant
         guessed = zip(entries, strength.tolist(), strict=True)
-        return {name: value for name, value in guessed if value > 0} | meant
+        return meant | {name: value for name, value in guessed if value > meant.get(name, 0)}
 
     def _by_words(self, phrase: Phrase, is_need: bool) -> dict[str, Floats]:
         content, qualifiers = phrase.with_role("name", "word"), phrase.with_role("qualifier")
