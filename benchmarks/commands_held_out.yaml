@@ -1,0 +1,346 @@
+# These commands are model-written and model-labelled from the photos (with the titles and links),
+# before any result was seen, and with no sight of the product's code or training commands.
+casemate:
+  - {kind: room, say: "Take me to the meeting room.", start: "Exterieur", ends: ["Salle de conférence"]}
+  - {kind: room, say: "reception", start: "Salle fabrication", ends: ["Entree"]}
+  - {kind: room, say: "can we go outdoors", start: "Salle 3D", ends: ["Exterieur"]}
+  - {kind: room, say: "Where is the woodworking shop?", start: "Entree", ends: ["Salle découpe bois"]}
+  - {kind: room, say: "a workshop pls", start: "Exterieur", ends: ["Salle 3D", "Salle découpeuse lase", "Salle fabrication", "Salle découpe bois"]}
+  - {kind: room, say: "hallway", start: "Salle découpeuse lase", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: room, say: "I'd like to see the exhibition.", start: "Exterieur", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: room, say: "the lobby", start: "Couloir exposition 3", ends: ["Entree"]}
+  - {kind: room, say: "confrence room", start: "Salle découpe bois", ends: ["Salle de conférence"]}
+  - {kind: room, say: "show me the gallery area", start: "Salle fabrication", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: room, say: "Could you bring me to the entrance?", start: "Salle découpeuse lase", ends: ["Entree", "Exterieur"]}
+  - {kind: room, say: "that little storage room", start: "Couloir exposition 1", ends: ["Salle intermédiare"]}
+  - {kind: thing, say: "the skis", start: "Exterieur", ends: ["Couloir exposition 1"]}
+  - {kind: thing, say: "Show me the laser cutter.", start: "Couloir exposition 2", ends: ["Salle découpeuse lase"]}
+  - {kind: thing, say: "front desk", start: "Salle 3D", ends: ["Entree"]}
+  - {kind: thing, say: "wheres the big tv", start: "Entree", ends: ["Salle de conférence"]}
+  - {kind: thing, say: "yellow cabinet", start: "Salle de conférence", ends: ["Salle intermédiare"]}
+  - {kind: thing, say: "Is there a CNC machine I can look at?", start: "Couloir exposition 1", ends: ["Salle découpe bois"]}
+  - {kind: thing, say: "posters on easels", start: "Salle découpeuse lase", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3", "Entree"]}
+  - {kind: thing, say: "the blue shelves", start: "Salle 3D", ends: ["Salle découpe bois"]}
+  - {kind: thing, say: "go to the backpack on the table", start: "Couloir exposition 3", ends: ["Salle de conférence"]}
+  - {kind: thing, say: "Find the red tool trolley.", start: "Entree", ends: ["Salle fabrication"]}
+  - {kind: need, say: "I need some fresh air.", start: "Salle de conférence", ends: ["Exterieur"]}
+  - {kind: need, say: "who do i ask about tickets", start: "Couloir exposition 3", ends: ["Entree"]}
+  - {kind: need, say: "we're eight people and need to sit down and discuss a project", start: "Exterieur", ends: ["Salle de conférence"]}
+  - {kind: need, say: "I want to 3D print a phone stand.", start: "Entree", ends: ["Salle 3D"]}
+  - {kind: need, say: "got some acrylic to engrave", start: "Couloir exposition 1", ends: ["Salle découpeuse lase"]}
+  - {kind: need, say: "i have a full sheet of plywood to cut", start: "Salle de conférence", ends: ["Salle découpe bois", "Salle découpeuse lase"]}
+  - {kind: name, say: "Salle 3D", start: "Exterieur", ends: ["Salle 3D"]}
+  - {kind: name, say: "couloir exposition 2", start: "Salle de conférence", ends: ["Couloir exposition 2"]}
+  - {kind: name, say: "Go to exhibition corridor 3.", start: "Entree", ends: ["Couloir exposition 3"]}
+  - {kind: name, say: "fabrication", start: "Couloir exposition 1", ends: ["Salle fabrication"]}
+  - {kind: name, say: "salle intermediaire", start: "Salle 3D", ends: ["Salle intermédiare"]}
+  - {kind: name, say: "decoupe bois", start: "Couloir exposition 2", ends: ["Salle découpe bois"]}
+  - {kind: language, say: "Emmène-moi à l'accueil.", start: "Salle découpeuse lase", ends: ["Entree"]}
+  - {kind: language, say: "je voudrais voir les imprimantes 3D", start: "Entree", ends: ["Salle 3D"]}
+  - {kind: language, say: "on va dehors ?", start: "Couloir exposition 2", ends: ["Exterieur"]}
+  - {kind: language, say: "Où est la salle de réunion ?", start: "Salle fabrication", ends: ["Salle de conférence"]}
+  - {kind: language, say: "l'atelier bois stp", start: "Salle de conférence", ends: ["Salle découpe bois"]}
+  - {kind: language, say: "llévame a la cortadora láser", start: "Exterieur", ends: ["Salle découpeuse lase"]}
+  - {kind: language, say: "Wo ist der Konferenzraum?", start: "Couloir exposition 3", ends: ["Salle de conférence"]}
+  - {kind: language, say: "vorrei vedere la mostra", start: "Exterieur", ends: ["Couloir exposition 1", "Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: negation, say: "Any exhibition corridor except number 3.", start: "Salle fabrication", ends: ["Couloir exposition 1", "Couloir exposition 2"]}
+  - {kind: negation, say: "not the laser room, the 3d one", start: "Entree", ends: ["Salle 3D"]}
+  - {kind: negation, say: "don't take me to the conference room", start: "Couloir exposition 1", refuse: ["not_understood"]}
+  - {kind: negation, say: "A workshop, but not the 3D room.", start: "Salle de conférence", ends: ["Salle découpeuse lase", "Salle fabrication", "Salle découpe bois"]}
+  - {kind: negation, say: "skip the exhibition, i just want the wood cutting room", start: "Entree", ends: ["Salle découpe bois"]}
+  - {kind: negation, say: "I have no interest in the laser cutter.", start: "Salle 3D", refuse: ["not_understood"]}
+  - {kind: negation, say: "i dont want to stay indoors, take me outside", start: "Salle de conférence", ends: ["Exterieur"]}
+  - {kind: stops, say: "First the reception, then the meeting room.", start: "Couloir exposition 3", via: [["Entree"]], ends: ["Salle de conférence"]}
+  - {kind: stops, say: "3d room and after that go outside", start: "Couloir exposition 1", via: [["Salle 3D"]], ends: ["Exterieur"]}
+  - {kind: stops, say: "see the skis then the laser cutter then the wood room", start: "Exterieur", via: [["Couloir exposition 1"], ["Salle découpeuse lase"]], ends: ["Salle découpe bois"]}
+  - {kind: stops, say: "Before the conference room, show me corridor 3.", start: "Entree", via: [["Couloir exposition 3"]], ends: ["Salle de conférence"]}
+  - {kind: stops, say: "entrance via the fabrication room", start: "Salle 3D", via: [["Salle fabrication"]], ends: ["Entree", "Exterieur"]}
+  - {kind: stops, say: "salle laser puis l'entrée", start: "Couloir exposition 2", via: [["Salle découpeuse lase"]], ends: ["Entree"]}
+  - {kind: stops, say: "Go to the 3D room after you have shown me the wood cutting room.", start: "Salle fabrication", via: [["Salle découpe bois"]], ends: ["Salle 3D"]}
+  - {kind: absent, say: "Where are the toilets?", start: "Couloir exposition 2", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "swimming pool", start: "Entree", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "couloir exposition 4", start: "Salle de conférence", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "take me to the piano", start: "Couloir exposition 1", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "I'd like to see the kitchen.", start: "Salle 3D", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "the dinosaur skeleton", start: "Exterieur", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "bedroom", start: "Salle fabrication", refuse: ["not_found", "unsure"]}
+  - {kind: chat, say: "What time do you close on Sundays?", start: "Entree", refuse: ["not_understood"]}
+  - {kind: chat, say: "wow these stone vaults are gorgeous", start: "Couloir exposition 2", refuse: ["not_understood"]}
+  - {kind: chat, say: "merci beaucoup", start: "Salle découpeuse lase", refuse: ["not_understood"]}
+  - {kind: chat, say: "are you a real person", start: "Exterieur", refuse: ["not_understood"]}
+  - {kind: stay, say: "Stay right here, please.", start: "Salle 3D", ends: ["Salle 3D"]}
+  - {kind: stay, say: "wait dont move", start: "Couloir exposition 1", ends: ["Couloir exposition 1"]}
+  - {kind: back, say: "go back", start: "Salle 3D", before: ["Entree", "Couloir exposition 1", "Salle de conférence", "Salle 3D"], ends: ["Salle de conférence", "Entree"]}
+  - {kind: back, say: "Return to the start.", start: "Salle découpeuse lase", before: ["Exterieur", "Entree", "Couloir exposition 1", "Salle de conférence", "Salle 3D", "Salle découpeuse lase"], ends: ["Exterieur"]}
+  - {kind: back, say: "another one", start: "Couloir exposition 1", before: ["Entree", "Couloir exposition 1"], ends: ["Couloir exposition 2", "Couloir exposition 3"]}
+  - {kind: back, say: "previous room please", start: "Salle fabrication", before: ["Salle découpeuse lase", "Salle fabrication"], ends: ["Salle découpeuse lase"]}
+polytech:
+  - {kind: room, say: "lecture hall", start: "polytech", ends: ["amphi005", "amphi007"]}
+  - {kind: room, say: "Take me to a classroom.", start: "polytech", ends: ["salle009", "salle013", "amphi005", "amphi007"]}
+  - {kind: room, say: "the lobby please", start: "salle013", ends: ["polytech", "couloir1"]}
+  - {kind: room, say: "auditorium", start: "couloir5", ends: ["amphi005", "amphi007"]}
+  - {kind: room, say: "Where is the main entrance?", start: "couloir4", ends: ["polytech", "couloir1"]}
+  - {kind: room, say: "get me out into the corridor", start: "salle009", ends: ["couloir1", "couloir2", "couloir3", "couloir4", "couloir5", "couloir6"]}
+  - {kind: room, say: "clasroom", start: "couloir6", ends: ["salle009", "salle013", "amphi005", "amphi007"]}
+  - {kind: room, say: "I'd like to see one of the lecture theatres.", start: "salle013", ends: ["amphi005", "amphi007"]}
+  - {kind: room, say: "entrance hall", start: "amphi007", ends: ["polytech", "couloir1", "couloir6"]}
+  - {kind: room, say: "any hallway will do", start: "amphi005", ends: ["couloir1", "couloir2", "couloir3", "couloir4", "couloir5", "couloir6"]}
+  - {kind: room, say: "Can you show me the reception area?", start: "couloir5", ends: ["polytech", "couloir1", "couloir2"]}
+  - {kind: room, say: "a seminar room with normal tables and chairs", start: "couloir1", ends: ["salle009", "salle013"]}
+  - {kind: thing, say: "the elevator", start: "salle013", ends: ["couloir1", "couloir2"]}
+  - {kind: thing, say: "Show me the blackboard.", start: "polytech", ends: ["amphi005", "amphi007"]}
+  - {kind: thing, say: "whiteboard", start: "couloir1", ends: ["salle009", "salle013"]}
+  - {kind: thing, say: "stairs", start: "salle009", ends: ["polytech", "couloir1", "couloir2", "couloir6"]}
+  - {kind: thing, say: "Where is the foosball table?", start: "couloir2", ends: ["couloir5"]}
+  - {kind: thing, say: "a projector", start: "couloir6", ends: ["amphi005", "amphi007", "salle013"]}
+  - {kind: thing, say: "find me a clock", start: "couloir5", ends: ["couloir1", "salle009", "polytech"]}
+  - {kind: thing, say: "notice bord", start: "amphi005", ends: ["couloir1", "couloir2", "couloir3", "couloir4", "couloir6"]}
+  - {kind: thing, say: "Go to the red seats.", start: "couloir4", ends: ["amphi005", "amphi007"]}
+  - {kind: thing, say: "the room where people left their backpacks", start: "polytech", ends: ["salle009"]}
+  - {kind: need, say: "I'm here to attend a lecture.", start: "polytech", ends: ["amphi005", "amphi007", "salle009", "salle013"]}
+  - {kind: need, say: "im in a wheelchair and need the lift", start: "couloir5", ends: ["couloir1", "couloir2"]}
+  - {kind: need, say: "need a desk to do my homework at", start: "couloir6", ends: ["salle009", "salle013", "amphi005", "amphi007"]}
+  - {kind: need, say: "I want to leave the building.", start: "salle009", ends: ["polytech", "couloir6", "couloir1"]}
+  - {kind: need, say: "i have to give a talk to 80 people", start: "couloir4", ends: ["amphi005", "amphi007"]}
+  - {kind: name, say: "amphi 007", start: "polytech", ends: ["amphi007"]}
+  - {kind: name, say: "Go to room 013.", start: "couloir1", ends: ["salle013"]}
+  - {kind: name, say: "salle009", start: "couloir6", ends: ["salle009"]}
+  - {kind: name, say: "corridor 5", start: "amphi005", ends: ["couloir5"]}
+  - {kind: name, say: "amphi 5", start: "couloir3", ends: ["amphi005"]}
+  - {kind: name, say: "Where is room 9?", start: "polytech", ends: ["salle009"]}
+  - {kind: name, say: "couloir6", start: "couloir2", ends: ["couloir6"]}
+  - {kind: name, say: "013", start: "amphi007", ends: ["salle013"]}
+  - {kind: language, say: "Je cherche un amphithéâtre.", start: "couloir5", ends: ["amphi005", "amphi007"]}
+  - {kind: language, say: "une salle de cours svp", start: "polytech", ends: ["salle009", "salle013", "amphi005", "amphi007"]}
+  - {kind: language, say: "où est l'ascenseur", start: "salle013", ends: ["couloir1", "couloir2"]}
+  - {kind: language, say: "Conduis-moi au hall d'entrée.", start: "salle009", ends: ["polytech", "couloir1"]}
+  - {kind: language, say: "va dans la salle treize", start: "couloir2", ends: ["salle013"]}
+  - {kind: language, say: "zum Hörsaal bitte", start: "couloir4", ends: ["amphi005", "amphi007"]}
+  - {kind: language, say: "¿Dónde están las escaleras?", start: "salle013", ends: ["polytech", "couloir1", "couloir2", "couloir6"]}
+  - {kind: language, say: "带我去教室", start: "couloir1", ends: ["salle009", "salle013", "amphi005", "amphi007"]}
+  - {kind: negation, say: "a lecture hall but not 005", start: "polytech", ends: ["amphi007"]}
+  - {kind: negation, say: "Any classroom other than 009.", start: "couloir3", ends: ["salle013", "amphi005", "amphi007"]}
+  - {kind: negation, say: "not an amphi, just a regular classroom", start: "couloir1", ends: ["salle009", "salle013"]}
+  - {kind: negation, say: "Please don't go into room 013.", start: "couloir4", refuse: ["not_understood"]}
+  - {kind: negation, say: "no more corridors, show me a lecture theatre", start: "couloir5", ends: ["amphi005", "amphi007"]}
+  - {kind: negation, say: "i'd rather not take the elevator", start: "couloir3", refuse: ["not_understood"]}
+  - {kind: negation, say: "un amphi, mais pas le 007", start: "couloir3", ends: ["amphi005"]}
+  - {kind: negation, say: "the stairs, not the lift", start: "salle013", ends: ["polytech", "couloir2", "couloir6"]}
+  - {kind: stops, say: "amphi 005 then amphi 007", start: "polytech", via: [["amphi005"]], ends: ["amphi007"]}
+  - {kind: stops, say: "Visit room 013 and then go to the lobby.", start: "couloir6", via: [["salle013"]], ends: ["polytech", "couloir1"]}
+  - {kind: stops, say: "a lecture hall first, room 9 afterwards", start: "couloir5", via: [["amphi005", "amphi007"]], ends: ["salle009"]}
+  - {kind: stops, say: "room 009, room 013, then corridor 6", start: "couloir1", via: [["salle009"], ["salle013"]], ends: ["couloir6"]}
+  - {kind: stops, say: "Take me to room 013, stopping at amphi 007 on the way.", start: "polytech", via: [["amphi007"]], ends: ["salle013"]}
+  - {kind: stops, say: "elevator and then a whiteboard", start: "couloir5", via: [["couloir1", "couloir2"]], ends: ["salle009", "salle013"]}
+  - {kind: stops, say: "D'abord la salle 009, ensuite l'amphi 005.", start: "couloir4", via: [["salle009"]], ends: ["amphi005"]}
+  - {kind: floor, say: "a lecture hall on the ground floor", start: "couloir5", ends: ["amphi005", "amphi007"]}
+  - {kind: floor, say: "Take me to a classroom on the second floor.", start: "polytech", refuse: ["not_found", "unsure"]}
+  - {kind: floor, say: "down to the basement", start: "couloir2", refuse: ["not_found", "unsure"]}
+  - {kind: floor, say: "ground floor classroom", start: "couloir6", ends: ["salle009", "salle013", "amphi005", "amphi007"]}
+  - {kind: floor, say: "5th floor", start: "couloir1", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "amphi 006", start: "polytech", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "Take me to the library.", start: "couloir2", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "room 113", start: "couloir3", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "corridor 7", start: "couloir4", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "Is there a gym I can visit?", start: "couloir1", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "chemistry lab", start: "salle009", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "the third lecture hall", start: "couloir3", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "show me the aquarium", start: "couloir5", refuse: ["not_found", "unsure"]}
+  - {kind: chat, say: "How much is tuition here?", start: "polytech", refuse: ["not_understood"]}
+  - {kind: chat, say: "hey there", start: "couloir3", refuse: ["not_understood"]}
+  - {kind: chat, say: "this reminds me of my old uni lol", start: "amphi005", refuse: ["not_understood"]}
+  - {kind: chat, say: "asdfghj", start: "couloir5", refuse: ["not_understood"]}
+  - {kind: stay, say: "I'm fine where I am.", start: "salle009", ends: ["salle009"]}
+  - {kind: stay, say: "stop", start: "couloir4", ends: ["couloir4"]}
+  - {kind: stay, say: "reste ici", start: "amphi007", ends: ["amphi007"]}
+  - {kind: back, say: "the other one", start: "amphi005", before: ["polytech", "couloir1", "amphi005"], ends: ["amphi007"]}
+  - {kind: back, say: "Show me the other classroom.", start: "salle009", before: ["couloir2", "couloir3", "salle009"], ends: ["salle013"]}
+  - {kind: back, say: "take me back", start: "salle013", before: ["couloir1", "couloir2", "couloir3", "couloir4", "salle013"], ends: ["couloir4", "couloir1"]}
+  - {kind: back, say: "back to the beginning", start: "couloir6", before: ["polytech", "couloir1", "couloir2", "couloir3", "couloir4", "couloir5", "couloir6"], ends: ["polytech"]}
+  - {kind: back, say: "Is there another lecture hall?", start: "amphi007", before: ["couloir4", "couloir3", "couloir2", "amphi007"], ends: ["amphi005"]}
+  - {kind: back, say: "undo that", start: "salle009", before: ["couloir3", "salle009"], ends: ["couloir3"]}
+hacksburg:
+  - {kind: room, say: "wood shop", start: "14-craft-room-desk", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: room, say: "Take me to the metal shop.", start: "0-woodshop-entrance", ends: ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: room, say: "craft room", start: "3-woodshop-cnc-router", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: room, say: "storage", start: "0-woodshop-entrance", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers"]}
+  - {kind: room, say: "I want to see the laser room.", start: "5-woodshop-sink", ends: ["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: room, say: "the machine shop with the metalworking stuff", start: "15-craft-room-serger", ends: ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: room, say: "sewing room", start: "9-metalshop-entrance", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: room, say: "Where's the carpentry workshop?", start: "20-laser-room-server-rack", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: room, say: "store room pls", start: "16-craft-room-lockers", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers"]}
+  - {kind: room, say: "electronics lab", start: "6-woodshop-tablesaw", ends: ["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: room, say: "metalshp", start: "13-craft-room-large-printer", ends: ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]}
+  - {kind: room, say: "Could we have a look at the arts and crafts area?", start: "11-metalshop-lathe", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: room, say: "lets check out the woodworking area", start: "10-metalshop-cnc-mill", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: room, say: "3d printing room", start: "1-woodshop-cubbies", ends: ["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: thing, say: "the sink", start: "12-storage-room-lockers", ends: ["5-woodshop-sink"]}
+  - {kind: thing, say: "Show me the table saw.", start: "13-craft-room-large-printer", ends: ["6-woodshop-tablesaw", "0-woodshop-entrance"]}
+  - {kind: thing, say: "lockers", start: "3-woodshop-cnc-router", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers", "16-craft-room-lockers", "17-craft-room-entrance", "13-craft-room-large-printer", "15-craft-room-serger"]}
+  - {kind: thing, say: "drill press", start: "18-laser-room-laser", ends: ["2-woodshop-mid-table", "3-woodshop-cnc-router"]}
+  - {kind: thing, say: "Where are the sewing machines?", start: "0-woodshop-entrance", ends: ["15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: thing, say: "a whiteboard", start: "15-craft-room-serger", ends: ["11-metalshop-lathe", "10-metalshop-cnc-mill", "9-metalshop-entrance", "7-woodshop-green-cabinet", "1-woodshop-cubbies"]}
+  - {kind: thing, say: "the mini fridge with the drinks", start: "8-storage-room-woodshop-door", ends: ["16-craft-room-lockers", "15-craft-room-serger"]}
+  - {kind: thing, say: "first aid kit", start: "2-woodshop-mid-table", ends: ["17-craft-room-entrance", "9-metalshop-entrance", "10-metalshop-cnc-mill", "18-laser-room-laser", "5-woodshop-sink", "16-craft-room-lockers"]}
+  - {kind: thing, say: "Take me to the 3D printers.", start: "7-woodshop-green-cabinet", ends: ["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: thing, say: "welding helmets", start: "1-woodshop-cubbies", ends: ["11-metalshop-lathe"]}
+  - {kind: thing, say: "big green cutting mat", start: "9-metalshop-entrance", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: thing, say: "fire extinguisher", start: "3-woodshop-cnc-router", ends: ["0-woodshop-entrance", "6-woodshop-tablesaw", "11-metalshop-lathe", "17-craft-room-entrance", "18-laser-room-laser", "19-laser-room-resin-printer"]}
+  - {kind: thing, say: "Find the sandblasting cabinet.", start: "12-storage-room-lockers", ends: ["0-woodshop-entrance", "6-woodshop-tablesaw"]}
+  - {kind: need, say: "I need to wash my hands.", start: "10-metalshop-cnc-mill", ends: ["5-woodshop-sink"]}
+  - {kind: need, say: "want to solder a circuit board", start: "1-woodshop-cubbies", ends: ["19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: need, say: "I have to print a big poster.", start: "2-woodshop-mid-table", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "16-craft-room-lockers"]}
+  - {kind: need, say: "my jeans need hemming", start: "7-woodshop-green-cabinet", ends: ["15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: need, say: "where can i lock up my stuff", start: "4-woodshop-wood-rack", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: need, say: "I'd like to sign up as a member.", start: "8-storage-room-woodshop-door", ends: ["17-craft-room-entrance"]}
+  - {kind: need, say: "looking for some screws and bolts", start: "14-craft-room-desk", ends: ["7-woodshop-green-cabinet"]}
+  - {kind: need, say: "need to turn a steel shaft down a bit", start: "0-woodshop-entrance", ends: ["11-metalshop-lathe", "10-metalshop-cnc-mill"]}
+  - {kind: need, say: "im thirsty", start: "12-storage-room-lockers", ends: ["16-craft-room-lockers", "15-craft-room-serger", "5-woodshop-sink"]}
+  - {kind: name, say: "Woodshop Cubbies", start: "13-craft-room-large-printer", ends: ["1-woodshop-cubbies"]}
+  - {kind: name, say: "Go to Metalshop CNC Mill.", start: "0-woodshop-entrance", ends: ["10-metalshop-cnc-mill"]}
+  - {kind: name, say: "serger", start: "8-storage-room-woodshop-door", ends: ["15-craft-room-serger"]}
+  - {kind: name, say: "craft room desk", start: "6-woodshop-tablesaw", ends: ["14-craft-room-desk"]}
+  - {kind: name, say: "server rack", start: "1-woodshop-cubbies", ends: ["20-laser-room-server-rack", "19-laser-room-resin-printer"]}
+  - {kind: name, say: "Head over to the green cabinet.", start: "16-craft-room-lockers", ends: ["7-woodshop-green-cabinet"]}
+  - {kind: name, say: "woodshop mid table", start: "18-laser-room-laser", ends: ["2-woodshop-mid-table"]}
+  - {kind: language, say: "llévame al taller de madera", start: "15-craft-room-serger", ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: language, say: "Où est la découpeuse laser ?", start: "4-woodshop-wood-rack", ends: ["18-laser-room-laser", "19-laser-room-resin-printer"]}
+  - {kind: language, say: "Ich suche die Nähmaschine.", start: "7-woodshop-green-cabinet", ends: ["15-craft-room-serger", "16-craft-room-lockers"]}
+  - {kind: language, say: "onde fica a pia", start: "9-metalshop-entrance", ends: ["5-woodshop-sink"]}
+  - {kind: language, say: "склад", start: "2-woodshop-mid-table", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers"]}
+  - {kind: negation, say: "the lockers, but not the ones in the storage room", start: "7-woodshop-green-cabinet", ends: ["16-craft-room-lockers", "17-craft-room-entrance", "13-craft-room-large-printer", "15-craft-room-serger"]}
+  - {kind: negation, say: "Show me a lathe, but not the wood one.", start: "1-woodshop-cubbies", ends: ["11-metalshop-lathe", "10-metalshop-cnc-mill"]}
+  - {kind: negation, say: "cnc mill not the cnc router", start: "0-woodshop-entrance", ends: ["10-metalshop-cnc-mill"]}
+  - {kind: negation, say: "Don't go to the metal shop.", start: "8-storage-room-woodshop-door", refuse: ["not_understood"]}
+  - {kind: negation, say: "anywhere but the woodshop", start: "1-woodshop-cubbies", ends: ["8-storage-room-woodshop-door", "12-storage-room-lockers", "9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe", "13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance", "18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: negation, say: "no lasers for me thanks", start: "0-woodshop-entrance", refuse: ["not_understood"]}
+  - {kind: negation, say: "I don't need the woodshop, I need the craft room.", start: "9-metalshop-entrance", ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: stops, say: "sink then the laser cutter", start: "1-woodshop-cubbies", via: [["5-woodshop-sink"]], ends: ["18-laser-room-laser", "19-laser-room-resin-printer"]}
+  - {kind: stops, say: "Go to the metal shop, and then to the craft room.", start: "0-woodshop-entrance", via: [["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]], ends: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]}
+  - {kind: stops, say: "grab wood from the rack and then take me to the table saw", start: "7-woodshop-green-cabinet", via: [["4-woodshop-wood-rack", "3-woodshop-cnc-router", "5-woodshop-sink"]], ends: ["6-woodshop-tablesaw", "0-woodshop-entrance"]}
+  - {kind: stops, say: "storage room, metal shop, laser room in that order", start: "1-woodshop-cubbies", via: [["8-storage-room-woodshop-door", "12-storage-room-lockers"], ["9-metalshop-entrance", "10-metalshop-cnc-mill", "11-metalshop-lathe"]], ends: ["18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"]}
+  - {kind: stops, say: "End at the server rack, but show me the serger first.", start: "12-storage-room-lockers", via: [["15-craft-room-serger"]], ends: ["20-laser-room-server-rack", "19-laser-room-resin-printer"]}
+  - {kind: stops, say: "cnc router followed by the cnc mill", start: "0-woodshop-entrance", via: [["3-woodshop-cnc-router", "4-woodshop-wood-rack"]], ends: ["10-metalshop-cnc-mill"]}
+  - {kind: stops, say: "after the craft room lets do the woodshop", start: "10-metalshop-cnc-mill", via: [["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger", "16-craft-room-lockers", "17-craft-room-entrance"]], ends: ["0-woodshop-entrance", "1-woodshop-cubbies", "2-woodshop-mid-table", "3-woodshop-cnc-router", "4-woodshop-wood-rack", "5-woodshop-sink", "6-woodshop-tablesaw", "7-woodshop-green-cabinet"]}
+  - {kind: stops, say: "I'd like to see the large printer and then the metal lathe.", start: "7-woodshop-green-cabinet", via: [["13-craft-room-large-printer", "14-craft-room-desk"]], ends: ["11-metalshop-lathe", "10-metalshop-cnc-mill"]}
+  - {kind: absent, say: "restroom", start: "0-woodshop-entrance", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "Where is the pottery wheel?", start: "13-craft-room-large-printer", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "the rooftop terrace", start: "8-storage-room-woodshop-door", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "forklift", start: "9-metalshop-entrance", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "Take me to the recording studio.", start: "18-laser-room-laser", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "car lift in the garage", start: "3-woodshop-cnc-router", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "treadmill", start: "15-craft-room-serger", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "the second metal shop", start: "7-woodshop-green-cabinet", refuse: ["not_found", "unsure"]}
+  - {kind: chat, say: "How much does a membership cost?", start: "17-craft-room-entrance", refuse: ["not_understood"]}
+  - {kind: chat, say: "thats a lot of tools", start: "1-woodshop-cubbies", refuse: ["not_understood"]}
+  - {kind: chat, say: "Thanks, that was helpful.", start: "20-laser-room-server-rack", refuse: ["not_understood"]}
+  - {kind: chat, say: "tell me a joke", start: "8-storage-room-woodshop-door", refuse: ["not_understood"]}
+  - {kind: chat, say: "my grandpa had a lathe just like this", start: "11-metalshop-lathe", refuse: ["not_understood"]}
+  - {kind: stay, say: "Let's stay in this spot for a minute.", start: "3-woodshop-cnc-router", ends: ["3-woodshop-cnc-router"]}
+  - {kind: stay, say: "no need to move", start: "16-craft-room-lockers", ends: ["16-craft-room-lockers"]}
+  - {kind: back, say: "Go back.", start: "10-metalshop-cnc-mill", before: ["7-woodshop-green-cabinet", "8-storage-room-woodshop-door", "9-metalshop-entrance", "10-metalshop-cnc-mill"], ends: ["9-metalshop-entrance", "8-storage-room-woodshop-door", "7-woodshop-green-cabinet"]}
+  - {kind: back, say: "back to where i started", start: "13-craft-room-large-printer", before: ["0-woodshop-entrance", "1-woodshop-cubbies", "7-woodshop-green-cabinet", "8-storage-room-woodshop-door", "12-storage-room-lockers", "13-craft-room-large-printer"], ends: ["0-woodshop-entrance"]}
+  - {kind: back, say: "show me the other lockers", start: "12-storage-room-lockers", before: ["7-woodshop-green-cabinet", "8-storage-room-woodshop-door", "12-storage-room-lockers"], ends: ["16-craft-room-lockers", "17-craft-room-entrance", "13-craft-room-large-printer", "15-craft-room-serger"]}
+  - {kind: back, say: "one step back", start: "20-laser-room-server-rack", before: ["0-woodshop-entrance", "18-laser-room-laser", "19-laser-room-resin-printer", "20-laser-room-server-rack"], ends: ["19-laser-room-resin-printer"]}
+  - {kind: back, say: "Take me to where I was before.", start: "15-craft-room-serger", before: ["13-craft-room-large-printer", "14-craft-room-desk", "15-craft-room-serger"], ends: ["14-craft-room-desk", "13-craft-room-large-printer"]}
+school:
+  - {kind: room, say: "Go to the library.", start: "portiernia", ends: ["biblioteka", "biblioteka1"]}
+  - {kind: room, say: "gym", start: "portiernia", ends: ["sala-gim"]}
+  - {kind: room, say: "a classroom", start: "part-srod", ends: ["sala1", "sala24"]}
+  - {kind: room, say: "principal's office", start: "sala-gim", ends: ["dyrektor"]}
+  - {kind: room, say: "Where is the cafeteria?", start: "sala24", ends: ["Sklepik"]}
+  - {kind: room, say: "secretary's office please", start: "biblioteka1", ends: ["sekretariat", "sekretariat1"]}
+  - {kind: room, say: "the sports hall", start: "dyrektor", ends: ["sala-gim"]}
+  - {kind: room, say: "Take me to the main entrance.", start: "Sklepik", ends: ["portiernia", "part-srod"]}
+  - {kind: room, say: "libary", start: "sala1", ends: ["biblioteka", "biblioteka1"]}
+  - {kind: room, say: "can i see the school shop", start: "part-srod", ends: ["Sklepik"]}
+  - {kind: room, say: "accounts office", start: "korpuch", ends: ["skarbnik"]}
+  - {kind: room, say: "Show me a corridor.", start: "sala-gim", ends: ["part-srod", "korpuch", "part-sala-gim-wejscie", "sekretariat1", "sekretariat3", "part-noweskrzydl1", "niebieskiDywan"]}
+  - {kind: room, say: "an office", start: "portiernia", ends: ["sekretariat", "dyrektor", "skarbnik"]}
+  - {kind: room, say: "headteachers room", start: "biblioteka1", ends: ["dyrektor"]}
+  - {kind: room, say: "I'd like to have a look at the geography classroom.", start: "niebieskiDywan", ends: ["sala24"]}
+  - {kind: room, say: "canteen", start: "skarbnik", ends: ["Sklepik"]}
+  - {kind: room, say: "reading room", start: "part-noweskrzydl1", ends: ["biblioteka1"]}
+  - {kind: thing, say: "christmas tree", start: "portiernia", ends: ["niebieskiDywan"]}
+  - {kind: thing, say: "Show me the trophies.", start: "biblioteka1", ends: ["korpuch", "part-sala-gim-wejscie", "niebieskiDywan"]}
+  - {kind: thing, say: "vending machine", start: "sala24", ends: ["part-srod"]}
+  - {kind: thing, say: "basketball hoop", start: "Sklepik", ends: ["sala-gim"]}
+  - {kind: thing, say: "Where are the bean bags?", start: "part-srod", ends: ["part-noweskrzydl1"]}
+  - {kind: thing, say: "the maps on the wall", start: "portiernia", ends: ["sala24"]}
+  - {kind: thing, say: "ice cream freezer", start: "sala-gim", ends: ["Sklepik"]}
+  - {kind: thing, say: "bookshelves", start: "part-srod", ends: ["biblioteka1", "dyrektor", "sala24"]}
+  - {kind: thing, say: "Find a chalkboard.", start: "portiernia", ends: ["sala1", "sala24", "Sklepik"]}
+  - {kind: thing, say: "the piano", start: "sekretariat", ends: ["part-noweskrzydl1"]}
+  - {kind: thing, say: "memorial plaques", start: "niebieskiDywan", ends: ["portiernia"]}
+  - {kind: thing, say: "take me to the crossed swords", start: "korpuch", ends: ["dyrektor"]}
+  - {kind: need, say: "I have a novel to give back.", start: "sala-gim", ends: ["biblioteka", "biblioteka1"]}
+  - {kind: need, say: "im starving", start: "sala24", ends: ["Sklepik", "part-srod"]}
+  - {kind: need, say: "want to shoot some hoops", start: "part-srod", ends: ["sala-gim"]}
+  - {kind: need, say: "I need to speak to the head of the school.", start: "portiernia", ends: ["dyrektor", "sekretariat"]}
+  - {kind: need, say: "here to enrol my daughter", start: "portiernia", ends: ["sekretariat", "sekretariat1", "dyrektor"]}
+  - {kind: need, say: "i have a question about an invoice", start: "part-srod", ends: ["skarbnik", "sekretariat"]}
+  - {kind: need, say: "I'm late for PE.", start: "sala1", ends: ["sala-gim"]}
+  - {kind: need, say: "time to go home, get me to the way out", start: "dyrektor", ends: ["portiernia"]}
+  - {kind: name, say: "sala 24", start: "portiernia", ends: ["sala24"]}
+  - {kind: name, say: "Take me to room 1.", start: "part-srod", ends: ["sala1"]}
+  - {kind: name, say: "Niebieski Dywan", start: "biblioteka1", ends: ["niebieskiDywan"]}
+  - {kind: name, say: "ksiegowosc", start: "korpuch", ends: ["skarbnik"]}
+  - {kind: name, say: "nowe skrzydlo", start: "Sklepik", ends: ["part-noweskrzydl1"]}
+  - {kind: name, say: "Go to the Portiernia.", start: "sala-gim", ends: ["portiernia"]}
+  - {kind: language, say: "Zaprowadź mnie do biblioteki.", start: "Sklepik", ends: ["biblioteka", "biblioteka1"]}
+  - {kind: language, say: "gdzie jest sala gimnastyczna", start: "portiernia", ends: ["sala-gim"]}
+  - {kind: language, say: "chcę coś zjeść", start: "sala1", ends: ["Sklepik", "part-srod"]}
+  - {kind: language, say: "do gabinetu dyrektorki", start: "part-srod", ends: ["dyrektor"]}
+  - {kind: language, say: "Pokaż mi choinkę.", start: "biblioteka1", ends: ["niebieskiDywan"]}
+  - {kind: language, say: "idz do sekretariatu", start: "sala24", ends: ["sekretariat", "sekretariat1"]}
+  - {kind: language, say: "Де бібліотека?", start: "korpuch", ends: ["biblioteka", "biblioteka1"]}
+  - {kind: language, say: "Bring mich zur Turnhalle.", start: "sekretariat", ends: ["sala-gim"]}
+  - {kind: language, say: "une salle de classe", start: "portiernia", ends: ["sala1", "sala24"]}
+  - {kind: negation, say: "a classroom, only not 24", start: "korpuch", ends: ["sala1"]}
+  - {kind: negation, say: "Any office except the principal's.", start: "niebieskiDywan", ends: ["sekretariat", "skarbnik"]}
+  - {kind: negation, say: "not the gym, the library", start: "korpuch", ends: ["biblioteka", "biblioteka1"]}
+  - {kind: negation, say: "Do not take me to the principal.", start: "sekretariat", refuse: ["not_understood"]}
+  - {kind: negation, say: "i dont feel like the library today", start: "part-srod", refuse: ["not_understood"]}
+  - {kind: negation, say: "some classroom other than room 1", start: "sekretariat3", ends: ["sala24"]}
+  - {kind: negation, say: "nie do sklepiku, tylko na salę gimnastyczną", start: "niebieskiDywan", ends: ["sala-gim"]}
+  - {kind: negation, say: "I want a snack, but not from a vending machine.", start: "portiernia", ends: ["Sklepik"]}
+  - {kind: stops, say: "library then gym", start: "portiernia", via: [["biblioteka", "biblioteka1"]], ends: ["sala-gim"]}
+  - {kind: stops, say: "Stop by the school shop on the way to room 24.", start: "part-srod", via: [["Sklepik"]], ends: ["sala24"]}
+  - {kind: stops, say: "first the secretary, then accounting, then the exit", start: "korpuch", via: [["sekretariat", "sekretariat1"], ["skarbnik"]], ends: ["portiernia"]}
+  - {kind: stops, say: "najpierw biblioteka, potem sklepik", start: "korpuch", via: [["biblioteka", "biblioteka1"]], ends: ["Sklepik"]}
+  - {kind: stops, say: "Show me the Christmas tree before we go to the gym.", start: "portiernia", via: [["niebieskiDywan"]], ends: ["sala-gim"]}
+  - {kind: stops, say: "room 1 and next room 24", start: "niebieskiDywan", via: [["sala1"]], ends: ["sala24"]}
+  - {kind: stops, say: "principal's office, but first the gym", start: "part-srod", via: [["sala-gim"]], ends: ["dyrektor"]}
+  - {kind: stops, say: "Let's see the gym, then the cafeteria, and finish in the library.", start: "part-noweskrzydl1", via: [["sala-gim"], ["Sklepik"]], ends: ["biblioteka", "biblioteka1"]}
+  - {kind: floor, say: "go upstairs", start: "korpuch", ends: ["part-noweskrzydl1", "sala24"]}
+  - {kind: floor, say: "Take me to the classroom upstairs.", start: "portiernia", ends: ["sala24"]}
+  - {kind: floor, say: "a classroom on the ground floor", start: "part-noweskrzydl1", ends: ["sala1"]}
+  - {kind: floor, say: "downstairs please", start: "part-noweskrzydl1", ends: ["portiernia", "part-srod", "korpuch", "sala-gim", "part-sala-gim-wejscie", "niebieskiDywan", "sekretariat", "dyrektor", "sekretariat1", "sekretariat3", "sala1", "skarbnik", "Sklepik"]}
+  - {kind: floor, say: "One floor up, please.", start: "niebieskiDywan", ends: ["part-noweskrzydl1", "sala24"]}
+  - {kind: floor, say: "the upstairs hallway", start: "Sklepik", ends: ["part-noweskrzydl1"]}
+  - {kind: floor, say: "na górę", start: "korpuch", ends: ["part-noweskrzydl1", "sala24"]}
+  - {kind: floor, say: "Go down to the ground floor.", start: "sala24", ends: ["portiernia", "part-srod", "korpuch", "sala-gim", "part-sala-gim-wejscie", "niebieskiDywan", "sekretariat", "dyrektor", "sekretariat1", "sekretariat3", "sala1", "skarbnik", "Sklepik"]}
+  - {kind: floor, say: "the classroom downstairs", start: "sala24", ends: ["sala1"]}
+  - {kind: floor, say: "take me to the 6th floor", start: "part-srod", refuse: ["not_found", "unsure"]}
+  - {kind: floor, say: "whats on the upper floor? show me", start: "sekretariat", ends: ["part-noweskrzydl1", "sala24"]}
+  - {kind: floor, say: "Is there somewhere to sit upstairs?", start: "portiernia", ends: ["part-noweskrzydl1", "sala24"]}
+  - {kind: floor, say: "the gym on the fourth floor", start: "korpuch", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "sala 25", start: "korpuch", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "Where is the swimming pool?", start: "part-srod", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "room 2", start: "niebieskiDywan", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "the nurse's office", start: "portiernia", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "I want to see the football pitch.", start: "part-srod", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "parking garage", start: "Sklepik", refuse: ["not_found", "unsure"]}
+  - {kind: absent, say: "pool table", start: "part-noweskrzydl1", refuse: ["not_found", "unsure"]}
+  - {kind: chat, say: "How many pupils go here?", start: "part-srod", refuse: ["not_understood"]}
+  - {kind: chat, say: "dzień dobry", start: "portiernia", refuse: ["not_understood"]}
+  - {kind: chat, say: "i always hated PE haha", start: "niebieskiDywan", refuse: ["not_understood"]}
+  - {kind: chat, say: "Who made this tour?", start: "biblioteka1", refuse: ["not_understood"]}
+  - {kind: stay, say: "Don't go anywhere yet.", start: "sala-gim", ends: ["sala-gim"]}
+  - {kind: stay, say: "just stay put", start: "dyrektor", ends: ["dyrektor"]}
+  - {kind: stay, say: "zostań tutaj", start: "Sklepik", ends: ["Sklepik"]}
+  - {kind: back, say: "and the other one?", start: "sala1", before: ["niebieskiDywan", "sekretariat1", "sekretariat3", "sala1"], ends: ["sala24"]}
+  - {kind: back, say: "Back to the start, please.", start: "sala-gim", before: ["portiernia", "part-srod", "korpuch", "part-sala-gim-wejscie", "sala-gim"], ends: ["portiernia"]}
+  - {kind: back, say: "wróć", start: "Sklepik", before: ["part-srod", "korpuch", "niebieskiDywan", "Sklepik"], ends: ["niebieskiDywan", "part-srod"]}
+  - {kind: back, say: "show me a different classroom", start: "sala24", before: ["korpuch", "part-noweskrzydl1", "sala24"], ends: ["sala1"]}
+  - {kind: back, say: "oops wrong place, go back", start: "dyrektor", before: ["sekretariat", "dyrektor"], ends: ["sekretariat"]}
