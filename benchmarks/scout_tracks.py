@@ -25,8 +25,9 @@ from roomwalk.data.folder import DataFolder
 from roomwalk.data.formats.perceived import StoredBuilding, building_file
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.data.r4r import write_r4r
-from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+from roomwalk.scout.model import FORMAT_VERSION, KIND, SHIPPED_SCOUT
 from roomwalk.training.scout.examples import in_tour, thinned
+from roomwalk.weights import read_weights, write_weights
 from roomwalk.world.observation import UPRIGHT
 
 TOUR_SPACING = 3.5
@@ -117,11 +118,10 @@ def make_tracks(data, split, more, work):
 
 def write_blind(weights, path):
     """The same network with all text of the building hidden. It is not trained again."""
-    model = ScoutModel.load(weights)
-    config = model.network.config.model_copy(update={"blind": True})
-    model.network = replace(model.network, config=config)
-    model.place_scorer = None
-    model.save(path, {})
+    arrays, about = read_weights(weights, KIND, FORMAT_VERSION)
+    about["shape"]["blind"] = True
+    kept = {name: values for name, values in arrays.items() if not name.startswith("place_scorer")}
+    write_weights(path, KIND, about["format_version"], kept, about)
     return path
 
 

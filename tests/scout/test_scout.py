@@ -12,14 +12,14 @@ from roomwalk.agents.parts.commands import Commands
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import extract_features
-from roomwalk.scout.model import SHIPPED_SCOUT, Penalty, ScoutModel
+from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer
-from roomwalk.scout.policy import act_probabilities
+from roomwalk.scout.policy import Rule, act_probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Tree
 from roomwalk.scout.walker import Walker
-from roomwalk.training.scout.examples import thinned
+from roomwalk.training.scout.examples import examples_of, thinned
 from roomwalk.training.scout.rollouts import assess, walk_in_batches
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
@@ -87,14 +87,11 @@ def test_in_a_tour_a_place_that_was_on_offer_can_be_reached_the_long_way(
 
 
 def test_each_step_along_a_branch_costs_its_options_the_penalty(flat):
-    model = ScoutModel.load(SHIPPED_SCOUT)
-    model.temperature = 1
-    model.network.weights["detour_cost"][:] = 0
     options = tree_along(DataFolder(flat).building("flat"), "abd").open_edges("d")
     for each in options:
         each.score = -1e4 if each.starts_leg else 0
     # Halving at each step gives a's stop 4 shares, b's two options 2 each, and d's two 1 each.
-    assert act_probabilities(model, options, Penalty(math.log(2))) == pytest.approx(
+    assert act_probabilities(options, Rule(math.log(2)), detour_cost=0) == pytest.approx(
         {
             Act("a", stop=True): 0.4,
             Act("b", stop=True): 0.2,
@@ -125,8 +122,8 @@ def test_batched_rollouts_and_the_runner_walk_the_same_paths(scout, r2r, tmp_pat
     records = list(run.episodes())
     data = DataFolder(r2r)
     batched = {
-        each.instr_id: path
-        for each, path in walk_in_batches(scout, data, data.split("val_seen")[:60])
+        outcome.example.episode.instr_id: outcome.path
+        for outcome in walk_in_batches(scout, examples_of(data, data.split("val_seen")[:60]))
     }
     assert {each.instr_id: each.path for each in records} == batched
     assert any(len(step.route) > 1 for each in records for step in each.steps)
@@ -137,7 +134,7 @@ def test_a_places_scores_do_not_depend_on_the_others_in_its_batch(scout, flat):
 
     def scores(batch):
         nodes = [Tree().grow(building.observe(each, 0), None) for each in batch]
-        search = Search(scout, ["Walk past the sofa and stop."] * len(batch))
+        search = Search(scout.lexicon, scout.network, ["Walk past the sofa and stop."] * len(batch))
         search.score(list(range(len(batch))), nodes)
         return [edge.score for node in nodes for edge in node.edges]
 
@@ -147,7 +144,7 @@ def test_a_places_scores_do_not_depend_on_the_others_in_its_batch(scout, flat):
 
 def test_the_shipped_scout_keeps_its_scores_on_a_fixed_sample(scout, r2r):
     data = DataFolder(r2r)
-    sr, spl = assess(scout, data, data.split("val_seen")[:300])
+    sr, spl = assess(scout, examples_of(data, data.split("val_seen")[:300]))
     assert sr > 68.3 - 3
     assert spl > 58.5 - 3
 

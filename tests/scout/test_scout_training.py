@@ -10,10 +10,18 @@ from roomwalk.errors import InputError
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout.commands import Commands
-from roomwalk.training.scout.examples import Example, in_tour, mirrored, mirrored_words, thinned
+from roomwalk.training.scout.examples import (
+    Example,
+    examples_of,
+    in_tour,
+    mirrored,
+    mirrored_words,
+    thinned,
+)
 from roomwalk.training.scout.labels import Labels, read_labels
 from roomwalk.training.scout.mixture import Mixture
 from roomwalk.training.scout.rollouts import assess
+from roomwalk.training.scout.speaker_trainer import SpeakerTrainer
 from roomwalk.training.scout.stages import _given_start, first_stage
 from roomwalk.training.scout.teacher import Teacher
 from roomwalk.training.scout.trainer import Trainer
@@ -62,8 +70,10 @@ def test_the_teacher_leads_a_route_that_turns_back_through_two_legs(flat):
 
 
 def test_every_mixed_example_can_be_walked_in_its_building(house):
-    mixture = Mixture(house, house.split("train"), Labels([], {}), ScoutModel.load(SHIPPED_SCOUT))
-    examples = [each for seed in range(5) for each in mixture.draw(random.Random(seed))]
+    episodes, lexicon = house.split("train"), ScoutModel.load(SHIPPED_SCOUT).lexicon
+    speaker = SpeakerTrainer(house, episodes, lexicon, epochs=8, seed=0).fit([])
+    mixture = Mixture(house, episodes, Labels([], {}), speaker, spoken=[0.6] * 4 + [0])
+    examples = [each for seed in range(5) for each in mixture.draw(seed, random.Random(seed))]
     assert len(examples) == 5 * mixture.size
     for each in examples:
         links, paths = each.building.graph.links, [path for path, _ in each.legs]
@@ -71,6 +81,18 @@ def test_every_mixed_example_can_be_walked_in_its_building(house):
         assert all(before[-1] == after[0] for before, after in pairwise(paths))
         assert all(end in links[start] for path in paths for start, end in pairwise(path))
     assert {len(each.legs) for each in examples} == {1, 2}
+    # New paths of four moves or more: fresh in each epoch but the last, which has none of its own.
+    new = [
+        {
+            (example.episode.path, example.episode.instruction)
+            for example in examples[start : start + mixture.size]
+            if not example.episode.instr_id and not example.episode.goal_viewpoints
+            if len(example.episode.path) > 4 and len(example.legs) == 1
+        }
+        for start in range(0, len(examples), mixture.size)
+    ]
+    assert min(map(len, new[:4])) > 10
+    assert (new[0] & new[1], new[4]) == (set(), set())
 
 
 def test_made_commands_lead_to_what_they_name(house):
@@ -96,19 +118,19 @@ def test_training_learns_and_an_interrupted_one_ends_the_same(house, downloaded,
         members=2, width=32, epochs=12, batch_size=8, dropout=0.1, matrix_learning_rate=0.02
     )
     unbroken = first_stage(house, episodes, recipe)
-    untrained_sr = assess(unbroken.model, house, episodes)[0]
-    unbroken.fit(house, [])
+    untrained_sr = assess(unbroken.model, examples_of(house, episodes))[0]
+    unbroken.fit([])
     unbroken.checkpoint.path.unlink()
-    assert assess(unbroken.model, house, episodes)[0] >= untrained_sr + 40
+    assert assess(unbroken.model, examples_of(house, episodes))[0] >= untrained_sr + 40
 
     broken, train_epoch = first_stage(house, episodes, recipe), Trainer._train_epoch
     monkeypatch.setattr(
         broken, "_train_epoch", lambda n, bar: train_epoch(broken, n, bar) if n < 9 else 1 / 0
     )
     with pytest.raises(ZeroDivisionError):
-        broken.fit(house, [])
+        broken.fit([])
     resumed = first_stage(house, episodes, recipe)
-    resumed.fit(house, [])
+    resumed.fit([])
     np.testing.assert_equal(resumed.model.network.weights, unbroken.model.network.weights)
 
 
@@ -133,7 +155,7 @@ def test_the_command_writes_weights_that_the_agent_loads_and_a_curve(cli, tmp_pa
         ScoutModel.load(each).network.config.members
         for each in (first, tmp_path / "more.safetensors")
     ]
-    assert members[1] == 2 * members[0]
+    assert members[1] == members[0]
 
 
 def test_a_building_that_the_first_stage_learned_cannot_be_held_out(house):

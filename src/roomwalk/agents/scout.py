@@ -1,6 +1,5 @@
 """`scout`: a small network over the text observations, with no LLM."""
 
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -19,17 +18,6 @@ from roomwalk.world.observation import Observation
 
 _ROUTES_WEIGHED = 5
 _SURE_IT_IS_MISSING = 0.6
-CALIBRATION: dict[tuple[bool, bool], tuple[float, float]] = {
-    (False, True): (1.35, 0.42),
-    (True, True): (1.36, 0.59),
-    (False, False): (1.35, 0.94),
-    (True, False): (1.38, 1.19),
-}
-"""By whether the map is known and has a scale: a slope and an offset for the log-odds of a stop.
-
-They are for the shipped weights. `python -m benchmarks.scout_confidence --fit` fits them.
-"""
-LEAST_DOUBT = 0.005
 _LEAST_TO_SET_OUT = 0.4
 """Given a visitor's route and a map, it asks instead of walking if it is less sure than this."""
 _ROUTE_ENDS_OFFERED = 3
@@ -116,7 +104,7 @@ class Scout(Agent):
         route = walker.route_to(act)
         if not act.stop:
             return Decision(route, notes=notes)
-        notes.confidence = self._calibrated(walker.confidence(act, probabilities), observation)
+        notes.confidence = walker.calibrated(walker.confidence(act, probabilities))
         if is_last and not walker.choose(probabilities, must_stop=False).stop:
             notes.answer = "The steps ran out before I was sure of the place."
             return Decision(route, True, notes, "max_steps")
@@ -147,7 +135,7 @@ class Scout(Agent):
         notes.probabilities = by_name({act: share / total for act, share in ends.items()}, here)
         route = self._reconsider_routes(observation, routes, notes)
         self._last_route = route.viewpoints
-        notes.confidence = self._calibrated(route.probability, observation)
+        notes.confidence = walker.calibrated(route.probability)
         is_doubtful = notes.confidence < _LEAST_TO_SET_OUT and notes.decided_by == "scout"
         if self._reads_command and is_doubtful and self._steps_taken == 1:
             assert self.known_map
@@ -157,14 +145,6 @@ class Scout(Agent):
             notes.choices, notes.confidence = choices, None
             return Decision(stop=True, notes=notes, end="unsure")
         return Decision(route.viewpoints, True, notes)
-
-    def _calibrated(self, confidence: float, observation: Observation) -> float:
-        has_scale = all(way.distance is not None for way in observation.candidates)
-        line = CALIBRATION[self.known_map is not None, has_scale]
-        slope, offset = (1, 0) if self.settings.weights else line
-        confidence = min(max(confidence, LEAST_DOUBT), 1 - LEAST_DOUBT)
-        odds = math.exp(offset) * (confidence / (1 - confidence)) ** slope
-        return round(float(odds / (1 + odds)), 4)
 
     def _warnings(self) -> list[str]:
         warnings = [] if self._walker.can_read else [_UNREADABLE]

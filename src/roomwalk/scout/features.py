@@ -37,7 +37,6 @@ class Features:
     """Its position among its node's edges; the stop is 0."""
     groups: list[tuple[int, int]]
     """The nodes in runs that have as many edges: how many nodes, and how many edges each has."""
-    has_scale: NDArray[np.bool_]
     geometry: Floats
     views: Floats
     """The vector of the view along the edge."""
@@ -54,18 +53,9 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
     places = [_read_place(lexicon, node) for node in nodes]
     by_node = _NodeColumns(*np.array([_node_row(node) for node in nodes])[node_of].T)
     by_edge = _EdgeColumns(*np.array([row for node in nodes for row in _edge_rows(node)]).T)
-    weights = _window_weights(((by_node.heading + by_edge.turn) % 360).astype(np.float32))
+    weights = window_weights(((by_node.heading + by_edge.turn) % 360).astype(np.float32))
 
-    rows = [place.mentions.take(words, 1) for place, words in zip(places, tokens, strict=True)]
-    mentions = np.array(rows) / np.float32(255)
-    in_captions, in_objects = mentions[:, : SECTOR_COUNT + 1], mentions[:, SECTOR_COUNT + 1 :]
     rooms = np.array([place.rooms for place in places])
-    matches = [
-        weights @ in_captions[node_of],
-        weights[:, :1, :-1] @ in_objects[node_of],
-        in_objects.max(1, keepdims=True)[node_of] / 2,
-        (rooms[:, None] @ lexicon.room_words[:, tokens].swapaxes(0, 1))[node_of] / 2,
-    ]
     vectors = np.array([place.vectors for place in places])
     unseen = np.array([place.unseen for place in places])[node_of]
     words = np.count_nonzero(tokens, axis=1)[node_of]
@@ -77,12 +67,28 @@ def extract_features(lexicon: Lexicon, nodes: Sequence[Node], tokens: Integers) 
         node_of=node_of,
         slot_of=slot_of,
         groups=[(len(list(run)), edges) for edges, run in groupby(counts.tolist())],
-        has_scale=by_node.has_no_scale == 0,
         geometry=np.array(geometry, np.float32).T.copy(),
         views=(weights[:, :1] @ vectors[node_of])[:, 0],
         scenes=np.hstack([vectors[:, -1], 4 * rooms]),
-        matches=np.concatenate(matches, 1),
+        matches=words_seen(lexicon, places, tokens, node_of, weights),
     )
+
+
+def words_seen(
+    lexicon: Lexicon, places: Sequence[Place], tokens: Integers, place_of: Integers, weights: Floats
+) -> Floats:
+    """(edges, windows, words), from each place's `tokens` and each edge's `window_weights`."""
+    rows = [place.mentions.take(words, 1) for place, words in zip(places, tokens, strict=True)]
+    mentions = np.array(rows) / np.float32(255)
+    in_captions, in_objects = mentions[:, : SECTOR_COUNT + 1], mentions[:, SECTOR_COUNT + 1 :]
+    rooms = np.array([place.rooms for place in places])
+    matches = [
+        weights @ in_captions[place_of],
+        weights[:, :1, :-1] @ in_objects[place_of],
+        in_objects.max(1, keepdims=True)[place_of] / 2,
+        (rooms[:, None] @ lexicon.room_words[:, tokens].swapaxes(0, 1))[place_of] / 2,
+    ]
+    return np.concatenate(matches, 1)
 
 
 def _read_place(lexicon: Lexicon, node: Node) -> Place:
@@ -153,7 +159,7 @@ def _edge_rows(node: Node) -> list[tuple[float, ...]]:
     ]
 
 
-def _window_weights(directions: Floats) -> Floats:
+def window_weights(directions: Floats) -> Floats:
     """(edges, windows, 8 sectors and the summary); each window's weights add up to 1."""
     centres = np.arange(SECTOR_COUNT, dtype=np.float32) * SECTOR_WIDTH
     apart = centres - (directions[:, None] + _WINDOWS[:, 0])[..., None]

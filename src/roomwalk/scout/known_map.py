@@ -7,7 +7,7 @@ from functools import cached_property
 
 from roomwalk.scout.acts import Route
 from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.policy import NEAR_METRES, edge_probabilities
+from roomwalk.scout.policy import NEAR_METRES, Rule, edge_probabilities
 from roomwalk.scout.tree import Edge, Node, Tree
 from roomwalk.world.building import Building
 from roomwalk.world.graph import Routes
@@ -37,6 +37,7 @@ class Plan:
     tree: Tree
     instruction: str
     goal_probability: float
+    rule: Rule
 
     def __post_init__(self) -> None:
         self._nodes_left = max(_NODES, min(len(self.instruction.split()), 4 * _NODES))
@@ -146,11 +147,5 @@ class Plan:
         return self.model.place_scorer.probabilities(index, self.instruction, traits, is_whole=True)
 
     def _weighed(self, edges: list[Edge]) -> dict[Edge, float]:
-        penalties = self.model.penalties
-        penalty = (
-            penalties.on_a_map
-            if self.building.graph.has_scale
-            else penalties.on_a_map_with_no_scale
-        )
-        probabilities = edge_probabilities(self.model, dict.fromkeys(edges, 0.0), penalty)
+        probabilities = edge_probabilities(dict.fromkeys(edges, 0.0), self.rule, detour_cost=0)
         return dict(zip(edges, probabilities, strict=True))

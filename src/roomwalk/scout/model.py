@@ -1,21 +1,22 @@
 """A lexicon and its networks, kept together in one safetensors file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from roomwalk.arrays import Floats
+from roomwalk.scout.calibration import Calibration
+from roomwalk.scout.earlier_formats import CLASSIFIER, Format2, format_1_rule
 from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.network import Network, NetworkConfig, network_layout, widened
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer, place_scorer_layout
+from roomwalk.scout.policy import Rule
 from roomwalk.scout.rooms import ROOMS
-from roomwalk.scout.route_classifier import ROUTE_CLASSIFIER_LAYOUT, RouteClassifier
 from roomwalk.weights import SHIPPED, read_weights, rebuilding, write_weights
 from roomwalk.weights.layout import checked_weights
 from roomwalk.world.building import Building
@@ -23,57 +24,23 @@ from roomwalk.world.graph import Graph, Routes
 from roomwalk.world.observation import Observation
 
 SHIPPED_SCOUT = SHIPPED / "scout.safetensors"
-FORMAT_VERSION = 2
-"""Format 1 has fewer inputs, and no legs, rooms or place scorer. It is widened as it loads."""
+FORMAT_VERSION = 3
 KIND = "scout"
 _LEXICON, _PLACE_SCORER = "lexicon/", "place_scorer/"
-_ROUTE_CLASSIFIER = "route_classifier/"
 _SURE_OF_ROOM = 0.5
-
-
-class Penalty(NamedTuple):
-    """The score that an edge loses for each move on its branch, and for each leg but the first.
-
-    Most walks in training are led along the right way, so the network trusts the branch that it
-    is on too much.
-    """
-
-    move: float = 0.0
-    leg: float = 0.0
-    detour: float = 1.0
-    """Multiplies what walking back costs."""
-
-
-class Penalties(NamedTuple):
-    with_scale: Penalty
-    with_no_scale: Penalty
-    on_a_map: Penalty
-    on_a_map_with_no_scale: Penalty
-    on_a_whole_route: Penalty
-    """In place of `with_scale`, where the route classifier hears one."""
-
-
-_TUNED_PENALTIES = Penalties(
-    with_scale=Penalty(0.4, 0.3),
-    with_no_scale=Penalty(1.15, 1.0, 0.2),
-    on_a_map=Penalty(1.0),
-    on_a_map_with_no_scale=Penalty(1.5),
-    on_a_whole_route=Penalty(0.85, 1.0),
-)
-"""Chosen on val_seen, by SPL on routes, nDTW on long ones, and SR with no scale."""
-_FORMAT_1_SETTINGS = {"doubts": [[0.45]] * len(Penalties._fields), "knows_tours": False}
+_SHIPPED_CALIBRATION = Calibration((1.35, 0.42), (1.35, 0.94), (1.36, 0.59), (1.38, 1.19))
+"""Fitted on val_seen. The shipped file is of format 2, which stores none."""
 
 
 @dataclass
 class ScoutModel:
     lexicon: Lexicon
     network: Network
-    temperature: float = 1.0
-    """Divides the scores, so that a probability of 70% is right 70% of the time."""
-    penalties: Penalties = _TUNED_PENALTIES
+    rule: Rule = field(default_factory=Rule)
+    calibration: Calibration = field(default_factory=Calibration)
     place_scorer: PlaceScorer | None = None
-    route_classifier: RouteClassifier | None = None
-    """With one, the first half of the members know only whole routes, and vote only on those."""
+    format_2: Format2 | None = None
+    """For a file of that format, this picks the networks and the rule for each episode."""
     knows_tours: bool = False
     """It was trained in buildings with no scale, on trees that offer a place again."""
     _indexes: WeakKeyDictionary[Graph, PlaceIndex] = field(default_factory=WeakKeyDictionary)
@@ -109,8 +76,6 @@ class ScoutModel:
         parts = {"": self.network.weights, _LEXICON: self.lexicon.arrays}
         if self.place_scorer:
             parts[_PLACE_SCORER] = self.place_scorer.weights
-        if self.route_classifier:
-            parts[_ROUTE_CLASSIFIER] = self.route_classifier.weights
         halves = {
             prefix + name: values.astype(np.float16)
             for prefix, weights in parts.items()
@@ -118,8 +83,8 @@ class ScoutModel:
         }
         own = {
             "shape": self.network.config.model_dump(),
-            "temperature": self.temperature,
-            "doubts": self.penalties,
+            "rule": self.rule._asdict(),
+            "calibration": self.calibration._asdict(),
             "knows_tours": self.knows_tours,
             "words": self.lexicon.words,
         }
@@ -135,29 +100,29 @@ class ScoutModel:
 
         with rebuilding(path):
             lexicon = Lexicon(about["words"], take(_LEXICON))
-            scorer, classifier = take(_PLACE_SCORER), take(_ROUTE_CLASSIFIER)
+            scorer, classifier = take(_PLACE_SCORER), take(CLASSIFIER)
             config, vectors = NetworkConfig(**about["shape"]), lexicon.arrays["instruction_vectors"]
-            if about["format_version"] == 1:
+            version = int(about["format_version"])
+            if version == 1:
                 weights = widened(weights, Network.untrained(config, vectors).weights)
-                about |= _FORMAT_1_SETTINGS
             weights = checked_weights(network_layout(config, len(vectors)), weights)
-            model = cls(
-                lexicon,
-                Network(config, weights, vectors),
-                temperature=float(about["temperature"]),
-                penalties=Penalties(*(Penalty(*map(float, row)) for row in about["doubts"])),
-                knows_tours=bool(about["knows_tours"]),
-            )
+            model = cls(lexicon, Network(config, weights, vectors))
+            model.knows_tours = version > 1 and bool(about["knows_tours"])
             if scorer:
                 scorer = checked_weights(place_scorer_layout(lexicon), scorer)
                 model.place_scorer = PlaceScorer(lexicon, scorer)
-            if classifier:
-                classifier = checked_weights(ROUTE_CLASSIFIER_LAYOUT, classifier)
-                model.route_classifier = RouteClassifier(lexicon, classifier)
+            if version == 1:
+                model.rule = format_1_rule(about)
+            elif version == 2:
+                model.format_2 = Format2.of(lexicon, model.network, classifier, about)
+            else:
+                model.rule = Rule(**{name: float(value) for name, value in about["rule"].items()})
+                lines = about["calibration"].items()
+                model.calibration = Calibration(**{k: (float(a), float(b)) for k, (a, b) in lines})
         return model
 
 
 @cache
 def shipped_scout() -> ScoutModel:
     """One copy serves the agent and the ranker of places."""
-    return ScoutModel.load(SHIPPED_SCOUT)
+    return replace(ScoutModel.load(SHIPPED_SCOUT), calibration=_SHIPPED_CALIBRATION)

@@ -4,10 +4,8 @@ Every array has the members first. The same code walks on NumPy and trains on to
 """
 
 import math
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +21,6 @@ from roomwalk.weights.layout import Layout, Parameter, initial_weights
 _SHIFTS = 21  # How many words around the last attention can steer the next.
 _CAPTION_GAIN = 0.25  # With more, the network learns the training buildings by heart.
 _NEVER = -1e4
-READER_WEIGHT = re.compile(r"(reader\.\w+\.)(\d+)(\..+)")
-"""The LSTMs' weights alone are stored apart for each member, whose number is in their name."""
 
 
 class NetworkConfig(Settings):
@@ -124,18 +120,6 @@ class Network:
     @property
     def detour_cost(self) -> float:
         return math.fsum(self.weights["detour_cost"].tolist()) / self.config.members
-
-    @cached_property
-    def second_half(self) -> "Network":
-        """An ensemble of the later members alone."""
-        first, weights = self.config.members // 2, {}
-        for name, values in self.weights.items():
-            if not (reader := READER_WEIGHT.fullmatch(name)):
-                weights[name] = values[first:]
-            elif int(reader[2]) >= first:
-                weights[f"{reader[1]}{int(reader[2]) - first}{reader[3]}"] = values
-        config = self.config.model_copy(update={"members": self.config.members - first})
-        return replace(self, config=config, weights=weights)
 
     def encode(self, tokens: Integers) -> tuple[Encoding, State]:
         ops, members, (count, longest) = self.ops, self.config.members, tokens.shape

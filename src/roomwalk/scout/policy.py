@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from roomwalk.scout.acts import Act
-from roomwalk.scout.model import Penalty, ScoutModel
 from roomwalk.scout.tree import Edge, Tree
 
 # These were chosen on buildings held out of train.
@@ -18,33 +18,60 @@ _WORTH_OF_A_METRE = 0.04
 NEAR_METRES = 3.0
 
 
-def edge_probabilities(
-    model: ScoutModel, edges: Mapping[Edge, float], penalty: Penalty
-) -> list[float]:
-    """`edges` have their metres of detour."""
-    cost = penalty.detour * model.network.detour_cost
+class Rule(NamedTuple):
+    """When to go back and when to stop. Training fits it on buildings that it held out.
+
+    The networks know the buildings that they learned in, and so in a new one they trust the
+    branch that they are on too much. The two penalties undo that.
+    """
+
+    move: float = 0.0
+    """The score that an option loses for each move on its branch."""
+    leg: float = 0.0
+    """The same for each leg but the first."""
+    detour: float = 1.0
+    """Multiplies what walking back costs."""
+    temperature: float = 1.0
+    """Divides the scores, so that an option with a probability of 70% is right 70% of the time."""
+    words: float = 1e9
+    """An instruction that is longer has more moves, each of which loses that much less."""
+    no_scale: float = 1.0
+    """A move counts as this many in a building with no scale, whose places lie further apart."""
+    on_a_map: float = 1.0
+    """The same on a known map, where it costs no walking to try another branch."""
+
+    def adapted(self, words: int, has_scale: bool, has_map: bool) -> "Rule":
+        """With the penalty for a move of one instruction, in one building."""
+        move = self.move * min(1, self.words / max(words, 1))
+        move *= (1 if has_scale else self.no_scale) * (self.on_a_map if has_map else 1)
+        return self._replace(move=move)
+
+
+def edge_probabilities(edges: Mapping[Edge, float], rule: Rule, detour_cost: float) -> list[float]:
+    """`edges` have their metres of detour, and `detour_cost` is the network's for a metre."""
+    cost = rule.detour * detour_cost
     scores = [
-        edge.score - cost * detour - penalty.move * edge.node.depth - penalty.leg * edge.leg.number
+        edge.score - cost * detour - rule.move * edge.node.depth - rule.leg * edge.leg.number
         for edge, detour in edges.items()
     ]
     best = max(scores)
-    weights = [math.exp((score - best) / model.temperature) for score in scores]
+    weights = [math.exp((score - best) / rule.temperature) for score in scores]
     total = sum(weights)
     return [weight / total for weight in weights]
 
 
 def act_probabilities(
-    model: ScoutModel, edges: Mapping[Edge, float], penalty: Penalty
+    edges: Mapping[Edge, float], rule: Rule, detour_cost: float
 ) -> dict[Act, float]:
     """Edges that end in the same act are added up."""
     probabilities: dict[Act, float] = {}
-    for edge, probability in zip(edges, edge_probabilities(model, edges, penalty), strict=True):
+    for edge, probability in zip(edges, edge_probabilities(edges, rule, detour_cost), strict=True):
         probabilities[edge.act] = probabilities.get(edge.act, 0.0) + probability
     return probabilities
 
 
 def choose(
-    tree: Tree, here: str, probabilities: dict[Act, float], must_stop: bool, penalty: Penalty
+    tree: Tree, here: str, probabilities: dict[Act, float], must_stop: bool, rule: Rule
 ) -> Act:
     """The likeliest move or, once it is time to stop, the stop that is likeliest to succeed."""
     best = max(probabilities, key=probabilities.__getitem__)
@@ -53,7 +80,7 @@ def choose(
     walks = tree.map.routes_from(here).lengths
 
     def worth(stop: Act) -> float:
-        cost = _WORTH_OF_A_METRE * penalty.detour * walks[stop.viewpoint]
+        cost = _WORTH_OF_A_METRE * rule.detour * walks[stop.viewpoint]
         return success(tree, stop.viewpoint, probabilities) - cost
 
     return max((act for act in probabilities if act.stop), key=worth)

@@ -3,35 +3,21 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from roomwalk.arrays import NUMPY, Array, Floats, Integers
+from roomwalk.arrays import Floats, Integers
 from roomwalk.scout.features import extract_features
-from roomwalk.scout.lexicon import MOST_WORDS, padded, split_words
-from roomwalk.scout.model import ScoutModel
-from roomwalk.scout.network import Output, State
+from roomwalk.scout.lexicon import MOST_WORDS, Lexicon, padded, split_words
+from roomwalk.scout.network import Network, Output, State
 from roomwalk.scout.tree import Node
 
-_WHOLE_ROUTE_ABOVE = 0.3
-"""True of 97% of val_seen's routes, 7% of its long commands and 11% of its short ones."""
 _ATTENDED_WORDS = 3
 _UNTELLING = frozenset({"the", "a", "an", "and", "of", "to", "s", ".", ","})
 
 
 class Search:
-    def __init__(
-        self, model: ScoutModel, instructions: Sequence[str], no_routes: Sequence[int] = ()
-    ) -> None:
-        """In the episodes `no_routes`, the members that know only whole routes have no vote."""
-        self._lexicon, self._network = model.lexicon, model.network
-        sentences = [model.lexicon.read_instruction(text) for text in instructions]
-        self.is_whole_route = np.zeros(len(sentences), bool)
-        if model.route_classifier and len(no_routes) < len(sentences):
-            probabilities = NUMPY.sigmoid(model.route_classifier.log_odds(sentences))
-            self.is_whole_route = probabilities > _WHOLE_ROUTE_ABOVE
-            self.is_whole_route[list(no_routes)] = False
-        if model.route_classifier and not self.is_whole_route.any():
-            self._network = model.network.second_half
+    def __init__(self, lexicon: Lexicon, network: Network, instructions: Sequence[str]) -> None:
+        self._lexicon, self._network = lexicon, network
+        sentences = [lexicon.read_instruction(text) for text in instructions]
         self._tokens = padded(sentences)
         self._encoding, self._first_state = self._network.encode(self._tokens)
         self._is_telling = np.zeros(self._tokens.shape, bool)
@@ -43,7 +29,7 @@ class Search:
         self.outputs: list[Output] = []
         """One for each call of `score`."""
         self.attention: list[Floats] = []
-        """For each output, (edges, words): the mean of the members that have a vote."""
+        """For each output, (edges, words): the mean of the members."""
 
     def score(self, episodes: Sequence[int], nodes: Sequence[Node]) -> None:
         """Score the edges of new nodes: all of them roots, or none. `episodes` says whose."""
@@ -58,8 +44,8 @@ class Search:
             state = State(*(network.ops.take(values, rows, 1) for values in self._first_state))
         features = extract_features(self._lexicon, nodes, self._tokens[rows])
         output = network.score(self._encoding, rows, state, features)
-        all_vote = self.is_whole_route[rows][features.node_of] & features.has_scale
-        scores, this_pass = self._mean(output.scores, all_vote).tolist(), len(self.outputs)
+        scores = network.ops.numpy(output.scores).mean(0).tolist()
+        this_pass = len(self.outputs)
         row = 0
         for node in nodes:
             if node.next_leg:
@@ -68,7 +54,7 @@ class Search:
                 edge.score, edge.row = scores[row][0], (this_pass, row)
                 row += 1
         self.outputs.append(output)
-        self.attention.append(self._mean(output.attention, all_vote))
+        self.attention.append(network.ops.numpy(output.attention).mean(0))
         self._episode_of.append(rows[features.node_of])
 
     def attended_words(self, which_pass: int) -> list[list[int]]:
@@ -83,10 +69,3 @@ class Search:
             best[~np.take_along_axis(is_telling, best, 1)] = -1
             self._attended[which_pass] = np.sort(best).tolist()
         return self._attended[which_pass]
-
-    def _mean(self, by_member: Array, all_vote: NDArray[np.bool_]) -> Floats:
-        values = self._network.ops.numpy(by_member)
-        mean: Floats = values.mean(0)
-        if self.is_whole_route.any():
-            mean[~all_vote] = values[len(values) // 2 :, ~all_vote].mean(0)
-        return mean

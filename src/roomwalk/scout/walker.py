@@ -6,9 +6,10 @@ from itertools import islice
 
 from roomwalk.scout import policy
 from roomwalk.scout.acts import Act, Route
+from roomwalk.scout.earlier_formats import Case
 from roomwalk.scout.known_map import Plan
 from roomwalk.scout.lexicon import MOST_WORDS, split_words
-from roomwalk.scout.model import Penalty, ScoutModel
+from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Node, Tree
@@ -25,6 +26,7 @@ _KEEP_LOOKING_ABOVE = 0.3
 class Walker:
     """Show it each observation in turn. It need not be obeyed: it follows wherever it is led."""
 
+    _rule: policy.Rule
     _search: Search
     _index: int
     """Of this episode in the search, which others may share."""
@@ -55,7 +57,7 @@ class Walker:
     @staticmethod
     def observe_together(arrivals: Sequence[tuple["Walker", Observation]]) -> None:
         """Let many walkers of one model share the network's passes, ahead of `weigh`."""
-        if starting := [walker for walker, _ in arrivals if not walker.tree.nodes]:
+        if starting := [(walker, seen) for walker, seen in arrivals if not walker.tree.nodes]:
             Walker._start_together(starting)
         growing = [(w, w._arrive(seen)) for w, seen in arrivals if seen is not w._observation]
         while growing:
@@ -77,7 +79,7 @@ class Walker:
     def choose(self, probabilities: dict[Act, float], must_stop: bool) -> Act:
         """`probabilities` are those of `weigh`, perhaps weighed again."""
         with_recalls = self._with_recalls(probabilities)
-        act = policy.choose(self.tree, self._focus, with_recalls, must_stop, self._penalty)
+        act = policy.choose(self.tree, self._focus, with_recalls, must_stop, self._rule)
         if not act.stop or self.goal_probability < 0.5:
             return act
         places, _ = self._weigh_places()
@@ -91,13 +93,18 @@ class Walker:
         return self.tree.map.routes_from(self._here).to(act.viewpoint)
 
     def confidence(self, stop: Act, probabilities: dict[Act, float]) -> float:
-        """The probability that this stop succeeds."""
+        """The probability that this stop succeeds, before it is `calibrated`."""
         if self.goal_probability >= 0.5:
             places = {Act(place, stop=True): p for place, p in self._weigh_places()[0].items()}
             return policy.success(self.tree, stop.viewpoint, places) * (
                 1 - self.missing_probability
             )
         return policy.success(self.tree, stop.viewpoint, self._with_recalls(probabilities))
+
+    def calibrated(self, confidence: float) -> float:
+        """The probability of success for a stop that `confidence` or `best_routes` gave."""
+        graph = self._known_map.graph if self._known_map else self.tree.map
+        return self.model.calibration.of(confidence, self._known_map is not None, graph.has_scale)
 
     @property
     def missing_probability(self) -> float:
@@ -134,22 +141,41 @@ class Walker:
         }
 
     @staticmethod
-    def _start_together(walkers: Sequence["Walker"]) -> None:
+    def _start_together(arrivals: Sequence[tuple["Walker", Observation]]) -> None:
+        walkers = [walker for walker, _ in arrivals]
         model, commands = walkers[0].model, [walker._instruction for walker in walkers]
-        scorer = model.place_scorer
-        goal_probabilities = scorer.goal_probabilities(commands) if scorer else [0.0] * len(walkers)
-        no_routes = [
-            i for i, w in enumerate(walkers) if w._known_map or goal_probabilities[i] >= 0.5
-        ]
-        search = Search(model, commands, no_routes)
-        for index, (walker, probability) in enumerate(
-            zip(walkers, goal_probabilities, strict=True)
-        ):
-            walker._search, walker._index, walker.goal_probability = search, index, probability
-            if walker._known_map:
+        if scorer := model.place_scorer:
+            for walker, probability in zip(
+                walkers, scorer.goal_probabilities(commands), strict=True
+            ):
+                walker.goal_probability = probability
+        cases = [walker._case(seen) for walker, seen in arrivals]
+        if model.format_2:
+            chosen = model.format_2.choose(cases)
+        else:
+            chosen = [
+                (model.network, model.rule.adapted(len(w._words), case.has_scale, case.has_map))
+                for w, case in zip(walkers, cases, strict=True)
+            ]
+        by_network = defaultdict(list)
+        for walker, (network, rule) in zip(walkers, chosen, strict=True):
+            by_network[network].append(walker)
+            walker._rule = rule
+            if known := walker._known_map:
                 walker.plan = Plan(
-                    model, walker._known_map, walker.tree, commands[index], probability
+                    model, known, walker.tree, walker._instruction, walker.goal_probability, rule
                 )
+        for network, sharing in by_network.items():
+            search = Search(model.lexicon, network, [walker._instruction for walker in sharing])
+            for index, walker in enumerate(sharing):
+                walker._search, walker._index = search, index
+
+    def _case(self, first: Observation) -> Case:
+        has_scale = all(way.distance is not None for way in first.candidates)
+        if self._known_map:
+            has_scale = self._known_map.graph.has_scale
+        is_goal = self.goal_probability >= 0.5
+        return Case(self._instruction, is_goal, self._known_map is not None, has_scale)
 
     def _observe(self, observation: Observation) -> None:
         if observation is not self._observation:
@@ -182,7 +208,7 @@ class Walker:
         if self._focus != self._here:
             reach = tree.map.routes_from(self._here).lengths
             edges = {edge: detour for edge, detour in edges.items() if edge.act.viewpoint in reach}
-        probabilities = policy.act_probabilities(self.model, edges, self._penalty)
+        probabilities = policy.act_probabilities(edges, self._rule, self.model.network.detour_cost)
         best = max(probabilities, key=probabilities.__getitem__)
         recalls = [act for act in probabilities if not act.stop and act.viewpoint in tree.nodes]
         self._shown, self._recalled = probabilities, sum(map(probabilities.pop, recalls))
@@ -192,14 +218,6 @@ class Walker:
         return [
             tree.grow(tree.nodes[best.viewpoint].observation, tree.best_edge_to(best.viewpoint))
         ]
-
-    @property
-    def _penalty(self) -> Penalty:
-        penalties = self.model.penalties
-        if not self.tree.map.has_scale:
-            return penalties.with_no_scale
-        is_whole_route = self._search.is_whole_route[self._index]
-        return penalties.on_a_whole_route if is_whole_route else penalties.with_scale
 
     def _with_recalls(self, probabilities: dict[Act, float]) -> dict[Act, float]:
         """Less the share of the moves that `weigh` left out, which are no reason to stop."""

@@ -3,13 +3,48 @@
 Torch's own takes no stacks of matrices, and works in bfloat16, which many CPUs only emulate.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor
 
 _MOMENTUM = 0.9
+_SMALLEST_MATRIX = 32
+
+
+class Optimisers:
+    """Muon for the weight matrices among `matrix_names`, and AdamW for all other weights."""
+
+    def __init__(
+        self,
+        weights: Mapping[str, Tensor],
+        matrix_names: Container[str],
+        matrix_learning_rate: float,
+        learning_rate: float,
+        weight_decay: float,
+    ) -> None:
+        self._weights = list(weights.values())
+        matrices: list[Tensor] = []
+        others: list[Tensor] = []
+        for name, tensor in weights.items():
+            is_large = tensor.ndim > 1 and min(tensor.shape[-2:]) >= _SMALLEST_MATRIX
+            (matrices if is_large and name in matrix_names else others).append(tensor)
+        self.both = [
+            Muon(matrices, matrix_learning_rate, weight_decay),
+            torch.optim.AdamW(others, learning_rate, weight_decay=weight_decay, fused=True),
+        ]
+
+    def step(self, loss: Tensor, done: float, longest_gradient: float) -> None:
+        """`done` is the share of the training that this step completes."""
+        for optimiser in self.both:
+            optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self._weights, longest_gradient)
+        pace = min(done / 0.05, 1, (1 - done) / 0.7)  # Warm up, hold, and cool down to nothing.
+        for optimiser in self.both:
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * pace
+            optimiser.step()
 
 
 class Muon(torch.optim.Optimizer):

@@ -1,4 +1,4 @@
-"""The settings of `roomwalk train`. The defaults made the shipped weights."""
+"""The settings of `roomwalk train`."""
 
 from pathlib import Path
 
@@ -10,10 +10,16 @@ from roomwalk.settings import Settings
 
 
 class ScoutRecipe(NetworkConfig):
-    epochs: int = Field(default=18, ge=1)
+    epochs: int = Field(default=3, ge=1)
     """Of the first stage, on the given routes alone."""
-    mixed_epochs: int = Field(default=16, ge=0)
+    mixed_epochs: int = Field(default=12, ge=0)
     """Of the second stage, on every kind of command, in batches of twice the size."""
+    speaker_epochs: int = Field(default=6, ge=1)
+    """Of the speaker, which writes new instructions for the second stage."""
+    spoken: float = Field(default=0.6, ge=0, le=1)
+    """The share of the second stage's routes that are new paths, described by the speaker."""
+    closing_share: float = Field(default=0.33, ge=0, le=1)
+    """The share of the second stage's epochs, at its end, that leave the speaker's routes out."""
     start_from: Path | None = None
     """A scout's weights, which take the place of the first stage and set the network's shape."""
     labels: Path | None = None
@@ -27,9 +33,15 @@ class ScoutRecipe(NetworkConfig):
     """The share of episodes in which it mostly samples its moves, to learn from its mistakes."""
     progress_loss: float = Field(default=1.0, ge=0)
     """How hard attention is pulled to keep pace with the walk through the instruction."""
-    held_out_buildings: int = Field(default=0, ge=0)
-    """Leave this many buildings out of training, and measure on them after each epoch."""
+    held_out_buildings: int | None = Field(default=None, ge=0)
+    """Leave this many buildings out of training, to measure each epoch and to fit when to go back
+    and stop. By default, one in fifteen."""
     seed: int = 0
+
+    @property
+    def spoken_by_epoch(self) -> list[float]:
+        closing = round(self.closing_share * self.mixed_epochs)
+        return [self.spoken] * (self.mixed_epochs - closing) + [0.0] * closing
 
     @property
     def network(self) -> NetworkConfig:

@@ -18,6 +18,7 @@ from roomwalk.places.sight import Sight
 from roomwalk.places.vocabulary import vocabulary
 from roomwalk.training.places.buildings import Lesson, with_names_hidden
 from roomwalk.training.places.sight import BlankSight, Lender
+from roomwalk.training.platt import platt_scaling
 from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
 
 _MEMBERS, _WIDTH, _STEPS, _BATCH_SIZE = 4, 16, 1200, 384
@@ -162,17 +163,6 @@ def calibration(asks: Sequence[Ask], by_fold: Sequence[dict[str, Floats]]) -> di
         log_odds = weigh_evidence(NUMPY, model.part("judge"), rows.evidence, rows.context).mean(0)
         scored.append([log_odds, rows.labels, rows.weights])
     return {"judge/calibration": platt_scaling(*np.hstack(scored))}
-
-
-def platt_scaling(log_odds: Floats, labels: Floats, weights: Floats) -> Floats:
-    """The slope and offset of a logistic regression on one input (Platt, 1999)."""
-    from scipy.optimize import minimize
-
-    def loss(line: np.ndarray) -> float:
-        fitted = line[0] * log_odds + line[1]
-        return float(np.average(np.logaddexp(0, fitted) - labels * fitted, weights=weights))
-
-    return np.asarray(minimize(loss, [1.0, 0.0]).x, np.float32)
 
 
 def _places(asks: Sequence[Ask]) -> _Rows:

@@ -82,6 +82,21 @@ class Example:
         return replace(seen, summary="", sectors=tuple(sectors))
 
 
+def examples_of(data: DataFolder, episodes: Sequence[Episode]) -> list[Example]:
+    return [Example.of(episode, data.building(episode.scan)) for episode in episodes]
+
+
+def batches_by_length(
+    examples: Sequence[Example], size: int, rng: random.Random
+) -> list[list[Example]]:
+    """Instructions of like length go together, which saves padding."""
+    ordered = sorted(
+        examples, key=lambda example: len(example.episode.instruction.split()) + 6 * rng.random()
+    )
+    batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+    return rng.sample(batches, len(batches))
+
+
 class Variations:
     def __init__(self, data: DataFolder) -> None:
         self._data = data
@@ -99,11 +114,14 @@ class Variations:
             episode = in_tour(episode, stands_for)
             example = Example(episode, building, ((episode.path, 1.0),))
         if is_mirrored:
-            words = mirrored_words(episode.instruction)
-            episode = replace(episode, instruction=words, heading=-episode.heading)
+            episode = _mirrored_episode(episode)
         if rng.random() < _LOOKS_AHEAD_ONLY:
             return Example(episode, building, example.legs, rng.choice([(0,), (7, 0, 1)]))
         return Example(episode, building, example.legs)
+
+    def mirror(self, example: Example) -> Example:
+        building = self.building(example.episode.scan, "whole", True)
+        return replace(example, episode=_mirrored_episode(example.episode), building=building)
 
     def _new_tour(self, scan: str, spacing: float, n: int) -> tuple[list[Graph], dict[str, str]]:
         """The tour's graph as it is and mirrored, and what stands for each viewpoint."""
@@ -122,6 +140,11 @@ class Variations:
 
 def mirrored_words(instruction: str) -> str:
     return re.sub(r"[a-z]+", lambda word: _OPPOSITES.get(word[0], word[0]), instruction.lower())
+
+
+def _mirrored_episode(episode: Episode) -> Episode:
+    words = mirrored_words(episode.instruction)
+    return replace(episode, instruction=words, heading=-episode.heading)
 
 
 def mirrored(building: Building) -> Building:

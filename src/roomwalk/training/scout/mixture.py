@@ -3,33 +3,30 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from functools import cached_property
 
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.r4r import joined_paths
 from roomwalk.scout.lexicon import split_words
-from roomwalk.scout.model import ScoutModel
 from roomwalk.training.scout.commands import Commands, return_wording
-from roomwalk.training.scout.examples import Example, Route, Variations, straightened
+from roomwalk.training.scout.examples import Example, Route, Variations, examples_of, straightened
 from roomwalk.training.scout.labels import Labels
-from roomwalk.training.scout.teacher import Teacher
+from roomwalk.training.scout.speaker import Sentence, Speaker
+from roomwalk.training.scout.spoken import ROUTE_MOVES, SHORT_MOVES, openings, random_path, worded
 from roomwalk.world.episode import Episode
 
 _SHARES = {
-    "routes": 0.62,
-    "joined": 0.1,
-    "returns": 0.015,
-    "openings": 0.13,
-    "goals": 0.12,
-    "made": 0.08,
-    "tours": 0.3,
+    "routes": 0.76,
+    "joined": 0.11,
+    "returns": 0.012,
+    "short": 0.15,
+    "goals": 0.1,
+    "made": 0.05,
+    "tours": 0.22,
 }
 """Examples of each kind in an epoch, for each of the given episodes."""
-_ATTENTION_LEAD = 0.4
-"""Moves by which attention runs ahead of the walk, against Fine-Grained R2R's val_seen."""
 _TOUR_SPACINGS = (0.1, 2.5, 3.0, 3.0, 3.5, 3.5, 3.5, 3.5, 3.5, 4.0)
 
 
@@ -37,50 +34,50 @@ class GivenRoutes:
     """The first stage: each episode once."""
 
     def __init__(self, data: DataFolder, episodes: Sequence[Episode]) -> None:
-        self._data, self._variations = data, Variations(data)
-        self._routes = self._examples(episodes)
+        self._variations = Variations(data)
+        self._routes = examples_of(data, episodes)
         self.size = len(episodes)
 
-    def draw(self, rng: random.Random) -> list[Example]:
+    def draw(self, epoch: int, rng: random.Random) -> list[Example]:
         return [self._variations.draw(route, rng) for route in self._routes]
-
-    def _examples(self, episodes: Sequence[Episode]) -> list[Example]:
-        return [Example.of(episode, self._data.building(episode.scan)) for episode in episodes]
 
 
 class Mixture(GivenRoutes):
-    """The second stage. `model` has learned the routes, and places the cuts in them."""
+    """The second stage. `spoken` is each epoch's share of routes that the speaker describes."""
 
     def __init__(
-        self, data: DataFolder, episodes: Sequence[Episode], labels: Labels, model: ScoutModel
+        self,
+        data: DataFolder,
+        episodes: Sequence[Episode],
+        labels: Labels,
+        speaker: Speaker,
+        spoken: Sequence[float] = (),
     ) -> None:
         super().__init__(data, episodes)
+        self._speaker, self._spoken = speaker, spoken
         self._counts = {kind: round(share * len(episodes)) for kind, share in _SHARES.items()}
         self.size = sum(self._counts.values())
-        self._goals = self._examples(labels.goals)
-        self._openings = self._examples(list(openings(model, self._routes))) or self._routes
-        wordings: dict[str, dict[Route, list[Episode]]] = defaultdict(lambda: defaultdict(list))
-        for episode in episodes:
-            wordings[episode.scan][episode.path].append(episode)
+        self._goals = examples_of(data, labels.goals)
+        wordings: dict[str, dict[Route, list[Example]]] = defaultdict(lambda: defaultdict(list))
+        for route in self._routes:
+            wordings[route.episode.scan][route.episode.path].append(route)
         self._pairs = [
-            (by_path[paths[first]], by_path[paths[second]], path)
+            (by_path[paths[first]], by_path[paths[second]])
             for scan, by_path in wordings.items()
             for paths in [list(by_path)]
-            for first, second, path in joined_paths(data.graph(scan), paths)
+            for first, second, _ in joined_paths(data.graph(scan), paths)
         ]
         self._commands = {
             scan: Commands(data.building(scan), labels.rooms.get(scan, {})) for scan in wordings
         }
 
-    def draw(self, rng: random.Random) -> list[Example]:
-        counts = self._counts
+    def draw(self, epoch: int, rng: random.Random) -> list[Example]:
+        counts, spoken = self._counts, self._spoken[epoch]
         made = [self._made(rng) for _ in range(counts["made"])]
-        short = [
-            _reworded(opening, rng) for opening in _sample(self._openings, counts["openings"], rng)
-        ]
+        short = [_reworded(example, rng) for example in self.short(counts["short"], spoken, rng)]
         examples = [
-            *_sample(self._routes, counts["routes"], rng),
-            *(self._joined(rng) for _ in range(counts["joined"])),
+            *self._whole(counts["routes"], spoken, rng),
+            *self.joined(counts["joined"], spoken, rng),
             *(
                 _there_and_back(example, rng)
                 for example in _sample(short + made, counts["returns"], rng)
@@ -89,51 +86,77 @@ class Mixture(GivenRoutes):
             *_sample(self._goals or made, counts["goals"], rng),
             *made,
         ]
-        toured = _sample(self._routes, counts["tours"] * 5 // 6, rng)
+        toured = self._whole(counts["tours"] * 5 // 6, spoken, rng)
         toured += _sample(short + made, counts["tours"] - len(toured), rng)
         return [self._variations.draw(example, rng) for example in examples] + [
             self._variations.draw(example, rng, rng.choice(_TOUR_SPACINGS)) for example in toured
         ]
 
+    def _whole(self, count: int, spoken: float, rng: random.Random) -> list[Example]:
+        new = [route for route, _ in self._speak(count * spoken, ROUTE_MOVES, rng)]
+        return new + _sample(self._routes, count - len(new), rng)
+
+    def short(self, count: int, spoken: float, rng: random.Random) -> list[Example]:
+        """Whole instructions for short paths, and the openings of longer ones."""
+        share = count * spoken
+        short = [example for example, _ in self._speak(share / 3, SHORT_MOVES, rng)]
+        for example, sentence in self._speak(share * 2 / 3, ROUTE_MOVES, rng):
+            if cuts := list(openings(example, sentence)):
+                short.append(rng.choice(cuts))
+        return short + _sample(self._openings, count - len(short), rng)
+
+    def joined(self, count: int, spoken: float, rng: random.Random) -> list[Example]:
+        firsts = [first for first, _ in self._speak(count * spoken, ROUTE_MOVES, rng)]
+        paths = [
+            random_path(first.building, rng.choice(ROUTE_MOVES), rng, after=first.episode)
+            for first in firsts
+        ]
+        joined = [
+            _one_after_another(first, worded(path, sentence), rng)
+            for first, path, sentence in zip(
+                firsts, paths, self._speaker.describe(paths, rng), strict=True
+            )
+            if sentence
+        ]
+        while self._pairs and len(joined) < count:
+            first, second = map(rng.choice, rng.choice(self._pairs))
+            joined.append(_one_after_another(first, second, rng))
+        return joined + _sample(self._routes, count - len(joined), rng)
+
+    def _speak(
+        self, count: float, moves: Sequence[int], rng: random.Random
+    ) -> list[tuple[Example, Sentence]]:
+        """At most `count`, since the speaker leaves a few sentences unfinished."""
+        buildings = [route.building for route in rng.choices(self._routes, k=int(count))]
+        buildings.sort(key=lambda building: building.name)  # The lexicon keeps recent places.
+        paths = [random_path(building, rng.choice(moves), rng) for building in buildings]
+        sentences = zip(paths, self._speaker.describe(paths, rng), strict=True)
+        return [(worded(path, sentence), sentence) for path, sentence in sentences if sentence]
+
+    @cached_property
+    def _openings(self) -> list[Example]:
+        """Of the given routes. The speaker tells how far each clause leads."""
+        routes = sorted(self._routes, key=lambda route: len(route.episode.instruction))
+        return [
+            opening
+            for route, steps in zip(routes, self._speaker.align(routes), strict=True)
+            for opening in openings(route, Sentence(split_words(route.episode.instruction), steps))
+        ] or routes
+
     def _made(self, rng: random.Random) -> Example:
         beside = rng.choice(self._routes)
         return Example.of(self._commands[beside.episode.scan].episode(rng), beside.building)
 
-    def _joined(self, rng: random.Random) -> Example:
-        """Two routes as one, by R4R's rule."""
-        if not self._pairs:
-            return rng.choice(self._routes)
-        firsts, seconds, path = rng.choice(self._pairs)
-        first, second = rng.choice(firsts), rng.choice(seconds)
-        building, text = self._data.building(first.scan), first.instruction
-        if rng.random() < 0.2:  # People who give a long route do not say "stop" halfway.
-            text = re.sub(r"(?i)\b(stop|wait)\b", "go", text) + " then "
-        onward = straightened(building.graph, path[len(first.path) - 1 :])
-        joined = replace(first, instruction=f"{text} {second.instruction}", path=path)
-        return _in_two_legs(Example.of(joined, building), text, first.path, onward)
 
-
-def openings(model: ScoutModel, examples: Sequence[Example]) -> Iterator[Episode]:
-    """Each instruction cut at the ends of its clauses, with the moves that attend to that part."""
-    by_length = sorted(examples, key=lambda example: len(example.episode.instruction))
-    for start in range(0, len(by_length), 128):
-        batch = [example for example in by_length[start : start + 128] if len(example.legs) == 1]
-        if not batch:
-            continue
-        teacher = Teacher(model, batch, 0, random.Random(0))
-        for example, tree in zip(batch, teacher.trees, strict=True):
-            episode, attention = example.episode, teacher.search.attention
-            rows = [node.reached_by.row for node in tree.nodes.values() if node.reached_by]
-            if not rows:
-                continue
-            moves_by = np.cumsum(sum(attention[at][row] for at, row in rows))
-            words = split_words(episode.instruction)[: len(moves_by)]
-            for end in range(2, len(words) - 2):
-                is_cut = words[end] in ".," or words[end] in ("and", "then")
-                moves = round(moves_by[end - 1] + _ATTENTION_LEAD)
-                if is_cut and words[end - 1] not in (".", ",", "and") and 0 < moves < len(rows):
-                    text = " ".join(words[:end])
-                    yield replace(episode, instruction=text, path=episode.path[: moves + 1])
+def _one_after_another(first: Example, second: Example, rng: random.Random) -> Example:
+    """Two routes as one, as R4R joins them."""
+    one, two, graph = first.episode, second.episode, first.building.graph
+    text, onward = one.instruction, (*graph.route(one.path[-1], two.start), *two.path[1:])
+    if rng.random() < 0.2:  # People who give a long route do not say "stop" halfway.
+        text = re.sub(r"(?i)\b(stop|wait)\b", "go", text) + " then "
+    both = replace(one, instruction=f"{text} {two.instruction}", path=one.path + onward)
+    second_leg = straightened(graph, (one.path[-1], *onward))
+    return _in_two_legs(replace(first, episode=both), text, one.path, second_leg)
 
 
 def _sample(examples: Sequence[Example], count: int, rng: random.Random) -> list[Example]:

@@ -20,9 +20,12 @@ from roomwalk.progress import Progress
 from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer, place_scorer_layout
+from roomwalk.storage import fingerprint
+from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.scout.commands import Commands, Goal, return_wording
 from roomwalk.training.scout.examples import Variations
 from roomwalk.training.scout.labels import Labels
+from roomwalk.training.scout.vocabulary import lexicon_fingerprint
 from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
 from roomwalk.weights.layout import initial_weights
 from roomwalk.world.episode import Episode
@@ -53,23 +56,28 @@ def fit_place_scorer(
     lexicon: Lexicon,
     steps: int,
     seed: int,
-) -> PlaceScorer:
-    """It takes minutes, so it keeps no checkpoint."""
+) -> tuple[PlaceScorer, Checkpoint]:
+    """It takes minutes, so its checkpoint is saved only at the end."""
     torch.manual_seed(seed)
     weights = trainable(initial_weights(place_scorer_layout(lexicon), seed))
-    rng, scorer = random.Random(seed), PlaceScorer(lexicon, weights, TorchOps())
-    batches = _Batches(data, episodes, labels, lexicon)
-    optimiser = torch.optim.AdamW(weights.values(), 3e-3, weight_decay=0.1, fused=True)
-    with Progress("Training the place scorer", steps) as progress:
-        for step in range(1, steps + 1):
-            done = step / (steps + 1)
-            optimiser.param_groups[0]["lr"] = 3e-3 * min(done / 0.03, 1, (1 - done) / 0.7)
-            optimiser.zero_grad()
-            batches.loss(scorer, rng).backward()
-            torch.nn.utils.clip_grad_norm_(weights.values(), 2)
-            optimiser.step()
-            progress.advance()
-    return PlaceScorer(lexicon, as_numpy(weights))
+    learned = data.fingerprint([*episodes, *labels.goals])
+    key = fingerprint(learned, str(labels.rooms), lexicon_fingerprint(lexicon), f"{steps}/{seed}")
+    checkpoint = Checkpoint.named(key, [weights], [])
+    if checkpoint.restore() is None:
+        rng, scorer = random.Random(seed), PlaceScorer(lexicon, weights, TorchOps())
+        batches = _Batches(data, episodes, labels, lexicon)
+        optimiser = torch.optim.AdamW(weights.values(), 3e-3, weight_decay=0.1, fused=True)
+        with Progress("Training the place scorer", steps) as progress:
+            for step in range(1, steps + 1):
+                done = step / (steps + 1)
+                optimiser.param_groups[0]["lr"] = 3e-3 * min(done / 0.03, 1, (1 - done) / 0.7)
+                optimiser.zero_grad()
+                batches.loss(scorer, rng).backward()
+                torch.nn.utils.clip_grad_norm_(weights.values(), 2)
+                optimiser.step()
+                progress.advance()
+        checkpoint.save({})
+    return PlaceScorer(lexicon, as_numpy(weights)), checkpoint
 
 
 class _Batches:

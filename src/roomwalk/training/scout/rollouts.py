@@ -1,73 +1,77 @@
-"""Measuring and calibrating a scout, on episodes that it did not learn from."""
+"""Walking a scout through many examples at once, to measure it."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
-from scipy.optimize import minimize_scalar
-
-from roomwalk.data.folder import DataFolder
-from roomwalk.evaluation.metrics import measure_episode
-from roomwalk.scout.acts import Act, right_act
+from roomwalk.evaluation.metrics import Metrics, measure_episode
+from roomwalk.scout.acts import Act
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.walker import Walker
+from roomwalk.training.scout.examples import Example
 from roomwalk.world.env import BuildingEnv, Walk
-from roomwalk.world.episode import Episode
 
 _BATCH_SIZE = 128
 
 
+class Outcome(NamedTuple):
+    example: Example
+    path: list[str]
+    metrics: Metrics
+    confidence: float
+    """In its stop, before calibration."""
+
+
 def walk_in_batches(
     model: ScoutModel,
-    data: DataFolder,
-    episodes: Sequence[Episode],
-    watch: Callable[[Episode, Walker, dict[Act, float]], None] = lambda *_: None,
-) -> Iterator[tuple[Episode, list[str]]]:
-    """Each episode with the path that the `scout` agent walks in it."""
-    by_length = sorted(episodes, key=lambda episode: len(episode.instruction))
-    for start in range(0, len(by_length), _BATCH_SIZE):
-        batch = [
-            (episode, Walker(model, episode.instruction), Walk(env, episode.benchmark.max_steps))
-            for episode in by_length[start : start + _BATCH_SIZE]
-            for env in [BuildingEnv(data.building(episode.scan), episode.start, episode.heading)]
+    examples: Sequence[Example],
+    watch: Callable[[Example, Walker, dict[Act, float]], None] = lambda *_: None,
+) -> Iterator[Outcome]:
+    """As the `scout` agent walks with no map."""
+    for batch in _batches(examples):
+        walking = [
+            (example, Walker(model, episode.instruction), Walk(env, episode.benchmark.max_steps))
+            for example in batch
+            for episode in [example.episode]
+            for env in [BuildingEnv(example.building, episode.start, episode.heading)]
         ]
         step = 0
-        while walking := [entry for entry in batch if not entry[2].is_over]:
+        while walking := [entry for entry in walking if not entry[2].is_over]:
             step += 1
             Walker.observe_together([(walker, walk.observation) for _, walker, walk in walking])
-            for episode, walker, walk in walking:
+            for example, walker, walk in walking:
                 probabilities = walker.weigh(walk.observation)
-                watch(episode, walker, probabilities)
-                act = walker.choose(probabilities, must_stop=step == episode.benchmark.max_steps)
+                watch(example, walker, probabilities)
+                act = walker.choose(probabilities, step == example.episode.benchmark.max_steps)
                 walk.step(walker.route_to(act), act.stop)
-        yield from ((episode, walk.path) for episode, _, walk in batch)
+                if walk.is_over:
+                    yield _outcome(example, walk.path, walker.confidence(act, probabilities))
 
 
-def assess(model: ScoutModel, data: DataFolder, episodes: Sequence[Episode]) -> tuple[float, float]:
+def plan_in_batches(model: ScoutModel, examples: Sequence[Example]) -> Iterator[Outcome]:
+    """As the `scout` agent walks on a known map."""
+    for batch in _batches(examples):
+        arrivals = [
+            (Walker(model, example.episode.instruction, example.building), example.observe(None))
+            for example in batch
+        ]
+        Walker.observe_together(arrivals)
+        for example, (walker, seen) in zip(batch, arrivals, strict=True):
+            for route in walker.best_routes(seen, 1):
+                yield _outcome(example, (seen.viewpoint, *route.viewpoints), route.probability)
+
+
+def assess(model: ScoutModel, examples: Sequence[Example]) -> tuple[float, float]:
     """SR and SPL."""
-    walks = walk_in_batches(model, data, episodes)
-    metrics = [measure_episode(data.graph(episode.scan), episode, path) for episode, path in walks]
+    metrics = [outcome.metrics for outcome in walk_in_batches(model, examples)]
     return fmean(measured.sr for measured in metrics), fmean(measured.spl for measured in metrics)
 
 
-def fit_temperature(model: ScoutModel, data: DataFolder, episodes: Sequence[Episode]) -> float:
-    """The temperature under which the right acts, on the scout's own walks, are likeliest."""
-    steps: list[tuple[dict[Act, float], Act]] = []
+def _batches(examples: Sequence[Example]) -> list[list[Example]]:
+    ordered = sorted(examples, key=lambda example: len(example.episode.instruction))
+    return [ordered[start : start + _BATCH_SIZE] for start in range(0, len(ordered), _BATCH_SIZE)]
 
-    def note(episode: Episode, walker: Walker, probabilities: dict[Act, float]) -> None:
-        right = right_act(walker.tree.nodes, episode.path)
-        if probabilities.get(right):
-            steps.append((probabilities, right))
 
-    for _ in walk_in_batches(model, data, episodes, note):
-        pass
-
-    def loss(factor: float) -> float:
-        return sum(
-            math.log(sum(probability ** (1 / factor) for probability in probabilities.values()))
-            - math.log(probabilities[right]) / factor
-            for probabilities, right in steps
-        )
-
-    best = minimize_scalar(loss, bounds=(0.5, 4), method="bounded", options={"xatol": 0.01})
-    return round(model.temperature * float(best.x), 2)
+def _outcome(example: Example, path: Sequence[str], confidence: float) -> Outcome:
+    metrics = measure_episode(example.building.graph, example.episode, path)
+    return Outcome(example, list(path), metrics, confidence)

@@ -1,4 +1,4 @@
-"""From nothing to a scout's file: routes, then every kind of command, then the place scorer."""
+"""From nothing to a scout's file: routes, a speaker, every kind of command, and then the rest."""
 
 import logging
 import math
@@ -9,17 +9,19 @@ from pathlib import Path
 from roomwalk.data.folder import DataFolder
 from roomwalk.errors import InputError
 from roomwalk.evaluation.selection import Selection
+from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.network import NetworkConfig, widened
 from roomwalk.storage import fingerprint
+from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout.commands import WORDING
-from roomwalk.training.scout.ensemble import joined_ensemble
-from roomwalk.training.scout.examples import Variations
+from roomwalk.training.scout.examples import Variations, examples_of
+from roomwalk.training.scout.fitting import FIRST_RULE, Tracks, fit_calibration, fit_rule
 from roomwalk.training.scout.labels import Labels, read_labels
 from roomwalk.training.scout.mixture import GivenRoutes, Mixture
 from roomwalk.training.scout.place_scorer import fit_place_scorer
-from roomwalk.training.scout.rollouts import fit_temperature
+from roomwalk.training.scout.speaker_trainer import SpeakerTrainer
 from roomwalk.training.scout.trainer import Epoch, Trainer, plot_curve
 from roomwalk.training.scout.vocabulary import build_lexicon, with_more_words, with_rooms
 from roomwalk.weights import learned_buildings, provenance
@@ -27,39 +29,48 @@ from roomwalk.world.episode import Episode, hold_out_buildings
 
 log = logging.getLogger(__name__)
 
-_EPISODES_A_SCORER_STEP = 56
+_EPISODES_A_SCORER_STEP = 42
+_HELD_OUT_ONE_IN = 15
 
 
 def train_in_stages(out: Path, chosen: Selection, recipe: ScoutRecipe) -> None:
     """It is measured on the held-out buildings, and calibrated on those or else on val_seen."""
     data = chosen.data
-    episodes, held_out = hold_out_buildings(chosen.episodes, recipe.held_out_buildings)
+    episodes, held_out = hold_out_buildings(chosen.episodes, _held_out_count(chosen, recipe))
     has_val_seen = "val_seen" in data.splits() and chosen.split != "val_seen"
     unlearned = held_out or (data.split("val_seen") if has_val_seen else [])
     labels = read_labels(data, recipe.labels, {episode.scan for episode in episodes})
-    trainers: list[Trainer] = []
+    checkpoints: list[Checkpoint] = []
     history: list[Epoch] = []
 
     def fit(trainer: Trainer) -> ScoutModel:
-        trainers.append(trainer)
-        history.extend(trainer.fit(data, held_out))
+        checkpoints.append(trainer.checkpoint)
+        history.extend(trainer.fit(examples_of(data, held_out)))
         return trainer.model
 
     model = _given_start(recipe, held_out) or fit(first_stage(data, episodes, recipe))
+    unlearned_mixture = None
     if recipe.mixed_epochs:
-        mixed = fit(second_stage(data, episodes, labels, recipe, model))
-        routes, goals = (
-            [episode.instruction for episode in kind] for kind in (episodes, labels.goals)
-        )
-        model = joined_ensemble(model, mixed, routes, goals)
+        lexicon = whole_lexicon(data, episodes, labels, model.lexicon)
+        speaking = SpeakerTrainer(data, episodes, lexicon, recipe.speaker_epochs, recipe.seed)
+        checkpoints.append(speaking.checkpoint)
+        speaker = speaking.fit(held_out)
+        mixture = Mixture(data, episodes, labels, speaker, recipe.spoken_by_epoch)
+        learned = data.fingerprint([*episodes, *labels.goals])
+        key = fingerprint(learned, str(labels.rooms), recipe.start_from or "")
+        model = fit(second_stage(model, lexicon, mixture, recipe, key))
         if not recipe.blind:
             steps = math.ceil(recipe.mixed_epochs * len(episodes) / _EPISODES_A_SCORER_STEP)
-            model.place_scorer = fit_place_scorer(
-                data, episodes, labels, model.lexicon, steps, recipe.seed
+            model.place_scorer, checkpoint = fit_place_scorer(
+                data, episodes, labels, lexicon, steps, recipe.seed
             )
+            checkpoints.append(checkpoint)
+        unlearned_mixture = Mixture(data, unlearned, Labels([], {}), speaker)
+    model.rule = FIRST_RULE
     if unlearned:
-        model.temperature = fit_temperature(model, data, unlearned)
-        log.info(f"The temperature that calibrates it is {model.temperature}.")
+        tracks = Tracks.of(examples_of(data, unlearned), unlearned_mixture)
+        model.rule = fit_rule(model, tracks)
+        model.calibration = fit_calibration(model, tracks)
     else:
         log.warning(
             "With no held-out buildings and no val_seen, its probabilities are uncalibrated."
@@ -71,8 +82,16 @@ def train_in_stages(out: Path, chosen: Selection, recipe: ScoutRecipe) -> None:
     }
     model.save(out, about | provenance([*episodes, *labels.goals]))
     plot_curve(history, out.with_suffix(".curve.png"))
-    for trainer in trainers:
-        trainer.checkpoint.path.unlink()
+    for checkpoint in checkpoints:
+        checkpoint.path.unlink()
+
+
+def _held_out_count(chosen: Selection, recipe: ScoutRecipe) -> int:
+    if recipe.held_out_buildings is not None:
+        return recipe.held_out_buildings
+    if recipe.start_from:  # It may have learned in any of them.
+        return 0
+    return len({episode.scan for episode in chosen.episodes}) // _HELD_OUT_ONE_IN
 
 
 def _given_start(recipe: ScoutRecipe, held_out: Sequence[Episode]) -> ScoutModel | None:
@@ -88,7 +107,7 @@ def _given_start(recipe: ScoutRecipe, held_out: Sequence[Episode]) -> ScoutModel
             f"{recipe.start_from}: was trained in {min(learned)}, so that building cannot be held "
             "out. Drop start_from or held_out_buildings."
         )
-    if start.route_classifier is not None:
+    if start.knows_tours:
         raise InputError(
             f"{recipe.start_from}: has been through every stage. Give start_from a scout from "
             "mixed_epochs=0, or one of format 1."
@@ -104,16 +123,12 @@ def first_stage(data: DataFolder, episodes: Sequence[Episode], recipe: ScoutReci
     return Trainer(learner, GivenRoutes(data, episodes), recipe, data.fingerprint(episodes))
 
 
-def second_stage(
-    data: DataFolder,
-    episodes: Sequence[Episode],
-    labels: Labels,
-    recipe: ScoutRecipe,
-    start: ScoutModel,
-) -> Trainer:
-    """From a scout that follows routes, on every kind of command."""
+def whole_lexicon(
+    data: DataFolder, episodes: Sequence[Episode], labels: Labels, first: Lexicon
+) -> Lexicon:
+    """The first stage's, with the words of other commands, and the types of room."""
     spoken = [episode.instruction for episode in (*episodes, *labels.goals)] + [WORDING] * 3
-    lexicon = with_more_words(start.lexicon, spoken)
+    lexicon = with_more_words(first, spoken)
     if labels.rooms:
         variations = Variations(data)
         places = [
@@ -123,13 +138,16 @@ def second_stage(
             for style in ["whole", *[("sentences",), ("lists",), ()][index % 3]]
         ]
         lexicon = with_rooms(lexicon, places)
+    return lexicon
+
+
+def second_stage(
+    start: ScoutModel, lexicon: Lexicon, mixture: Mixture, recipe: ScoutRecipe, key: str
+) -> Trainer:
+    """From a scout that follows routes, on every kind of command."""
     untrained = ScoutModel.untrained(lexicon, start.network.config, recipe.seed).network
     weights = widened(start.network.weights, untrained.weights)
     weights["goes_on.bias"] = weights["goes_on.bias"].clip(min=-3)
     learner = ScoutModel(lexicon, replace(untrained, weights=weights), knows_tours=True)
     changes = {"epochs": recipe.mixed_epochs, "batch_size": 2 * recipe.batch_size}
-    recipe = recipe.model_copy(update=changes)
-    key = fingerprint(
-        data.fingerprint([*episodes, *labels.goals]), str(labels.rooms), recipe.start_from or ""
-    )
-    return Trainer(learner, Mixture(data, episodes, labels, start), recipe, key)
+    return Trainer(learner, mixture, recipe.model_copy(update=changes), key)

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from roomwalk.scout.acts import Act, right_act
-from roomwalk.scout.model import Penalty, ScoutModel
-from roomwalk.scout.policy import edge_probabilities
+from roomwalk.scout.model import ScoutModel
+from roomwalk.scout.policy import Rule, edge_probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Edge, Leg, Tree
 from roomwalk.training.scout.examples import Example
@@ -49,7 +49,8 @@ class Teacher:
         self._progress: dict[Edge, float] = {}
         self._goes_on: dict[Edge, bool] = {}
         """For each stop on a right leg, whether another leg follows."""
-        self.search = Search(model, [example.episode.instruction for example in examples])
+        instructions = [example.episode.instruction for example in examples]
+        self.search = Search(model.lexicon, model.network, instructions)
         self.trees = [Tree(model.knows_tours) for _ in examples]
         self._lead()
 
@@ -89,7 +90,7 @@ class Teacher:
         obeys = self._rng.random() < (_STOPS_AT_GOAL if act.stop else _FOLLOWS_TEACHER)
         moves = {edge: detour for edge, detour in edges.items() if not edge.act.stop}
         if moves and self._explores[index] and not obeys:
-            probabilities = edge_probabilities(self._model, moves, Penalty())
+            probabilities = edge_probabilities(moves, Rule(), self._model.network.detour_cost)
             (drawn,) = self._rng.choices(list(moves), probabilities)
             act, leg = drawn.act, drawn.leg
         return None if act.stop else tree.best_edge_to(act.viewpoint, leg)

@@ -14,23 +14,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from pydantic import BaseModel
 
-from roomwalk.data.folder import DataFolder
 from roomwalk.progress import Progress
 from roomwalk.scout.model import ScoutModel
 from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
-from roomwalk.training.muon import Muon
+from roomwalk.training.muon import Optimisers
 from roomwalk.training.recipes import ScoutRecipe
-from roomwalk.training.scout.examples import Example
+from roomwalk.training.scout.examples import Example, batches_by_length
 from roomwalk.training.scout.mixture import GivenRoutes, Mixture
 from roomwalk.training.scout.rollouts import assess
 from roomwalk.training.scout.teacher import Teacher
 from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
-from roomwalk.world.episode import Episode
 
 log = logging.getLogger(__name__)
-
-_SMALLEST_MATRIX = 32
 
 
 class Epoch(BaseModel):
@@ -56,22 +52,18 @@ class Trainer:
             start, network=replace(start.network, weights=as_numpy(self._averages))
         )
         """With a running average of the learner's weights, which is steadier."""
-        matrices: list[torch.Tensor] = []
-        others: list[torch.Tensor] = []
-        for name, tensor in weights.items():
-            is_matrix = "weight" in name and min(tensor.shape[-2:]) >= _SMALLEST_MATRIX
-            (matrices if is_matrix else others).append(tensor)
-        self._optimisers = [
-            Muon(matrices, recipe.matrix_learning_rate, recipe.weight_decay),
-            torch.optim.AdamW(
-                others, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-            ),
-        ]
+        self._optimisers = Optimisers(
+            weights,
+            {name for name in weights if "weight" in name},
+            recipe.matrix_learning_rate,
+            recipe.learning_rate,
+            recipe.weight_decay,
+        )
         self._batches_per_epoch = math.ceil(source.size / recipe.batch_size)
         key = fingerprint(key, recipe.model_dump_json())
-        self.checkpoint = Checkpoint.named(key, [weights, self._averages], self._optimisers)
+        self.checkpoint = Checkpoint.named(key, [weights, self._averages], self._optimisers.both)
 
-    def fit(self, data: DataFolder, held_out: Sequence[Episode]) -> list[Epoch]:
+    def fit(self, held_out: Sequence[Example]) -> list[Epoch]:
         """Train, going on from the last whole epoch if there is a checkpoint."""
         history = [
             Epoch(**stored) for stored in (self.checkpoint.restore() or {}).get("epochs", [])
@@ -81,7 +73,7 @@ class Trainer:
             for number in range(len(history), epochs):
                 epoch = self._train_epoch(number, progress)
                 if held_out:
-                    epoch.sr, epoch.spl = assess(self.model, data, held_out)
+                    epoch.sr, epoch.spl = assess(self.model, held_out)
                 history.append(epoch)
                 self.checkpoint.save({"epochs": [epoch.model_dump() for epoch in history]})
                 scores = f", held-out SR {epoch.sr:.1f}, SPL {epoch.spl:.1f}" if held_out else ""
@@ -96,7 +88,7 @@ class Trainer:
         # In the very first epoch its own moves are noise, and teach nothing.
         exploring = self._recipe.exploring * (number > 0 or isinstance(self._source, Mixture))
         total = 0.0
-        batches = self._batches(rng)
+        batches = batches_by_length(self._source.draw(number, rng), self._recipe.batch_size, rng)
         gc.collect()
         gc.freeze()  # Else a tenth of the time goes on searching the buildings for garbage.
         try:
@@ -108,28 +100,14 @@ class Trainer:
             gc.unfreeze()
         return Epoch(loss=total / self._batches_per_epoch, seconds=time.monotonic() - started)
 
-    def _batches(self, rng: random.Random) -> list[list[Example]]:
-        """Instructions of like length go together, which saves padding."""
-        examples = self._source.draw(rng)
-        examples.sort(
-            key=lambda example: len(example.episode.instruction.split()) + 6 * rng.random()
-        )
-        size = self._recipe.batch_size
-        batches = [examples[start : start + size] for start in range(0, len(examples), size)]
-        return rng.sample(batches, len(batches))
-
     def _learn(self, teacher: Teacher, step: int) -> float:
         recipe, network = self._recipe, self._learner.network
         choices, progress = teacher.losses()
-        for optimiser in self._optimisers:
-            optimiser.zero_grad()
-        (choices + recipe.progress_loss * progress).backward()
-        torch.nn.utils.clip_grad_norm_(network.weights.values(), 5 * network.config.members**0.5)
-        done = step / (recipe.epochs * self._batches_per_epoch + 1)
-        pace = min(done / 0.05, 1, (1 - done) / 0.7)  # Warm up, hold, and cool down to nothing.
-        for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * pace
-            optimiser.step()
+        self._optimisers.step(
+            choices + recipe.progress_loss * progress,
+            done=step / (recipe.epochs * self._batches_per_epoch + 1),
+            longest_gradient=5 * network.config.members**0.5,
+        )
         with torch.no_grad():
             for name, average in self._averages.items():
                 average.lerp_(network.weights[name], max(0.02, 2 / (step + 1)))

@@ -12,6 +12,7 @@ from roomwalk.encoders.embedder import embed_cached, load_embedder
 from roomwalk.encoders.minilm import MINILM
 from roomwalk.scout.lexicon import CAPTION_SIZE, MARKERS, WORD_SIZE, Lexicon, split_words
 from roomwalk.scout.rooms import ROOMS
+from roomwalk.storage import fingerprint
 from roomwalk.world.building import Building
 from roomwalk.world.geometry import SECTOR_COUNT
 from roomwalk.world.observation import Observation
@@ -101,6 +102,10 @@ def with_rooms(lexicon: Lexicon, places: Sequence[tuple[Observation, str]]) -> L
     optimiser.step(loss)
     arrays = lexicon.arrays | {"room_weights": weights.detach().numpy()}
     return Lexicon(lexicon.words, _as_stored(arrays))
+
+
+def lexicon_fingerprint(lexicon: Lexicon) -> str:
+    return fingerprint(*(lexicon.arrays[name].tobytes() for name in sorted(lexicon.arrays)))
 
 
 def _common(counts: Counter[str]) -> list[str]:
