@@ -301,3 +301,13 @@ def test_other_command_weights_do_not_get_the_stored_answer(tmp_path):
 def test_a_full_stop_does_not_make_a_command_a_route(verb, name):
     command = read_command(load_places(), f"{verb} the {name}.")
     assert (command.kind, [stop.wanted for stop in command.stops]) == ("stops", [name])
+
+
+@pytest.mark.parametrize("title", ["Den", "Snug", "Kitchen", "Bedroom 2"])
+def test_a_place_is_found_by_its_own_name_whatever_else_speaks_against_it(
+    scout, monkeypatch, title
+):
+    monkeypatch.setattr("roomwalk.places.ranker.probabilities", lambda *_: np.full(3, 0.1, "f"))
+    building = tour({"p0": "p1 p2"}, p1={"title": f"Way to the {title}"}, p2={"title": title})
+    path, decision = walk(scout, f"Go to the {title.lower()}.", building=building)
+    assert (path, decision.end) == (["p0", "p2"], "finished")

@@ -14,6 +14,9 @@ from roomwalk.places.phrase import Phrase
 from roomwalk.places.sight import Sight
 from roomwalk.world.building import Building
 
+_LEAST_FOR_ITS_OWN_NAME = 0.7
+"""A place is what its owner calls it, however little its pictures look like that."""
+
 
 def probabilities(model: PlacesModel, evidence: Floats, context: Floats) -> Floats:
     """Several may be high, and all are low if the building has no such place.
@@ -44,7 +47,10 @@ class Ranker:
         self.rank = lru_cache(maxsize=256)(self._rank)
 
     def _rank(self, text: str, here: str) -> Floats:
-        return probabilities(self.model, *self.index.evidence(Phrase(text), here).arrays())
+        evidence = self.index.evidence(Phrase(text), here)
+        is_its_name = self.index.titled(text) & (evidence.by_place["title literal"] == 1)
+        found = probabilities(self.model, *evidence.arrays())
+        return np.where(is_its_name, found.clip(min=_LEAST_FOR_ITS_OWN_NAME), found)
 
 
 _kept: deque[Ranker] = deque(maxlen=4)
