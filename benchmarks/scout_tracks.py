@@ -26,11 +26,10 @@ from roomwalk.data.formats.perceived import StoredBuilding, building_file
 from roomwalk.data.formats.scenes import SceneFiles
 from roomwalk.data.r4r import write_r4r
 from roomwalk.scout.model import FORMAT_VERSION, KIND, SHIPPED_SCOUT
-from roomwalk.training.scout.examples import in_tour, thinned
+from roomwalk.training.scout.examples import TOUR_SPACING, in_tour, thinned
 from roomwalk.weights import read_weights, write_weights
 from roomwalk.world.observation import UPRIGHT
 
-TOUR_SPACING = 3.5
 MOST_EPISODES = 1000
 CONTROL_EPISODES = 600
 

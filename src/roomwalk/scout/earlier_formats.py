@@ -72,8 +72,7 @@ class Format2:
 
     def choose(self, cases: Sequence[Case]) -> list[tuple[Network, Rule]]:
         rules, chosen = self.rules, []
-        sounds_whole = self._sound_whole([case.instruction for case in cases])
-        for case, is_whole in zip(cases, sounds_whole, strict=True):
+        for case, is_whole in zip(cases, self._sound_whole(cases), strict=True):
             if case.has_map:
                 rule = rules.on_a_map if case.has_scale else rules.on_a_map_with_no_scale
                 chosen.append((self._second_generation, rule))
@@ -89,19 +88,19 @@ class Format2:
         config = self.network.config
         first, weights = config.members // 2 if self.classifier else 0, {}
         for name, values in self.network.weights.items():
-            if name == "detour_cost":  # Both generations have always had their say in this.
-                weights[name] = np.full(config.members - first, self.network.detour_cost)
-            elif not (reader := _READER_WEIGHT.fullmatch(name)):
+            if not (reader := _READER_WEIGHT.fullmatch(name)):
                 weights[name] = values[first:]
             elif int(reader[2]) >= first:
                 weights[f"{reader[1]}{int(reader[2]) - first}{reader[3]}"] = values
         config = config.model_copy(update={"members": config.members - first})
         return replace(self.network, config=config, weights=weights)
 
-    def _sound_whole(self, instructions: Sequence[str]) -> Array:
-        if not (weights := self.classifier):
-            return np.zeros(len(instructions), bool)
-        sentences = [self.lexicon.read_instruction(text) for text in instructions]
+    def _sound_whole(self, cases: Sequence[Case]) -> Array:
+        """All false, without reading them, where no case could use the answer."""
+        weights = self.classifier
+        if not weights or all(case.has_map or case.is_goal for case in cases):
+            return np.zeros(len(cases), bool)
+        sentences = [self.lexicon.read_instruction(case.instruction) for case in cases]
         tokens, lengths = padded(sentences), np.array([len(sentence) for sentence in sentences])
         vectors = self.lexicon.arrays["instruction_vectors"][tokens.ravel()]
         words = NUMPY.linear(weights, "words", vectors)

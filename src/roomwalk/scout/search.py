@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roomwalk.arrays import Floats, Integers
+from roomwalk.arrays import Integers
 from roomwalk.scout.features import extract_features
 from roomwalk.scout.lexicon import MOST_WORDS, Lexicon, padded, split_words
 from roomwalk.scout.network import Network, Output, State
@@ -28,8 +28,6 @@ class Search:
         self._attended: dict[int, list[list[int]]] = {}
         self.outputs: list[Output] = []
         """One for each call of `score`."""
-        self.attention: list[Floats] = []
-        """For each output, (edges, words): the mean of the members."""
 
     def score(self, episodes: Sequence[int], nodes: Sequence[Node]) -> None:
         """Score the edges of new nodes: all of them roots, or none. `episodes` says whose."""
@@ -54,7 +52,6 @@ class Search:
                 edge.score, edge.row = scores[row][0], (this_pass, row)
                 row += 1
         self.outputs.append(output)
-        self.attention.append(network.ops.numpy(output.attention).mean(0))
         self._episode_of.append(rows[features.node_of])
 
     def attended_words(self, which_pass: int) -> list[list[int]]:
@@ -64,7 +61,8 @@ class Search:
         """
         if which_pass not in self._attended:
             is_telling = self._is_telling[self._episode_of[which_pass]]
-            attention = np.where(is_telling, self.attention[which_pass], -1)
+            by_member = self._network.ops.numpy(self.outputs[which_pass].attention)
+            attention = np.where(is_telling, by_member.mean(0), -1)
             best = attention.argsort()[:, -_ATTENDED_WORDS:]
             best[~np.take_along_axis(is_telling, best, 1)] = -1
             self._attended[which_pass] = np.sort(best).tolist()

@@ -22,6 +22,8 @@ _STYLES = {"whole": 0.77, "sentences": 0.11, "lists": 0.1, "blank": 0.02}
 """How often a building's text is as stored, lacks single views and objects, is as `perceive`
 writes it, or is missing."""
 _LOOKS_AHEAD_ONLY = 0.06
+TOUR_SPACING = 3.5
+"""Metres between the places of the tours on which a scout is measured."""
 _TOURS_A_SPACING = 8
 _UNSEEN = Sector("", seen=False)
 

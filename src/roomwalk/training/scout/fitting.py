@@ -21,7 +21,7 @@ from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.policy import Rule
 from roomwalk.scout.walker import Walker
 from roomwalk.training.platt import platt_scaling
-from roomwalk.training.scout.examples import Example, in_tour, thinned
+from roomwalk.training.scout.examples import TOUR_SPACING, Example, in_tour, thinned
 from roomwalk.training.scout.mixture import Mixture
 from roomwalk.training.scout.rollouts import Outcome, plan_in_batches, walk_in_batches
 
@@ -37,7 +37,6 @@ _STRIDES = {
 _METRICS = {"joined": ("ndtw",), "tours": ("sr", "spl")}
 """Other walks are judged by SR, SPL and nDTW. SR alone would reward wandering."""
 _MOST_STRIDES = 3
-_TOUR_SPACING = 3.5
 _FEWEST_STOPS = 20
 """Of right ones and of wrong ones, to fit a line to."""
 
@@ -57,7 +56,7 @@ class Tracks(NamedTuple):
         thin = cache(thinned)
         for route in routes[::2]:
             if route.building.graph.has_scale:
-                graph, stands_for = thin(route.building.graph, _TOUR_SPACING)
+                graph, stands_for = thin(route.building.graph, TOUR_SPACING)
                 episode = in_tour(route.episode, stands_for)
                 tours.append(Example.of(episode, replace(route.building, graph=graph)))
         joined = [
