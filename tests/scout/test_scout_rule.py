@@ -27,6 +27,11 @@ def test_the_penalty_for_a_move_follows_the_instruction_and_the_building(
     assert rule.adapted(words, has_scale, has_map).move == pytest.approx(move)
 
 
+def test_a_detour_has_its_own_cost_only_where_there_is_no_scale():
+    rule = Rule(detour=2, no_scale_detour=0.25)
+    assert [rule.adapted(20, has_scale, False).detour for has_scale in (True, False)] == [2, 0.5]
+
+
 def test_each_case_has_its_own_line_of_calibration():
     lines = Calibration((2, 0), (1, np.log(3)), (0, 0), (1, 0))
     said = [lines.of(0.75, has_map, has_scale) for has_map in (0, 1) for has_scale in (1, 0)]
@@ -50,8 +55,12 @@ def test_a_line_undoes_overconfidence_and_few_stops_fit_none():
 
 
 def test_fitting_moves_each_setting_to_where_its_walks_score_best(monkeypatch):
-    best = Rule(move=0.4, leg=0.6, detour=1.0, no_scale=2.7, on_a_map=1.1)
-    judged = {"routes": "move leg detour", "tours": "no_scale", "routes on a map": "on_a_map"}
+    best = Rule(move=0.4, leg=0.6, detour=1.0, no_scale=2.7, on_a_map=1.1, no_scale_detour=0.16)
+    judged = {
+        "routes": "move leg detour",
+        "tours": "no_scale no_scale_detour",
+        "routes on a map": "on_a_map",
+    }
 
     def score(model, _, kind):
         names = judged.get(kind, "").split()
@@ -65,7 +74,7 @@ def test_fitting_moves_each_setting_to_where_its_walks_score_best(monkeypatch):
 
 
 def test_the_rule_and_the_calibration_are_stored_with_the_weights(tmp_path):
-    rule, lines = Rule(0.1, 0.2, 0.3, 0.4, 5, 6, 7), Calibration((1, 2), (3, 4), (5, 6), (7, 8))
+    rule, lines = Rule(0.1, 0.2, 0.3, 0.4, 5, 6, 7, 8), Calibration((1, 2), (3, 4), (5, 6), (7, 8))
     untrained = ScoutModel.untrained(ScoutModel.load(FORMAT_2).lexicon, NetworkConfig(members=1))
     model = replace(untrained, rule=rule, calibration=lines)
     model.save(tmp_path / "scout.safetensors", {})

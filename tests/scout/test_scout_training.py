@@ -22,7 +22,7 @@ from roomwalk.training.scout.labels import Labels, read_labels
 from roomwalk.training.scout.mixture import Mixture
 from roomwalk.training.scout.rollouts import assess
 from roomwalk.training.scout.speaker_trainer import SpeakerTrainer
-from roomwalk.training.scout.stages import _given_start, first_stage
+from roomwalk.training.scout.stages import _given_start, first_stage, whole_lexicon
 from roomwalk.training.scout.teacher import Teacher
 from roomwalk.training.scout.trainer import Trainer
 from roomwalk.world.episode import Episode
@@ -95,6 +95,22 @@ def test_every_mixed_example_can_be_walked_in_its_building(house):
     assert (new[0] & new[1], new[4]) == (set(), set())
 
 
+def test_spoken_routes_that_mislead_the_follower_give_way_to_peoples(house):
+    episodes, scout = house.split("train"), ScoutModel.load(SHIPPED_SCOUT)
+    speaker = SpeakerTrainer(house, episodes, scout.lexicon, epochs=2, seed=0).fit([])
+
+    def spoken_routes(follower):
+        mixture = Mixture(house, episodes, Labels([], {}), speaker, follower=follower)
+        routes = mixture._whole(150, 1, random.Random(0))
+        assert len(routes) == 150
+        return [e for e in routes if not e.episode.instr_id and len(e.episode.path) > 4]
+
+    written, kept = spoken_routes(None), spoken_routes(scout)
+    assert 0 < len(kept) < len(written)
+    assert assess(scout, kept)[0] == 100
+    assert len(kept) == round(assess(scout, written)[0] * len(written) / 100)
+
+
 def test_made_commands_lead_to_what_they_name(house):
     rooms = {"pantry": "closet", "guest_room": "bedroom", "study_desk": "office"}
     commands, rng = Commands(house.building("sample_house"), rooms), random.Random(0)
@@ -117,19 +133,20 @@ def test_training_learns_and_an_interrupted_one_ends_the_same(house, downloaded,
     recipe = ScoutRecipe(
         members=2, width=32, epochs=12, batch_size=8, dropout=0.1, matrix_learning_rate=0.02
     )
-    unbroken = first_stage(house, episodes, recipe)
+    lexicon = whole_lexicon(house, episodes, Labels([], {}))
+    unbroken = first_stage(house, episodes, lexicon, recipe)
     untrained_sr = assess(unbroken.model, examples_of(house, episodes))[0]
     unbroken.fit([])
     unbroken.checkpoint.path.unlink()
     assert assess(unbroken.model, examples_of(house, episodes))[0] >= untrained_sr + 40
 
-    broken, train_epoch = first_stage(house, episodes, recipe), Trainer._train_epoch
+    broken, train_epoch = first_stage(house, episodes, lexicon, recipe), Trainer._train_epoch
     monkeypatch.setattr(
         broken, "_train_epoch", lambda n, bar: train_epoch(broken, n, bar) if n < 9 else 1 / 0
     )
     with pytest.raises(ZeroDivisionError):
         broken.fit([])
-    resumed = first_stage(house, episodes, recipe)
+    resumed = first_stage(house, episodes, lexicon, recipe)
     resumed.fit([])
     np.testing.assert_equal(resumed.model.network.weights, unbroken.model.network.weights)
 

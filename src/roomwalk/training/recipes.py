@@ -12,13 +12,14 @@ from roomwalk.settings import Settings
 class ScoutRecipe(NetworkConfig):
     epochs: int = Field(default=3, ge=1)
     """Of the first stage, on the given routes alone."""
-    mixed_epochs: int = Field(default=12, ge=0)
+    mixed_epochs: int = Field(default=10, ge=0)
     """Of the second stage, on every kind of command, in batches of twice the size."""
     speaker_epochs: int = Field(default=6, ge=1)
     """Of the speaker, which writes new instructions for the second stage."""
     spoken: float = Field(default=0.6, ge=0, le=1)
-    """The share of the second stage's routes that are new paths, described by the speaker."""
-    closing_share: float = Field(default=0.33, ge=0, le=1)
+    """The share of the second stage's routes that are new paths, described by the speaker. Those
+    that the first stage's scout cannot follow give way to people's routes."""
+    closing_share: float = Field(default=0.5, ge=0, le=1)
     """The share of the second stage's epochs, at its end, that leave the speaker's routes out."""
     start_from: Path | None = None
     """A scout's weights, which take the place of the first stage and set the network's shape."""

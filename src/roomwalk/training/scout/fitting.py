@@ -25,12 +25,13 @@ from roomwalk.training.scout.examples import TOUR_SPACING, Example, in_tour, thi
 from roomwalk.training.scout.mixture import Mixture
 from roomwalk.training.scout.rollouts import Outcome, plan_in_batches, walk_in_batches
 
-FIRST_RULE = Rule(move=0.7, words=35, no_scale=1.5, on_a_map=1.5)
+FIRST_RULE = Rule(move=0.7, words=35, no_scale=1.5, on_a_map=1.5, no_scale_detour=0.4)
 _STRIDES = {
     "move": (0.15, ("routes", "joined", "short")),
-    "detour": (0.3, ("routes", "joined", "short", "tours")),
+    "detour": (0.3, ("routes", "joined", "short")),
     "leg": (0.6, ("routes", "joined", "short")),
     "no_scale": (0.4, ("tours",)),
+    "no_scale_detour": (0.12, ("tours",)),
     "on_a_map": (0.4, ("routes on a map",)),
 }
 """For each setting of the rule: how far it moves at a time, and the walks that judge it."""

@@ -10,24 +10,28 @@ from functools import cached_property
 from roomwalk.data.folder import DataFolder
 from roomwalk.data.r4r import joined_paths
 from roomwalk.scout.lexicon import split_words
+from roomwalk.scout.model import ScoutModel
 from roomwalk.training.scout.commands import Commands, return_wording
 from roomwalk.training.scout.examples import Example, Route, Variations, examples_of, straightened
 from roomwalk.training.scout.labels import Labels
+from roomwalk.training.scout.rollouts import walk_in_batches
 from roomwalk.training.scout.speaker import Sentence, Speaker
 from roomwalk.training.scout.spoken import ROUTE_MOVES, SHORT_MOVES, openings, random_path, worded
 from roomwalk.world.episode import Episode
 
 _SHARES = {
     "routes": 0.76,
-    "joined": 0.11,
+    "joined": 0.13,
     "returns": 0.012,
-    "short": 0.15,
-    "goals": 0.1,
+    "short": 0.17,
+    "goals": 0.12,
     "made": 0.05,
-    "tours": 0.22,
+    "tours": 0.3,
 }
 """Examples of each kind in an epoch, for each of the given episodes."""
 _TOUR_SPACINGS = (0.1, 2.5, 3.0, 3.0, 3.5, 3.5, 3.5, 3.5, 3.5, 4.0)
+_FOLLOWED_TOGETHER = 512
+"""Few enough to lie in a few buildings, whose places the lexicon then keeps."""
 
 
 class GivenRoutes:
@@ -43,7 +47,10 @@ class GivenRoutes:
 
 
 class Mixture(GivenRoutes):
-    """The second stage. `spoken` is each epoch's share of routes that the speaker describes."""
+    """The second stage. `spoken` is each epoch's share of routes that the speaker describes.
+
+    Where `follower` does not reach the goal of such a route, a given one takes its place.
+    """
 
     def __init__(
         self,
@@ -52,9 +59,10 @@ class Mixture(GivenRoutes):
         labels: Labels,
         speaker: Speaker,
         spoken: Sequence[float] = (),
+        follower: ScoutModel | None = None,
     ) -> None:
         super().__init__(data, episodes)
-        self._speaker, self._spoken = speaker, spoken
+        self._speaker, self._spoken, self._follower = speaker, spoken, follower
         self._counts = {kind: round(share * len(episodes)) for kind, share in _SHARES.items()}
         self.size = sum(self._counts.values())
         self._goals = examples_of(data, labels.goals)
@@ -112,11 +120,9 @@ class Mixture(GivenRoutes):
             for first in firsts
         ]
         joined = [
-            _one_after_another(first, worded(path, sentence), rng)
-            for first, path, sentence in zip(
-                firsts, paths, self._speaker.describe(paths, rng), strict=True
-            )
-            if sentence
+            _one_after_another(first, second[0], rng)
+            for first, second in zip(firsts, self._describe(paths, rng), strict=True)
+            if second
         ]
         while self._pairs and len(joined) < count:
             first, second = map(rng.choice, rng.choice(self._pairs))
@@ -126,12 +132,33 @@ class Mixture(GivenRoutes):
     def _speak(
         self, count: float, moves: Sequence[int], rng: random.Random
     ) -> list[tuple[Example, Sentence]]:
-        """At most `count`, since the speaker leaves a few sentences unfinished."""
+        """At most `count`."""
         buildings = [route.building for route in rng.choices(self._routes, k=int(count))]
         buildings.sort(key=lambda building: building.name)  # The lexicon keeps recent places.
         paths = [random_path(building, rng.choice(moves), rng) for building in buildings]
-        sentences = zip(paths, self._speaker.describe(paths, rng), strict=True)
-        return [(worded(path, sentence), sentence) for path, sentence in sentences if sentence]
+        return list(filter(None, self._describe(paths, rng)))
+
+    def _describe(
+        self, paths: Sequence[Example], rng: random.Random
+    ) -> list[tuple[Example, Sentence] | None]:
+        """None for a sentence that is unfinished, or that misleads the follower."""
+        described = [
+            (worded(path, sentence), sentence) if sentence else None
+            for path, sentence in zip(paths, self._speaker.describe(paths, rng), strict=True)
+        ]
+        if not self._follower:
+            return described
+        # It knows only whole routes, so it cannot judge shorter ones.
+        routes = [
+            e for e, _ in filter(None, described) if len(e.episode.path) > max(SHORT_MOVES) + 1
+        ]
+        missed = {
+            walk.example.episode
+            for start in range(0, len(routes), _FOLLOWED_TOGETHER)
+            for walk in walk_in_batches(self._follower, routes[start : start + _FOLLOWED_TOGETHER])
+            if not walk.metrics.sr
+        }
+        return [pair if pair and pair[0].episode not in missed else None for pair in described]
 
     @cached_property
     def _openings(self) -> list[Example]:

@@ -29,7 +29,7 @@ from roomwalk.world.episode import Episode, hold_out_buildings
 
 log = logging.getLogger(__name__)
 
-_EPISODES_A_SCORER_STEP = 42
+_EPISODES_A_SCORER_STEP = 22
 _HELD_OUT_ONE_IN = 15
 
 
@@ -48,14 +48,16 @@ def train_in_stages(out: Path, chosen: Selection, recipe: ScoutRecipe) -> None:
         history.extend(trainer.fit(examples_of(data, held_out)))
         return trainer.model
 
-    model = _given_start(recipe, held_out) or fit(first_stage(data, episodes, recipe))
+    start = _given_start(recipe, held_out)
+    lexicon = whole_lexicon(data, episodes, labels, start.lexicon if start else None)
+    model = start or fit(first_stage(data, episodes, lexicon, recipe))
     unlearned_mixture = None
     if recipe.mixed_epochs:
-        lexicon = whole_lexicon(data, episodes, labels, model.lexicon)
         speaking = SpeakerTrainer(data, episodes, lexicon, recipe.speaker_epochs, recipe.seed)
         checkpoints.append(speaking.checkpoint)
         speaker = speaking.fit(held_out)
-        mixture = Mixture(data, episodes, labels, speaker, recipe.spoken_by_epoch)
+        follower = replace(model, rule=FIRST_RULE)
+        mixture = Mixture(data, episodes, labels, speaker, recipe.spoken_by_epoch, follower)
         learned = data.fingerprint([*episodes, *labels.goals])
         key = fingerprint(learned, str(labels.rooms), recipe.start_from or "")
         model = fit(second_stage(model, lexicon, mixture, recipe, key))
@@ -115,18 +117,20 @@ def _given_start(recipe: ScoutRecipe, held_out: Sequence[Episode]) -> ScoutModel
     return start
 
 
-def first_stage(data: DataFolder, episodes: Sequence[Episode], recipe: ScoutRecipe) -> Trainer:
+def first_stage(
+    data: DataFolder, episodes: Sequence[Episode], lexicon: Lexicon, recipe: ScoutRecipe
+) -> Trainer:
     """From nothing, on the given routes."""
-    buildings = [data.building(scan) for scan in sorted({episode.scan for episode in episodes})]
-    lexicon = build_lexicon([episode.instruction for episode in episodes], buildings)
     learner = ScoutModel.untrained(lexicon, recipe.network, recipe.seed)
     return Trainer(learner, GivenRoutes(data, episodes), recipe, data.fingerprint(episodes))
 
 
 def whole_lexicon(
-    data: DataFolder, episodes: Sequence[Episode], labels: Labels, first: Lexicon
+    data: DataFolder, episodes: Sequence[Episode], labels: Labels, first: Lexicon | None = None
 ) -> Lexicon:
-    """The first stage's, with the words of other commands, and the types of room."""
+    """With the words of every kind of command, and the types of room. It extends `first`."""
+    buildings = [data.building(scan) for scan in sorted({episode.scan for episode in episodes})]
+    first = first or build_lexicon([episode.instruction for episode in episodes], buildings)
     spoken = [episode.instruction for episode in (*episodes, *labels.goals)] + [WORDING] * 3
     lexicon = with_more_words(first, spoken)
     if labels.rooms:

@@ -24,6 +24,7 @@ from roomwalk.training.scout.examples import Example, batches_by_length
 from roomwalk.training.scout.mixture import GivenRoutes, Mixture
 from roomwalk.training.scout.rollouts import assess
 from roomwalk.training.scout.teacher import Teacher
+from roomwalk.training.scout.vocabulary import lexicon_fingerprint
 from roomwalk.training.torch_ops import TorchOps, as_numpy, trainable
 
 log = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ class Trainer:
             recipe.weight_decay,
         )
         self._batches_per_epoch = math.ceil(source.size / recipe.batch_size)
-        key = fingerprint(key, recipe.model_dump_json())
+        key = fingerprint(key, lexicon_fingerprint(start.lexicon), recipe.model_dump_json())
         self.checkpoint = Checkpoint.named(key, [weights, self._averages], self._optimisers.both)
 
     def fit(self, held_out: Sequence[Example]) -> list[Epoch]:
