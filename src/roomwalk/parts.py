@@ -75,11 +75,11 @@ class ScoutScores:
     """Loaded once for a run; `start` gives the function that scores one episode."""
 
     def __init__(self, weights: Path | None = None) -> None:
-        from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+        from roomwalk.scout.model import SHIPPED_SCOUT, load_scout
 
         self.weights = {"scout": Path(weights or SHIPPED_SCOUT)}
         """For `Prepared`, which then marks the run as trained on R2R."""
-        self._model = ScoutModel.load(self.weights["scout"])
+        self._model = load_scout(self.weights["scout"] if weights else None)
 
     def start(self, instruction: str) -> Callable[[Observation], dict[str, float]]:
         """Show it each observation in turn, for chances named as in `Notes.probabilities`."""

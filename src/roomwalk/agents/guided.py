@@ -12,7 +12,7 @@ from roomwalk.agents.parts.planner_prompt import LookSettings, PlannerPrompt
 from roomwalk.agents.parts.route_matching import RouteMatcher
 from roomwalk.agents.scout import Scout, ScoutSettings, act_name, by_name
 from roomwalk.scout.acts import Act, Route
-from roomwalk.scout.model import ScoutModel
+from roomwalk.scout.model import ScoutModel, load_scout
 from roomwalk.world.observation import Observation
 
 _PROBABILITY_OF_STAYING = 0.01
@@ -39,7 +39,7 @@ class Guided(Scout):
     @classmethod
     def prepare(cls, settings: GuidedSettings, supplies: Supplies) -> Prepared:
         settings.require_pictures(supplies)
-        model = settings.load_scout()
+        model = load_scout(settings.weights)
         return Prepared(
             lambda briefing: cls(briefing, settings, model),
             settings.fingerprints,

@@ -11,7 +11,7 @@ from roomwalk.agents.parts.parsing import FINISHED
 from roomwalk.places.plan import listed
 from roomwalk.scout.acts import Act, Route
 from roomwalk.scout.lexicon import MOST_WORDS
-from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel, shipped_scout
+from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel, load_scout
 from roomwalk.scout.walker import Walker
 from roomwalk.settings import NotInIdentity, Settings
 from roomwalk.world.observation import Observation
@@ -35,9 +35,6 @@ class ScoutSettings(CommandSettings):
     def weights_file(self) -> Path:
         return self.weights or SHIPPED_SCOUT
 
-    def load_scout(self) -> ScoutModel:
-        return ScoutModel.load(self.weights) if self.weights else shipped_scout()
-
 
 class Scout(Agent):
     uses_map = True
@@ -45,7 +42,7 @@ class Scout(Agent):
 
     @classmethod
     def prepare(cls, settings: Any, supplies: Supplies) -> Prepared:
-        model = settings.load_scout()
+        model = load_scout(settings.weights)
         return Prepared(
             lambda briefing: cls(briefing, settings, model),
             settings.fingerprints,

@@ -1,7 +1,7 @@
 """A lexicon and its networks, kept together in one safetensors file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -28,8 +28,6 @@ FORMAT_VERSION = 3
 KIND = "scout"
 _LEXICON, _PLACE_SCORER = "lexicon/", "place_scorer/"
 _SURE_OF_ROOM = 0.5
-_SHIPPED_CALIBRATION = Calibration((1.35, 0.42), (1.35, 0.94), (1.36, 0.59), (1.38, 1.19))
-"""Fitted on val_seen. The shipped file is of format 2, which stores none."""
 
 
 @dataclass
@@ -124,5 +122,10 @@ class ScoutModel:
 
 @cache
 def shipped_scout() -> ScoutModel:
-    """One copy serves the agent and the ranker of places."""
-    return replace(ScoutModel.load(SHIPPED_SCOUT), calibration=_SHIPPED_CALIBRATION)
+    """One copy serves agents, pruners and the ranker of places."""
+    return ScoutModel.load(SHIPPED_SCOUT)
+
+
+def load_scout(weights: Path | None) -> ScoutModel:
+    """The user's file if there is one, or else the shipped scout."""
+    return ScoutModel.load(weights) if weights else shipped_scout()

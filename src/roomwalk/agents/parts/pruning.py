@@ -106,11 +106,11 @@ class Pruner:
             retriever.embedder.load()
             self._new_scorer = lambda instruction: RetrieverScorer(retriever, instruction)
         elif settings.pruner == "scout":
-            from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+            from roomwalk.scout.model import SHIPPED_SCOUT, load_scout
             from roomwalk.scout.walker import Walker
 
             self.weights["pruner"] = settings.pruner_weights or SHIPPED_SCOUT
-            scout = ScoutModel.load(self.weights["pruner"])
+            scout = load_scout(settings.pruner_weights)
             self._new_scorer = lambda instruction: Walker(scout, instruction)
 
     def start(self, instruction: str) -> Callable[[Observation], PrunedView]:

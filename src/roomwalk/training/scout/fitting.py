@@ -35,8 +35,9 @@ _STRIDES = {
     "on_a_map": (0.4, ("routes on a map",)),
 }
 """For each setting of the rule: how far it moves at a time, and the walks that judge it."""
-_METRICS = {"joined": ("ndtw",), "tours": ("sr", "spl")}
-"""Other walks are judged by SR, SPL and nDTW. SR alone would reward wandering."""
+_METRICS = {"joined": ("ndtw",), "tours": ("sr", "sr", "spl")}
+"""Other walks are judged by SR, SPL and nDTW. SR alone would reward wandering, but it counts twice
+in a tour, where a move costs only a click."""
 _MOST_STRIDES = 3
 _FEWEST_STOPS = 20
 """Of right ones and of wrong ones, to fit a line to."""
@@ -55,7 +56,7 @@ class Tracks(NamedTuple):
             return cls(routes, [], [], [])
         rng, count, tours = random.Random(0), len(routes) // 3, []
         thin = cache(thinned)
-        for route in routes[::2]:
+        for route in routes:
             if route.building.graph.has_scale:
                 graph, stands_for = thin(route.building.graph, TOUR_SPACING)
                 episode = in_tour(route.episode, stands_for)
