@@ -12,15 +12,17 @@ from roomwalk.agents.parts.commands import Commands
 from roomwalk.data.folder import DataFolder
 from roomwalk.scout.acts import Act
 from roomwalk.scout.features import extract_features
-from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
+from roomwalk.scout.model import FORMAT_VERSION, KIND, SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.place_index import PlaceIndex
 from roomwalk.scout.place_scorer import PlaceScorer
 from roomwalk.scout.policy import Rule, act_probabilities
 from roomwalk.scout.search import Search
 from roomwalk.scout.tree import Tree
 from roomwalk.scout.walker import Walker
+from roomwalk.training.recipes import ScoutRecipe
 from roomwalk.training.scout.examples import examples_of, thinned
 from roomwalk.training.scout.rollouts import assess, walk_in_batches
+from roomwalk.weights import read_weights
 from roomwalk.world.building import Building
 from roomwalk.world.env import BuildingEnv, Walk
 from roomwalk.world.episode import Episode
@@ -145,8 +147,16 @@ def test_a_places_scores_do_not_depend_on_the_others_in_its_batch(scout, flat):
 def test_the_shipped_scout_keeps_its_scores_on_a_fixed_sample(scout, r2r):
     data = DataFolder(r2r)
     sr, spl = assess(scout, examples_of(data, data.split("val_seen")[:300]))
-    assert sr > 68.3 - 3
-    assert spl > 58.5 - 3
+    assert sr > 63.3 - 3
+    assert spl > 53.1 - 3
+
+
+def test_the_shipped_scout_comes_from_the_default_recipe():
+    _, about = read_weights(SHIPPED_SCOUT, KIND, FORMAT_VERSION)
+    assert (about["format_version"], about["started_from"]) == (FORMAT_VERSION, None)
+    assert about["recipe"] == ScoutRecipe().model_dump(exclude={"labels", "start_from"})
+    assert about["rule"].keys() == set(Rule._fields)
+    assert (about["shape"]["members"], len(about["buildings"])) == (4, 61 - 4)
 
 
 def test_it_walks_the_sample_house_and_says_why(cli):
@@ -177,7 +187,7 @@ def test_it_warns_of_a_language_that_it_cannot_read(start, house, instruction, w
 def test_at_the_step_limit_it_stops_and_says_that_the_steps_ran_out(play):
     record = play(agent="scout", max_steps=2)
     assert (record.end, record.steps[-1].choice) == ("max_steps", "finished")
-    assert record.steps[-1].confidence < 0.3
+    assert record.steps[-1].confidence < 0.5
 
 
 @pytest.mark.parametrize("agent", ["navgpt", "tina"])

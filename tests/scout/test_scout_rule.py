@@ -18,12 +18,19 @@ FORMAT_2 = Path(__file__).parents[1] / "stored/v2/scout.safetensors"
 
 @pytest.mark.parametrize(
     ("words", "has_scale", "has_map", "move"),
-    [(0, True, False, 0.6), (30, True, False, 0.6), (90, True, False, 0.2), (60, False, True, 1.8)],
+    [
+        (0, True, False, 0.6),
+        (30, True, False, 0.6),
+        (90, True, False, 0.2),
+        (30, False, False, 1.2),
+        (30, True, True, 1.8),
+        (60, False, True, 1.2),
+    ],
 )
 def test_the_penalty_for_a_move_follows_the_instruction_and_the_building(
     words, has_scale, has_map, move
 ):
-    rule = Rule(move=0.6, words=30, no_scale=2, on_a_map=3)
+    rule = Rule(move=0.6, words=30, no_scale=2, on_a_map=3, on_a_map_with_no_scale=4)
     assert rule.adapted(words, has_scale, has_map).move == pytest.approx(move)
 
 
@@ -55,11 +62,20 @@ def test_a_line_undoes_overconfidence_and_few_stops_fit_none():
 
 
 def test_fitting_moves_each_setting_to_where_its_walks_score_best(monkeypatch):
-    best = Rule(move=0.4, leg=0.6, detour=1.0, no_scale=2.7, on_a_map=1.1, no_scale_detour=0.16)
+    best = Rule(
+        move=0.4,
+        leg=0.6,
+        detour=1.0,
+        no_scale=2.7,
+        on_a_map=1.1,
+        on_a_map_with_no_scale=2.7,
+        no_scale_detour=0.16,
+    )
     judged = {
         "routes": "move leg detour",
         "tours": "no_scale no_scale_detour",
         "routes on a map": "on_a_map",
+        "tours on a map": "on_a_map_with_no_scale",
     }
 
     def score(model, _, kind):
@@ -74,7 +90,10 @@ def test_fitting_moves_each_setting_to_where_its_walks_score_best(monkeypatch):
 
 
 def test_the_rule_and_the_calibration_are_stored_with_the_weights(tmp_path):
-    rule, lines = Rule(0.1, 0.2, 0.3, 0.4, 5, 6, 7, 8), Calibration((1, 2), (3, 4), (5, 6), (7, 8))
+    rule, lines = (
+        Rule(0.1, 0.2, 0.3, 0.4, 5, 6, 7, 8, 9),
+        Calibration((1, 2), (3, 4), (5, 6), (7, 8)),
+    )
     untrained = ScoutModel.untrained(ScoutModel.load(FORMAT_2).lexicon, NetworkConfig(members=1))
     model = replace(untrained, rule=rule, calibration=lines)
     model.save(tmp_path / "scout.safetensors", {})

@@ -39,13 +39,18 @@ class Rule(NamedTuple):
     """A move counts as this many in a building with no scale, whose places lie further apart."""
     on_a_map: float = 1.0
     """The same on a known map, where it costs no walking to try another branch."""
+    on_a_map_with_no_scale: float = 1.0
+    """The same where both hold. The product of the two would make it stop too soon."""
     no_scale_detour: float = 1.0
     """Multiplies `detour` in a building with no scale, where only the very place counts."""
 
     def adapted(self, words: int, has_scale: bool, has_map: bool) -> "Rule":
         """With the costs of a move and of a detour for one instruction, in one building."""
         move = self.move * min(1, self.words / max(words, 1))
-        move *= (1 if has_scale else self.no_scale) * (self.on_a_map if has_map else 1)
+        if has_map:
+            move *= self.on_a_map if has_scale else self.on_a_map_with_no_scale
+        elif not has_scale:
+            move *= self.no_scale
         detour = self.detour * (1 if has_scale else self.no_scale_detour)
         return self._replace(move=move, detour=detour)
 

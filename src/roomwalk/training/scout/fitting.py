@@ -25,7 +25,9 @@ from roomwalk.training.scout.examples import TOUR_SPACING, Example, in_tour, thi
 from roomwalk.training.scout.mixture import Mixture
 from roomwalk.training.scout.rollouts import Outcome, plan_in_batches, walk_in_batches
 
-FIRST_RULE = Rule(move=0.7, words=35, no_scale=1.5, on_a_map=1.5, no_scale_detour=0.4)
+FIRST_RULE = Rule(
+    move=0.7, words=35, no_scale=1.5, on_a_map=1.5, on_a_map_with_no_scale=2.3, no_scale_detour=0.4
+)
 _STRIDES = {
     "move": (0.15, ("routes", "joined", "short")),
     "detour": (0.3, ("routes", "joined", "short")),
@@ -33,6 +35,7 @@ _STRIDES = {
     "no_scale": (0.4, ("tours",)),
     "no_scale_detour": (0.12, ("tours",)),
     "on_a_map": (0.4, ("routes on a map",)),
+    "on_a_map_with_no_scale": (0.4, ("tours on a map",)),
 }
 """For each setting of the rule: how far it moves at a time, and the walks that judge it."""
 _METRICS = {"joined": ("ndtw",), "tours": ("sr", "sr", "spl")}
@@ -99,12 +102,10 @@ def fit_calibration(model: ScoutModel, tracks: Tracks) -> Calibration:
 
 def _score(model: ScoutModel, tracks: Tracks, kind: str) -> float:
     """The sum over the walks of one kind, each by the mean of that kind's metrics."""
-    if kind == "routes on a map":
-        outcomes = plan_in_batches(model, tracks.routes)
-    else:
-        outcomes = walk_in_batches(model, getattr(tracks, kind))
+    walk = plan_in_batches if kind.endswith(" on a map") else walk_in_batches
+    outcomes = walk(model, getattr(tracks, kind.removesuffix(" on a map")))
     names = _METRICS.get(kind, ("sr", "spl", "ndtw"))
-    return sum(getattr(walk.metrics, name) for walk in outcomes for name in names) / len(names)
+    return sum(getattr(each.metrics, name) for each in outcomes for name in names) / len(names)
 
 
 def _temperature(model: ScoutModel, routes: Sequence[Example]) -> float:
