@@ -9,7 +9,8 @@ from roomwalk.scout.calibration import Calibration
 from roomwalk.scout.earlier_formats import Case
 from roomwalk.scout.model import SHIPPED_SCOUT, ScoutModel
 from roomwalk.scout.network import NetworkConfig
-from roomwalk.scout.policy import Rule
+from roomwalk.scout.policy import Rule, edge_probabilities
+from roomwalk.scout.tree import Tree
 from roomwalk.training.scout import fitting
 from roomwalk.training.scout.rollouts import Outcome
 
@@ -37,6 +38,16 @@ def test_the_penalty_for_a_move_follows_the_instruction_and_the_building(
 def test_a_detour_has_its_own_cost_only_where_there_is_no_scale():
     rule = Rule(detour=2, no_scale_detour=0.25)
     assert [rule.adapted(20, has_scale, False).detour for has_scale in (True, False)] == [2, 0.5]
+
+
+@pytest.mark.parametrize(("staying", "odds"), [(0, 3), (1, 1)])
+def test_staying_put_can_be_charged_as_much_as_a_stop_after_one_move(house, staying, odds):
+    building, tree = house.building("sample_house"), Tree()
+    stay, move, *_ = tree.grow(building.observe("hall_middle", 0), None).edges
+    stop = tree.grow(building.observe(move.act.viewpoint, 0), move).edges[0]
+    rule = Rule(move=np.log(3), staying=staying)
+    first, second = edge_probabilities({stay: 0, stop: 0}, rule, detour_cost=0)
+    assert first / second == pytest.approx(odds)
 
 
 def test_each_case_has_its_own_line_of_calibration():
@@ -86,7 +97,7 @@ def test_fitting_moves_each_setting_to_where_its_walks_score_best(monkeypatch):
     monkeypatch.setattr(fitting, "_temperature", lambda *_: 1.2)
     model = replace(ScoutModel.load(SHIPPED_SCOUT), rule=fitting.FIRST_RULE)
     fitted = fitting.fit_rule(model, fitting.Tracks([], [], [], []))
-    assert fitted == best._replace(temperature=1.2, words=fitting.FIRST_RULE.words)
+    assert fitted == best._replace(temperature=1.2, words=fitting.FIRST_RULE.words, staying=1)
 
 
 def test_the_rule_and_the_calibration_are_stored_with_the_weights(tmp_path):

@@ -43,6 +43,8 @@ class Rule(NamedTuple):
     """The same where both hold. The product of the two would make it stop too soon."""
     no_scale_detour: float = 1.0
     """Multiplies `detour` in a building with no scale, where only the very place counts."""
+    staying: int = 0
+    """The moves that a stop at the start is charged for. At 0, the penalty favours staying put."""
 
     def adapted(self, words: int, has_scale: bool, has_map: bool) -> "Rule":
         """With the costs of a move and of a detour for one instruction, in one building."""
@@ -59,7 +61,10 @@ def edge_probabilities(edges: Mapping[Edge, float], rule: Rule, detour_cost: flo
     """`edges` have their metres of detour, and `detour_cost` is the network's for a metre."""
     cost = rule.detour * detour_cost
     scores = [
-        edge.score - cost * detour - rule.move * edge.node.depth - rule.leg * edge.leg.number
+        edge.score
+        - cost * detour
+        - rule.move * (edge.node.depth or rule.staying * edge.act.stop)
+        - rule.leg * edge.leg.number
         for edge, detour in edges.items()
     ]
     best = max(scores)

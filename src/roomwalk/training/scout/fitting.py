@@ -26,7 +26,13 @@ from roomwalk.training.scout.mixture import Mixture
 from roomwalk.training.scout.rollouts import Outcome, plan_in_batches, walk_in_batches
 
 FIRST_RULE = Rule(
-    move=0.7, words=35, no_scale=1.5, on_a_map=1.5, on_a_map_with_no_scale=2.3, no_scale_detour=0.4
+    move=0.7,
+    words=35,
+    no_scale=1.5,
+    on_a_map=1.5,
+    on_a_map_with_no_scale=2.3,
+    no_scale_detour=0.4,
+    staying=1,
 )
 _STRIDES = {
     "move": (0.15, ("routes", "joined", "short")),

@@ -12,6 +12,7 @@ from roomwalk.evaluation.selection import Selection
 from roomwalk.scout.lexicon import Lexicon
 from roomwalk.scout.model import ScoutModel
 from roomwalk.scout.network import NetworkConfig, widened
+from roomwalk.scout.policy import Rule
 from roomwalk.storage import fingerprint
 from roomwalk.training.checkpoints import Checkpoint
 from roomwalk.training.recipes import ScoutRecipe
@@ -31,6 +32,8 @@ log = logging.getLogger(__name__)
 
 _EPISODES_A_SCORER_STEP = 22
 _HELD_OUT_ONE_IN = 15
+_FOLLOWING_RULE = Rule(move=0.7, words=35)
+"""For the first stage's scout, as it checks the speaker's routes."""
 
 
 def train_in_stages(out: Path, chosen: Selection, recipe: ScoutRecipe) -> None:
@@ -56,7 +59,7 @@ def train_in_stages(out: Path, chosen: Selection, recipe: ScoutRecipe) -> None:
         speaking = SpeakerTrainer(data, episodes, lexicon, recipe.speaker_epochs, recipe.seed)
         checkpoints.append(speaking.checkpoint)
         speaker = speaking.fit(held_out)
-        follower = replace(model, rule=FIRST_RULE)
+        follower = replace(model, rule=_FOLLOWING_RULE)
         mixture = Mixture(data, episodes, labels, speaker, recipe.spoken_by_epoch, follower)
         learned = data.fingerprint([*episodes, *labels.goals])
         key = fingerprint(learned, str(labels.rooms), recipe.start_from or "")
