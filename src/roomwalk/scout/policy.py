@@ -43,7 +43,7 @@ class Rule(NamedTuple):
     """The same where both hold. The product of the two would make it stop too soon."""
     no_scale_detour: float = 1.0
     """Multiplies `detour` in a building with no scale, where only the very place counts."""
-    staying: int = 0
+    staying: float = 0.0
     """The moves that a stop at the start is charged for. At 0, the penalty favours staying put."""
 
     def adapted(self, words: int, has_scale: bool, has_map: bool) -> "Rule":
